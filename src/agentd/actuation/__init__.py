@@ -1,0 +1,1 @@
+"""Sending input to the game, and refusing to."""

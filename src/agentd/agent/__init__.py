@@ -1,0 +1,1 @@
+"""The commands, the config and the loop that plays."""
