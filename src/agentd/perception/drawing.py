@@ -1,0 +1,102 @@
+"""The marked picture: a numbered outline on every mark."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from agentd.perception.geometry import Box, Image
+from agentd.perception.observation import Kind, Mark
+
+Colour = tuple[int, int, int]
+
+_COLOURS: dict[Kind, Colour] = {
+    Kind.TEXT: (200, 90, 0),
+    Kind.BUTTON: (40, 125, 0),
+    Kind.ICON: (170, 30, 140),
+    Kind.CLOSE: (0, 95, 205),
+}
+_CHOSEN: Colour = (30, 20, 235)
+_WHITE: Colour = (255, 255, 255)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT_SCALE = 0.42
+_BASE_HEIGHT = 720
+# What it costs for a tag to cover a pixel of each.
+_OVER_ICON, _OVER_TEXT, _OVER_TAG = 1, 4, 16
+
+
+def draw_marks(image: Image, marks: Sequence[Mark], chosen: Mark | None = None) -> Image:
+    """A copy of the image. Each number goes on the side of its mark where it hides least."""
+    picture = image.copy()
+    zoom = max(1.0, min(image.shape[:2]) / _BASE_HEIGHT)
+    line = round(zoom)
+    shown = [mark for mark in marks if mark != chosen] + ([chosen] if chosen else [])
+    taken = np.zeros(image.shape[:2], np.uint8)
+    for mark in shown:
+        colour, width = (_CHOSEN, 3 * line) if mark is chosen else (_COLOURS[mark.kind], line)
+        _outline(picture, mark.box, colour, width)
+        _reserve(taken, mark)
+    for mark in shown:
+        _tag(picture, taken, mark, _CHOSEN if mark is chosen else _COLOURS[mark.kind], zoom)
+    return picture
+
+
+def _outline(picture: Image, box: Box, colour: Colour, width: int) -> None:
+    for step in range(1, width + 1):
+        x0, y0, x1, y1 = box.grow(step)
+        cv2.rectangle(picture, (x0, y0), (x1 - 1, y1 - 1), colour)
+
+
+def _reserve(taken: Image, mark: Mark) -> None:
+    area = mark.box.crop(taken)
+    np.maximum(area, _OVER_TEXT if mark.text or mark.kind is Kind.CLOSE else _OVER_ICON, out=area)
+
+
+def _tag(picture: Image, taken: Image, mark: Mark, colour: Colour, zoom: float) -> None:
+    digits = _lettering(str(mark.id), zoom)
+    height, width = digits.shape
+    places = [_onto(place, Box.of(picture)) for place in _places(mark, width, height)]
+    place = min(places, key=lambda box: int(box.crop(taken).sum()) - _spare(mark, box))
+    place.crop(taken)[:] = _OVER_TAG
+    patch = place.crop(picture)
+    opacity = digits[: patch.shape[0], : patch.shape[1], None] / 255
+    patch[:] = opacity * _WHITE + (1 - opacity) * colour
+
+
+def _lettering(text: str, zoom: float) -> Image:
+    """The text's coverage, cut to its ink and given a narrow border."""
+    scale, thickness = _FONT_SCALE * zoom, round(zoom)
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
+    canvas = np.zeros((3 * height, width + 2 * height), np.uint8)
+    cv2.putText(canvas, text, (height, 2 * height), _FONT, scale, (255,), thickness, cv2.LINE_AA)
+    x, y, width, height = cv2.boundingRect(canvas)
+    return Box(x, y, x + width, y + height).grow(2 * thickness, thickness).crop(canvas)
+
+
+def _spare(mark: Mark, place: Box) -> int:
+    """The end of a wide button is empty, and leaves no doubt whose number it is."""
+    box = mark.box
+    roomy = box.width - 0.6 * min(box.height, 24) * len(mark.text) > 3 * place.width
+    return _OVER_TEXT * place.intersect(box).area if mark.kind is Kind.BUTTON and roomy else 0
+
+
+def _places(mark: Mark, width: int, height: int) -> list[Box]:
+    """In order of preference."""
+    x0, y0, x1, y1 = mark.box.grow(1)
+    corners = [
+        (x0 - width, y0),
+        (x0, y0 - height),
+        (x1, y0),
+        (x0, y1),
+        (x1 - width, y0 - height),
+        (x1 - width, y1),
+        (x1 - width, y0),
+    ]
+    if mark.kind is Kind.BUTTON:
+        corners.insert(0, (x0, y0))
+    return [Box(x, y, x + width, y + height) for x, y in corners]
+
+
+def _onto(box: Box, bounds: Box) -> Box:
+    box = box.shift(min(0, bounds.x1 - box.x1), min(0, bounds.y1 - box.y1))
+    return box.shift(max(0, -box.x0), max(0, -box.y0))
