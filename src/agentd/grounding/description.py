@@ -1,0 +1,169 @@
+"""Reads a description of a target. Any word could be part of a label, so there are several readings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from agentd.grounding import vocabulary
+from agentd.grounding.vocabulary import Relation, Role
+
+MAX_CHARACTERS = 300
+MAX_SPLITS = 4
+MAX_WORDS_IN_BARE_LABEL = 2
+
+Place = tuple[float | None, float | None]
+"""A side or corner of the window, as fractions; None where it does not matter."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    """The words that would be the label."""
+    role: Role | None = None
+    relation: Relation | None = None
+    anchor: str = ""
+    """The description of the neighbour or container that the relation is to."""
+    place: Place | None = None
+    ordinal: int | None = None
+    """An index into the repeats of a label; negative from the end."""
+    speculative: bool = False
+    """Words that may matter were dropped, so nothing less than the very label will do."""
+    in_quotes: bool = False
+
+
+@dataclass(frozen=True)
+class Description:
+    text: str
+    readings: tuple[Reading, ...]
+    core: Reading
+    """The likeliest reading, where the screen gives no hint."""
+    quotes_label: bool
+    """It gives a label word for word, rather than saying what the target is for."""
+    closes: str | None
+    """If it asks for a close X: the words for the window, perhaps none."""
+
+
+def parse(text: str) -> Description:
+    text = " ".join(text[:MAX_CHARACTERS].split())
+    readings: list[Reading] = []
+    cores: list[Reading] = []
+    for split in _splits(text):
+        peeled = list(_peel(split))
+        cores.append([reading for reading in peeled if not reading.speculative][-1])
+        readings += [*peeled, *_guesses(cores[-1], text)]
+    core = cores[1] if len(cores) > 1 else cores[0]
+    closes = vocabulary.CLOSES.fullmatch(text)
+    window = None if closes is None else closes["window"] or closes["object"] or ""
+    return Description(text, tuple(dict.fromkeys(readings)), core, _quotes_label(core, text), window)
+
+
+def _splits(text: str) -> Iterator[Reading]:
+    """The whole text, then each way to part it into a target and where that is."""
+    yield Reading(text)
+    masked = vocabulary.QUOTED.sub(lambda found: "_" * len(found[0]), text)
+    for found in list(vocabulary.RELATION.finditer(masked))[:MAX_SPLITS]:
+        head, tail = text[: found.start()].rstrip(" ,("), text[found.end() :].rstrip(".)")
+        relation = Relation(found.lastgroup or "")
+        if vocabulary.VERB.fullmatch(f"{head} {found[0].strip()} "):
+            continue
+        if relation is Relation.IN and (place := vocabulary.PLACE_PHRASE.fullmatch(tail)):
+            yield Reading(head, place=_place(place["place"]))
+        elif relation not in (Relation.IN, Relation.FOR) or _is_setting(head, tail, relation):
+            in_row = relation is Relation.IN and vocabulary.ROW.search(tail)
+            yield Reading(head, relation=Relation.FOR if in_row else relation, anchor=tail)
+
+
+def _is_setting(head: str, tail: str, relation: Relation) -> bool:
+    """Tells "OK in the dialog" from "Pause on focus loss"."""
+    if vocabulary.ROLE_LAST.search(head) or vocabulary.QUOTED.search(head):
+        return True
+    return relation is Relation.IN and bool(vocabulary.CONTAINER.search(tail))
+
+
+def _peel(reading: Reading) -> Iterator[Reading]:
+    """The reading, and what remains as each layer of words around the label comes off."""
+    yield reading
+    if quoted := vocabulary.QUOTED.search(reading.name):
+        around = list(_peel(replace(reading, name=reading.name.replace(quoted[0], "_"))))[-1]
+        yield replace(around, name=quoted[0][1:-1], in_quotes=True, speculative=False)
+        return
+    first = True
+    while peeled := _peel_front(reading, first) or _peel_back(reading):
+        reading, first = peeled, False
+        yield reading
+    if found := vocabulary.ROLE_ONLY.fullmatch(reading.name):
+        yield replace(reading, role=Role(found.lastgroup or ""))
+
+
+def _peel_front(reading: Reading, first: bool) -> Reading | None:
+    for pattern in vocabulary.FRONT:
+        found = pattern.match(reading.name)
+        if not found or found.end() == len(reading.name):
+            continue
+        word, rest = found[0].strip().lower(), reading.name[found.end() :]
+        # A capital marks a word as part of the label, unless it merely starts a sentence.
+        starts_sentence = first and (pattern is vocabulary.ARTICLE or vocabulary.ARTICLE.match(rest))
+        if found[0][0].isupper() and not starts_sentence:
+            if not (first and (word in vocabulary.POINTING or pattern is vocabulary.ROLE_FIRST)):
+                return None
+            reading = replace(reading, speculative=True)
+        if pattern is vocabulary.ORDINAL:
+            return replace(reading, name=rest, ordinal=vocabulary.ORDINALS[word])
+        if pattern is vocabulary.PLACE:
+            return replace(reading, name=rest, place=_place(word))
+        if pattern is vocabulary.ROLE_FIRST:
+            return replace(reading, name=rest, role=Role(found.lastgroup or ""))
+        return replace(reading, name=rest)
+    return None
+
+
+def _peel_back(reading: Reading) -> Reading | None:
+    found = vocabulary.ROLE_LAST.search(reading.name)
+    if not found or not found.start() or vocabulary.ROLE_ONLY.fullmatch(reading.name):
+        return None
+    capital = found[0].strip()[0].isupper()
+    if capital and reading.role:
+        return None
+    role = Role(found.lastgroup or "") if reading.role in (None, Role.BUTTON, Role.ITEM) else reading.role
+    name = reading.name[: found.start()]
+    return replace(reading, name=name, role=role, speculative=reading.speculative or capital)
+
+
+def _guesses(core: Reading, text: str) -> Iterator[Reading]:
+    """Labels among words that the vocabulary lacks: "the Oslo harbour", "set the money to Euro"."""
+    if core.in_quotes:
+        return
+    guess = replace(core, speculative=True)
+    if symbol := vocabulary.SYMBOLS.get(core.name.lower()):
+        yield replace(guess, name=symbol)
+    parts = core.name.split()
+    capitals = [i for i, word in enumerate(parts) if word[0].isupper() or word[0].isdigit()]
+    if not capitals:
+        return
+    if capitals[0] > 0:
+        yield replace(guess, name=" ".join(parts[capitals[0] :]))
+    if capitals[-1] == len(parts) - 2 and core.role is None and not text.startswith(core.name):
+        yield replace(guess, name=" ".join(parts[capitals[0] : -1]))
+
+
+def _quotes_label(core: Reading, text: str) -> bool:
+    name = core.name
+    if core.in_quotes or not name or (not name[0].islower() and not name[0].isupper()):
+        return True
+    if name[0].islower():
+        return False
+    if core.role or not text.startswith(name):
+        return True
+    # The first capital may only start a sentence: "Leave the program".
+    rest = [word for word in name.split()[1:] if word.lower() not in vocabulary.FUNCTION_WORDS]
+    short = len(name.split()) <= MAX_WORDS_IN_BARE_LABEL
+    capitals = sum(not word[0].islower() for word in rest)
+    return short or name.endswith(("...", "…")) or (capitals > 0 and 2 * capitals >= len(rest))
+
+
+def _place(words: str) -> Place:
+    words = words.lower()
+    middle = 0.5 if re.search("cent|middle", words) else None
+    x = 0.0 if "left" in words else 1.0 if "right" in words else middle
+    y = 0.0 if re.search("top|upper", words) else 1.0 if re.search("bottom|lower", words) else middle
+    return x, y

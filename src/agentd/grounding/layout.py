@@ -1,0 +1,161 @@
+"""Where marks lie, in relation to each other and to the window."""
+
+from collections.abc import Iterable, Sequence
+
+from agentd.grounding.description import Place
+from agentd.grounding.vocabulary import Relation
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind, Mark
+
+ROW_TOLERANCE = 0.55
+"""How far the middles of two boxes in one row may differ, as a share of the taller one's height."""
+OFF_ROW_COST = 12.0
+OFF_COLUMN_COST = 0.5
+LEFTWARD_COST = 3.0
+"""A control usually follows its caption."""
+NEAR_LINES = 3.0
+BELONGS_LINES = 12.0
+OTHER_ROW = 10_000.0
+CAPTION_REACH_LINES = 20.0
+CAPTION_ABOVE_LINES = 0.8
+_CROSSES = frozenset("xX×✕✖")
+
+
+def distance(box: Box, relation: Relation, anchor: Box) -> float | None:
+    """How far the box is from the anchor in that relation; None if it does not stand in it."""
+    if box == anchor:
+        return None
+    if relation in (Relation.RIGHT, Relation.LEFT):
+        onward = box.centre.x >= anchor.x1 if relation is Relation.RIGHT else box.centre.x < anchor.x0
+        return _along_row(box, anchor) if onward else None
+    if relation in (Relation.BELOW, Relation.ABOVE):
+        onward = box.centre.y >= anchor.y1 if relation is Relation.BELOW else box.centre.y < anchor.y0
+        return _gap_y(box, anchor) + OFF_COLUMN_COST * _gap_x(box, anchor) if onward else None
+    if relation is Relation.IN:
+        below = distance(box, Relation.BELOW, anchor)
+        return _along_row(box, anchor) if below is None else below
+    along = _along_row(box, anchor)
+    if along is not None:
+        return along
+    reach = (NEAR_LINES if relation is Relation.BESIDE else BELONGS_LINES) * anchor.height
+    near = in_column(box, anchor) and _gap_y(box, anchor) <= reach
+    return OTHER_ROW + _gap_y(box, anchor) if near else None
+
+
+def nearest(marks: Iterable[Mark], relation: Relation, anchors: Sequence[Mark]) -> Mark | None:
+    found = [
+        (far, mark)
+        for mark in marks
+        for anchor in anchors
+        if (far := distance(mark.box, relation, anchor.box)) is not None
+    ]
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def neighbour(marks: Iterable[Mark], relation: Relation, anchors: Sequence[Mark]) -> Mark | None:
+    """The nearest, for a target that only its place identifies: it must line up with the anchor."""
+    if relation in (Relation.ABOVE, Relation.BELOW):
+        marks = [mark for mark in marks if any(_stands_close(mark.box, a.box) for a in anchors)]
+    elif relation is not Relation.LEFT and relation is not Relation.RIGHT:
+        marks = list(marks)
+        following = nearest(marks, Relation.RIGHT, anchors)
+        closest = nearest(marks, Relation.BESIDE, anchors)
+        if following and closest and _gap(following, anchors) <= LEFTWARD_COST * _gap(closest, anchors):
+            return following
+        return closest
+    return nearest(marks, relation, anchors)
+
+
+def same_row(a: Box, b: Box) -> bool:
+    return abs(a.centre.y - b.centre.y) <= ROW_TOLERANCE * max(a.height, b.height)
+
+
+def in_column(a: Box, b: Box) -> bool:
+    return _gap_x(a, b) == 0
+
+
+def from_place(box: Box, place: Place, window: Box) -> float:
+    """In fractions of the window."""
+    x = (box.centre.x - window.x0) / max(1, window.width)
+    y = (box.centre.y - window.y0) / max(1, window.height)
+    return sum(abs(at - wanted) for at, wanted in zip((x, y), place, strict=True) if wanted is not None)
+
+
+def reading_order(marks: Iterable[Mark]) -> list[Mark]:
+    rows: list[list[Mark]] = []
+    for mark in sorted(marks, key=lambda m: m.box.centre.y):
+        if rows and same_row(rows[-1][0].box, mark.box):
+            rows[-1].append(mark)
+        else:
+            rows.append([mark])
+    return [mark for row in rows for mark in sorted(row, key=lambda m: m.box.x0)]
+
+
+def follows(first: Box, second: Box) -> bool:
+    """The second could continue the first's text, after a wide space or on the next line."""
+    line = min(first.height, second.height)
+    if same_row(first, second):
+        return second.centre.x > first.x1 and _gap_x(first, second) <= 2 * line
+    return second.centre.y > first.y1 and in_column(first, second) and _gap_y(first, second) <= line
+
+
+def in_list(mark: Mark, marks: Sequence[Mark]) -> bool:
+    others = (other.box for other in marks if other.text and not same_row(other.box, mark.box))
+    return any(follows(mark.box, box) or follows(box, mark.box) for box in others)
+
+
+def is_cross(mark: Mark) -> bool:
+    return mark.kind is Kind.CLOSE or mark.text in _CROSSES
+
+
+def cross_of(title: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """The close X in the title's row, with no other window's title in between."""
+    row = [mark for mark in marks if same_row(mark.box, title.box.grow(0, title.box.height // 2))]
+    labels = [
+        mark for mark in row if len(mark.text) > 2 and mark is not title and same_row(mark.box, title.box)
+    ]
+    crosses = [
+        cross
+        for cross in row
+        if is_cross(cross) and not any(cross.box.union(title.box).contains(m.box.centre) for m in labels)
+    ]
+    return min(crosses, key=lambda cross: _gap_x(cross.box, title.box), default=None)
+
+
+def control_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """The control that shows the value of what a caption names: after it, or straight beneath."""
+    if caption.kind is not Kind.TEXT:
+        return None
+    box, colon = caption.box, caption.text.endswith(":")
+    others = [mark for mark in marks if mark.text or mark.box.width > 2 * mark.box.height]
+    after = nearest(others, Relation.RIGHT, [caption])
+    in_reach = after and _gap_x(after.box, box) <= CAPTION_REACH_LINES * box.height
+    if after and in_reach and not after.text.endswith(":") and (colon or after.kind is not Kind.TEXT):
+        return after
+    under = nearest(others, Relation.BELOW, [caption])
+    if under and (colon or under.kind is not Kind.TEXT) and not under.text.endswith(":"):
+        aligned = abs(under.box.x0 - box.x0) <= box.height
+        return under if aligned and _gap_y(under.box, box) <= CAPTION_ABOVE_LINES * box.height else None
+    return None
+
+
+def _along_row(box: Box, anchor: Box) -> float | None:
+    if not same_row(box, anchor):
+        return None
+    return _gap_x(box, anchor) + OFF_ROW_COST * abs(box.centre.y - anchor.centre.y)
+
+
+def _stands_close(box: Box, anchor: Box) -> bool:
+    return in_column(box, anchor) and _gap_y(box, anchor) <= BELONGS_LINES * anchor.height
+
+
+def _gap(mark: Mark, anchors: Sequence[Mark]) -> int:
+    return min(_gap_x(mark.box, a.box) + _gap_y(mark.box, a.box) + a.box.height for a in anchors)
+
+
+def _gap_x(a: Box, b: Box) -> int:
+    return max(0, a.x0 - b.x1, b.x0 - a.x1)
+
+
+def _gap_y(a: Box, b: Box) -> int:
+    return max(0, a.y0 - b.y1, b.y0 - a.y1)

@@ -1,0 +1,21 @@
+"""What grounding answers."""
+
+from dataclasses import dataclass
+
+from agentd.perception.geometry import Box, Point
+from agentd.perception.observation import Mark
+
+
+@dataclass(frozen=True)
+class Grounding:
+    point: Point | None = None
+    """On the frame; None for not found."""
+    box: Box | None = None
+    mark: Mark | None = None
+    path: str = "marks"
+    confidence: float = 0.0
+    """From 0 to 1, that the point is right; 0 for not found."""
+    literal: bool = False
+    """The description quotes this mark's label, or names the mark unmistakably."""
+    reason: str = ""
+    """For not found: why, and the nearest labels."""

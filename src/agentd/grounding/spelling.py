@@ -1,0 +1,178 @@
+"""Whether a label on screen is the name that a description gives, allowing for how OCR misreads."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from enum import IntEnum
+from itertools import accumulate
+
+from rapidfuzz.distance import Levenshtein
+
+from agentd.perception.words import words
+
+MAX_CHARACTERS = 200
+MAX_EXTRA_WORDS = 3
+MIN_ELIDED_LETTERS = 8
+LOOK_ALIKE_COST = 0.5
+EDITS_ALLOWED = ((10, 2.0), (5, 1.0), (3, LOOK_ALIKE_COST))
+"""In a word of at least so many letters. One free edit in a short word would turn Exit into Edit."""
+
+_LOOK_ALIKES = ("aeoc", "as", "od", "uv", "un", "vy", "hb", "hn", "ijtf", "gq", "mn", "mw", "mh", "rn", "rt")
+_DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
+_DIGIT_IN_WORD = re.compile(r"(?<!\d)[0158|](?=[^\W\d])|(?<=[^\W\d])[0158|](?!\d)")
+_SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\besc$", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[:()\[\]<>|•·«»]|\s[-–—]\s|,\s")
+_ROMAN = re.compile(r"[ivx]+")
+_FILLER = frozenset(("the", "a", "an", "game", "menu", "mode", "now", "to", "go"))
+
+
+class Match(IntEnum):
+    NONE = 0
+    PART = 1
+    """Several words, within a slightly longer label."""
+    ABRIDGED = 2
+    """The same but for words that add nothing (Quit, Quit Game), their order, or an elided end."""
+    MISREAD = 3
+    DECORATED = 4
+    """The label adds a value, a remark, a shortcut or a glyph: Repay £10,000."""
+    EXACT = 5
+
+
+def key(text: str) -> str:
+    """Equal for texts that differ in case, spaces, punctuation, accents or I against l."""
+    return _joined(_tokens(text)) or "".join(text.split())
+
+
+def numbers(text: str) -> list[str]:
+    return _numbers(_tokens(text))
+
+
+class Spelling:
+    """One text, prepared for many comparisons."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text[:MAX_CHARACTERS]
+        self.tokens = _tokens(self.text)
+        self.key = key(self.text)
+        self._lettered = _tokens(_DIGIT_IN_WORD.sub(lambda m: m[0].translate(_DIGITS_AS_LETTERS), self.text))
+        self._cores = _cores(self.text)
+
+    def match(self, name: "Spelling") -> Match:
+        """How well this label fits the name."""
+        if not name.key or _opposite_signs(name.text, self.text):
+            return Match.NONE
+        if name.key == self.key:
+            return Match.EXACT
+        if all(token[0].isdigit() for token in name.tokens):
+            return Match.NONE  # a bare number is not the 10 in "Moves: 10"
+        if any(_joined(core) == name.key for core in self._cores):
+            return Match.DECORATED
+        if any(_misread(name.tokens, core) for core in (self.tokens, self._lettered, *self._cores)):
+            return Match.MISREAD
+        if self._abridges(name):
+            return Match.ABRIDGED
+        return Match.PART if self._contains(name) else Match.NONE
+
+    def _abridges(self, name: "Spelling") -> bool:
+        elided = self.text.endswith(("..", "…")) and len(self.key) >= MIN_ELIDED_LETTERS
+        if (
+            elided
+            and name.key.startswith(self.key)
+            and self.text.rstrip(".…").split()[-1] not in name.text.split()
+        ):
+            return True
+        wanted = _essentials(name.tokens)
+        if any(wanted and _essentials(core) == wanted for core in (self.tokens, *self._cores)):
+            return True
+        return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
+
+    def _contains(self, name: "Spelling") -> bool:
+        size = len(name.tokens)
+        extra = len(self.tokens) - size
+        if len(_essentials(name.tokens)) < 2 or not 0 < extra <= MAX_EXTRA_WORDS:
+            return False
+        return any(_joined(self.tokens[i : i + size]) == name.key for i in range(extra + 1))
+
+
+def _tokens(text: str) -> list[str]:
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    return [word.replace(",", "") for word in words(bare)]
+
+
+def _joined(tokens: list[str]) -> str:
+    return "".join(f"<{token}>" if token[0].isdigit() else token.replace("l", "i") for token in tokens)
+
+
+def _numbers(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token[0].isdigit()]
+
+
+def _opposite_signs(name: str, label: str) -> bool:
+    return {frozenset(re.findall(r"[+-](?=\s*\d|\s*$)", text)) for text in (name, label)} == {
+        frozenset("+"),
+        frozenset("-"),
+    }
+
+
+def _cores(text: str) -> list[list[str]]:
+    """The label without its trimmings, in each way that they can come off."""
+    bare = _SHORTCUT.sub("", text)
+    cores = []
+    for part in dict.fromkeys((bare, bare.partition("(")[0], *_SEPARATOR.split(bare))):
+        tokens = _tokens(part)
+        starts = [0, 1] if tokens and _trimming(tokens[0]) else [0]
+        ends = [len(tokens)]
+        while ends[-1] > 1 and _trimming(tokens[ends[-1] - 1]):
+            ends.append(ends[-1] - 1)
+        cores += [tokens[start:end] for start in starts for end in ends if start < end]
+    return cores
+
+
+def _trimming(token: str) -> bool:
+    # A tick, a bullet or an arrow beside a label is read as some single letter.
+    return token[0].isdigit() or (len(token) == 1 and (token.isascii() or token == "口"))
+
+
+def _without_remark(name: str) -> list[list[str]]:
+    before, bracket, remark = name.partition("(")
+    return [_tokens(before)] if bracket and before.strip() and not numbers(remark) else []
+
+
+def _essentials(tokens: list[str]) -> Counter[str]:
+    """Words in any order, each number staying with the word before it."""
+    units: list[str] = []
+    for token in tokens:
+        if token[0].isdigit() and units:
+            units[-1] += f" {token}"
+        elif token not in _FILLER or (token == "a" and token is tokens[-1]):
+            units.append(token)
+    return Counter(units)
+
+
+def _misread(name: list[str], label: list[str]) -> bool:
+    if _numbers(name) != _numbers(label):
+        return False
+    wanted = [token for token in name if not token[0].isdigit()]
+    source = _joined(wanted)
+    read = _joined([token for token in label if not token[0].isdigit()])
+    if abs(len(source) - len(read)) > len(wanted) + 1:
+        return False
+    if source.replace("rn", "m") == read.replace("rn", "m"):
+        return True
+    ends = list(accumulate(map(len, wanted)))
+    costs = [0.0] * len(wanted)
+    for edit in Levenshtein.editops(source, read):
+        alike = edit.tag == "replace" and _alike(source[edit.src_pos], read[edit.dest_pos])
+        costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += LOOK_ALIKE_COST if alike else 1
+    return all(cost <= _allowance(word) for word, cost in zip(wanted, costs, strict=True))
+
+
+def _alike(a: str, b: str) -> bool:
+    return any(a in group and b in group for group in _LOOK_ALIKES)
+
+
+def _allowance(word: str) -> float:
+    if _ROMAN.fullmatch(word):
+        return 0.0
+    return next((edits for letters, edits in EDITS_ALLOWED if len(word) >= letters), 0.0)
