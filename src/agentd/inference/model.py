@@ -32,7 +32,7 @@ class Question:
 class Answer:
     text: str
     probability: float
-    """Of this text, among those that the grammar allows."""
+    """Of this text, among those that the grammar allows; 0 when `max_tokens` cut it short of a sentence."""
     log_likelihoods: tuple[float, ...] = ()
     """For each option, summed over its tokens."""
 

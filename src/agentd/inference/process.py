@@ -1,0 +1,104 @@
+"""One worker process, as its parent sees it."""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from typing import IO, Any, cast
+
+from agentd.errors import ModelError
+from agentd.inference.model import ModelCallError
+
+# Threads that spin while they wait take cores from the game. The user's own settings win.
+QUIET_THREADS = {
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "KMP_BLOCKTIME": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+LAST_WORDS_BYTES = 300
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        # Away from the terminal, so that Ctrl+C reaches only the parent, which then ends the run in order.
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        try:
+            self._chatter = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "agentd.inference.worker",
+                ],  # -P: no imports from the current folder
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._chatter,
+                env=QUIET_THREADS | dict(os.environ),
+                start_new_session=True,
+                creationflags=flags,
+            )
+        except OSError as error:
+            raise ModelError(
+                f"Cannot start the model's process: {error}. Free some memory or disk."
+            ) from error
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+        self._hung = False
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def exchange(self, request: object, timeout_s: float) -> Any:
+        """The worker's reply, which may be an error for the caller to raise."""
+        # Killing the process is the one portable way to end a blocked read or write.
+        watchdog = threading.Timer(timeout_s, self._give_up)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            pickle.dump(request, self._requests)
+            self._requests.flush()
+            return pickle.load(self._replies)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            self.kill()
+            raise ModelCallError(self._explain(timeout_s)) from error
+        except BaseException:
+            self.kill()  # or its late reply would answer the next question
+            raise
+        finally:
+            watchdog.cancel()
+
+    def kill(self) -> None:
+        """Safe from any thread."""
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for file in (self._requests, self._replies, self._chatter):
+            with contextlib.suppress(OSError):  # an unsent request has nowhere to go
+                file.close()
+
+    def _give_up(self) -> None:
+        self._hung = True
+        self._process.kill()
+
+    def _explain(self, timeout_s: float) -> str:
+        if self._hung:
+            return f"The model gave no answer in {timeout_s:g} s. If it is only slow, raise `timeout_s` in its preset."
+        self._chatter.seek(max(0, self._chatter.seek(0, os.SEEK_END) - LAST_WORDS_BYTES))
+        last_words = self._chatter.read().decode(errors="replace").strip().splitlines()[-1:]
+        detail = ": ".join([f"status {self._process.returncode}", *last_words])
+        return (
+            f"The model's process died ({detail}). If this recurs, free some memory or use a smaller model."
+        )

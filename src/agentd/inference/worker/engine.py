@@ -1,0 +1,119 @@
+"""Answers questions with llama.cpp."""
+
+import contextlib
+from typing import Any
+
+import llama_cpp
+from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+from agentd.errors import ModelError
+from agentd.inference.model import Answer, Question
+from agentd.inference.presets import Chat, Preset
+from agentd.inference.weights import Weights
+from agentd.inference.worker.context import Context, LogProbabilities, Part, token_count
+from agentd.inference.worker.grammar import Grammar
+from agentd.inference.worker.native import NativeLog
+from agentd.inference.worker.vision import Vision
+from agentd.inference.worker.vocabulary import Vocabulary
+
+PLACEHOLDER = "agentd-question"
+
+
+class Engine:
+    def __init__(self, preset: Preset, weights: Weights) -> None:
+        self._preset = preset
+        self._log = NativeLog()
+        llama_cpp.llama_backend_init()
+        settings = llama_cpp.llama_model_default_params()
+        settings.n_gpu_layers = preset.gpu_layers if llama_cpp.llama_supports_gpu_offload() else 0
+        model = llama_cpp.llama_model_load_from_file(str(weights.model).encode(), settings)
+        if not model:
+            raise ModelError(
+                f"Cannot load {weights.model} ({self._log.cause()}). "
+                "Check that it is a GGUF model; delete a downloaded file to fetch it again."
+            )
+        self._vocabulary = Vocabulary(model)
+        self._context = Context(model, preset.context, self._vocabulary.size, self._log)
+        self._vision: Vision | None = None
+        if weights.projector:
+            self._vision = Vision(
+                weights.projector, model, self._vocabulary, settings.n_gpu_layers != 0, self._log
+            )
+        chat = preset.chat or self._chat_from_template(model)
+        self._prefix = self._vocabulary.framing(chat.prefix, first=True)
+        self._suffix = self._vocabulary.framing(chat.suffix)
+        self._lead = " " if chat.space else ""
+
+    def answer(self, question: Question) -> Answer:
+        if not question.max_tokens:
+            return self._answer(question, None)
+        grammar = Grammar(self._vocabulary, question.grammar, self._lead, self._log)
+        with contextlib.closing(grammar):
+            return self._answer(question, grammar)
+
+    def _answer(self, question: Question, grammar: Grammar | None) -> Answer:
+        prompt = self._prompt(question)
+        options = [self._vocabulary.data(self._lead + option) for option in question.options]
+        needed = token_count(prompt) + max([question.max_tokens, *map(len, options)])
+        if needed > self._preset.context:
+            raise ModelError(
+                f"The question and its answer take {needed:,} tokens, and the model '{self._preset.name}' has "
+                f"room for {self._preset.context:,}. Raise `context` in its preset, or set a `shortlist`."
+            )
+        prediction = self._context.predict(prompt)
+        scores = tuple(self._context.score(prediction, options))
+        text, probability = (
+            self._write(prompt, prediction, grammar, question.max_tokens) if grammar else ("", 1.0)
+        )
+        return Answer(text, probability, scores)
+
+    def _prompt(self, question: Question) -> list[Part]:
+        """The image comes first, so that questions about one image share it as a prefix."""
+        if question.image is None:
+            return [*self._prefix, *self._vocabulary.data(self._lead + question.prompt), *self._suffix]
+        if not self._vision:
+            raise ModelError(
+                f"The model '{self._preset.name}' cannot see. Name its `projector` in the preset."
+            )
+        image = self._vision.read(question.image)
+        return [*self._prefix, *image, *self._vocabulary.data(question.prompt), *self._suffix]
+
+    def _write(
+        self, prompt: list[Part], prediction: LogProbabilities, grammar: Grammar, budget: int
+    ) -> tuple[str, float]:
+        parts, text, probability = list(prompt), b"", 1.0
+        while True:
+            token, chance = grammar.choose(prediction)
+            probability *= chance
+            if token is None:
+                break
+            grammar.accept(token)
+            parts.append(token)
+            text += self._vocabulary.piece(token)
+            if text != self._lead.encode():  # a space of ours is not charged to the asker
+                budget -= 1
+            if budget <= 0 or grammar.exhausted():
+                break
+            prediction = self._context.predict(parts)
+        return text.decode(errors="replace").removeprefix(
+            self._lead
+        ), probability if grammar.complete() else 0.0
+
+    def _chat_from_template(self, model: Any) -> Chat:
+        template = llama_cpp.llama_model_chat_template(model, None) or b""
+        start, end = (
+            self._vocabulary.piece(token).decode() if token >= 0 else ""
+            for token in (self._vocabulary.start, self._vocabulary.end)
+        )
+        try:
+            formatter = Jinja2ChatFormatter(template.decode(), eos_token=end, bos_token=start)
+            # A model that thinks first would answer a grammar with nothing.
+            chat = formatter(messages=[{"role": "user", "content": PLACEHOLDER}], enable_thinking=False)
+            prefix, suffix = chat.prompt.split(PLACEHOLDER)
+        except Exception as error:  # a template is a program, and can raise anything
+            raise ModelError(
+                f"The model '{self._preset.name}' has no usable chat template. "
+                "Give `prefix` and `suffix` under [chat] in its preset."
+            ) from error
+        space = suffix.endswith(":")
+        return Chat(prefix=prefix.removesuffix(" ") if space else prefix, suffix=suffix, space=space)

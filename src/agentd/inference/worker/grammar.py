@@ -1,0 +1,80 @@
+"""Picks the likeliest token that a GBNF grammar allows."""
+
+import ctypes
+from typing import Any
+
+import llama_cpp
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.errors import ModelError
+from agentd.inference.worker.native import NativeLog
+from agentd.inference.worker.vocabulary import Vocabulary
+
+ROOT = "agentd-answer"
+CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
+# Checking a whole vocabulary costs half as much as the model does, so the likeliest tokens go first.
+ROUNDS = (1, 64, 2048)
+# The share by which unchecked tokens may distort the probability of a choice.
+TOLERANCE = 0.01
+
+
+class Grammar:
+    def __init__(self, vocabulary: Vocabulary, rules: str, lead: str, log: NativeLog) -> None:
+        if "\0" in rules:
+            raise ModelError("The grammar is invalid: it holds a NUL character. Write that as \\x00.")
+        text = f'{ROOT} ::= "{lead}" root\n{rules}\n'.encode(errors="replace")
+        self._vocabulary = vocabulary
+        self._sampler: Any = llama_cpp.llama_sampler_init_grammar(vocabulary.handle, text, ROOT.encode())
+        if not self._sampler:
+            raise ModelError(f"The grammar is invalid ({log.cause()}). Correct the rules: {rules!r:.200}")
+
+    def choose(self, log_probabilities: NDArray[np.float32]) -> tuple[int | None, float]:
+        """The token, or None to end the answer, and its probability among the allowed ones."""
+        vocabulary = self._vocabulary
+        usable = vocabulary.writable | vocabulary.ends if self.complete() else vocabulary.writable
+        weights = np.exp(log_probabilities, dtype=np.float64) * usable
+        for count in (*ROUNDS, vocabulary.size):
+            checked = _largest(weights, count)
+            allowed = self._allowed(checked[usable[checked]])
+            mass = weights[allowed].sum()
+            if mass > 0 and weights.sum() - weights[checked].sum() <= TOLERANCE * mass:
+                break
+        if mass == 0:
+            return None, 0.0
+        best = int(allowed[weights[allowed].argmax()])
+        return None if vocabulary.ends[best] else best, float(weights[best] / mass)
+
+    def accept(self, token: int) -> None:
+        llama_cpp.llama_sampler_accept(self._sampler, token)
+
+    def complete(self) -> bool:
+        """The answer may end here."""
+        return bool(self._allowed(np.flatnonzero(self._vocabulary.ends)).size)
+
+    def exhausted(self) -> bool:
+        """The answer must end here, so the model need not be run again."""
+        if not self.complete():
+            return False
+        tokens = np.flatnonzero(self._vocabulary.writable)
+        # Vocabularies begin with single characters, which nearly always settle it.
+        return not any(self._allowed(part).size for part in np.split(tokens, [ROUNDS[-1]]))
+
+    def close(self) -> None:
+        llama_cpp.llama_sampler_free(self._sampler)
+
+    def _allowed(self, tokens: NDArray[np.intp]) -> NDArray[np.intp]:
+        candidates = np.zeros(len(tokens), CANDIDATE)
+        candidates["id"] = tokens
+        data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
+        array = llama_cpp.llama_token_data_array(data, len(tokens), -1, False)
+        llama_cpp.llama_sampler_apply(self._sampler, ctypes.pointer(array))
+        return np.extract(np.isfinite(candidates["logit"]), tokens)
+
+
+def _largest(values: NDArray[np.float64], count: int) -> NDArray[np.intp]:
+    if count == 1:
+        return np.array([values.argmax()])
+    if count >= len(values):
+        return np.arange(len(values))
+    return np.argpartition(values, -count)[-count:]

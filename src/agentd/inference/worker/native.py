@@ -1,0 +1,30 @@
+"""llama.cpp's log, which is the only place where it says why something failed."""
+
+import collections
+import ctypes
+from typing import Any
+
+import llama_cpp
+from llama_cpp import mtmd_cpp
+
+# GGML_LOG_LEVEL_ERROR in ggml.h. The binding's own table is out of date.
+ERROR_LEVEL = 4
+KEPT_LINES = 3
+
+
+class NativeLog:
+    def __init__(self) -> None:
+        self._errors: collections.deque[str] = collections.deque(maxlen=KEPT_LINES)
+        self._callback = llama_cpp.llama_log_callback(self._hear)  # must outlive every call
+        llama_cpp.llama_log_set(self._callback, ctypes.c_void_p())
+        mtmd_cpp.mtmd_helper_log_set(self._callback, ctypes.c_void_p())
+
+    def cause(self) -> str:
+        """The first of the recent errors, since later ones only pass it on."""
+        first = self._errors[0] if self._errors else "llama.cpp gave no reason"
+        self._errors.clear()
+        return first.strip().partition("\n")[0][:200].rstrip(".")
+
+    def _hear(self, level: int, text: bytes, _: Any) -> None:
+        if level == ERROR_LEVEL:
+            self._errors.append(text.decode(errors="replace"))

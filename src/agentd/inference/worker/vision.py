@@ -1,0 +1,119 @@
+"""Turns an image into what the language model reads, and remembers the last one."""
+
+import ctypes
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+import numpy as np
+from llama_cpp import mtmd_cpp
+from numpy.typing import NDArray
+
+from agentd.errors import ModelError
+from agentd.inference.worker.native import NativeLog
+from agentd.inference.worker.vocabulary import Vocabulary
+from agentd.networks import worker_threads
+
+FIRST_SLICE = "<row_1_col_1>"
+SLICE_AND_OVERVIEW = 5  # chunks: text, slice, text, overview, text
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """An encoded image, or part of one. Equal only to itself."""
+
+    projector: Any
+    chunk: Any
+    embedding: NDArray[np.float32]
+    tokens: int
+    positions: int
+    """Fewer than `tokens` in models that place an image on two axes."""
+
+    def decode(self, context: Any, position: int, batch_size: int) -> int:
+        """Adds the tile to sequence 0. Returns llama.cpp's status."""
+        embedding = self.embedding.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+        end = ctypes.pointer(llama_cpp.llama_pos())
+        no_callback = mtmd_cpp.mtmd_helper_post_decode_callback()
+        status: int = mtmd_cpp.mtmd_helper_decode_image_chunk(
+            self.projector, context, self.chunk, embedding, position, 0, batch_size, end, no_callback, None
+        )
+        return status
+
+
+class Vision:
+    def __init__(self, path: Path, model: Any, vocabulary: Vocabulary, use_gpu: bool, log: NativeLog) -> None:
+        settings = mtmd_cpp.mtmd_context_params_default()
+        settings.use_gpu = use_gpu
+        settings.n_threads = worker_threads()
+        settings.print_timings = False
+        settings.warmup = False
+        self._projector: Any = mtmd_cpp.mtmd_init_from_file(str(path).encode(), model, settings)
+        if not self._projector:
+            raise ModelError(
+                f"Cannot load {path} ({log.cause()}). "
+                "Check that it is this model's projector; delete a downloaded file to fetch it again."
+            )
+        self._log = log
+        self._vocabulary = vocabulary
+        self._width = llama_cpp.llama_model_n_embd_inp(model)
+        self._chunks: Any = None
+        self._last: tuple[NDArray[np.uint8], list[int | Tile]] | None = None
+
+    def read(self, image: NDArray[np.uint8]) -> list[int | Tile]:
+        """The tiles of a BGR image, among the tokens that the model expects around them."""
+        if self._last is None or not np.array_equal(self._last[0], image):
+            self._last = None
+            self._split(np.ascontiguousarray(image[:, :, ::-1]))
+            count = mtmd_cpp.mtmd_input_chunks_size(self._chunks)
+            chunks = [mtmd_cpp.mtmd_input_chunks_get(self._chunks, index) for index in range(count)]
+            self._last = image, self._parts(chunks)
+        return self._last[1]
+
+    def _parts(self, chunks: list[Any]) -> list[int | Tile]:
+        if len(chunks) == SLICE_AND_OVERVIEW and _text(chunks[0])[-1:] == self._vocabulary.framing(
+            FIRST_SLICE
+        ):
+            # llama.cpp gives SmolVLM a one-tile image twice. The model was trained on the overview alone.
+            _, _, opening, overview, closing = chunks
+            tags = [token for token in _text(opening) if self._vocabulary.piece(token).strip()]
+            return [*tags, self._encode(overview), *_text(closing)]
+        parts: list[int | Tile] = []
+        for chunk in chunks:
+            is_text = mtmd_cpp.mtmd_input_chunk_get_type(chunk) == mtmd_cpp.MTMD_INPUT_CHUNK_TYPE_TEXT
+            parts += _text(chunk) if is_text else [self._encode(chunk)]
+        return parts
+
+    def _split(self, rgb: NDArray[np.uint8]) -> None:
+        if self._chunks:
+            mtmd_cpp.mtmd_input_chunks_free(self._chunks)
+        self._chunks = mtmd_cpp.mtmd_input_chunks_init()
+        pixels: Any = rgb.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+        bitmap: Any = mtmd_cpp.mtmd_bitmap_init(rgb.shape[1], rgb.shape[0], pixels)
+        marker = mtmd_cpp.mtmd_default_marker()
+        text = mtmd_cpp.mtmd_input_text(
+            text=marker, text_len=len(marker), add_special=False, parse_special=True
+        )
+        bitmaps = (mtmd_cpp.mtmd_bitmap_p_ctypes * 1)(bitmap)
+        status = mtmd_cpp.mtmd_tokenize(self._projector, self._chunks, ctypes.pointer(text), bitmaps, 1)
+        mtmd_cpp.mtmd_bitmap_free(bitmap)
+        self._check(status)
+
+    def _encode(self, chunk: Any) -> Tile:
+        self._check(mtmd_cpp.mtmd_encode_chunk(self._projector, chunk))
+        tokens = mtmd_cpp.mtmd_input_chunk_get_n_tokens(chunk)
+        output: Any = mtmd_cpp.mtmd_get_output_embd(self._projector)
+        embedding = np.ctypeslib.as_array(output, (tokens, self._width)).copy()
+        return Tile(self._projector, chunk, embedding, tokens, mtmd_cpp.mtmd_input_chunk_get_n_pos(chunk))
+
+    def _check(self, status: int) -> None:
+        if status:
+            raise ModelError(
+                f"Cannot encode the image ({self._log.cause()}). Lower `image_size` in the preset."
+            )
+
+
+def _text(chunk: Any) -> list[int]:
+    length = ctypes.c_size_t()
+    tokens: Any = mtmd_cpp.mtmd_input_chunk_get_tokens_text(chunk, ctypes.pointer(length))
+    return list(tokens[: length.value]) if length.value else []
