@@ -9,7 +9,6 @@ from agentd.grounding.vocabulary import Relation, Role
 
 MAX_CHARACTERS = 300
 MAX_SPLITS = 4
-MAX_WORDS_IN_BARE_LABEL = 2
 
 Place = tuple[float | None, float | None]
 """A side or corner of the window, as fractions; None where it does not matter."""
@@ -131,7 +130,7 @@ def _peel_back(reading: Reading) -> Reading | None:
 
 def _guesses(core: Reading, text: str) -> Iterator[Reading]:
     """Labels among words that the vocabulary lacks: "the Oslo harbour", "set the money to Euro"."""
-    if core.in_quotes:
+    if core.in_quotes or vocabulary.RELATION.search(core.name):
         return
     guess = replace(core, speculative=True)
     if symbol := vocabulary.SYMBOLS.get(core.name.lower()):
@@ -156,9 +155,8 @@ def _quotes_label(core: Reading, text: str) -> bool:
         return True
     # The first capital may only start a sentence: "Leave the program".
     rest = [word for word in name.split()[1:] if word.lower() not in vocabulary.FUNCTION_WORDS]
-    short = len(name.split()) <= MAX_WORDS_IN_BARE_LABEL
     capitals = sum(not word[0].islower() for word in rest)
-    return short or name.endswith(("...", "…")) or (capitals > 0 and 2 * capitals >= len(rest))
+    return " " not in name or name.endswith(("...", "…")) or (capitals > 0 and 2 * capitals >= len(rest))
 
 
 def _place(words: str) -> Place:

@@ -133,7 +133,7 @@ def control_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
     if after and in_reach and not after.text.endswith(":") and (colon or after.kind is not Kind.TEXT):
         return after
     under = nearest(others, Relation.BELOW, [caption])
-    if under and (colon or under.kind is not Kind.TEXT) and not under.text.endswith(":"):
+    if under and under.kind is not Kind.TEXT:
         aligned = abs(under.box.x0 - box.x0) <= box.height
         return under if aligned and _gap_y(under.box, box) <= CAPTION_ABOVE_LINES * box.height else None
     return None

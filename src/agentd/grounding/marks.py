@@ -48,7 +48,9 @@ class MarksPath:
     def _found(self, candidate: Candidate, confidence: float) -> Grounding:
         mark = candidate.mark
         confidence = min(1.0, max(0.0, confidence))
-        return Grounding(mark.box.centre, mark.box, mark, self.name, confidence, candidate.literal)
+        return Grounding(
+            candidate.point or mark.box.centre, mark.box, mark, self.name, confidence, candidate.literal
+        )
 
     def _not_found(self, why: str, ranking: Ranking) -> Grounding:
         labels = dict.fromkeys(f"'{plain(c.mark.text)}'" for c in ranking.candidates if c.mark.text)

@@ -1,18 +1,47 @@
-"""How close in meaning a description is to each label."""
+"""How close in meaning a description is to each label, and when being close is not enough."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import resources
 
-import numpy as np
-from numpy.typing import NDArray
-
+from agentd.grounding import vocabulary
 from agentd.grounding.grammar import plain
-from agentd.grounding.spelling import key
+from agentd.grounding.spelling import key, numbers
 from agentd.inference.embeddings import Embedder
+from agentd.perception.words import words
 
 MAX_CHARACTERS = 120
-GLOSS_WEIGHT = 0.85
+GLOSS_WEIGHT = 0.9
+WORD_GLOSS_WEIGHT = 0.8
+"""For what the glossary says of one word in a short label."""
+MAX_GLOSSED_WORDS = 3
+MAX_TERSE_WORDS = 4
+STEM_LETTERS = 5
+
+
+@dataclass(frozen=True)
+class Sense:
+    labels: tuple[str, ...]
+    uses: tuple[str, ...]
+
+
+def read_glossary() -> dict[str, set[Sense]]:
+    """By a label's key."""
+    glossary = defaultdict(set)
+    for line in resources.files("agentd.grounding").joinpath("glossary.txt").read_text("utf-8").splitlines():
+        if line and not line.startswith("#"):
+            sense = Sense(*(tuple(re.split(r"\s*,\s*", side.strip())) for side in line.split("=")))
+            for label in sense.labels:
+                glossary[key(label)].add(sense)
+    return dict(glossary)
+
+
+def is_terse(phrase: str) -> bool:
+    """It could be a label that was typed without its capitals."""
+    found = words(phrase)
+    return len(found) <= MAX_TERSE_WORDS and vocabulary.PERSONAL_WORDS.isdisjoint(found)
 
 
 class Meaning:
@@ -20,27 +49,55 @@ class Meaning:
         self._embedder = embedder
         self._glossary = read_glossary()
 
-    def similarities(self, description: str, labels: Sequence[str]) -> list[float]:
+    def similarities(self, phrase: str, labels: Sequence[str], glossed: bool = True) -> list[float]:
         """At most 1. A common label is also compared by what the glossary says that it does."""
-        glosses = [self._glosses(label) for label in labels]
-        texts = list(dict.fromkeys((description, *labels, *(g for group in glosses for g in group))))
-        vectors: NDArray[np.float32] = self._embedder.embed([plain(text, MAX_CHARACTERS) for text in texts])
+        wordings = [{**(self._glosses(label) if glossed else {}), label: 1.0} for label in labels]
+        texts = list(dict.fromkeys((phrase, *(text for group in wordings for text in group))))
+        vectors = self._embedder.embed([plain(text, MAX_CHARACTERS) for text in texts])
         close = dict(zip(texts, (vectors @ vectors[0]).tolist(), strict=True))
-        return [
-            max([close[label], *(GLOSS_WEIGHT * close[gloss] for gloss in group)])
-            for label, group in zip(labels, glosses, strict=True)
-        ]
+        return [max(weight * close[text] for text, weight in group.items()) for group in wordings]
 
-    def _glosses(self, label: str) -> tuple[str, ...]:
-        return self._glossary.get(key(label), ())
+    def differs(self, phrase: str, label: str) -> bool:
+        """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3"."""
+        wanted, shown = set(words(phrase)), set(words(label))
+        if numbers(phrase) and numbers(label) and not set(numbers(phrase)) <= set(numbers(label)):
+            return True
+        if any(
+            len(a := pair & wanted) == len(b := pair & shown) == 1 and a != b for pair in vocabulary.OPPOSITES
+        ):
+            return True
+        senses = self._senses(
+            " ".join(word for word in words(phrase) if word not in vocabulary.PERSONAL_WORDS)
+        )
+        if senses & self._senses(label):
+            return False
+        unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
+        if senses:
+            return bool(unexplained)
+        shares_word = len(unexplained) < len(_content(wanted)) or "game" in wanted & shown
+        return is_terse(phrase) and shares_word and bool(unexplained) and (bool(extra) or len(shown) == 1)
+
+    def _unshared(self, these: set[str], those: set[str]) -> set[str]:
+        """The words that count, and for which the others have neither a form nor a synonym."""
+        return {word for word in _content(these) if not any(self._alike(word, other) for other in those)}
+
+    def _alike(self, a: str, b: str) -> bool:
+        return _stem(a) == _stem(b) or bool(self._senses(a) & self._senses(b))
+
+    def _senses(self, label: str) -> set[Sense]:
+        return self._glossary.get(key(label), set())
+
+    def _glosses(self, label: str) -> dict[str, float]:
+        senses, weight = self._senses(label), GLOSS_WEIGHT
+        parts = [word for word in words(label) if word.isalpha()]
+        if not senses and len(parts) <= MAX_GLOSSED_WORDS:
+            senses, weight = {sense for word in parts for sense in self._senses(word)}, WORD_GLOSS_WEIGHT
+        return {text: weight for sense in senses for text in (*sense.labels, *sense.uses)}
 
 
-def read_glossary() -> dict[str, tuple[str, ...]]:
-    """By a label's key: its synonyms, and what it does."""
-    glossary: dict[str, tuple[str, ...]] = {}
-    for line in resources.files(__package__).joinpath("glossary.txt").read_text("utf-8").splitlines():
-        if line and not line.startswith("#"):
-            labels, uses = (re.split(r"\s*,\s*", side.strip()) for side in line.split("="))
-            for label in labels:
-                glossary[key(label)] = (*glossary.get(key(label), ()), *labels, *uses)
-    return glossary
+def _content(found: set[str]) -> set[str]:
+    return found - vocabulary.FUNCTION_WORDS - vocabulary.VAGUE_WORDS
+
+
+def _stem(word: str) -> str:
+    return key(word).removesuffix("s")[:STEM_LETTERS]

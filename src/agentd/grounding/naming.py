@@ -32,6 +32,8 @@ class Named:
     """Best first; those after the first repeat its label."""
     confidence: float = 0.0
     literal: bool = False
+    words: str = ""
+    """The part of the description that the label matched."""
     refusal: str = ""
     """Why there is no mark, where meaning should not be tried either."""
 
@@ -99,7 +101,7 @@ class Screen:
         confidence = CONFIDENCE[match] * (1 if self._stands_out(marks, reading) else REPEATED)
         if reading.role is Role.VALUE and (control := layout.control_of(marks[0], self._marks)):
             return Named((control,), min(confidence, BY_NEIGHBOUR))
-        return Named(tuple(marks), confidence, literal=match >= Match.DECORATED)
+        return Named(tuple(marks), confidence, match >= Match.DECORATED, reading.name)
 
     def _narrow(self, marks: list[Mark], reading: Reading, nesting: int) -> list[Mark]:
         if reading.relation:

@@ -1,16 +1,31 @@
 """Ranks a frame's marks against a description, without a language model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agentd.grounding.description import parse
-from agentd.grounding.meaning import Meaning
-from agentd.grounding.naming import Screen
+from agentd.grounding import layout, vocabulary
+from agentd.grounding.description import Description, parse
+from agentd.grounding.meaning import Meaning, is_terse
+from agentd.grounding.naming import Named, Screen
+from agentd.grounding.spelling import key
+from agentd.grounding.vocabulary import Role
 from agentd.inference.embeddings import Embedder
-from agentd.perception.geometry import Box
-from agentd.perception.observation import Mark, Observation
+from agentd.perception.geometry import Box, Point
+from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.words import has_phrase
 
-CLOSE_ENOUGH = 0.4
+# The least similarity that counts, by the form of the description.
+FOR_A_PURPOSE = 0.38
+FOR_FEW_WORDS = 0.5
+FOR_A_THING = 0.6
+FOR_A_PICTURE = 0.75
+
+CONTROL_BONUS = 0.03
+TITLE_PENALTY = 0.1
+BEHIND_POPUP_PENALTY = 0.1
+PROSE_WORDS = 5
+PROSE_PENALTY = 0.15
+MAX_MEANING_SCORE = 0.9
 AVOIDED_OVERLAP = 0.5
 
 
@@ -19,15 +34,22 @@ class Candidate:
     mark: Mark
     score: float
     fits: bool
+    """Ranking alone would accept it."""
     literal: bool = False
+    point: Point | None = None
+    """Where to click, if not the centre."""
 
 
 @dataclass(frozen=True)
 class Ranking:
     candidates: tuple[Candidate, ...]
+    """Every mark that is not avoided. Those that fit come first, best first."""
+    refusal: str
+    """What to say if none fits."""
     named: bool = False
-    refusal: str = ""
+    """The description names its mark by label or place, so no vote may reorder the candidates."""
     exclusive: bool = False
+    """It names a mark that has failed, so no model may pick a candidate that does not fit."""
 
 
 class Ranker:
@@ -38,18 +60,89 @@ class Ranker:
         description = parse(text)
         named = Screen(observation).find(description)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]
-        scores = self._meaning.similarities(description.text, [mark.text for mark in allowed])
-        by_meaning = not (named.marks or named.refusal or description.quotes_label)
-        first = [Candidate(m, named.confidence, True, named.literal) for m in named.marks if m in allowed]
-        rest = [
-            Candidate(
-                mark, score if mark.text else 0.0, by_meaning and bool(mark.text) and score >= CLOSE_ENOUGH
-            )
-            for mark, score in zip(allowed, scores, strict=True)
-            if mark not in named.marks
+        if named.marks or named.refusal or description.quotes_label:
+            return self._by_name(description, named, allowed)
+        candidates = [c for c in self._by_meaning(description, observation) if not _avoided(c.mark, avoid)]
+        return Ranking(_in_order(candidates), "no label comes close in meaning")
+
+    def _by_name(self, description: Description, named: Named, allowed: list[Mark]) -> Ranking:
+        label = key(named.marks[0].text) if named.marks else None
+        first = [
+            Candidate(mark, named.confidence, True, named.literal, _on_words(mark, named.words))
+            for mark in named.marks
+            if mark in allowed and key(mark.text) == label
         ]
-        rest.sort(key=lambda candidate: -candidate.score)
-        return Ranking((*first, *rest), bool(named.marks), named.refusal or "no label fits")
+        chosen = {candidate.mark for candidate in first}
+        others = [mark for mark in allowed if mark not in chosen]
+        scores = self._meaning.similarities(description.text, [mark.text for mark in others], glossed=False)
+        rest = [
+            Candidate(m, score if m.text else 0.0, False) for m, score in zip(others, scores, strict=True)
+        ]
+        failed = any(mark not in allowed for mark in named.marks)
+        refusal = named.refusal or f"no label reads '{description.core.name}'"
+        refusal = "the mark that it names has already failed" if failed else refusal
+        return Ranking((*first, *_in_order(rest)), refusal, named=True, exclusive=failed)
+
+    def _by_meaning(self, description: Description, observation: Observation) -> list[Candidate]:
+        phrase, labels = _gist(description), observation.labels
+        least = _least_similarity(description, phrase)
+        # "settings" is none of "AI Settings" and "Sound Settings" in particular.
+        sharers = {key(mark.text) for mark in labels if has_phrase(mark.text, phrase) and not _is_prose(mark)}
+        found = {mark: Candidate(mark, 0.0, False) for mark in observation.marks}
+        for mark, similarity in zip(
+            labels, self._meaning.similarities(phrase, [m.text for m in labels]), strict=True
+        ):
+            score = min(MAX_MEANING_SCORE, similarity + _prior(mark, observation))
+            fits = score >= least and len(sharers) < 2 and not self._meaning.differs(phrase, mark.text)
+            candidate = Candidate(mark, score, fits)
+            if fits and (control := layout.control_of(mark, observation.marks)):
+                candidate = replace(candidate, mark=control)
+            found[candidate.mark] = max(found[candidate.mark], candidate, key=lambda c: (c.fits, c.score))
+        return list(found.values())
+
+
+def _gist(description: Description) -> str:
+    """The words that carry the meaning: "currency" of "the currency dropdown"."""
+    core = description.core
+    if core.role and core.anchor and vocabulary.ROLE_ONLY.fullmatch(core.name):
+        return core.anchor
+    return core.name if core.role or (is_terse(description.text) and not core.relation) else description.text
+
+
+def _least_similarity(description: Description, phrase: str) -> float:
+    role = description.core.role
+    if role is Role.PICTURE:
+        return FOR_A_PICTURE
+    if role is None and vocabulary.ARTICLE.match(description.text):
+        return FOR_A_THING
+    return FOR_FEW_WORDS if is_terse(phrase) else FOR_A_PURPOSE
+
+
+def _prior(mark: Mark, observation: Observation) -> float:
+    popups = observation.frame.popups
+    return (
+        CONTROL_BONUS * (mark.kind is Kind.BUTTON)
+        - PROSE_PENALTY * _is_prose(mark)
+        - TITLE_PENALTY * (layout.cross_of(mark, observation.marks) is not None)
+        - BEHIND_POPUP_PENALTY * bool(popups and not popups[-1].contains(mark.box.centre))
+    )
+
+
+def _is_prose(mark: Mark) -> bool:
+    return len(mark.text.split()) > PROSE_WORDS
+
+
+def _on_words(mark: Mark, words: str) -> Point | None:
+    """One line of text may span two controls, so aim at the words that were asked for."""
+    start = mark.text.lower().find(words.lower())
+    if mark.kind is not Kind.TEXT or not words or start < 0:
+        return None
+    share = (start + len(words.lower()) / 2) / len(mark.text.lower())
+    return Point(mark.box.x0 + int(share * mark.box.width), mark.box.centre.y)
+
+
+def _in_order(candidates: list[Candidate]) -> tuple[Candidate, ...]:
+    return tuple(sorted(candidates, key=lambda candidate: (not candidate.fits, -candidate.score)))
 
 
 def _avoided(mark: Mark, avoid: Sequence[Box]) -> bool:

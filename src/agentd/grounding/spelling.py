@@ -15,16 +15,20 @@ MAX_CHARACTERS = 200
 MAX_EXTRA_WORDS = 3
 MIN_ELIDED_LETTERS = 8
 LOOK_ALIKE_COST = 0.5
-EDITS_ALLOWED = ((10, 2.0), (5, 1.0), (3, LOOK_ALIKE_COST))
-"""In a word of at least so many letters. One free edit in a short word would turn Exit into Edit."""
+DROPPED_LETTER_COST = 1.0
+OTHER_LETTER_COST = 1.25
+EDITS_ALLOWED = ((10, 2.0), (7, OTHER_LETTER_COST), (5, DROPPED_LETTER_COST), (3, LOOK_ALIKE_COST))
+"""In a word of at least so many letters. Any more would turn Exit into Edit, or Store into Score."""
 
 _LOOK_ALIKES = ("aeoc", "as", "od", "uv", "un", "vy", "hb", "hn", "ijtf", "gq", "mn", "mw", "mh", "rn", "rt")
 _DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
 _DIGIT_IN_WORD = re.compile(r"(?<!\d)[0158|](?=[^\W\d])|(?<=[^\W\d])[0158|](?!\d)")
 _SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\besc$", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[:()\[\]<>|•·«»]|\s[-–—]\s|,\s")
+_AMOUNT = re.compile(r" (?:for |[A-Z]{2,3} ?(?=\d{3}|\d+[.,]))?[^\w\s]?\d[\d.,]* ?[^\W\d]*$")
 _ROMAN = re.compile(r"[ivx]+")
-_FILLER = frozenset(("the", "a", "an", "game", "menu", "mode", "now", "to", "go"))
+_NEGATIONS = frozenset(("no", "not", "don", "never", "without", "cancel"))
+_FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
 class Match(IntEnum):
@@ -88,11 +92,14 @@ class Spelling:
         return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
 
     def _contains(self, name: "Spelling") -> bool:
-        size = len(name.tokens)
-        extra = len(self.tokens) - size
-        if len(_essentials(name.tokens)) < 2 or not 0 < extra <= MAX_EXTRA_WORDS:
+        if len(name.tokens) < 2 or name.key not in self.key or _NEGATIONS & {*self.tokens} - {*name.tokens}:
             return False
-        return any(_joined(self.tokens[i : i + size]) == name.key for i in range(extra + 1))
+        size = len(self.tokens)
+        return any(
+            _joined(self.tokens[before : size - after]) == name.key
+            for before in range(MAX_EXTRA_WORDS + 1)
+            for after in range(min(size, MAX_EXTRA_WORDS - before) + 1)
+        )
 
 
 def _tokens(text: str) -> list[str]:
@@ -119,7 +126,7 @@ def _cores(text: str) -> list[list[str]]:
     """The label without its trimmings, in each way that they can come off."""
     bare = _SHORTCUT.sub("", text)
     cores = []
-    for part in dict.fromkeys((bare, bare.partition("(")[0], *_SEPARATOR.split(bare))):
+    for part in dict.fromkeys((bare, bare.partition("(")[0], _AMOUNT.sub("", bare), *_SEPARATOR.split(bare))):
         tokens = _tokens(part)
         starts = [0, 1] if tokens and _trimming(tokens[0]) else [0]
         ends = [len(tokens)]
@@ -145,7 +152,7 @@ def _essentials(tokens: list[str]) -> Counter[str]:
     for token in tokens:
         if token[0].isdigit() and units:
             units[-1] += f" {token}"
-        elif token not in _FILLER or (token == "a" and token is tokens[-1]):
+        elif token not in _FILLER:
             units.append(token)
     return Counter(units)
 
@@ -156,20 +163,21 @@ def _misread(name: list[str], label: list[str]) -> bool:
     wanted = [token for token in name if not token[0].isdigit()]
     source = _joined(wanted)
     read = _joined([token for token in label if not token[0].isdigit()])
-    if abs(len(source) - len(read)) > len(wanted) + 1:
+    if not wanted or abs(len(source) - len(read)) > len(wanted) + 1:
         return False
     if source.replace("rn", "m") == read.replace("rn", "m"):
         return True
     ends = list(accumulate(map(len, wanted)))
     costs = [0.0] * len(wanted)
     for edit in Levenshtein.editops(source, read):
-        alike = edit.tag == "replace" and _alike(source[edit.src_pos], read[edit.dest_pos])
-        costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += LOOK_ALIKE_COST if alike else 1
+        swapped = edit.tag == "replace"
+        cost = _swap_cost(source[edit.src_pos], read[edit.dest_pos]) if swapped else DROPPED_LETTER_COST
+        costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += cost
     return all(cost <= _allowance(word) for word, cost in zip(wanted, costs, strict=True))
 
 
-def _alike(a: str, b: str) -> bool:
-    return any(a in group and b in group for group in _LOOK_ALIKES)
+def _swap_cost(a: str, b: str) -> float:
+    return LOOK_ALIKE_COST if any(a in group and b in group for group in _LOOK_ALIKES) else OTHER_LETTER_COST
 
 
 def _allowance(word: str) -> float:

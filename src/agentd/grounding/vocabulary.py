@@ -63,6 +63,22 @@ ORDINALS: Mapping[str, int] = {
     "last": -1,
 }
 SYMBOLS: Mapping[str, str] = {"plus": "+", "minus": "-", "question mark": "?", "ellipsis": "..."}
+OPPOSITES = tuple(
+    frozenset(pair.split("/"))
+    for pair in re.split(
+        " ",
+        "save/load buy/sell enable/disable undo/redo next/previous in/out on/off up/down left/right "
+        "add/remove import/export increase/decrease show/hide "
+        "accept/decline yes/no borrow/repay mute/unmute",
+    )
+)
+PERSONAL_WORDS = frozenset(
+    ("a", "an", "the", "my", "our", "this", "these", "it", "i", "me", "who", "how", "some")
+)
+"""Sentences have them, and labels seldom do."""
+VAGUE_WORDS = frozenset(
+    ("change", "set", "adjust", "configure", "view", "see", "go", "get", "game", "playing")
+)
 FUNCTION_WORDS = frozenset(
     re.split(
         " ",
