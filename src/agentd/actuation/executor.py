@@ -1,0 +1,276 @@
+"""Turns actions into presses and motion, at a pace that a game can follow. All input goes through here."""
+
+import asyncio
+import math
+import time
+import unicodedata
+from contextlib import suppress
+from typing import assert_never
+
+from agentd.actuation.actions import Action, Click, Drag, Hold, Look, Move, Press, Scroll, Type
+from agentd.actuation.backends import Backend, Switch
+from agentd.actuation.guard import Guard, RefusedError
+from agentd.actuation.held import Held, Turn
+from agentd.actuation.keys import MODIFIERS, Chord, parse_chord
+from agentd.perception.geometry import Point
+from agentd.perception.observation import Frame, Observation
+
+_WATCH_SECONDS = 0.02  # how long a key can stay down after the game has lost the keyboard
+_STEP_SECONDS = 0.008
+_STEP_PIXELS = 20
+_FEWEST_DRAG_STEPS, _MOST_STEPS = 6, 120
+_DOUBLE_CLICK_SECONDS = 0.06  # down and up; some games allow only 200 ms from one press to the next
+_NOTCH_SECONDS = 0.03
+_CHARACTER_SECONDS = 0.005  # text is read from the event queue, never polled
+_SHORTCUT_KEYS = {"ctrl", "rctrl", "alt"}
+_TYPED_KEYS = {"\n": "enter", "\t": "tab"}
+
+
+class Executor:
+    """Owns the back end. `perform` runs on the event loop; the other methods are for any thread."""
+
+    def __init__(self, backend: Backend, guard: Guard, hold_ms: int) -> None:
+        self._guard = guard
+        self._hold = hold_ms / 1000
+        self._held = Held(backend)
+        self._pointer_free = asyncio.Lock()
+        self._hovering = False
+        self.pointer_target: Point | None = None
+        """The screen point that we last put the pointer at. None after a relative move."""
+
+    @property
+    def holding(self) -> bool:
+        return self._held.anything
+
+    async def perform(self, action: Action, observation: Observation) -> None:
+        """Raises RefusedError, or GameLostError if the display is gone. Nothing stays down afterwards."""
+        self._check_rules(action, observation)
+        with self._held.turn() as turn:
+            match action:
+                case Press(chord):
+                    await self._tap(turn, chord)
+                case Hold(chord, seconds):
+                    await self._hold_keys(turn, chord, seconds)
+                case Type(text):
+                    await self._type(turn, text)
+                case Look(dx, dy):
+                    await self._look(turn, dx, dy)
+                case _:
+                    async with self._pointer_free:
+                        await self._point(turn, action, observation.frame)
+
+    def release_all(self) -> None:
+        """Actions under way end with RefusedError. New ones are accepted."""
+        self._held.release_all()
+
+    def suspend(self) -> None:
+        """Releases everything, and refuses every action until `resume`."""
+        self._held.suspend()
+
+    def resume(self) -> None:
+        self._held.resume()
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _check_rules(self, action: Action, observation: Observation) -> None:
+        """The lasting refusals, before any part of the action goes out."""
+        match action:
+            case Click(point):
+                self._guard.check_allowed(observation, point)
+            case Drag(start, end):
+                self._guard.check_allowed(observation, start)
+                self._guard.check_allowed(observation, end)
+            case Press(chord) | Hold(chord):
+                self._guard.check_keys(chord)
+            case Type(text):
+                for character in set(_typeable(text)):
+                    self._guard.check_keys(_chord_of(character))
+
+    async def _wait(self, turn: Turn, seconds: float, *, while_in_front: bool = False) -> bool:
+        """False if it ended early because the game lost the keyboard."""
+        deadline = time.perf_counter() + seconds  # asyncio's own clock can wake early on Windows
+        while (left := deadline - time.perf_counter()) > 0:
+            await asyncio.sleep(min(left, _WATCH_SECONDS))
+            self._held.check(turn)
+            if while_in_front and not self._guard.window.in_front():
+                return False
+        return True
+
+    async def _finish_tap(self, turn: Turn, down: float, gap: float) -> None:
+        # A tap that closes the game or hands over the focus has done its job, so that is no refusal.
+        await self._wait(turn, down, while_in_front=True)
+        self._held.release(turn)
+        await self._wait(turn, gap)
+
+    # Keys
+
+    def _press_keys(self, turn: Turn, chord: Chord) -> None:
+        is_shortcut = not _SHORTCUT_KEYS.isdisjoint(chord)
+        self._guard.check_front()
+        self._hovering = False
+        with self._held.sending(turn) as backend:
+            self._guard.check_keys(chord, self._held.keys())
+            for name in chord:
+                by_layout = is_shortcut and len(name) == 1 and name.isalpha()
+                self._held.press(turn, backend.letter(name) if by_layout else backend.key(name), name)
+
+    async def _tap(self, turn: Turn, chord: Chord) -> None:
+        self._press_keys(turn, chord)
+        await self._finish_tap(turn, self._hold, self._hold)
+
+    async def _hold_keys(self, turn: Turn, chord: Chord, seconds: float) -> None:
+        self._press_keys(turn, chord)
+        if not await self._wait(turn, max(seconds, self._hold), while_in_front=True):
+            raise RefusedError("the game is no longer in front")
+        await self._finish_tap(turn, 0, self._hold)
+
+    async def _type(self, turn: Turn, text: str) -> None:
+        with self._held.sending(turn) as backend:
+            locks = backend.typing_locks()
+        await self._strike(turn, locks)
+        for character in _typeable(text):
+            if character in _TYPED_KEYS:
+                await self._wait(turn, self._hold)  # a game that polls must have read the text first
+                await self._tap(turn, _chord_of(character))
+            else:
+                await self._strike(turn, await self._spell(turn, character), _chord_of(character))
+        with suppress(RefusedError):  # the text is all out
+            await self._strike(turn, locks)
+        await self._wait(turn, self._hold)
+
+    async def _spell(self, turn: Turn, character: str) -> tuple[Switch, ...]:
+        while True:
+            with self._held.sending(turn) as backend:
+                if switches := backend.spell(character):
+                    return switches
+            await self._wait(turn, _WATCH_SECONDS)
+
+    async def _strike(self, turn: Turn, switches: tuple[Switch, ...], chord: Chord = ()) -> None:
+        if not switches:
+            return
+        self._guard.check_front()
+        self._hovering = False
+        with self._held.sending(turn):
+            held = self._held.keys()
+            self._guard.check_keys(chord, held)
+            if not held.isdisjoint(MODIFIERS):
+                raise RefusedError("a modifier key is held, which would change the text")
+            for switch in switches:
+                self._held.press(turn, switch)
+        await self._wait(turn, _CHARACTER_SECONDS)
+        self._held.release(turn)
+        await self._wait(turn, _CHARACTER_SECONDS)
+
+    # The mouse
+
+    async def _point(self, turn: Turn, action: Move | Click | Drag | Scroll, frame: Frame) -> None:
+        match action:
+            case Move(point):
+                await self._approach(turn, frame, point)
+            case Click():
+                await self._click(turn, frame, action)
+            case Drag():
+                await self._drag(turn, frame, action)
+            case Scroll():
+                await self._scroll(turn, frame, action)
+            case _:
+                assert_never(action)
+
+    def _move(self, turn: Turn, target: Point) -> None:
+        self._guard.check_point(target)
+        with self._held.sending(turn) as backend:
+            backend.move_to(*target)
+            self.pointer_target = target
+
+    async def _approach(self, turn: Turn, frame: Frame, point: Point) -> None:
+        self._held.check(turn)
+        target = self._guard.locate(frame, point)
+        self._guard.check_point(target)
+        if self._guard.window.desktop.pointer() == target:
+            if self._hovering:
+                return
+            # Many games notice a control that has appeared under the pointer only when the pointer moves.
+            with suppress(RefusedError):
+                self._move(turn, Point(target.x + 1, target.y))
+                await self._wait(turn, _STEP_SECONDS)
+        self._move(turn, target)
+        await self._wait(turn, self._hold)
+        self._hovering = True
+
+    def _press_button(self, turn: Turn, frame: Frame, point: Point, switch: Switch) -> None:
+        self._guard.check_press(self._guard.locate(frame, point))
+        self._guard.check_keys((), self._held.keys())  # with the Windows key, a click moves the window
+        self._hovering = False
+        self._held.press(turn, switch)
+
+    async def _click(self, turn: Turn, frame: Frame, click: Click) -> None:
+        with self._held.sending(turn) as backend:
+            button = backend.button(click.button)
+        down = self._hold if click.count == 1 else min(self._hold, _DOUBLE_CLICK_SECONDS)
+        await self._approach(turn, frame, click.point)
+        for left in reversed(range(click.count)):
+            self._press_button(turn, frame, click.point, button)
+            await self._finish_tap(turn, down, down if left else self._hold)
+
+    async def _drag(self, turn: Turn, frame: Frame, drag: Drag) -> None:
+        with self._held.sending(turn) as backend:
+            button = backend.button("left")
+        start, end = self._guard.locate(frame, drag.start), self._guard.locate(frame, drag.end)
+        path = [
+            Point(start.x + x, start.y + y)
+            for x, y in _path(end.x - start.x, end.y - start.y, _FEWEST_DRAG_STEPS)
+        ]
+        for point in path:  # a drag that had to stop halfway would drop its load there
+            self._guard.check_point(point)
+        await self._approach(turn, frame, drag.start)
+        if self.pointer_target != start:
+            raise RefusedError("the window has moved")
+        self._press_button(turn, frame, drag.start, button)
+        await self._wait(turn, self._hold, while_in_front=True)
+        for point in path:
+            self._move(turn, point)
+            await self._wait(turn, _STEP_SECONDS)
+        await self._finish_tap(turn, self._hold, self._hold)
+
+    async def _scroll(self, turn: Turn, frame: Frame, scroll: Scroll) -> None:
+        with self._held.sending(turn) as backend:
+            notch = backend.wheel(down=scroll.notches > 0)
+        await self._approach(turn, frame, scroll.point)
+        for _ in range(abs(scroll.notches)):
+            self._press_button(turn, frame, scroll.point, notch)
+            await self._finish_tap(turn, 0, _NOTCH_SECONDS)
+        await self._wait(turn, self._hold)
+
+    async def _look(self, turn: Turn, dx: int, dy: int) -> None:
+        done = Point(0, 0)
+        for point in _path(dx, dy, 1):
+            self._guard.check_front()
+            with self._held.sending(turn) as backend:
+                self.pointer_target, self._hovering = None, False
+                backend.move_by(point.x - done.x, point.y - done.y)
+            done = point
+            await self._wait(turn, _STEP_SECONDS)
+
+
+def _path(dx: int, dy: int, fewest: int) -> list[Point]:
+    """Evenly spaced offsets that end exactly at (dx, dy)."""
+    steps = min(max(math.ceil(math.hypot(dx, dy) / _STEP_PIXELS), fewest), _MOST_STEPS)
+    return [Point(round(dx * step / steps), round(dy * step / steps)) for step in range(1, steps + 1)]
+
+
+def _typeable(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    for character in text:
+        if unicodedata.category(character) in ("Cc", "Cs") and character not in _TYPED_KEYS:
+            raise RefusedError(f"the character {character!r} cannot be typed", lasting=True)
+    return text
+
+
+def _chord_of(character: str) -> Chord:
+    """The keys that a listener could take this character for, so that text cannot hit the stop key."""
+    if character in _TYPED_KEYS:
+        return (_TYPED_KEYS[character],)
+    if not character.isascii():
+        return ()
+    return parse_chord(f"shift+{character}" if character.isupper() else character)

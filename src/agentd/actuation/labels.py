@@ -1,0 +1,75 @@
+"""The words that name the control at a point: its own text, or the label that it belongs to."""
+
+from collections.abc import Sequence
+
+from agentd.perception.geometry import Box, Point
+from agentd.perception.observation import Kind, Mark, Observation
+
+# All in heights of the label.
+_ROW_MARGIN = 0.5
+_WORD_GAP = 0.8
+_BARE_REACH = 3.0  # from a point on no mark: the rest of a button, or a checkbox that was not detected
+_REACH_TO_RIGHT = 3.0  # a checkbox stands just before its label
+_REACH_TO_LEFT = 25.0  # a switch stands at the far end of its row
+_TALLEST_BUTTON = 6.0
+
+
+def labels_at(observation: Observation, point: Point) -> list[str]:
+    labels, here = observation.labels, observation.marks_at(point)
+    found = [mark for mark in here if mark.text]
+    outline = next((mark for mark in here if mark.kind is not Kind.TEXT), None)
+    inside = _inside(outline, labels) if outline else []
+    if not found and not inside:
+        is_control = outline is not None and not any(m.box.share_inside(outline.box) > 0.7 for m in labels)
+        found = _beside(outline.box, labels) if outline and is_control else []
+        found = found or _around(point, labels)
+    return [*(_line(mark, labels) for mark in found), " ".join(mark.text for mark in inside)]
+
+
+def _inside(outline: Mark, labels: Sequence[Mark]) -> list[Mark]:
+    """A button's text in reading order. An outline that is much taller than its text is a panel."""
+    held = [mark for mark in labels if mark.box.share_inside(outline.box) > 0.7]
+    if len(held) > 1 and outline.box.height > _TALLEST_BUTTON * max(mark.box.height for mark in held):
+        return []
+    return sorted(held, key=lambda mark: (mark.box.y0, mark.box.x0))
+
+
+def _beside(control: Box, labels: Sequence[Mark]) -> list[Mark]:
+    def in_reach(label: Box) -> bool:
+        reach = _REACH_TO_RIGHT if label.x0 > control.x0 else _REACH_TO_LEFT
+        return _same_row(control, label) and _gap(control, label) <= reach * label.height
+
+    return sorted((mark for mark in labels if in_reach(mark.box)), key=lambda m: _gap(control, m.box))[:1]
+
+
+def _around(point: Point, labels: Sequence[Mark]) -> list[Mark]:
+    """The nearest label. Rows are close together, so a pixel up or down counts for more than one sideways."""
+
+    def distance(label: Box) -> float:
+        across = max(label.x0 - point.x, point.x - label.x1, 0) / _BARE_REACH
+        down = max(label.y0 - point.y, point.y - label.y1, 0) / _ROW_MARGIN
+        return max(across, down) / max(label.height, 1)
+
+    nearest = min((distance(mark.box) for mark in labels), default=0)
+    return [mark for mark in labels if distance(mark.box) <= min(nearest, 1)]
+
+
+def _line(mark: Mark, labels: Sequence[Mark]) -> str:
+    """Recognition can split a phrase, so plain text is read with the words that it runs on into."""
+    if mark.kind is not Kind.TEXT:
+        return mark.text
+    line, box = [mark], mark.box
+    row = [m for m in labels if m is not mark and m.kind is Kind.TEXT and _same_row(mark.box, m.box)]
+    for other in sorted(row, key=lambda m: _gap(mark.box, m.box)):
+        if _gap(box, other.box) <= _WORD_GAP * mark.box.height:
+            line.append(other)
+            box = box.union(other.box)
+    return " ".join(word.text for word in sorted(line, key=lambda m: m.box.x0))
+
+
+def _same_row(a: Box, b: Box) -> bool:
+    return min(a.y1, b.y1) - max(a.y0, b.y0) > min(a.height, b.height) / 2
+
+
+def _gap(a: Box, b: Box) -> int:
+    return max(a.x0 - b.x1, b.x0 - a.x1, 0)

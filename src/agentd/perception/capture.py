@@ -1,0 +1,147 @@
+"""Pictures of the game, and of nothing else on the screen."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import cv2
+import mss
+import numpy as np
+import structlog
+from mss.exception import ScreenShotError
+
+from agentd.errors import GameLostError
+from agentd.perception.geometry import Box, Image, Point
+from agentd.perception.observation import Frame
+from agentd.perception.windows import GameWindow, Layout
+
+_TRIES = 3
+_GIVE_UP_SECONDS = 3.0  # grabs fail for a moment while a game changes the resolution
+_STOP_SECONDS = 2.0
+_LONGEST_SLEEP = 0.05
+
+
+class Camera:
+    """Grab and close on one thread: Windows ties the device context to the thread that first grabs."""
+
+    def __init__(self, window: GameWindow) -> None:
+        self._window = window
+        self._grabber: mss.MSS | None = None
+        self._screen: Box | None = None
+        self._failing_since: float | None = None
+
+    def grab(self) -> Frame | None:
+        """None while the window is hidden or gone."""
+        frame, layout = None, self._window.layout()
+        for _ in range(_TRIES):
+            if layout is None or layout.hidden:
+                return None
+            frame = self._take(layout)
+            # If a window moved during the grab, the pixels may not be whose we think they are.
+            before, layout = layout, self._window.layout()
+            if layout == before:
+                break
+        return frame
+
+    def close(self) -> None:
+        grabber, self._grabber = self._grabber, None
+        if grabber is not None:
+            with suppress(ScreenShotError):  # the display may be gone
+                grabber.close()
+
+    def _take(self, layout: Layout) -> Frame | None:
+        screen, extent, now = self._window.desktop.screen(), layout.extent, time.perf_counter()
+        shown = extent.intersect(screen)
+        if not shown.area:
+            return None
+        try:
+            pixels = self._pixels(shown, screen)
+        except ScreenShotError as error:
+            self._note_failure(error, now)
+            return None
+        self._failing_since = None
+        dx, dy = -extent.x0, -extent.y0
+        popups = tuple(box.shift(dx, dy) for box in layout.popups)
+        origin = Point(extent.x0, extent.y0)
+        return Frame(_only_game(pixels, shown, layout), layout.client.shift(dx, dy), origin, now, popups)
+
+    def _pixels(self, box: Box, screen: Box) -> Image:
+        if self._grabber is None or screen != self._screen:  # mss sizes its buffer once
+            self.close()
+            self._grabber, self._screen = mss.MSS(), screen
+        shot = self._grabber.grab((box.x0, box.y0, box.x1, box.y1))
+        return np.asarray(cv2.cvtColor(np.asarray(shot), cv2.COLOR_BGRA2BGR), np.uint8)
+
+    def _note_failure(self, error: ScreenShotError, now: float) -> None:
+        self.close()
+        if self._failing_since is None:
+            self._failing_since = now
+            structlog.get_logger().warning("a screen grab failed", error=str(error))
+        elif now - self._failing_since > _GIVE_UP_SECONDS:
+            raise GameLostError(
+                f"The screen cannot be captured ({error}). Run the game in a window, on a 24-bit display."
+            ) from error
+
+
+def _only_game(pixels: Image, shown: Box, layout: Layout) -> Image:
+    """Spreads the grab of `shown` over the layout's extent, with all that is not the game's black."""
+    extent = layout.extent
+    covered = any(not layer.ours and layer.box.intersect(extent).area for layer in layout.above)
+    if shown == extent == layout.client and not covered:
+        return pixels
+    result = np.zeros((extent.height, extent.width, 3), np.uint8)
+    for box, ours in ((layout.client, True), *layout.above):
+        part = box.intersect(shown)
+        if part.area:
+            source = part.shift(-shown.x0, -shown.y0).crop(pixels)
+            part.shift(-extent.x0, -extent.y0).crop(result)[:] = source if ours else 0
+    return result
+
+
+class FrameSource:
+    """The capture thread, which also runs both callbacks. It ends after an error."""
+
+    def __init__(
+        self,
+        window: GameWindow,
+        on_frame: Callable[[Frame | None], None],
+        on_error: Callable[[Exception], None],
+        rate: float = 30,
+    ) -> None:
+        self._window = window
+        self._on_frame = on_frame
+        self._on_error = on_error
+        self._period = 1 / rate
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
+        self.dropped = 0
+        """Ticks that were skipped because a grab or a callback ran late."""
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(_STOP_SECONDS)
+
+    def _run(self) -> None:
+        camera, deadline = Camera(self._window), time.perf_counter()
+        try:
+            while not self._stopping.is_set():
+                self._on_frame(camera.grab())
+                missed = max(0, int((time.perf_counter() - deadline) / self._period))
+                self.dropped += missed
+                deadline += (missed + 1) * self._period
+                self._sleep_until(deadline)
+        except Exception as error:  # noqa: BLE001 - handed to the owner, who would otherwise wait for ever
+            if not self._stopping.is_set():
+                self._on_error(error)
+        finally:
+            camera.close()
+
+    def _sleep_until(self, deadline: float) -> None:
+        # On Windows time.sleep has a fine timer, and Event.wait does not.
+        while not self._stopping.is_set() and (left := deadline - time.perf_counter()) > 0:
+            time.sleep(min(left, _LONGEST_SLEEP))

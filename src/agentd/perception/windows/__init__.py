@@ -1,0 +1,47 @@
+"""Finding the game's window, and knowing where it is and what covers it."""
+
+import sys
+
+from agentd.errors import GameLostError
+from agentd.perception.windows.desktop import OVERLAY_TITLE, Desktop, Layer, Layout, WindowInfo
+from agentd.perception.windows.game import GameWindow
+from agentd.perception.windows.lookup import Match, describe_windows, find_window
+
+__all__ = [
+    "OVERLAY_TITLE",
+    "Desktop",
+    "GameWindow",
+    "Layer",
+    "Layout",
+    "Match",
+    "WindowInfo",
+    "describe_windows",
+    "find_window",
+    "open_desktop",
+    "prepare_process",
+]
+
+
+def prepare_process() -> None:
+    """Makes Windows give real pixels. The first library to choose a DPI mode wins, so call this first."""
+    if sys.platform == "win32":
+        from agentd.perception.windows.win32api import use_real_pixels
+
+        use_real_pixels()
+
+
+def open_desktop() -> Desktop:
+    if sys.platform == "win32":
+        from agentd.perception.windows.win32 import Win32Desktop
+
+        prepare_process()
+        return Win32Desktop()
+    elif sys.platform == "darwin":  # noqa: RET505 - mypy follows platforms only through if and else
+        raise GameLostError(
+            "agentd cannot see or drive windows on macOS. Run it on Windows, or on Linux with X11; "
+            "`agentd look` and `agentd ground` work on screenshots here."
+        )
+    else:
+        from agentd.perception.windows.x11 import X11Desktop
+
+        return X11Desktop()
