@@ -27,14 +27,21 @@ class MarksPath:
             return self._not_found(ranking.refusal, ranking)
         if self._preset.shortlist is None:
             return self._let_model_decide(description, observation, ranking)
-        shortlist = ranking.candidates[: self._preset.shortlist]
-        votes = self._questioner.votes(description, observation, [candidate.mark for candidate in shortlist])
-        fitting = [(c, vote) for c, vote in zip(shortlist, votes, strict=True) if c.fits]
-        if not fitting:
+        return self._let_model_vote(description, observation, ranking)
+
+    def _let_model_vote(self, description: str, observation: Observation, ranking: Ranking) -> Grounding:
+        shortlist, weight = ranking.candidates[: self._preset.shortlist], self._preset.vote_weight
+        contested = not ranking.named and sum(candidate.fits for candidate in shortlist) > 1
+        votes = self._questioner.votes(description, observation, [c.mark for c in shortlist], contested)
+        totals = {
+            c: (c.score + weight * vote) / (1 + weight)
+            for c, vote in zip(shortlist, votes, strict=True)
+            if c.fits
+        }
+        if not totals:
             return self._not_found(ranking.refusal, ranking)
-        weight = 0.0 if ranking.named else self._preset.vote_weight
-        best, _ = max(fitting, key=lambda pair: pair[0].score + weight * pair[1])
-        return self._found(best, best.score)
+        best = max(totals, key=lambda candidate: totals[candidate]) if contested else shortlist[0]
+        return self._found(best, totals[best])
 
     def _let_model_decide(self, description: str, observation: Observation, ranking: Ranking) -> Grounding:
         offered = {c.mark: c for c in ranking.candidates if c.fits or not ranking.exclusive}

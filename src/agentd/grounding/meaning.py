@@ -60,6 +60,8 @@ class Meaning:
     def differs(self, phrase: str, label: str) -> bool:
         """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3"."""
         wanted, shown = set(words(phrase)), set(words(label))
+        if len(shown) > 1 and vocabulary.NEGATIONS & shown and not vocabulary.NEGATIONS & wanted:
+            return True
         if numbers(phrase) and numbers(label) and not set(numbers(phrase)) <= set(numbers(label)):
             return True
         if any(

@@ -48,7 +48,7 @@ class Screen:
         labelled = self._by_label(description, MAX_NESTING)
         if description.closes is not None:
             # "Close" may be a label too, but the X in "the X that closes Options" is not.
-            spelled_out = labelled.literal and not layout.is_cross(labelled.marks[0])
+            spelled_out = labelled.literal and labelled.words.lower().startswith("close")
             return labelled if spelled_out else self._cross(description.closes) or self._no_cross(description)
         if labelled.marks or labelled.refusal:
             return labelled

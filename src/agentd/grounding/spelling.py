@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein
 
+from agentd.grounding.vocabulary import NEGATIONS
 from agentd.perception.words import words
 
 MAX_CHARACTERS = 200
@@ -27,7 +28,6 @@ _SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\b
 _SEPARATOR = re.compile(r"[:()\[\]<>|•·«»]|\s[-–—]\s|,\s")
 _AMOUNT = re.compile(r" (?:for |[A-Z]{2,3} ?(?=\d{3}|\d+[.,]))?[^\w\s]?\d[\d.,]* ?[^\W\d]*$")
 _ROMAN = re.compile(r"[ivx]+")
-_NEGATIONS = frozenset(("no", "not", "don", "never", "without", "cancel"))
 _FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
@@ -92,7 +92,7 @@ class Spelling:
         return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
 
     def _contains(self, name: "Spelling") -> bool:
-        if len(name.tokens) < 2 or name.key not in self.key or _NEGATIONS & {*self.tokens} - {*name.tokens}:
+        if len(name.tokens) < 2 or name.key not in self.key or NEGATIONS & {*self.tokens} - {*name.tokens}:
             return False
         size = len(self.tokens)
         return any(
@@ -165,8 +165,10 @@ def _misread(name: list[str], label: list[str]) -> bool:
     read = _joined([token for token in label if not token[0].isdigit()])
     if not wanted or abs(len(source) - len(read)) > len(wanted) + 1:
         return False
-    if source.replace("rn", "m") == read.replace("rn", "m"):
-        return True
+    if "rn" in read and "rn" not in source:
+        read = read.replace("rn", "m")
+    elif "rn" in source and "rn" not in read and "m" not in source:
+        read = read.replace("m", "rn")
     ends = list(accumulate(map(len, wanted)))
     costs = [0.0] * len(wanted)
     for edit in Levenshtein.editops(source, read):

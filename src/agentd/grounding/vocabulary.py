@@ -72,6 +72,7 @@ OPPOSITES = tuple(
         "accept/decline yes/no borrow/repay mute/unmute",
     )
 )
+NEGATIONS = frozenset(("no", "not", "don", "never", "without"))
 PERSONAL_WORDS = frozenset(
     ("a", "an", "the", "my", "our", "this", "these", "it", "i", "me", "who", "how", "some")
 )
