@@ -45,3 +45,18 @@ def changed_boxes(tiles: NDArray[np.bool_]) -> list[Box]:
     """The bounds, in pixels, of each connected patch of changed tiles."""
     stats = cv2.connectedComponentsWithStats(tiles.astype(np.uint8))[2][1:, :4] * TILE
     return [Box(x, y, x + width, y + height) for x, y, width, height in stats.tolist()]
+
+
+def merge_boxes(boxes: list[Box], slack: int) -> list[Box]:
+    """Joins boxes that overlap, or whose union adds no more than `slack` pixels."""
+    done: list[Box] = []
+    for box in boxes:
+        while other := next((other for other in done if _belong_together(box, other, slack)), None):
+            done.remove(other)
+            box = box.union(other)
+        done.append(box)
+    return done
+
+
+def _belong_together(a: Box, b: Box, slack: int) -> bool:
+    return a.intersect(b).area > 0 or a.union(b).area <= a.area + b.area + slack

@@ -35,7 +35,7 @@ def draw_marks(image: Image, marks: Sequence[Mark], chosen: Mark | None = None) 
     for mark in shown:
         colour, width = (_CHOSEN, 3 * line) if mark is chosen else (_COLOURS[mark.kind], line)
         _outline(picture, mark.box, colour, width)
-        _reserve(taken, mark)
+        _reserve(taken, image, mark)
     for mark in shown:
         _tag(picture, taken, mark, _CHOSEN if mark is chosen else _COLOURS[mark.kind], zoom)
     return picture
@@ -47,16 +47,22 @@ def _outline(picture: Image, box: Box, colour: Colour, width: int) -> None:
         cv2.rectangle(picture, (x0, y0), (x1 - 1, y1 - 1), colour)
 
 
-def _reserve(taken: Image, mark: Mark) -> None:
-    area = mark.box.crop(taken)
-    np.maximum(area, _OVER_TEXT if mark.text or mark.kind is Kind.CLOSE else _OVER_ICON, out=area)
+def _reserve(taken: Image, image: Image, mark: Mark) -> None:
+    face = mark.box.grow(-2)
+    if mark.kind is Kind.BUTTON and face.crop(image).size:
+        # Only the lettering counts: a button's empty end leaves no doubt whose number it holds.
+        spread = np.ptp(face.crop(image), axis=0).max(axis=1)
+        face.crop(taken)[:, spread > spread.max() / 2] = _OVER_TEXT
+    else:
+        area = mark.box.crop(taken)
+        np.maximum(area, _OVER_ICON if mark.kind is Kind.ICON else _OVER_TEXT, out=area)
 
 
 def _tag(picture: Image, taken: Image, mark: Mark, colour: Colour, zoom: float) -> None:
     digits = _lettering(str(mark.id), zoom)
     height, width = digits.shape
     places = [_onto(place, Box.of(picture)) for place in _places(mark, width, height)]
-    place = min(places, key=lambda box: int(box.crop(taken).sum()) - _spare(mark, box))
+    place = min(places, key=lambda box: int(box.crop(taken).sum()))
     place.crop(taken)[:] = _OVER_TAG
     patch = place.crop(picture)
     opacity = digits[: patch.shape[0], : patch.shape[1], None] / 255
@@ -73,13 +79,6 @@ def _lettering(text: str, zoom: float) -> Image:
     return Box(x, y, x + width, y + height).grow(2 * thickness, thickness).crop(canvas)
 
 
-def _spare(mark: Mark, place: Box) -> int:
-    """The end of a wide button is empty, and leaves no doubt whose number it is."""
-    box = mark.box
-    roomy = box.width - 0.6 * min(box.height, 24) * len(mark.text) > 3 * place.width
-    return _OVER_TEXT * place.intersect(box).area if mark.kind is Kind.BUTTON and roomy else 0
-
-
 def _places(mark: Mark, width: int, height: int) -> list[Box]:
     """In order of preference."""
     x0, y0, x1, y1 = mark.box.grow(1)
@@ -93,7 +92,7 @@ def _places(mark: Mark, width: int, height: int) -> list[Box]:
         (x1 - width, y0),
     ]
     if mark.kind is Kind.BUTTON:
-        corners.insert(0, (x0, y0))
+        corners = [(x0, y0), (x1 - width, y0), *corners]
     return [Box(x, y, x + width, y + height) for x, y in corners]
 
 

@@ -1,37 +1,64 @@
 """From a frame to an observation."""
 
 import time
+from dataclasses import replace
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from agentd.perception.change import changed_tiles
-from agentd.perception.geometry import Box, Image
-from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
-from agentd.perception.text_networks import Detector, Recogniser
+from agentd.perception.change import TILE, changed_tiles
+from agentd.perception.elements import find_elements
+from agentd.perception.geometry import Image
+from agentd.perception.marks import Numbering
+from agentd.perception.observation import Frame, Observation
+from agentd.perception.scenes import classify
+from agentd.perception.text import TextReader
 
 
 class Perceiver:
+    """Remembers the last frame, so use it from one thread."""
+
     def __init__(self) -> None:
-        self._detector, self._recogniser = Detector(), Recogniser()
+        self.text = TextReader()
+        self._numbering = Numbering()
         self._last: Observation | None = None
-        self._detector.cores(np.zeros((64, 64, 3), np.uint8))
+        # Each tile as it was when last read, so that a slow fade adds up to a change.
+        self._seen: Image = np.zeros((0, 0, 3), np.uint8)
 
     def reset(self) -> None:
+        """Forgets the last frame and the numbers."""
+        self.text.reset()
+        self._numbering = Numbering()
         self._last = None
-
-    def read_line(self, image: Image) -> str:
-        return self._recogniser.read(image).text.strip()
 
     def observe(self, frame: Frame) -> Observation:
         start = time.perf_counter()
-        if self._last and not changed_tiles(self._last.frame.pixels, frame.pixels).any():
-            return Observation(frame, self._last.marks, self._last.scene, time.perf_counter() - start)
-        marks: list[Mark] = []
-        for core in sorted(self._detector.cores(frame.pixels), key=lambda box: (box.y0, box.x0)):
-            box = core.grow(round(0.7 * min(core.width, core.height))).intersect(Box.of(frame.pixels))
-            reading = self._recogniser.read(box.crop(frame.pixels))
-            if reading.confidence > 0.6:
-                marks.append(Mark(len(marks) + 1, box, reading.text.strip(), Kind.TEXT, reading.confidence))
-        scene = Scene.MENU if marks else Scene.LOADING
-        self._last = Observation(frame, tuple(marks), scene, time.perf_counter() - start)
+        last, self._last = self._last, None  # after an error, the next frame is read anew
+        if last is None or _layout(last.frame) != _layout(frame):
+            last, self._seen = None, self._seen[:0]
+        changed = changed_tiles(self._seen, frame.pixels)
+        if last is None or changed.any():
+            labels = self.text.read(frame.pixels, self._seen if last else None, changed, frame.popups)
+            elements, panels = find_elements(frame.pixels, labels)
+            marks = self._numbering.assign(elements)
+            last = Observation(frame, marks, classify(frame, marks, panels))
+            self._remember(frame.pixels, changed)
+        self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
         return self._last
+
+    def read_line(self, image: Image) -> str:
+        """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
+        return self.text.read_field(image)
+
+    def _remember(self, pixels: Image, changed: NDArray[np.bool_]) -> None:
+        if changed.all():
+            self._seen = pixels.copy()
+        else:
+            mask = changed.view(np.uint8).repeat(TILE, axis=1).repeat(TILE, axis=0)
+            cv2.copyTo(pixels, mask[: pixels.shape[0], : pixels.shape[1]], self._seen)
+
+
+def _layout(frame: Frame) -> object:
+    """What must stay the same for the last reading to be built on."""
+    return frame.pixels.shape, frame.window, frame.popups

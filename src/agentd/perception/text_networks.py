@@ -12,16 +12,26 @@ from numpy.typing import NDArray
 
 from agentd.errors import ModelError
 from agentd.networks import Network
+from agentd.perception.change import merge_boxes
 from agentd.perception.geometry import Box, Image
 
 STRIDE = 32
 """The detector takes sides that are a multiple of this."""
-_TEXT_PIXEL = 0.25
-_TEXT_LINE = 0.45
+CALL_PIXELS = 80 * 80
+"""What one more call of the detector costs."""
+_HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
+_SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
+_ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
+# The network often half-sees the spaces of a tight font, and hardly ever sees one inside a word.
+_SPACE, _SPACE_BY_DIGIT = 0.04, 0.3
+# Fancy letters are read as these, and games have no use for them.
+_MATHS = "∂∀∃∆∇∈∏∑∧∨∩∪∫⊂⊃"
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 4800
 _STEP = 8
 _REMEMBERED = 4096
+
+_Heat = NDArray[np.float32]
 
 
 class Reading(NamedTuple):
@@ -29,11 +39,6 @@ class Reading(NamedTuple):
     places: tuple[float, ...]
     """The middle of each character, in pixels from the crop's left edge."""
     confidences: tuple[float, ...]
-
-    @property
-    def confidence(self) -> float:
-        inked = [value for char, value in zip(self.text, self.confidences, strict=True) if char != " "]
-        return sum(inked) / len(inked) if inked else 0.0
 
 
 class Detector:
@@ -43,26 +48,33 @@ class Detector:
 
     def cores(self, image: Image, scale: float = 1.0) -> list[Box]:
         """The middle band of each line of text, which is what the network was trained to paint."""
-        small = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
-        height, width = small.shape[:2]
-        padded = cv2.copyMakeBorder(small, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
+        heat = self._heat(image, scale)
+        cores = _cores(heat, scale)
+        budget = _SECOND_LOOK_PIXELS
+        for doubt in _doubts(heat, scale):
+            area = doubt.grow(round(_CONTEXT / scale)).intersect(Box.of(image))
+            zoom = _ZOOM * scale
+            if area.area * zoom**2 <= budget:
+                budget -= round(area.area * zoom**2)
+                closer = [
+                    box.shift(area.x0, area.y0) for box in _cores(self._heat(area.crop(image), zoom), zoom)
+                ]
+                cores = _corrected(cores, [box for box in closer if box.intersect(doubt).area], area)
+        return cores
+
+    def _heat(self, image: Image, scale: float) -> _Heat:
+        sized = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
+        height, width = sized.shape[:2]
+        padded = cv2.copyMakeBorder(sized, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
         self.pixels_read += padded.shape[0] * padded.shape[1]
-        heat = self._network.run(x=_tensor(np.asarray(padded)))[0, 0, :height, :width]
-        contours, _ = cv2.findContours(
-            (heat > _TEXT_PIXEL).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        boxes = [Box(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, contours)]
-        return [
-            Box(*(round(side / scale) for side in box))
-            for box in boxes
-            if min(box.width, box.height) >= 2 and _score(box.crop(heat)) >= _TEXT_LINE
-        ]
+        return self._network.run(x=_tensor(np.asarray(padded)))[0, 0, :height, :width]
 
 
 class Recogniser:
     def __init__(self) -> None:
         self._network = _load("PP-OCRv6_rec_small.onnx")
         self._alphabet = ["", *self._network.metadata["character"].removesuffix("\n").split("\n"), " "]
+        self._barred = [index for index, char in enumerate(self._alphabet) if char and char in _MATHS]
         self._memory: OrderedDict[bytes, Reading] = OrderedDict()
         self.crops_read = 0
 
@@ -84,14 +96,24 @@ class Recogniser:
         height, width = crop.shape[:2]
         steps = min(max(2, round(width * _LINE_HEIGHT / height / _STEP)), _WIDEST_LINE // _STEP)
         chances = self._network.run(x=_tensor(_resize(crop, steps * _STEP, _LINE_HEIGHT)))[0]
+        chances[:, self._barred] = 0
+        return self._decode(chances, width / len(chances))
+
+    def _decode(self, chances: NDArray[np.float32], step: float) -> Reading:
         best = chances.argmax(axis=1)
         starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()
-        runs = [(a, b) for a, b in zip(starts, [*starts[1:], len(best)], strict=True) if best[a]]
-        return Reading(
-            "".join(self._alphabet[best[a]] for a, _ in runs),
-            tuple((a + b) / 2 * width / len(best) for a, b in runs),
-            tuple(float(chances[a:b, best[a]].max()) for a, b in runs),
-        )
+        text, places, confidences, last_end = "", [], [], 0
+        for start, end in zip(starts, [*starts[1:], len(best)], strict=True):
+            char = self._alphabet[best[start]]
+            if not char.strip():
+                continue
+            by_digit = text[-1:].isdigit() or not (char.isalpha() or char in "([")
+            if text and chances[last_end:start, -1].sum() > (_SPACE_BY_DIGIT if by_digit else _SPACE):
+                char = " " + char
+            text, last_end = text + char, end
+            places += [(start + end) / 2 * step] * len(char)
+            confidences += [float(chances[start:end, best[start]].max())] * len(char)
+        return Reading(text, tuple(places), tuple(confidences))
 
 
 def _load(name: str) -> Network:
@@ -103,8 +125,40 @@ def _load(name: str) -> Network:
     return Network(path)
 
 
-def _score(heat: NDArray[np.float32]) -> float:
-    return float(heat[heat > _TEXT_PIXEL].mean())
+def _patches(heat: _Heat, level: float) -> list[tuple[Box, float]]:
+    """Each patch above the level, with its mean heat."""
+    contours, _ = cv2.findContours((heat > level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [Box(x, y, x + w, y + h) for x, y, w, h in map(cv2.boundingRect, contours) if min(w, h) >= 2]
+    return [(box, float(box.crop(heat)[box.crop(heat) > level].mean())) for box in boxes]
+
+
+def _cores(heat: _Heat, scale: float) -> list[Box]:
+    return [_unscaled(box, scale) for box, score in _patches(heat, _TEXT_PIXEL) if score >= _TEXT_LINE]
+
+
+def _doubts(heat: _Heat, scale: float) -> list[Box]:
+    """Areas with faint, thin streaks. Rows of small text come out so when they are tightly packed."""
+    hints = _patches(heat, _HINT)
+    faint = [
+        box.grow(_SMALL_TEXT)
+        for box, score in hints
+        if score < _SURE and box.width >= _STREAK and box.height <= min(_SMALL_TEXT, box.width / 4)
+    ]
+    lines = [box for box, _ in hints if box.height <= _SMALL_TEXT and any(box.iou(other) for other in faint)]
+    areas = merge_boxes(faint + lines, CALL_PIXELS)
+    return [_unscaled(area, scale) for area in sorted(areas, key=lambda area: -area.area)[:_SECOND_LOOKS]]
+
+
+def _corrected(first: list[Box], second: list[Box], area: Box) -> list[Box]:
+    """The second look wins, except for lines that run out of its area."""
+    long = [box for box in first if box.intersect(area) != box]
+    second = [box for box in second if not any(box.iou(other) for other in long)]
+    return second + [box for box in first if not any(box.iou(other) for other in second)]
+
+
+def _unscaled(box: Box, scale: float) -> Box:
+    x0, y0, x1, y1 = (round(side / scale) for side in box)
+    return Box(x0, y0, max(x1, x0 + 1), max(y1, y0 + 1))
 
 
 def _resize(image: Image, width: int, height: int) -> Image:

@@ -1,0 +1,102 @@
+"""The pixels that make up a line of text: where they end, and whether they have changed."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.perception.change import THRESHOLD
+from agentd.perception.geometry import Box, Image
+
+# Shares of the contrast between the text and its background.
+_INK, _SOLID, _FAINT = 0.4, 0.25, 0.5
+_LEAST_CONTRAST = 3 * THRESHOLD
+
+
+def background(image: Image) -> tuple[int, ...]:
+    pixels = image.reshape(-1, 3)
+    sample = np.sort(pixels[:: 1 + len(pixels) // 1000], axis=0)
+    return tuple(sample[len(sample) // 2].tolist())
+
+
+def distance(image: Image, other: Image | tuple[int, ...]) -> Image:
+    """For each pixel, the largest difference in any channel."""
+    second = np.array([*other, 0], np.float64) if isinstance(other, tuple) else other
+    blue, green, red = cv2.split(cv2.absdiff(image, second))
+    return np.asarray(np.maximum(np.maximum(blue, green), red))
+
+
+def ink_box(image: Image, core: Box, bounds: Box) -> Box:
+    """The tight box of the line whose middle band is `core`.
+
+    The detector's band shifts by a pixel or two with its surroundings. The ink does not, so the same text
+    gives the same crop and the same reading, whichever area it was found in.
+    """
+    size = core.height
+    guess = core.grow(round(0.1 * size), round(0.25 * size)).intersect(bounds)
+    window = core.grow(round(0.8 * size) + 2).intersect(bounds)
+    strength = distance(window.crop(image), background(guess.grow(1).intersect(bounds).crop(image)))
+    band = core.shift(-window.x0, -window.y0)
+    ink = strength > _INK * np.percentile(band.crop(strength), 98)
+    stats = cv2.connectedComponentsWithStats(ink.astype(np.uint8))[2][1:, :4]
+    parts = [Box(x, y, x + w, y + h).shift(window.x0, window.y0) for x, y, w, h in stats.tolist()]
+    inner = core.grow(round(0.8 * size) + 1)
+    glyphs = [part for part in parts if part.intersect(inner) == part and _is_glyph(part, core)]
+    if not glyphs:
+        return guess
+    x0, y0, x1, y1 = zip(*glyphs, strict=True)
+    tight = Box(min(x0), min(y0), max(x1), max(y1))
+    if tight.height < 0.7 * size:
+        return guess
+    # Letters that touch a border or a busy background were left out above.
+    left = guess.x0 if tight.x0 - core.x0 > 0.4 * size else tight.x0
+    right = guess.x1 if core.x1 - tight.x1 > 0.4 * size else tight.x1
+    whole = (left, right) == (tight.x0, tight.x1)
+    return tight if whole else Box(left, min(tight.y0, core.y0), right, max(tight.y1, core.y1))
+
+
+def _is_glyph(part: Box, core: Box) -> bool:
+    shared = part.intersect(core.grow(max(2, round(0.3 * core.height)), 0))
+    return shared.width >= 0.5 * part.width and shared.height >= 0.4 * part.height
+
+
+def inked_columns(strip: Image) -> NDArray[np.bool_]:
+    """Which columns hold part of a letter. Comparing within a column allows for a change of background."""
+    spread = (strip.max(axis=0) - strip.min(axis=0)).max(axis=1)
+    return np.asarray(spread > 0.3 * np.percentile(spread, 90))
+
+
+def same_text(before: Image, after: Image, box: Box) -> bool:
+    """Whether the line in the box is untouched, although what lies behind it may have moved."""
+    around = box.grow(box.height, 2)
+    old, new = around.crop(before), around.crop(after)
+    moved = distance(old, new) > THRESHOLD
+    if not moved.any():
+        return True
+    inside = box.shift(-max(0, around.x0), -max(0, around.y0))
+    return any(_ink_stays(old, new, moved, inside, colour) for colour in _ink_colours(inside.crop(old)))
+
+
+def _ink_colours(line: Image) -> list[tuple[int, ...]]:
+    """The darkest and the lightest: outlined text has both."""
+    pixels = line.reshape(-1, 3)
+    order = pixels.sum(axis=1, dtype=np.int32).argsort()
+    return [tuple(pixels[order[index]].tolist()) for index in (len(order) // 40, -1 - len(order) // 40)]
+
+
+def _ink_stays(old: Image, new: Image, moved: NDArray[np.bool_], box: Box, colour: tuple[int, ...]) -> bool:
+    contrast = max(abs(a - b) for a, b in zip(colour, background(old), strict=True))
+    if contrast < _LEAST_CONTRAST:
+        return False
+    was, now = distance(old, colour), distance(new, colour)
+    solid = was <= _SOLID * contrast
+    lost = solid & (now > _FAINT * contrast)
+    gained = (now <= _SOLID * contrast) & (was > _FAINT * contrast)
+    if box.crop(lost).any() or gained.any():
+        return False
+    # A word in another colour would not show in the above. So the ink must span the line, and the movement
+    # must look like a background's, which reaches beyond the box.
+    columns = np.flatnonzero(box.crop(solid).any(axis=0))
+    widest_gap = int(np.diff(columns, prepend=0, append=box.width).max())
+    other_ink = box.crop(~cv2.dilate(solid.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool) & moved)
+    outside = int(moved.sum()) - int(box.crop(moved).sum())
+    return widest_gap <= box.height and (outside > 0 or not other_ink.any())
