@@ -18,7 +18,7 @@ WORD_GLOSS_WEIGHT = 0.8
 """For what the glossary says of one word in a short label."""
 MAX_GLOSSED_WORDS = 3
 MAX_TERSE_WORDS = 4
-STEM_LETTERS = 5
+MAX_BARE_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -57,27 +57,29 @@ class Meaning:
         close = dict(zip(texts, (vectors @ vectors[0]).tolist(), strict=True))
         return [max(weight * close[text] for text, weight in group.items()) for group in wordings]
 
-    def differs(self, phrase: str, label: str) -> bool:
-        """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3"."""
+    def differs(self, phrase: str, label: str, shortened: bool = False) -> bool:
+        """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3".
+
+        The fewer the words, the likelier that they are a label, and the less may be unlike it.
+        A `shortened` phrase may leave out some of the label's words.
+        """
+        if _contradicts(phrase, label):
+            return True
         wanted, shown = set(words(phrase)), set(words(label))
-        if len(shown) > 1 and vocabulary.NEGATIONS & shown and not vocabulary.NEGATIONS & wanted:
-            return True
-        if numbers(phrase) and numbers(label) and not set(numbers(phrase)) <= set(numbers(label)):
-            return True
-        if any(
-            len(a := pair & wanted) == len(b := pair & shown) == 1 and a != b for pair in vocabulary.OPPOSITES
-        ):
-            return True
         senses = self._senses(
             " ".join(word for word in words(phrase) if word not in vocabulary.PERSONAL_WORDS)
         )
-        if senses & self._senses(label):
+        if senses & self._senses(label) or (
+            phrase.islower() and any(phrase in s.uses for s in self._senses(label))
+        ):
             return False
         unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
+        if len(wanted) <= MAX_BARE_WORDS and is_terse(phrase):
+            return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
         if senses:
             return bool(unexplained)
-        shares_word = len(unexplained) < len(_content(wanted)) or "game" in wanted & shown
-        return is_terse(phrase) and shares_word and bool(unexplained) and (bool(extra) or len(shown) == 1)
+        shares_word = bool(_content(wanted & shown)) or "game" in wanted & shown
+        return is_terse(phrase) and shares_word and bool(unexplained)
 
     def _unshared(self, these: set[str], those: set[str]) -> set[str]:
         """The words that count, and for which the others have neither a form nor a synonym."""
@@ -97,9 +99,21 @@ class Meaning:
         return {text: weight for sense in senses for text in (*sense.labels, *sense.uses)}
 
 
+def _contradicts(phrase: str, label: str) -> bool:
+    wanted, shown = set(words(phrase)), set(words(label))
+    if len(shown) > 1 and vocabulary.NEGATIONS & shown and not vocabulary.NEGATIONS & wanted:
+        return True
+    if numbers(label) and not set(numbers(phrase)) <= set(numbers(label)):
+        return True
+    return any(
+        len(pair & wanted) == len(pair & shown) == 1 and not pair & wanted & shown
+        for pair in vocabulary.OPPOSITES
+    )
+
+
 def _content(found: set[str]) -> set[str]:
     return found - vocabulary.FUNCTION_WORDS - vocabulary.VAGUE_WORDS
 
 
 def _stem(word: str) -> str:
-    return key(word).removesuffix("s")[:STEM_LETTERS]
+    return key(re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word))

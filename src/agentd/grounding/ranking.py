@@ -85,7 +85,7 @@ class Ranker:
 
     def _by_meaning(self, description: Description, observation: Observation) -> list[Candidate]:
         phrase, labels = _gist(description), observation.labels
-        least = _least_similarity(description, phrase)
+        least, shortened = _least_similarity(description, phrase), description.core.role is Role.VALUE
         # "settings" is none of "AI Settings" and "Sound Settings" in particular.
         sharers = {key(mark.text) for mark in labels if has_phrase(mark.text, phrase) and not _is_prose(mark)}
         found = {mark: Candidate(mark, 0.0, False) for mark in observation.marks}
@@ -93,7 +93,11 @@ class Ranker:
             labels, self._meaning.similarities(phrase, [m.text for m in labels]), strict=True
         ):
             score = min(MAX_MEANING_SCORE, similarity + _prior(mark, observation))
-            fits = score >= least and len(sharers) < 2 and not self._meaning.differs(phrase, mark.text)
+            fits = (
+                score >= least
+                and len(sharers) < 2
+                and not self._meaning.differs(phrase, mark.text, shortened)
+            )
             candidate = Candidate(mark, score, fits)
             if fits and (control := layout.control_of(mark, observation.marks)):
                 candidate = replace(candidate, mark=control)
