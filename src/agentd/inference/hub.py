@@ -4,8 +4,10 @@ import contextlib
 import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import filelock
 import structlog
@@ -14,6 +16,7 @@ from agentd.errors import ModelError
 from agentd.folders import cache_folder
 
 CONNECT_TIMEOUT_S = 30
+LOGGED_BAR_INTERVAL_S = 5
 MEGABYTE = 1_000_000
 REFUSALS = (401, 403, 404)
 
@@ -78,7 +81,20 @@ def download(repository: str, names: Sequence[str], licence: str, folder: Path) 
     )
     for name in missing:
         with _explained(repository, name):
-            hub.hf_hub_download(repository, name, local_dir=folder, endpoint=endpoint)
+            hub.hf_hub_download(repository, name, local_dir=folder, endpoint=endpoint, tqdm_class=_bar())
+
+
+def _bar() -> Any:
+    """The library's progress bar, which would hide itself when stderr is not a terminal."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, **settings: Any) -> None:
+            if not sys.stderr.isatty():
+                settings |= {"disable": False, "mininterval": LOGGED_BAR_INTERVAL_S}
+            super().__init__(**settings)  # type: ignore[no-untyped-call]
+
+    return Bar
 
 
 def require_space(folder: Path, size: int) -> None:

@@ -1,6 +1,6 @@
 """A preset says where a model's files are and how the model likes to be asked."""
 
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -23,7 +23,11 @@ class Files(Table):
     @field_validator("model", "projector")
     @classmethod
     def _beside_the_preset(cls, name: str | None, info: ValidationInfo) -> str | None:
-        if name is None or info.data.get("repository") or not info.context:
+        if name is None or not info.context:
+            return name
+        if info.data.get("repository"):
+            if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:  # either kind of slash
+                raise ValueError("give a path inside the repository, or remove `repository`.")
             return name
         return str(info.context["folder"] / Path(name).expanduser())
 

@@ -15,6 +15,7 @@ from agentd.inference.model import ModelCallError
 # Threads that spin while they wait take cores from the game. The user's own settings win.
 QUIET_THREADS = {
     "OMP_WAIT_POLICY": "PASSIVE",
+    "GOMP_SPINCOUNT": "1000",  # turns, not time: just enough to bridge the waits within a call
     "KMP_BLOCKTIME": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -95,7 +96,7 @@ class WorkerProcess:
 
     def _explain(self, timeout_s: float) -> str:
         if self._hung:
-            return f"The model gave no answer in {timeout_s:g} s. If it is only slow, raise `timeout_s` in its preset."
+            return f"The model gave no answer in {timeout_s:g} s. Raise its preset's `timeout_s` if need be."
         self._chatter.seek(max(0, self._chatter.seek(0, os.SEEK_END) - LAST_WORDS_BYTES))
         last_words = self._chatter.read().decode(errors="replace").strip().splitlines()[-1:]
         detail = ": ".join([f"status {self._process.returncode}", *last_words])

@@ -56,7 +56,7 @@ def _load(*settings: Any) -> Any:
         AttributeError,
     ) as error:  # the last three: its native library
         raise ModelError(
-            f"Cannot load llama.cpp: {error}. Install it with `pip install --force-reinstall llama-cpp-python`."
+            f"Cannot load llama.cpp: {error}. Run `pip install --force-reinstall llama-cpp-python`."
         ) from error
     return Engine(*settings)
 

@@ -44,7 +44,8 @@ class Context:
         self._handle: Any = llama_cpp.llama_init_from_model(model, settings)
         if not self._handle:
             raise ModelError(
-                f"The model does not fit in memory ({log.cause()}). Lower `context` or `gpu_layers` in its preset."
+                f"The model does not fit in memory ({log.cause()}). "
+                "Lower `context` or `gpu_layers` in its preset."
             )
         self._memory: Any = llama_cpp.llama_get_memory(self._handle)
         self._batch = llama_cpp.llama_batch_init(BATCH, 0, 1)

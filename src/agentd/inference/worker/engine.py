@@ -57,7 +57,7 @@ class Engine:
         needed = token_count(prompt) + max([question.max_tokens, *map(len, options)])
         if needed > self._preset.context:
             raise ModelError(
-                f"The question and its answer take {needed:,} tokens, and the model '{self._preset.name}' has "
+                f"The question and its answer take {needed:,} tokens, and '{self._preset.name}' has "
                 f"room for {self._preset.context:,}. Raise `context` in its preset, or set a `shortlist`."
             )
         prediction = self._context.predict(prompt)
@@ -72,9 +72,7 @@ class Engine:
         if question.image is None:
             return [*self._prefix, *self._vocabulary.data(self._lead + question.prompt), *self._suffix]
         if not self._vision:
-            raise ModelError(
-                f"The model '{self._preset.name}' cannot see. Name its `projector` in the preset."
-            )
+            raise ModelError(f"The model '{self._preset.name}' cannot see. Give its preset a `projector`.")
         image = self._vision.read(question.image)
         return [*self._prefix, *image, *self._vocabulary.data(question.prompt), *self._suffix]
 

@@ -1,0 +1,172 @@
+"""Downloads from a mock hub on the loopback interface, each in a new process with empty caches."""
+
+import hashlib
+import http.server
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+
+import gguf
+import numpy as np
+import pytest
+
+FETCH = """
+import sys, structlog
+from agentd.errors import ModelError
+from agentd.inference.presets import load_preset
+from agentd.inference.weights import provide_weights
+structlog.configure(logger_factory=structlog.PrintLoggerFactory(sys.stderr))
+try:
+    print(provide_weights(load_preset(sys.argv[1])).model)
+except ModelError as error:
+    sys.exit(str(error))
+"""
+GGUF_FILE = 'repository = "some/one"\nmodel = "a.gguf"\nlicence = "Zlib"'
+SAFETENSORS = 'repository = "some/one"\nconvert = true'
+WEIGHT = np.arange(64, dtype=np.float32).reshape(2, 32)
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        name = self.path.rpartition("/")[2]
+        self.server.requests.append((self.command, name))
+        body = self.server.files.get(name)
+        self.send_response(404 if body is None else 200)
+        body = body or b""
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", str(self.server.claimed_size or len(body)))
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.requests, server.claimed_size = {"a.gguf": b"w" * 2_000_000}, [], None
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start_fetch(port, files=GGUF_FILE, before=""):
+        preset = tmp_path / "mine.toml"
+        if not preset.exists():
+            preset.write_text(f"format = 1\n[files]\n{files}")
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("HF_")} | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{port}",
+            "HF_HOME": str(tmp_path / "hub"),
+            "AGENTD_CACHE": str(tmp_path / "cache"),
+            "no_proxy": "127.0.0.1",
+        }
+        command = [sys.executable, "-c", before + FETCH, str(preset)]
+        return subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    return start_fetch
+
+
+def failure(process):
+    """What a failed fetch says, other than its announcements and progress bars."""
+    out, err = process.communicate()
+    assert (process.returncode, out) == (1, "")
+    (message,) = [
+        line for line in err.splitlines() if line.strip() and "[info" not in line and "B/s" not in line
+    ]
+    return message
+
+
+def small_smolvlm():
+    """Enough of one to convert, but not to run."""
+    data = (WEIGHT.view(np.uint32) >> 16).astype("<u2").tobytes()
+    entry = {"dtype": "BF16", "shape": WEIGHT.shape, "data_offsets": [0, len(data)]}
+    header = json.dumps(
+        {"lm_head.weight": entry, "model.connector.modality_projection.proj.weight": entry}
+    ).encode()
+    sizes = dict.fromkeys(("hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads"), 2)
+    text = dict.fromkeys(("vocab_size", "max_position_embeddings", "num_key_value_heads", "head_dim"), 2)
+    documents = {
+        "config.json": {
+            "model_type": "idefics3",
+            "scale_factor": 4,
+            "text_config": sizes | text | {"rms_norm_eps": 1e-5, "rope_theta": 1e5},
+            "vision_config": sizes | {"image_size": 32, "patch_size": 16, "layer_norm_eps": 1e-6},
+        },
+        "preprocessor_config.json": {"image_mean": [0.5] * 3, "image_std": [0.5] * 3},
+        "tokenizer.json": {
+            "added_tokens": [{"id": 1, "content": "<s>"}],
+            "model": {"vocab": {"a": 0}, "merges": [["a", "a"]]},
+        },
+        "tokenizer_config.json": dict.fromkeys(
+            ("bos_token", "eos_token", "unk_token", "chat_template"), "<s>"
+        ),
+    }
+    files = {name: json.dumps(document).encode() for name, document in documents.items()}
+    return files | {"model.safetensors": len(header).to_bytes(8, "little") + header + data}
+
+
+def test_a_download_is_announced_and_never_repeated(hub, start):
+    out, err = start(hub.server_port).communicate()
+    assert err.index("2 MB") < err.index("100%") > err.index("Zlib")
+    assert {name for _, name in hub.requests} == {"a.gguf"}  # and no telemetry
+    hub.requests.clear()
+    assert start(hub.server_port).communicate() == (out, "")
+    assert hub.requests == []
+
+
+def test_two_processes_share_one_conversion(hub, start, tmp_path):
+    hub.files = small_smolvlm()
+    first, second = (p.communicate() for p in [start(hub.server_port, SAFETENSORS) for _ in range(2)])
+    assert first[0] == second[0]
+    assert (first[1] + second[1]).count("converting") == 1
+    (tensor,) = gguf.GGUFReader(first[0].strip()).tensors
+    np.testing.assert_allclose(gguf.dequantize(tensor.data, tensor.tensor_type), WEIGHT, atol=0.3)
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
+def test_a_damaged_source_leaves_nothing_behind(hub, start, tmp_path):
+    hub.files = small_smolvlm() | {"model.safetensors": b"<html>Sign in to the network</html>"}
+    assert "Cannot convert some/one" in failure(start(hub.server_port, SAFETENSORS))
+    assert {path.suffix for path in (tmp_path / "cache").rglob("*") if path.is_file()} <= {".lock"}
+
+
+def test_no_connection(start):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        assert "Check your internet connection" in failure(start(unheard.getsockname()[1]))
+
+
+def test_no_such_file(hub, start):
+    hub.files.clear()
+    assert "a.gguf from some/one: the hub has no such file" in failure(start(hub.server_port))
+
+
+def test_a_download_that_is_cut_off_is_not_kept(hub, start, tmp_path):
+    hub.claimed_size = 3_000_000
+    no_pauses = "import time; time.sleep = lambda seconds: None"
+    assert "the connection failed" in failure(start(hub.server_port, before=no_pauses))
+    assert not list(tmp_path.rglob("a.gguf"))
+
+
+def test_a_file_too_large_for_the_disk_is_not_begun(hub, start):
+    hub.claimed_size = 10**18
+    assert "Make room there" in failure(start(hub.server_port))
+    assert ("GET", "a.gguf") not in hub.requests
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_disk_that_fills_meanwhile(hub, start):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))"
+    assert "Make room there" in failure(start(hub.server_port, before=limit))
