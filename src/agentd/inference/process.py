@@ -15,7 +15,6 @@ from agentd.inference.model import ModelCallError
 # Threads that spin while they wait take cores from the game. The user's own settings win.
 QUIET_THREADS = {
     "OMP_WAIT_POLICY": "PASSIVE",
-    "GOMP_SPINCOUNT": "1000",  # turns, not time: just enough to bridge the waits within a call
     "KMP_BLOCKTIME": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
