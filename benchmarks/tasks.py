@@ -1,0 +1,109 @@
+"""Plays the shipped tasks on the real games, and judges each run by the game's own files.
+
+python benchmarks/tasks.py [--runs 10] [--keep DIR] [GAME:TASK ...]
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentd.folders import cache_folder
+
+Oracle = Callable[[Path, dict[str, Any]], bool]
+
+
+def has(file: str, pattern: str = "", exits: bool = False) -> Oracle:
+    def judge(home: Path, summary: dict[str, Any]) -> bool:
+        found = any(re.search(pattern, path.read_text("latin-1"), re.DOTALL) for path in home.glob(file))
+        return found and (not exits or summary["game_exit"] == 0)
+
+    return judge
+
+
+ORACLES: dict[str, Oracle] = {
+    "openttd:euro": has(".config/openttd/openttd.cfg", "\ncurrency = EUR", exits=True),
+    "wesnoth:skip-ai": has(".config/wesnoth-1.16/preferences", "skip_ai_moves=yes", exits=True),
+    "wesnoth:campaign": has(".config/wesnoth-1.16/saves/HttT-The Elves Besieged-Auto-Save1.gz"),
+    "supertux:transitions": has(".local/share/supertux2/config", r"\(transitions_enabled #f\)", exits=True),
+    "supertux:story": has(".local/share/supertux2/profile1/world1.stsg"),
+    "fifteen:solve": has("f.sav", r"STATEPOS:1:4\s+MOVE +:4:M2,2\s+MOVE +:4:M2,3\s+MOVE +:4:M3,3"),
+    "fifteen:quit": lambda _home, summary: bool(summary["game_exit"] == 0),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    exit_code: int
+    files_agree: bool
+    summary: dict[str, Any]
+    step_seconds: list[float]
+
+
+def without_network() -> list[str]:
+    """A command prefix, where the system permits it."""
+    works = (
+        shutil.which("unshare")
+        and subprocess.run(["unshare", "-n", "true"], capture_output=True).returncode == 0
+    )
+    return ["unshare", "-n"] if works else []
+
+
+def play(name: str, home: Path, offline: bool = True) -> Result:
+    """One headless run in an empty home folder."""
+    game, task = name.split(":")
+    home.mkdir(parents=True, exist_ok=True)
+    env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
+    env |= {"HOME": str(home), "AGENTD_CACHE": str(cache_folder()), "LANG": "C.UTF-8"}
+    env |= {"SDL_AUDIODRIVER": "dummy", "ALSOFT_DRIVERS": "null"}
+    command = [sys.executable, "-m", "agentd", "run", "--game", game, "--task", task, "--headless"]
+    command += ["--max-seconds", "180", "--out", str(home / "run")]
+    with (home / "output.txt").open("w") as output:
+        prefix = without_network() if offline else []
+        done = subprocess.run([*prefix, *command], env=env, cwd=home, stdout=output, stderr=output)
+    summary = json.loads((home / "run/summary.json").read_text())
+    events = [json.loads(line) for line in (home / "run/events.jsonl").read_text().splitlines()]
+    seconds = [event["seconds"] for event in events if event["event"] == "verdict" and event.get("acted")]
+    return Result(done.returncode, ORACLES[name](home, summary), summary, seconds)
+
+
+def report(name: str, results: list[Result]) -> str:
+    good = sum(result.exit_code == 0 and result.files_agree for result in results)
+    false = sum(result.exit_code == 0 and not result.files_agree for result in results)
+    run_s = statistics.median(result.summary["seconds"] for result in results)
+    step_s = statistics.median([seconds for result in results for seconds in result.step_seconds] or [0])
+    return f"{name:<22} {good}/{len(results)} succeeded, {false} false, {run_s:.1f} s a run, {step_s:.2f} s a step"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=list(ORACLES), metavar="GAME:TASK")
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--keep", type=Path, help="keep each run's home folder here")
+    options = parser.parse_args()
+    subprocess.run(
+        [sys.executable, "-m", "agentd", "ground", "--batch", os.devnull], check=True
+    )  # fetch the models
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.tasks:
+            results = []
+            for number in range(options.runs):
+                home = (options.keep or Path(scratch)).resolve() / f"{name.replace(':', '-')}-{number}"
+                shutil.rmtree(home, ignore_errors=True)
+                results.append(play(name, home))
+                if results[-1].exit_code:
+                    print(f"{home.name}: {results[-1].summary['reason']}", file=sys.stderr)
+            print(report(name, results), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""The `agentd` command. Each command imports its heavy parts when it runs, so that the others start fast."""
+
+import importlib.metadata
+import io
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from agentd.agent.cli import configs, pictures, run
+from agentd.agent.events import Events
+from agentd.agent.narrator import say, warn
+from agentd.errors import AgentdError
+
+app = typer.Typer(
+    help="Plays PC games from their pixels, with local models.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run.run, configs.check, configs.games, pictures.look, pictures.ground):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"agentd {importlib.metadata.version('agentd')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    context: typer.Context,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every event to stderr.")] = False,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    context.obj = events = Events()
+    context.with_resource(events.heard_by(partial(warn, verbose=verbose)))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console may lack a title's characters
+    try:
+        app(prog_name="agentd")
+    except AgentdError as error:
+        say(f"agentd: {error}", sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,76 @@
+"""`agentd run`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentd.agent.narrator import say
+from agentd.agent.outcome import EXIT_CODES, Outcome
+from agentd.errors import UsageError
+
+Game = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="A known game, or a config file.")]
+Window = Annotated[
+    str | None, typer.Option(metavar="TITLE", help="Part of a window's title; needs no config.")
+]
+Model = Annotated[str | None, typer.Option(metavar="MODEL", help="A preset's name, or a preset file.")]
+
+
+def run(
+    context: typer.Context,
+    game: Game = None,
+    window: Window = None,
+    task: Annotated[str | None, typer.Option(metavar="NAME", help="The task; the first by default.")] = None,
+    goal: Annotated[
+        str | None, typer.Option(metavar="TEXT", help='What to do: "click Options, then click Sound".')
+    ] = None,
+    until_text: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Words that are on screen once the goal is reached.")
+    ] = None,
+    model: Model = None,
+    max_seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="Give up after playing this long.")
+    ] = None,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Play on a private, invisible display.")
+    ] = False,
+    no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the first action, and send nothing.")
+    ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Start nothing; idle until the game appears.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.")] = None,
+    record_mb: Annotated[
+        float, typer.Option(metavar="N", min=0, help="Room for recorded frames; 0 records none.")
+    ] = 200,
+) -> None:
+    """Play a task in a game."""
+    from agentd.agent.config.catalog import choose_config
+    from agentd.agent.plan import Plan, choose_task
+    from agentd.inference.presets import load_preset
+
+    if max_seconds is not None and not 0 < max_seconds < math.inf:
+        raise UsageError("--max-seconds must be above 0.")
+    if wait and headless:
+        raise UsageError("No game can appear by itself on a private display. Drop --wait or --headless.")
+    name, config = choose_config(game, window)
+    task_name, chosen = choose_task(config, task, goal, until_text)
+    model = model or config.models.localizer or config.models.default
+    load_preset(model)
+    overlay = None if no_overlay or headless else "beside"
+    plan = Plan(
+        name, config, task_name, chosen, model, max_seconds, headless, overlay, dry_run, wait, out, record_mb
+    )
+
+    from agentd.agent.daemon import Daemon
+
+    daemon = Daemon(plan, context.obj)
+    ending = daemon.run()
+    if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
+        say(f"agentd: {ending.reason}", sys.stderr)
+    else:
+        say(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
+    say(f"Run folder: {daemon.record.folder}")
+    raise typer.Exit(EXIT_CODES[ending.outcome])

@@ -1,0 +1,1 @@
+"""A game's config file: its tables, and how one is found."""

@@ -1,0 +1,151 @@
+"""The whole of a game's config."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from agentd.actuation.keys import Chord, barred, parse_chord
+from agentd.agent.config.conditions import Condition, Sensor
+from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, beside_config
+from agentd.agent.config.intents import Verb
+from agentd.agent.config.tasks import Launch, Task
+from agentd.tomlfile import suggestion
+
+FORMAT = 1
+_Side = Annotated[int, Field(ge=16, le=16_384)]
+
+
+def _model(name: str, info: ValidationInfo) -> str:
+    is_file = name.casefold().endswith(".toml") or len(Path(name).parts) > 1
+    return beside_config(name, info) if is_file else name.casefold()
+
+
+ModelName = Annotated[Words, AfterValidator(_model)]
+
+
+class Window(ConfigTable):
+    """Which window is the game's. All that is given must match."""
+
+    title: Words | None = Field(None, description="Part of the title, in any case.")
+    window_class: Words | None = Field(None, alias="class", description="The window's class.")
+    process: Words | None = Field(None, description="The program's name.")
+    size: tuple[_Side, _Side] | None = Field(None, description="Resize the window to this width and height.")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.title or self.window_class or self.process):
+            raise ValueError("give a title, a class or a process.")
+        return self
+
+    def __str__(self) -> str:
+        fields = self.model_dump(by_alias=True, exclude_none=True, exclude={"size"})
+        return " and ".join(f"{key} '{value}'" for key, value in fields.items())
+
+
+class Models(ConfigTable):
+    """Each is a preset's name or a preset file."""
+
+    planned = frozenset({"policy", "validator", "independent"})
+
+    default: ModelName = "tiny"
+    localizer: ModelName | None = Field(None, description="The model that finds targets.")
+
+
+class Input(ConfigTable):
+    hold_ms: int = Field(100, ge=1, le=5000, description="How long a key or button stays down.")
+    stop_key: Key = Field("f12", description="Stops the run, whichever window is in front.")
+    pause_key: Key = Field("f8", description="Pauses and resumes the run.")
+
+    @model_validator(mode="after")
+    def _two_keys(self) -> Self:
+        if self.stop_key == self.pause_key:
+            raise ValueError(f"stop_key and pause_key are both '{self.stop_key}'. Change one.")
+        return self
+
+    @property
+    def reserved(self) -> tuple[Chord, Chord]:
+        return parse_chord(self.stop_key), parse_chord(self.pause_key)
+
+
+class Safety(ConfigTable):
+    planned = frozenset({"never_confirm"})
+
+    never_click: WordList = Field((), description="Labels that are never clicked.")
+
+
+class GameConfig(ConfigTable):
+    """An agentd game config."""
+
+    planned = frozenset({"grounding", "grids", "reflexes", "interrupts"})
+
+    format: int = FORMAT
+    notes: str = Field("", description="How the game is played, in plain words.")
+    window: Window
+    launch: Launch | None = None
+    models: Models = Models()
+    input: Input = Input()
+    controls: Annotated[dict[str, Key], Names] = Field(
+        {}, description="Names for keys; back leaves a screen."
+    )
+    safety: Safety = Safety()
+    sensors: Annotated[dict[str, Sensor], Names] = {}
+    tasks: Annotated[dict[str, Task], Names] = {}
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(
+                f"this agentd reads format {FORMAT}, not {number}. Upgrade it, or correct the number."
+            )
+        return number
+
+    @model_validator(mode="after")
+    def _references(self) -> Self:
+        for field, key in self._keys():
+            try:
+                reason = barred(self.chord(key), self.input.reserved)
+            except ValueError as error:
+                hint = suggestion(key, self.controls)
+                raise ValueError(
+                    f"{field}: '{key}' is no key, and not in [controls].{hint or f' {error}'}"
+                ) from error
+            if reason:
+                raise ValueError(f"{field}: '{key}' can never be sent: {reason}")
+        for field, condition in self._conditions():
+            for name in (leaf.sensor for leaf in condition.leaves() if leaf.sensor):
+                if name not in self.sensors:
+                    hint = suggestion(name, self.sensors) or " Add it to [sensors]."
+                    raise ValueError(f"{field}: there is no sensor '{name}'.{hint}")
+        for name in self.sensors:
+            self._refuse_cycle([name])
+        return self
+
+    def chord(self, name: str) -> Chord:
+        """The keys of a control, or of a key's own name."""
+        return parse_chord(self.controls.get(name.casefold(), name))
+
+    def _keys(self) -> Iterator[tuple[str, str]]:
+        for name in self.controls:
+            yield f"controls.{name}", name
+        for name, task in self.tasks.items():
+            for number, step in enumerate(task.steps, 1):
+                if step.intent and step.intent.verb in (Verb.PRESS, Verb.HOLD):
+                    yield f"tasks.{name}.steps[{number}]", step.intent.text
+
+    def _conditions(self) -> Iterator[tuple[str, Condition]]:
+        for name, sensor in self.sensors.items():
+            if sensor.when:
+                yield f"sensors.{name}.when", sensor.when
+        for name, task in self.tasks.items():
+            for field, condition in task.conditions():
+                yield f"tasks.{name}.{field}", condition
+
+    def _refuse_cycle(self, chain: list[str]) -> None:
+        when = self.sensors[chain[-1]].when
+        for name in {leaf.sensor for leaf in when.leaves() if leaf.sensor} if when else ():
+            if name in chain:
+                raise ValueError(f"sensors.{name}.when depends on its own sensor. Use another condition.")
+            self._refuse_cycle([*chain, name])

@@ -1,0 +1,153 @@
+"""The game's life: finding or starting it, following its window, and telling a clean exit from a crash."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import structlog
+
+from agentd.agent import processes
+from agentd.agent.config.game import Window
+from agentd.agent.config.tasks import Launch
+from agentd.errors import GameLostError
+from agentd.perception.windows import Desktop, GameWindow, Match, WindowInfo, describe_windows, find_window
+
+log = structlog.get_logger()
+
+_POLL_S = 0.1
+# How long a process may outlive its window: it is saving, or about to open another.
+_OWN_EXIT_S, _FOREIGN_EXIT_S = 20.0, 5.0
+# How long a wrapper script gets to pass the game's status on.
+_WRAPPER_EXIT_S = 1.0
+
+
+class GameClosedError(GameLostError):
+    """The game ended without a sign of a crash."""
+
+
+def match_of(window: Window) -> Match:
+    return Match(window.title, window.window_class, window.process)
+
+
+def no_window(desktop: Desktop, window: Window, remedy: str) -> GameLostError:
+    return GameLostError(f"No window has {window}. {remedy}\n{describe_windows(desktop)}")
+
+
+class Game:
+    window: GameWindow
+
+    def __init__(self, desktop: Desktop, wanted: Window, launch: Launch | None) -> None:
+        self._desktop, self._wanted, self._launch = desktop, wanted, launch
+        self._child: subprocess.Popen[bytes] | None = None
+        self._wrapper: subprocess.Popen[bytes] | None = None
+        self._owner: processes.Watched | None = None
+        self._others: set[int] = set()
+        self._gone_since: float | None = None
+        self.launched_at: float | None = None
+        self.exit_status: int | None = None
+
+    def check_available(self) -> None:
+        """Fails now, before any model is loaded, where `open` would."""
+        if self._find():
+            return
+        if self._launch is None:
+            raise self._not_running()
+        processes.find_program(self._launch)
+
+    def open(self, log_path: Path) -> None:
+        info = self._find() or self._start(log_path)
+        self.window = GameWindow(self._desktop, info)
+        self._adopt(info)
+
+    def is_open(self) -> bool:
+        return self._find() is not None
+
+    def follow(self) -> bool:
+        """Whether the game has a window. Raises once it is certain that it will not have one again."""
+        if self.window.layout() is not None:
+            return True
+        self._gone_since = self._gone_since or time.perf_counter()
+        waited = time.perf_counter() - self._gone_since
+        alive = (
+            self._owner.alive() if self._owner else self._wrapper is not None and self._wrapper.poll() is None
+        )
+        if not alive and self._read_status():
+            raise GameLostError(f"The game crashed: {self._describe_exit()}.{self._log_hint()}")
+        if (info := self._find()) and info.handle not in self._others:
+            self.window.attach(info)
+            self._adopt(info)
+            return True
+        if self._may_come_back(alive, waited):
+            return False
+        if alive and self._child:
+            raise GameLostError("The game's window closed, but its process did not end. See game.log.")
+        raise GameClosedError(f"The game closed before the task was done.{self._log_hint()}")
+
+    def close(self, end_game: bool) -> None:
+        if self._owner:
+            self._owner.close()
+        if end_game and self._child:
+            processes.end(processes.family(self._child.pid))
+        if self._child and self._child.poll() is None:
+            self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
+
+    def _may_come_back(self, alive: bool, waited: float) -> bool:
+        if self._child and processes.family(self._child.pid):
+            return waited < (_OWN_EXIT_S if alive else _FOREIGN_EXIT_S)
+        return waited < (_FOREIGN_EXIT_S if alive else 0 if self.exit_status == 0 else _WRAPPER_EXIT_S)
+
+    def _read_status(self) -> int | None:
+        own = self._owner.status if self._owner else None
+        passed_on = self._wrapper.poll() if self._wrapper else None
+        self.exit_status = own or (own if passed_on is None else passed_on)
+        return self.exit_status
+
+    def _find(self) -> WindowInfo | None:
+        ours = {process.pid for process in processes.family(self._child.pid)} if self._child else set()
+        return find_window(self._desktop, match_of(self._wanted), ours)
+
+    def _start(self, log_path: Path) -> WindowInfo:
+        if self._launch is None:
+            raise self._not_running()
+        self._child = processes.start(self._launch, log_path)
+        log.info("launched", command=list(self._launch.command), pid=self._child.pid)
+        deadline = time.perf_counter() + self._launch.timeout_s
+        while time.perf_counter() < deadline:
+            if info := self._find():
+                self.launched_at = time.perf_counter()
+                return info
+            if self._child.poll():
+                self.exit_status = self._child.returncode
+                raise GameLostError(
+                    f"The game ended before its window opened: {self._describe_exit()}. See {log_path}."
+                )
+            time.sleep(_POLL_S)
+        raise no_window(
+            self._desktop,
+            self._wanted,
+            f"Waited {self._launch.timeout_s:g} s: correct [window], or raise launch.timeout_s.",
+        )
+
+    def _adopt(self, info: WindowInfo) -> None:
+        if self._owner:
+            self._owner.close()
+        self._owner = processes.Watched(info.pid) if info.pid else None
+        # A launcher that has ended already says nothing about how the game ends.
+        self._wrapper = self._child if self._child and self._child.poll() is None else None
+        self._others = {other.handle for other in self._desktop.windows()}
+        self._gone_since = self.exit_status = None
+        self.window.check_reachable()
+        self.window.focus()
+        if self._wanted.size:
+            self.window.resize(*self._wanted.size)
+        log.info("attached", title=info.title, pid=info.pid)
+
+    def _not_running(self) -> GameLostError:
+        return no_window(self._desktop, self._wanted, "Start the game, correct [window], or add [launch].")
+
+    def _describe_exit(self) -> str:
+        status = self.exit_status or 0
+        return f"signal {-status}" if status < 0 else f"exit status {status}"
+
+    def _log_hint(self) -> str:
+        return " Its output is in the run folder's game.log." if self._child else ""

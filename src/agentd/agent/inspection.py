@@ -1,0 +1,109 @@
+"""Perception and grounding on single pictures, outside a run."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from agentd.agent.config.catalog import choose_config
+from agentd.agent.game import match_of, no_window
+from agentd.errors import GameLostError, UsageError
+from agentd.grounding.localizer import Localizer
+from agentd.inference.embeddings import Embedder
+from agentd.inference.local import open_model
+from agentd.inference.model import Model, ModelCallError
+from agentd.perception.capture import Camera
+from agentd.perception.drawing import draw_marks
+from agentd.perception.images import read_image, write_image
+from agentd.perception.observation import Frame, Mark, Observation
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.windows import GameWindow, find_window, open_desktop
+from agentd.tomlfile import read_text
+
+MAX_BATCH_BYTES = 100_000_000
+_REDRAW_S = 0.3
+
+
+def take_frame(image: Path | None, game: str | None, title: str | None) -> Frame:
+    if (image is None) == (game is None and title is None):
+        raise UsageError("Give either an image, or --game or --window for a live window.")
+    if image:
+        return Frame.of(read_image(image))
+    wanted = choose_config(game, title)[1].window
+    with closing(open_desktop()) as desktop:
+        if (info := find_window(desktop, match_of(wanted))) is None:
+            raise no_window(desktop, wanted, "Start the game first.")
+        window = GameWindow(desktop, info)
+        if not window.in_front():  # the terminal may be covering it
+            window.focus()
+            time.sleep(_REDRAW_S)
+        with closing(Camera(window)) as camera:
+            if (frame := camera.grab()) is None:
+                raise GameLostError(f"The window '{info.title}' is minimised or off screen. Restore it.")
+            return frame
+
+
+def save_marked(path: Path, seen: Observation, chosen: Mark | None = None) -> None:
+    try:
+        write_image(path, draw_marks(seen.frame.pixels, seen.marks, chosen))
+    except OSError as error:
+        raise UsageError(f"Cannot save the picture: {error}. Name another file, ending in .png.") from error
+
+
+def read_batch(path: Path) -> list[str]:
+    return [line for line in read_text(path, MAX_BATCH_BYTES).split("\n") if line.strip()]
+
+
+def parse_request(line: str, folder: Path) -> tuple[Path, str]:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The line is not JSON: {error}.") from error
+    fields = [request.get(name) if isinstance(request, dict) else None for name in ("image", "target")]
+    if not all(isinstance(field, str) and field.strip() and "\0" not in field for field in fields):
+        raise UsageError('The line needs the strings "image" and "target".')
+    return folder / str(fields[0]).replace("\\", "/"), str(fields[1])
+
+
+class Finder:
+    def __init__(self, model: Model) -> None:
+        self._name = model.preset.name
+        self._localizer, self._perceiver = Localizer(model, Embedder()), Perceiver()
+        self._seen: Observation | None = None
+
+    @classmethod
+    @contextmanager
+    def open(cls, model_name: str) -> Iterator["Finder"]:
+        with closing(open_model(model_name)) as model:
+            yield cls(model)
+
+    def answer(self, frame: Frame, target: str, save: Path | None = None) -> dict[str, Any]:
+        began = time.perf_counter()
+        if self._seen is None or self._seen.frame is not frame:
+            self._perceiver.reset()  # an answer must not depend on the picture before
+            self._seen = self._perceiver.observe(frame)
+        found = self._localizer.locate(target, self._seen)
+        seconds = time.perf_counter() - began
+        if save:
+            save_marked(save, self._seen, found.mark)
+        return {
+            "point": list(found.point) if found.point else None,
+            "path": found.path,
+            "confidence": round(float(found.confidence), 3),
+            "model": self._name,
+            "seconds": round(seconds, 3),
+            "label": found.mark.text if found.mark else None,
+            "reason": found.reason,
+        }
+
+    def answer_batch(self, lines: list[str], folder: Path) -> Iterator[dict[str, Any]]:
+        loaded: dict[Path, Frame] = {}
+        for line in lines:
+            try:
+                image, target = parse_request(line, folder)
+                loaded = {image: loaded.get(image) or Frame.of(read_image(image))}
+                yield self.answer(loaded[image], target)
+            except (UsageError, ModelCallError) as error:
+                yield {"point": None, "error": str(error)}

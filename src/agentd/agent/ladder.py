@@ -1,0 +1,50 @@
+"""The no-progress ladder: what to try next when a step has failed. It climbs one rung at a time."""
+
+from collections import Counter
+from collections.abc import Collection
+from enum import IntEnum
+
+MAX_INCONCLUSIVE = 4
+MAX_VISITS = 2
+MAX_BACK_OUTS = 3
+
+
+class Rung(IntEnum):
+    WAIT = 1
+    GROUND_AGAIN = 2
+    BACK_OUT = 5
+    STOP = 6
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Ladder:
+    def __init__(self) -> None:
+        self.rung: Rung | None = None
+        self._inconclusive = 0
+        self._back_outs = 0
+        self._visits: Counter[tuple[int, int]] = Counter()
+
+    def climb(self, usable: Collection[Rung]) -> Rung:
+        """The next of the usable rungs. Stopping always is one."""
+        higher = [rung for rung in sorted(usable) if rung > (self.rung or 0)]
+        if self._back_outs >= MAX_BACK_OUTS:
+            higher = [rung for rung in higher if rung is not Rung.BACK_OUT]
+        self.rung = higher[0] if higher else Rung.STOP
+        self._back_outs += self.rung is Rung.BACK_OUT
+        return self.rung
+
+    def progress(self) -> None:
+        self.rung = None
+
+    def is_stalled(self, inconclusive: bool) -> bool:
+        """Notes an action's verdict. True after a run of inconclusive ones."""
+        self._inconclusive = self._inconclusive + 1 if inconclusive else 0
+        return inconclusive and self._inconclusive % MAX_INCONCLUSIVE == 0
+
+    def is_circling(self, screen: int, step: int) -> bool:
+        """Notes that the run resumes at this step on this screen. True when it has done so too often."""
+        self._visits[screen, step] += 1
+        return self._visits[screen, step] > MAX_VISITS

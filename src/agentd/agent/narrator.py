@@ -1,0 +1,61 @@
+"""Tells the run in the terminal: its course on stdout, warnings on stderr."""
+
+import contextlib
+import json
+import sys
+from typing import TextIO
+
+from agentd.agent.events import Event
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Screen text ends up here, so control characters are kept from the terminal."""
+    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+    with contextlib.suppress(BrokenPipeError):  # a closed pipe is no reason to abandon the game
+        print(shown, file=stream or sys.stdout, flush=True)
+
+
+def warn(event: Event, verbose: bool = False) -> None:
+    fields = {
+        key: value for key, value in event.items() if key not in ("event", "level", "time", "before", "after")
+    }
+    fields.pop("traceback", None)
+    if verbose or event["level"] in ("warning", "error"):
+        details = "".join(
+            f" {key}={json.dumps(value, default=str, ensure_ascii=False)}" for key, value in fields.items()
+        )
+        say(f"{event['level']}: {event['event']}{details}", sys.stderr)
+
+
+def narrate(event: Event) -> None:
+    if line := _line(event):
+        say(line)
+
+
+def _line(event: Event) -> str | None:
+    match event["event"]:
+        case "run_started":
+            return f"Goal: {event['goal']}"
+        case "display":
+            return f"Running headless on display {event['name']}"
+        case "waiting":
+            return f"Waiting for {event['reason']}"
+        case "attached":
+            return f"Playing in '{event['title']}'"
+        case "step":
+            return f"{event['step']:>3}. {event['intent']}"
+        case "aimed":
+            what = f"mark {event['mark']} '{event['label']}'" if event["mark"] else "a point"
+            x, y = event["point"]
+            return f"     {what} at ({x}, {y}), by {event['path']}, confidence {event['confidence']:.2f}"
+        case "verdict" | "judgement":
+            return (
+                f"     {event.get('answer', event['verdict'])}: {event['reason']} ({event['seconds']:.1f} s)"
+            )
+        case "ladder":
+            return f"     ladder, rung {event['rung']}: {event['action']}"
+        case "paused":
+            return f"Paused: {event['reason']}"
+        case "resumed":
+            return "Resumed"
+    return None

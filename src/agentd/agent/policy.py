@@ -1,0 +1,38 @@
+"""The Policy: says what to do next, in words. This one follows a task's steps."""
+
+from agentd.agent.config.conditions import Condition
+from agentd.agent.config.tasks import Step, Task
+
+
+class StepPolicy:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._began_on: dict[int, int] = {}
+        self.index = 0
+
+    @property
+    def step(self) -> Step | None:
+        """None once the steps have run out."""
+        return self._task.steps[self.index] if self.index < len(self._task.steps) else None
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    @property
+    def coming_check(self) -> Condition | None:
+        """What the Validator will judge straight after this step."""
+        rest = self._task.steps[self.index + 1 :]
+        return rest[0].check if rest else self._task.done_when
+
+    def note_screen(self, screen: int) -> None:
+        self._began_on[self.index] = screen
+
+    def advance(self) -> None:
+        self.index += 1
+
+    def last_begun_on(self, screen: int) -> int | None:
+        begun = [
+            index for index, began_on in self._began_on.items() if began_on == screen and index <= self.index
+        ]
+        return max(begun, default=None)

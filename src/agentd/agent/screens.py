@@ -1,0 +1,66 @@
+"""Compares screens by their labels, which hold still where pixels do not."""
+
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.words import words
+
+_SAME_SPELLING = 80
+_SAME_SCREEN = 0.75
+
+
+def same_text(a: str, b: str) -> bool:
+    """Alike but for a misread letter. Numbers must be equal."""
+    if a == b:
+        return True
+    first, second = words(a), words(b)
+    if [word for word in first if word[0].isdigit()] != [word for word in second if word[0].isdigit()]:
+        return False
+    return fuzz.ratio("".join(first), "".join(second)) >= _SAME_SPELLING
+
+
+def same_place(a: Mark, b: Mark) -> bool:
+    return a.box.contains(b.box.centre) or b.box.contains(a.box.centre)
+
+
+def is_among(mark: Mark, others: Sequence[Mark]) -> bool:
+    return any(same_place(mark, other) and same_text(mark.text, other.text) for other in others)
+
+
+def likeness(a: Sequence[Mark], b: Sequence[Mark]) -> float:
+    """The share of labels that stand in both. Digits are left out: clocks and counters make no new screen."""
+    if not a and not b:
+        return 1.0
+
+    def letters(mark: Mark) -> str:
+        return "".join(filter(str.isalpha, mark.text))
+
+    shared = sum(any(same_place(x, y) and same_text(letters(x), letters(y)) for y in b) for x in a)
+    return shared / max(len(a), len(b))
+
+
+def same_screen(a: Observation, b: Observation) -> bool:
+    return likeness(a.labels, b.labels) >= _SAME_SCREEN
+
+
+def settled(earlier: Observation, later: Observation) -> bool:
+    return Scene.LOADING not in (earlier.scene, later.scene) and same_screen(earlier, later)
+
+
+class Screens:
+    """Numbers the screens of one run."""
+
+    def __init__(self) -> None:
+        self._known: list[tuple[Mark, ...]] = []
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def identify(self, observation: Observation) -> int:
+        scores = [likeness(observation.labels, labels) for labels in self._known]
+        if scores and max(scores) >= _SAME_SCREEN:
+            return scores.index(max(scores))
+        self._known.append(observation.labels)
+        return len(self._known) - 1

@@ -1,0 +1,161 @@
+"""The tick, and the step's view of the game: the newest frame, read on the one perception thread."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NoReturn, TypeVar
+
+from agentd.agent.game import Game, GameClosedError
+from agentd.agent.motion import Envelope
+from agentd.agent.state import Pause, RunState
+from agentd.errors import GameLostError
+from agentd.perception.capture import FrameSource
+from agentd.perception.change import changed_tiles
+from agentd.perception.observation import Frame, Observation, Scene
+from agentd.perception.perceiver import Perceiver
+
+T = TypeVar("T")
+
+_BLANK_LIMIT_S = 30.0
+_LOADING_LIMIT_S = 120.0
+# Focus passes through nobody's hands while a dialog opens.
+_FOCUS_GRACE_S = 0.3
+
+
+class Senses:
+    def __init__(self, game: Game, perceiver: Perceiver, state: RunState, keep_in_front: bool) -> None:
+        self._game, self._state, self._keep_in_front = game, state, keep_in_front
+        self.perceiver = perceiver
+        self.thread = ThreadPoolExecutor(1, "perception")
+        self.frame: Frame | None = None
+        self.observation: Observation | None = None
+        self.closed: GameClosedError | None = None
+        self.on_tick: list[Callable[[Frame, float], None]] = []
+        """Called with each frame and the seconds that its tick took. They must not block."""
+        self._arrived = asyncio.Event()
+        self._ticked = asyncio.Event()
+        self._incoming: Frame | Exception | None = None
+        self._visible = False
+        self._envelopes: list[Envelope] = []
+        self._front_at = time.perf_counter()
+        self._blank_since: float | None = None
+
+    async def tick_forever(self) -> NoReturn:
+        """Ends only by raising: the game crashed, or cannot be captured."""
+        loop = asyncio.get_running_loop()
+
+        def deliver(item: Frame | Exception | None) -> None:
+            self._incoming = item
+            loop.call_soon_threadsafe(self._arrived.set)
+
+        source = FrameSource(self._game.window, deliver, deliver)
+        source.start()
+        try:
+            while True:
+                await self._arrived.wait()
+                self._arrived.clear()
+                if isinstance(item := self._incoming, Exception):
+                    raise item
+                self._tick(item)
+                self._ticked.set()
+                self._ticked = asyncio.Event()
+        finally:
+            source.stop()
+
+    async def next_frame(self) -> Frame:
+        """A frame grabbed after this call. It waits out a pause, and raises once the game has closed."""
+        asked = time.perf_counter()
+        while not (self.frame and self.frame.time >= asked and self._visible and self._state.running):
+            if self.closed:
+                raise self.closed
+            await self._ticked.wait()
+        return self.frame
+
+    async def look(self) -> Observation:
+        frame = await self.next_frame()
+        self.observation = await self.run(lambda: self.perceiver.observe(frame))
+        return self.observation
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self.thread, work)
+
+    @contextlib.contextmanager
+    def watch(self, start: Frame) -> Iterator[Envelope]:
+        """Gathers every frame from now on, and the one given."""
+        envelope = Envelope(start.pixels)
+        if self.frame:
+            envelope.add(self.frame.pixels)
+        self._envelopes.append(envelope)
+        try:
+            yield envelope
+        finally:
+            self._envelopes.remove(envelope)
+
+    def _tick(self, frame: Frame | None) -> None:
+        began = time.perf_counter()
+        self._visible = frame is not None
+        if frame is None:
+            self._follow_game()
+            return
+        previous, self.frame = self.frame, frame
+        self._state.set_pause(Pause.HIDDEN, False)
+        self._check_focus()
+        resized = previous is None or previous.pixels.shape != frame.pixels.shape
+        if previous is None or resized or changed_tiles(previous.pixels, frame.pixels, 0).any():
+            self._blank_since = (
+                None if frame.pixels[::4, ::4].any() else self._blank_since or self._state.clock()
+            )
+            for envelope in self._envelopes:
+                envelope.add(frame.pixels)
+        if self._blank_since and self._state.clock() - self._blank_since > _BLANK_LIMIT_S:
+            raise GameLostError(
+                f"The game's picture has been black for {_BLANK_LIMIT_S:g} s. Exclusive fullscreen cannot be "
+                "captured: set the game to windowed or borderless mode."
+            )
+        for listener in self.on_tick:
+            listener(frame, time.perf_counter() - began)
+
+    def _follow_game(self) -> None:
+        if self.closed:
+            return
+        self._front_at = time.perf_counter()
+        try:
+            self._game.follow()
+        except GameClosedError as error:
+            self.closed = error
+        layout = None if self.closed else self._game.window.layout()
+        self._state.set_pause(Pause.HIDDEN, layout is not None and layout.hidden)
+        self._state.set_pause(Pause.FOCUS, False)
+
+    def _check_focus(self) -> None:
+        now = time.perf_counter()
+        if self._game.window.in_front():
+            self._front_at = now
+        lost = now - self._front_at > _FOCUS_GRACE_S
+        if lost and self._keep_in_front:
+            self._game.window.focus()
+            self._front_at = now
+        else:
+            self._state.set_pause(Pause.FOCUS, lost)
+
+
+class Deadline:
+    """A step's time. Pauses do not count, and neither does loading, up to a limit."""
+
+    def __init__(self, state: RunState, seconds: float) -> None:
+        self._clock = state.clock
+        self._began = self._seen = self._clock()
+        self._seconds, self._loading = seconds, 0.0
+
+    @property
+    def elapsed(self) -> float:
+        return self._clock() - self._began
+
+    def passed(self, observation: Observation | None) -> bool:
+        now = self._clock()
+        if observation and observation.scene is Scene.LOADING:
+            self._loading = min(self._loading + now - self._seen, _LOADING_LIMIT_S)
+        self._seen = now
+        return now - self._began - self._loading >= self._seconds

@@ -1,0 +1,149 @@
+"""Watches the frames after an action, and answers confirmed, refuted or inconclusive."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from agentd.agent.config.conditions import Condition
+from agentd.agent.evidence import Baseline, Change
+from agentd.agent.game import GameClosedError
+from agentd.agent.judge import Judge
+from agentd.agent.motion import Envelope
+from agentd.agent.outcome import Cause, Finding, Verdict
+from agentd.agent.screens import settled
+from agentd.agent.senses import Deadline, Senses
+from agentd.agent.state import RunState
+from agentd.grounding.result import Grounding
+from agentd.perception.observation import Observation, Scene
+from agentd.perception.words import resembles_phrase
+
+# How long a change must stay. The longer time outlasts the tick of a clock and the blink of a caret.
+_STRONG_S, _WEAK_S = 0.15, 1.2
+# How long to watch when no answer may ever come: after a hover, or a key in a moving world.
+_GLANCE_S = 1.0
+_KEPT_APART_S = 0.1
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an action is meant to have done."""
+
+    baseline: Baseline
+    grounding: Grounding | None
+    expect: Condition | None
+    expect_held_before: bool
+    goal: Condition | None
+    """A check or `done_when` that comes next, and did not hold before the action."""
+    optional: bool
+    """The action need not change anything."""
+
+
+@dataclass
+class _Trail:
+    """The observations of the last moments."""
+
+    seen: list[Observation] = field(default_factory=list)
+
+    def add(self, now: Observation) -> None:
+        if not self.seen or now.frame.time - self.seen[-1].frame.time >= _KEPT_APART_S:
+            self.seen.append(now)
+        while len(self.seen) > 1 and now.frame.time - self.seen[1].frame.time >= _WEAK_S:
+            del self.seen[0]
+
+    def before(self, now: Observation, seconds: float) -> Observation | None:
+        return next((old for old in reversed(self.seen) if now.frame.time - old.frame.time >= seconds), None)
+
+
+class Verifier:
+    def __init__(self, senses: Senses, judge: Judge, state: RunState) -> None:
+        self._senses, self._judge, self._state = senses, judge, state
+
+    async def verify(self, claim: Claim, seconds: float, since: Envelope | None = None) -> Finding:
+        """`since` holds the frames from the start of the action on, for effects that do not last."""
+        deadline, trail = Deadline(self._state, seconds), _Trail()
+        moving_world = claim.baseline.target is None and await self._senses.run(claim.baseline.animated)
+        glance = claim.expect is None and (claim.optional or moving_world)
+        try:
+            while True:
+                now = await self._senses.look()
+                trail.add(now)
+                if finding := await self._confirm(claim, trail, now, deadline.elapsed):
+                    return finding
+                if since and not moving_world and not claim.expect and claim.baseline.stirred(since):
+                    return Finding(Verdict.CONFIRMED, "the picture changed")
+                if glance and deadline.elapsed >= min(_GLANCE_S, seconds):
+                    return Finding(
+                        Verdict.INCONCLUSIVE, "no change of its own could be told from the picture"
+                    )
+                if deadline.passed(now):
+                    return await self._senses.run(partial(self._timed_out, claim, trail, now))
+        except GameClosedError:
+            if claim.expect and not self._judge.holds(claim.expect, None):
+                raise
+            return Finding(Verdict.CONFIRMED, "the game closed")
+
+    async def await_condition(self, condition: Condition, seconds: float) -> Finding:
+        """For a wait, which has no action whose traces could be looked for."""
+        deadline = Deadline(self._state, seconds)
+        try:
+            while not await self._senses.run(
+                partial(self._judge.holds, condition, now := await self._senses.look())
+            ):
+                if deadline.passed(now):
+                    unmet = await self._senses.run(partial(self._judge.unmet, condition, now))
+                    return Finding(Verdict.REFUTED, unmet, Cause.GAME)
+        except GameClosedError:
+            if not self._judge.holds(condition, None):
+                raise
+        return Finding(Verdict.CONFIRMED, f"{condition} holds")
+
+    async def _confirm(self, claim: Claim, trail: _Trail, now: Observation, elapsed: float) -> Finding | None:
+        def look_for_proof() -> Finding | None:
+            if claim.expect:
+                if not self._judge.holds(claim.expect, now):
+                    return None
+                # What held already says nothing yet about this action: give the game a moment to react.
+                if claim.expect_held_before and elapsed < _GLANCE_S and not _change(claim, trail, now):
+                    return None
+                return Finding(
+                    Verdict.CONFIRMED, f"{claim.expect} holds", specific=not claim.expect_held_before
+                )
+            if claim.goal and self._judge.holds(claim.goal, now):
+                return Finding(Verdict.CONFIRMED, f"{claim.goal} holds", specific=True)
+            if change := _change(claim, trail, now):
+                return Finding(
+                    Verdict.CONFIRMED, change.reason, specific=_is_specific(change, claim.grounding)
+                )
+            return None
+
+        return await self._senses.run(look_for_proof)
+
+    def _timed_out(self, claim: Claim, trail: _Trail, now: Observation) -> Finding:
+        earlier = trail.before(now, _WEAK_S) or trail.seen[0]
+        steady = settled(earlier, now)
+        guessed = claim.grounding is not None and not claim.grounding.literal
+        if claim.expect:
+            unmet = self._judge.unmet(claim.expect, now)
+            if now.scene is Scene.LOADING:
+                return Finding(Verdict.INCONCLUSIVE, f"the game is still loading, and {unmet}", Cause.GAME)
+            cause = Cause.GROUNDING if guessed else Cause.PLAN if _change(claim, trail, now) else Cause.GAME
+            return Finding(Verdict.REFUTED if steady else Verdict.INCONCLUSIVE, unmet, cause)
+        if not steady:
+            return Finding(Verdict.INCONCLUSIVE, "the screen did not settle")
+        if claim.baseline.target and not claim.baseline.target_unchanged(now):
+            return Finding(Verdict.INCONCLUSIVE, "the target keeps changing by itself")
+        return Finding(Verdict.REFUTED, "it had no effect", Cause.GROUNDING if guessed else Cause.GAME)
+
+
+def _change(claim: Claim, trail: _Trail, now: Observation) -> Change | None:
+    lately, long_ago = trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
+    change = claim.baseline.lasting_change(lately, now) if lately else None
+    if change is None or change.strong:
+        return change
+    return claim.baseline.lasting_change(long_ago, now) if long_ago else None
+
+
+def _is_specific(change: Change, grounding: Grounding | None) -> bool:
+    if grounding is None or grounding.mark is None or not grounding.literal:
+        return False
+    label = grounding.mark.text
+    return change.local or (bool(label) and any(resembles_phrase(text, label) for text in change.new_labels))

@@ -1,0 +1,29 @@
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def display():
+    from agentd.agent.headless import private_display
+
+    with private_display() as name:
+        yield name
+
+
+@pytest.fixture(scope="session")
+def model():
+    from agentd.inference.local import open_model
+
+    tiny = open_model("tiny")
+    yield tiny
+    tiny.close()
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    from agentd.inference.embeddings import Embedder
+
+    return Embedder()
