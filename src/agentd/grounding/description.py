@@ -29,6 +29,11 @@ class Reading:
     """Words that may matter were dropped, so nothing less than the very label will do."""
     in_quotes: bool = False
 
+    @property
+    def nameless(self) -> bool:
+        """It gives only a kind of control: "the toggle"."""
+        return self.name.islower() and not self.in_quotes and bool(vocabulary.ROLE_ONLY.fullmatch(self.name))
+
 
 @dataclass(frozen=True)
 class Description:
@@ -60,6 +65,10 @@ def _splits(text: str) -> Iterator[Reading]:
     """The whole text, then each way to part it into a target and where that is."""
     yield Reading(text)
     masked = vocabulary.QUOTED.sub(lambda found: "_" * len(found[0]), text)
+    if clause := vocabulary.CLAUSE.search(masked):
+        head = text[: clause.start("joint")]
+        if vocabulary.ARTICLE.match(head) and not vocabulary.RELATION.search(head):
+            yield Reading(head, relation=Relation.IN, anchor=text[clause.end() :].removesuffix(")"))
     for found in list(vocabulary.RELATION.finditer(masked))[:MAX_SPLITS]:
         head, tail = text[: found.start()].rstrip(" ,("), text[found.end() :].rstrip(".)")
         relation = Relation(found.lastgroup or "")
@@ -130,7 +139,7 @@ def _peel_back(reading: Reading) -> Reading | None:
 
 def _guesses(core: Reading, text: str) -> Iterator[Reading]:
     """Labels among words that the vocabulary lacks: "the Oslo harbour", "set the money to Euro"."""
-    if core.in_quotes or vocabulary.RELATION.search(core.name):
+    if core.in_quotes or _has_own_relation(core.name):
         return
     guess = replace(core, speculative=True)
     if symbol := vocabulary.SYMBOLS.get(core.name.lower()):
@@ -141,8 +150,17 @@ def _guesses(core: Reading, text: str) -> Iterator[Reading]:
         return
     if capitals[0] > 0:
         yield replace(guess, name=" ".join(parts[capitals[0] :]))
-    if capitals[-1] == len(parts) - 2 and core.role is None and not text.startswith(core.name):
+    noun_follows = core.role is None or vocabulary.CATEGORY.fullmatch(parts[-1])
+    if capitals[-1] == len(parts) - 2 and noun_follows and not text.startswith(core.name):
         yield replace(guess, name=" ".join(parts[capitals[0] : -1]))
+
+
+def _has_own_relation(name: str) -> bool:
+    """True of "toggle right of VSync", but not of "Hall of Fame"."""
+    return any(
+        name[: found.start()].islower() or found.lastgroup not in (Relation.FOR, Relation.IN)
+        for found in vocabulary.RELATION.finditer(name)
+    )
 
 
 def _quotes_label(core: Reading, text: str) -> bool:

@@ -122,21 +122,47 @@ def cross_of(title: Mark, marks: Sequence[Mark]) -> Mark | None:
     return min(crosses, key=lambda cross: _gap_x(cross.box, title.box), default=None)
 
 
-def control_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
-    """The control that shows the value of what a caption names: after it, or straight beneath."""
+def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> Mark | None:
+    """The control that shows the value of what a caption names: after it, or straight beneath.
+
+    A button's label passes for a caption, so the control must look like one unless it is `expected`.
+    """
     if caption.kind is not Kind.TEXT:
         return None
     box, colon = caption.box, caption.text.endswith(":")
-    others = [mark for mark in marks if mark.text or mark.box.width > 2 * mark.box.height]
-    after = nearest(others, Relation.RIGHT, [caption])
-    in_reach = after and _gap_x(after.box, box) <= CAPTION_REACH_LINES * box.height
-    if after and in_reach and not after.text.endswith(":") and (colon or after.kind is not Kind.TEXT):
-        return after
-    under = nearest(others, Relation.BELOW, [caption])
-    if under and under.kind is not Kind.TEXT:
-        aligned = abs(under.box.x0 - box.x0) <= box.height
-        return under if aligned and _gap_y(under.box, box) <= CAPTION_ABOVE_LINES * box.height else None
+    in_reach = [mark for mark in marks if _gap_x(mark.box, box) <= CAPTION_REACH_LINES * box.height]
+    after = nearest(in_reach, Relation.RIGHT, [caption])
+    if after and _is_glyph(after) and not colon:
+        return None  # it has an arrow or a tick of its own
+    wide = [mark for mark in in_reach if not _is_glyph(mark)]
+    after = nearest(wide, Relation.RIGHT, [caption])
+    if after and colon:
+        return None if after.text.endswith(":") else after
+    close = [
+        m for m in wide if in_column(m.box, box) and _gap_y(m.box, box) <= CAPTION_ABOVE_LINES * box.height
+    ]
+    for mark in (after, nearest(close, Relation.BELOW, [caption])):
+        if mark and mark.kind is not Kind.TEXT and (expected or colon or _shows_value(mark, marks)):
+            return mark
     return None
+
+
+def handle_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """A slider's handle: after its caption, or on the line below."""
+    line = caption.box.height
+    after = [m for m in marks if not m.text and _gap_x(m.box, caption.box) <= CAPTION_REACH_LINES * line]
+    below = [m for m in after if _gap_y(m.box, caption.box) <= 2 * line and m.box.x0 >= caption.box.x0]
+    return nearest(after, Relation.RIGHT, [caption]) or nearest(below, Relation.BELOW, [caption])
+
+
+def _is_glyph(mark: Mark) -> bool:
+    return not mark.text and mark.box.width <= 2 * mark.box.height
+
+
+def _shows_value(mark: Mark, marks: Sequence[Mark]) -> bool:
+    """It holds a number, or ends in a dropdown's arrow."""
+    end = Box(mark.box.x1, mark.box.y0, mark.box.x1, mark.box.y1).grow(mark.box.height, 0)
+    return mark.text.isdigit() or any(_is_glyph(other) and end.contains(other.box.centre) for other in marks)
 
 
 def _along_row(box: Box, anchor: Box) -> float | None:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from agentd.grounding.arbiter import Arbiter
-from agentd.grounding.description import parse
 from agentd.grounding.marks import MarksPath
-from agentd.grounding.naming import Screen
 from agentd.grounding.path import Path
 from agentd.grounding.ranking import Ranker
 from agentd.grounding.result import Grounding
@@ -13,6 +11,9 @@ from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
+
+PLAINLY = 0.6
+"""A label spelled out scores more; a paraphrase has to be close."""
 
 
 class Localizer:
@@ -35,4 +36,5 @@ class Localizer:
 
     def sees(self, description: str, observation: Observation) -> bool:
         """Whether the target is plainly there. Asks no language model."""
-        return bool(Screen(observation).find(parse(description)).marks)
+        candidates = self._ranker.rank(description, observation).candidates
+        return bool(candidates) and candidates[0].fits and candidates[0].score >= PLAINLY

@@ -74,7 +74,7 @@ class Meaning:
         ):
             return False
         unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
-        if len(wanted) <= MAX_BARE_WORDS and is_terse(phrase):
+        if len(wanted) == 1 or (len(wanted) <= MAX_BARE_WORDS and is_terse(phrase)):
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
         if senses:
             return bool(unexplained)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentd.grounding import layout, vocabulary
-from agentd.grounding.description import Description, Reading, parse
-from agentd.grounding.spelling import Match, Spelling
+from agentd.grounding.description import Description, Place, Reading, parse
+from agentd.grounding.spelling import Match, Spelling, key
 from agentd.grounding.vocabulary import Relation, Role
 from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.words import has_phrase
 
 CONFIDENCE = {
     Match.EXACT: 0.98,
@@ -42,7 +43,8 @@ class Screen:
     def __init__(self, observation: Observation) -> None:
         self._frame = observation.frame
         self._marks = observation.marks
-        self._labels = [(mark, Spelling(mark.text)) for mark in observation.labels]
+        self._spellings = [(mark, Spelling(mark.text, mark.confidence)) for mark in observation.marks]
+        self._labels = [(mark, label) for mark, label in self._spellings if mark.text]
 
     def find(self, description: Description) -> Named:
         labelled = self._by_label(description, MAX_NESTING)
@@ -84,33 +86,39 @@ class Screen:
         ]
 
     def _choose(self, reading: Reading, matches: dict[Mark, Match], nesting: int) -> Named:
-        best = max(matches.values())
-        located = reading.relation not in (None, Relation.IN) or reading.ordinal is not None
-        # One repeat may be misread, and still be the one that the description points at.
-        marks = [m for m, match in matches.items() if match == best or (located and match == Match.MISREAD)]
-        if located:
-            marks += [m for m, match in matches.items() if match == Match.DECORATED and m not in marks]
-        marks = self._narrow(marks, reading, nesting)
+        least = max(matches.values())
+        if reading.relation not in (None, Relation.IN) or reading.ordinal is not None:
+            least = min(least, Match.MISREAD)  # the repeat that it points at may be the misread one
+        marks = self._narrow([mark for mark, match in matches.items() if match >= least], reading, nesting)
         if not marks:
             return Named(refusal=f"'{reading.name}' is on screen, but not where the description puts it")
         marks.sort(key=lambda mark: self._precedence(mark, reading))
-        match = matches[marks[0]]
-        differ = match != Match.MISREAD and len({Spelling(mark.text).key for mark in marks}) > 1
-        if differ and not self._stands_out(marks, reading):
+        match, clear = matches[marks[0]], self._stands_out(marks, reading)
+        if not clear and len({key(mark.text) for mark in marks}) > 1:
             return Named(refusal=f"'{reading.name}' could be any of several labels")
-        confidence = CONFIDENCE[match] * (1 if self._stands_out(marks, reading) else REPEATED)
-        if reading.role is Role.VALUE and (control := layout.control_of(marks[0], self._marks)):
+        confidence = CONFIDENCE[match] * (1 if clear else REPEATED)
+        if control := self._control(marks[0], reading.role):
             return Named((control,), min(confidence, BY_NEIGHBOUR))
         return Named(tuple(marks), confidence, match >= Match.DECORATED, reading.name)
+
+    def _control(self, caption: Mark, role: Role | None) -> Mark | None:
+        """In "the Language dropdown" the label is only the caption of the target."""
+        if role is Role.SLIDER:
+            return layout.handle_of(caption, self._marks)
+        return layout.control_of(caption, self._marks, expected=True) if role is Role.VALUE else None
 
     def _narrow(self, marks: list[Mark], reading: Reading, nesting: int) -> list[Mark]:
         if reading.relation:
             marks = self._related(marks, reading.relation, parse(reading.anchor), nesting)
-        if marks and (place := reading.place):
-            marks = [min(marks, key=lambda mark: layout.from_place(mark.box, place, self._frame.window))]
+        marks = self._at(marks, reading.place)
         if reading.ordinal is not None:
             return layout.reading_order(marks)[reading.ordinal :][:1]
         return marks
+
+    def _at(self, marks: list[Mark], place: Place | None) -> list[Mark]:
+        if place is None:
+            return marks
+        return sorted(marks, key=lambda mark: layout.from_place(mark.box, place, self._frame.window))[:1]
 
     def _related(
         self, marks: list[Mark], relation: Relation, anchor: Description, nesting: int
@@ -120,21 +128,18 @@ class Screen:
             return [mark]
         if relation is not Relation.IN:
             # A neighbour without a label cannot be checked, which is harmless if there is no choice.
-            return marks if not anchors and not anchor.quotes_label and len(marks) == 1 else []
+            return marks if not anchor.quotes_label and len(marks) == 1 else []
         if vocabulary.LIST.search(anchor.text):
             return [mark for mark in marks if layout.in_list(mark, self._marks)] or marks
         if vocabulary.OPEN_GROUND.search(anchor.text):
             return [mark for mark in marks if not layout.in_list(mark, self._marks)] or marks
-        return self._narrow(marks, Reading("", place=anchor.core.place), 0)
+        return self._at(marks, anchor.core.place)
 
     def _anchors(self, anchor: Description, nesting: int = MAX_NESTING) -> Sequence[Mark]:
-        if not nesting or (
-            anchor.core.role
-            and vocabulary.ROLE_ONLY.fullmatch(anchor.core.name.strip())
-            and not anchor.quotes_label
-        ):
+        if not nesting or (anchor.core.nameless and not anchor.core.relation):
             return ()
-        return self._by_label(anchor, nesting - 1).marks
+        named = self._by_label(anchor, nesting - 1).marks
+        return named or [mark for mark, _ in self._labels if has_phrase(mark.text, anchor.core.name)]
 
     def _standing(self, mark: Mark, reading: Reading) -> tuple[bool, bool, bool, bool]:
         """Smaller is better."""
@@ -143,14 +148,17 @@ class Screen:
         return (
             not (popups and popups[-1].contains(mark.box.centre)),
             (layout.cross_of(mark, self._marks) is not None) != wants_title,
-            (mark.kind is Kind.TEXT) != wants_title,
+            reading.role is not Role.TAB and (mark.kind is Kind.TEXT) != wants_title,
             mark.text.casefold() != reading.name.casefold(),
         )
 
     def _precedence(self, mark: Mark, reading: Reading) -> tuple[tuple[bool, ...], int, int]:
         # Of two plain texts the upper one is the heading, and the lower one the entry.
-        lower_first = mark.kind is Kind.TEXT and reading.role not in (Role.TITLE, Role.TAB)
-        return self._standing(mark, reading), -mark.box.y0 if lower_first else mark.box.y0, mark.box.x0
+        lower_first = mark.kind is Kind.TEXT and reading.role is not Role.TITLE
+        x, y = mark.box.x0, mark.box.y0
+        if reading.role is Role.TAB:
+            return self._standing(mark, reading), x + y, x  # tabs and menus run along the top or the left
+        return self._standing(mark, reading), -y if lower_first else y, x
 
     def _stands_out(self, marks: list[Mark], reading: Reading) -> bool:
         return len(marks) == 1 or self._standing(marks[0], reading) < self._standing(marks[1], reading)
@@ -165,8 +173,7 @@ class Screen:
         crosses = crosses or [mark for mark in self._marks if layout.is_cross(mark)]
         popups = self._frame.popups
         crosses = [mark for mark in crosses if not popups or popups[-1].contains(mark.box.centre)]
-        if place := parse(f"X at {window}").core.place:
-            crosses = self._narrow(crosses, Reading("", place=place), 0)
+        crosses = self._at(crosses, parse(f"X at {window}").core.place)
         return Named((crosses[0],), CONFIDENCE[Match.DECORATED], literal=True) if len(crosses) == 1 else None
 
     def _no_cross(self, description: Description) -> Named:
@@ -177,35 +184,29 @@ class Screen:
 
     def _by_position(self, reading: Reading) -> Named:
         """A target without a label of its own: "the toggle right of VSync"."""
-        if reading.role is None:
+        if not reading.nameless and reading.role not in (Role.PICTURE, Role.TOGGLE):
             return Named()
-        nameless = vocabulary.ROLE_ONLY.fullmatch(reading.name) is not None
-        icons = [mark for mark in self._marks if not mark.text]
+        marks = [mark for mark, label in self._spellings if _could_be(mark, label, reading.role)]
         if reading.relation and reading.relation is not Relation.IN:
-            anchors = self._anchors(parse(reading.anchor))
-            if not nameless and reading.role is not Role.PICTURE and reading.role is not Role.TOGGLE:
-                return Named()
-            mark = layout.neighbour(self._fitting(reading.role, icons), reading.relation, anchors)
-            if mark is None and nameless and (anchors or parse(reading.anchor).quotes_label):
-                return Named(refusal=f"there is no {reading.name} by '{reading.anchor}'")
-            return Named((mark,), BY_NEIGHBOUR) if mark else Named()
-        place, window = reading.place, self._frame.window
-        if nameless and place and None not in place:
-            near = [
-                m
-                for m in self._fitting(reading.role, icons)
-                if layout.from_place(m.box, place, window) <= PLACE_REACH
-            ]
-            return Named(tuple(self._narrow(near, Reading("", place=place), 0)), BY_PLACE)
+            anchor = parse(reading.anchor)
+            anchors = self._anchors(anchor)
+            if reading.relation is Relation.FOR and reading.role in (Role.BUTTON, Role.TAB, Role.ITEM):
+                return Named()  # "the button for sound" says what it does, not where it is
+            if mark := layout.neighbour(marks, reading.relation, anchors):
+                return Named((mark,), BY_NEIGHBOUR)
+            missing = reading.nameless and (anchors or anchor.quotes_label)
+            return Named(refusal=f"there is no {reading.name} by '{reading.anchor}'" if missing else "")
+        if reading.nameless and (place := reading.place) and None not in place:
+            near = [m for m in marks if layout.from_place(m.box, place, self._frame.window) <= PLACE_REACH]
+            return Named(tuple(self._at(near, place)), BY_PLACE)
         return Named()
 
-    def _fitting(self, role: Role, icons: list[Mark]) -> list[Mark]:
-        if role is Role.PICTURE:
-            return icons + [mark for mark, label in self._labels if not label.tokens]
-        if role is Role.TOGGLE:
-            return icons + [mark for mark, label in self._labels if label.key in ("on", "off", "yes", "no")]
-        if role is Role.VALUE:
-            return [
-                m for m in self._marks if m.box.width > m.box.height or m.text if not m.text.endswith(":")
-            ]
-        return [mark for mark in self._marks if not mark.text.endswith(":")]
+
+def _could_be(mark: Mark, label: Spelling, role: Role | None) -> bool:
+    if role in (Role.PICTURE, Role.SLIDER):
+        return not label.tokens
+    if role is Role.TOGGLE:
+        return not label.tokens or label.key in vocabulary.TOGGLE_STATES
+    if role is Role.VALUE and not mark.text:
+        return mark.box.width > mark.box.height
+    return not mark.text.endswith(":")

@@ -85,7 +85,7 @@ class Ranker:
 
     def _by_meaning(self, description: Description, observation: Observation) -> list[Candidate]:
         phrase, labels = _gist(description), observation.labels
-        least, shortened = _least_similarity(description, phrase), description.core.role is Role.VALUE
+        least, role = _least_similarity(description, phrase), description.core.role
         # "settings" is none of "AI Settings" and "Sound Settings" in particular.
         sharers = {key(mark.text) for mark in labels if has_phrase(mark.text, phrase) and not _is_prose(mark)}
         found = {mark: Candidate(mark, 0.0, False) for mark in observation.marks}
@@ -93,13 +93,16 @@ class Ranker:
             labels, self._meaning.similarities(phrase, [m.text for m in labels]), strict=True
         ):
             score = min(MAX_MEANING_SCORE, similarity + _prior(mark, observation))
+            shortened = role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or bool(
+                role and mark.kind is Kind.BUTTON
+            )
             fits = (
                 score >= least
                 and len(sharers) < 2
                 and not self._meaning.differs(phrase, mark.text, shortened)
             )
             candidate = Candidate(mark, score, fits)
-            if fits and (control := layout.control_of(mark, observation.marks)):
+            if fits and (control := layout.control_of(mark, observation.marks, role is Role.VALUE)):
                 candidate = replace(candidate, mark=control)
             found[candidate.mark] = max(found[candidate.mark], candidate, key=lambda c: (c.fits, c.score))
         return list(found.values())
@@ -108,9 +111,13 @@ class Ranker:
 def _gist(description: Description) -> str:
     """The words that carry the meaning: "currency" of "the currency dropdown"."""
     core = description.core
-    if core.role and core.anchor and vocabulary.ROLE_ONLY.fullmatch(core.name):
+    if core.nameless and core.anchor and core.role is not Role.PICTURE:
         return core.anchor
-    return core.name if core.role or (is_terse(description.text) and not core.relation) else description.text
+    return (
+        core.name
+        if (core.role and not core.nameless) or (is_terse(description.text) and not core.relation)
+        else description.text
+    )
 
 
 def _least_similarity(description: Description, phrase: str) -> float:
@@ -119,7 +126,7 @@ def _least_similarity(description: Description, phrase: str) -> float:
         return FOR_A_PICTURE
     if role is None and vocabulary.ARTICLE.match(description.text):
         return FOR_A_THING
-    return FOR_FEW_WORDS if is_terse(phrase) else FOR_A_PURPOSE
+    return FOR_FEW_WORDS if is_terse(phrase) or role is Role.ITEM else FOR_A_PURPOSE
 
 
 def _prior(mark: Mark, observation: Observation) -> float:

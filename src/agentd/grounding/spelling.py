@@ -14,12 +14,17 @@ from agentd.perception.words import words
 
 MAX_CHARACTERS = 200
 MAX_EXTRA_WORDS = 3
+MAX_WORDS_AFTER = 5
+"""People shorten a long label to its first words."""
 MIN_ELIDED_LETTERS = 8
 LOOK_ALIKE_COST = 0.5
 DROPPED_LETTER_COST = 1.0
 OTHER_LETTER_COST = 1.25
 EDITS_ALLOWED = ((10, 2.0), (7, OTHER_LETTER_COST), (5, DROPPED_LETTER_COST), (3, LOOK_ALIKE_COST))
 """In a word of at least so many letters. Any more would turn Exit into Edit, or Store into Score."""
+SURE_READING = 0.97
+LONG_WORD = 7
+"""It may have one more error, if recognition itself was not sure of it."""
 
 _LOOK_ALIKES = ("aeoc", "as", "od", "uv", "un", "vy", "hb", "hn", "ijtf", "gq", "mn", "mw", "mh", "rn", "rt")
 _DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
@@ -55,12 +60,14 @@ def numbers(text: str) -> list[str]:
 class Spelling:
     """One text, prepared for many comparisons."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, confidence: float = 1.0) -> None:
+        self._doubted = confidence < SURE_READING
         self.text = text[:MAX_CHARACTERS]
         self.tokens = _tokens(self.text)
         self.key = key(self.text)
-        self._lettered = _tokens(_DIGIT_IN_WORD.sub(lambda m: m[0].translate(_DIGITS_AS_LETTERS), self.text))
         self._cores = _cores(self.text)
+        lettered = _DIGIT_IN_WORD.sub(lambda digit: digit[0].translate(_DIGITS_AS_LETTERS), self.text)
+        self._readings = [self.tokens, *self._cores, *(_cores(lettered) if lettered != self.text else ())]
 
     def match(self, name: "Spelling") -> Match:
         """How well this label fits the name."""
@@ -72,7 +79,7 @@ class Spelling:
             return Match.NONE  # a bare number is not the 10 in "Moves: 10"
         if any(_joined(core) == name.key for core in self._cores):
             return Match.DECORATED
-        if any(_misread(name.tokens, core) for core in (self.tokens, self._lettered, *self._cores)):
+        if any(_misread(name.tokens, core, self._doubted) for core in self._readings):
             return Match.MISREAD
         if self._abridges(name):
             return Match.ABRIDGED
@@ -98,7 +105,7 @@ class Spelling:
         return any(
             _joined(self.tokens[before : size - after]) == name.key
             for before in range(MAX_EXTRA_WORDS + 1)
-            for after in range(min(size, MAX_EXTRA_WORDS - before) + 1)
+            for after in range(min(size, MAX_EXTRA_WORDS - before if before else MAX_WORDS_AFTER) + 1)
         )
 
 
@@ -157,7 +164,7 @@ def _essentials(tokens: list[str]) -> Counter[str]:
     return Counter(units)
 
 
-def _misread(name: list[str], label: list[str]) -> bool:
+def _misread(name: list[str], label: list[str], doubted: bool) -> bool:
     if _numbers(name) != _numbers(label):
         return False
     wanted = [token for token in name if not token[0].isdigit()]
@@ -175,14 +182,15 @@ def _misread(name: list[str], label: list[str]) -> bool:
         swapped = edit.tag == "replace"
         cost = _swap_cost(source[edit.src_pos], read[edit.dest_pos]) if swapped else DROPPED_LETTER_COST
         costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += cost
-    return all(cost <= _allowance(word) for word, cost in zip(wanted, costs, strict=True))
+    return all(cost <= _allowance(word, doubted) for word, cost in zip(wanted, costs, strict=True))
 
 
 def _swap_cost(a: str, b: str) -> float:
     return LOOK_ALIKE_COST if any(a in group and b in group for group in _LOOK_ALIKES) else OTHER_LETTER_COST
 
 
-def _allowance(word: str) -> float:
+def _allowance(word: str, doubted: bool) -> float:
     if _ROMAN.fullmatch(word):
         return 0.0
-    return next((edits for letters, edits in EDITS_ALLOWED if len(word) >= letters), 0.0)
+    edits = next((edits for letters, edits in EDITS_ALLOWED if len(word) >= letters), 0.0)
+    return edits + DROPPED_LETTER_COST * (doubted and len(word) >= LONG_WORD)

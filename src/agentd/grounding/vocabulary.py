@@ -10,6 +10,7 @@ class Role(StrEnum):
 
     VALUE = "value"
     """Shows a value, and has a caption beside it."""
+    SLIDER = "slider"
     TOGGLE = "toggle"
     PICTURE = "picture"
     BUTTON = "button"
@@ -29,8 +30,9 @@ class Relation(StrEnum):
 
 
 _ROLES = {
-    Role.VALUE: r"drop[- ]?down(?: menu| list| box)?|combo ?box|selector|spinner|slider(?: handle| knob)?"
+    Role.VALUE: r"drop[- ]?down(?: menu| list| box)?|combo ?box|selector|spinner"
     r"|(?:text |input |entry )?field|(?:text|input|edit) ?box|input",
+    Role.SLIDER: r"slider(?: handle| knob)?|handle|knob",
     Role.TOGGLE: r"check ?box|tick ?box|radio(?: button)?|toggle(?: switch)?|switch",
     Role.PICTURE: r"icon|picture|image|symbol|arrow|thumbnail|portrait|logo",
     Role.BUTTON: r"button|link|key",
@@ -53,7 +55,7 @@ _SIDE = r"(?:top|bottom|upper|lower|left|right|middle|cent(?:er|re))(?:-?most|-h
 _PLACE = rf"{_SIDE}(?:[- ]{_SIDE})?"
 _LABELLED = (
     r"(?:label?led|named|called|numbered|number|marked|titled|saying|reading|showing|that (?:says|reads)"
-    r"|with the (?:label|text|number))"
+    r"|with the (?:label|text|number)|with(?= \d))"
 )
 
 POINTING = frozenset(("click", "click on", "tap", "tap on"))
@@ -72,6 +74,7 @@ OPPOSITES = tuple(
         "accept/decline yes/no borrow/repay mute/unmute",
     )
 )
+TOGGLE_STATES = frozenset(("on", "off", "yes", "no"))
 NEGATIONS = frozenset(("no", "not", "don", "never", "without"))
 PERSONAL_WORDS = frozenset(
     ("a", "an", "the", "my", "our", "this", "these", "it", "i", "me", "who", "how", "some")
@@ -124,6 +127,16 @@ LOOKS = _compile(
 )
 ROLE_FIRST = _compile(rf"{_groups(_ROLES)} (?:{_LABELLED} |#|(?=(?-i:[A-Z0-9_])))")
 ROLE_LAST = _compile(rf"(?:^| ){_groups(_ROLES)}\.?$")
+CLAUSE = _compile(
+    rf"\b{_groups(_ROLES)}(?P<joint>,? (?:that|which|with|showing|set to|to) "
+    r"(?!says|reads|the (?:label|text|number) |\d)| \(|, )"
+)
+"""What follows a kind word is not part of the label: "the Exit button that quits"."""
+CATEGORY = _compile(
+    r"(?:mode|level|stage|map|world|mission|campaign|scenario|difficulty|language|character|player|team|profile"
+    r"|track|vehicle|unit|weapon|theme|sort|filter|preset|type|size|settings|options|action|command)"
+)
+"""Nouns that may follow a label to say what it is: "the Hard difficulty button"."""
 ROLE_ONLY = _compile(_groups(_ROLES))
 FRONT = (VERB, ARTICLE, ORDINAL, PLACE, LOOKS, ROLE_FIRST)
 """What may stand before a label."""
