@@ -1,0 +1,1 @@
+"""The overlay's process."""

@@ -1,0 +1,69 @@
+"""Picks out what the overlay has not seen yet."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from agentd.agent.overlay.messages import Update, View
+from agentd.agent.status import Status
+from agentd.perception.geometry import Box, Image
+from agentd.perception.observation import Frame, Mark, Observation
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.picture_width = 0
+        self._status: Status | None = None
+        self._view: View | None = None
+        self._picture: Image | None = None
+
+    def news(self, status: Status, frame: Frame | None, observation: Observation | None) -> list[Update]:
+        updates: list[Update] = []
+        if (steady := _steady(status)) != self._status:
+            self._status = steady
+            updates.append(status)
+        if frame is None:
+            return updates
+        if (view := _view_of(frame, observation)) != self._view:
+            self._view = view
+            updates.append(view)
+        if width := self.picture_width:
+            picture = _shrink(frame.pixels, width)
+            if self._picture is None or not np.array_equal(picture, self._picture):
+                self._picture = picture
+                updates.append(picture)
+        return updates
+
+
+def _steady(status: Status) -> Status:
+    """Without the figures that differ on every reading; they go out once a second."""
+    return replace(status, seconds=int(status.seconds), tick_hz=0, timings={})
+
+
+def _view_of(frame: Frame, observation: Observation | None) -> View:
+    extent = Box.of(frame.pixels).shift(*frame.origin)
+    return View(frame.window.shift(*frame.origin), extent, _marks_on(frame, observation))
+
+
+def _marks_on(frame: Frame, observation: Observation | None) -> tuple[Mark, ...]:
+    """The marks come from an older frame, on which a popup may have moved the window."""
+    if observation is None:
+        return ()
+    now, then = frame.window, observation.frame.window
+    if now == then:
+        return observation.marks
+    if (now.width, now.height) != (then.width, then.height):
+        return ()
+    dx, dy = now.x0 - then.x0, now.y0 - then.y0
+    return tuple(replace(mark, box=mark.box.shift(dx, dy)) for mark in observation.marks)
+
+
+def _shrink(pixels: Image, width: int) -> Image:
+    if width >= pixels.shape[1]:
+        return pixels
+    height = max(1, round(pixels.shape[0] * width / pixels.shape[1]))
+    # Two steps keep small text legible, at a fraction of the cost of INTER_AREA.
+    if pixels.shape[1] > 2 * width:
+        pixels = np.asarray(cv2.resize(pixels, (2 * width, 2 * height)), np.uint8)
+    return np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
