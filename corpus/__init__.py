@@ -1,0 +1,1 @@
+"""The labelled corpus of game frames, and the tools that capture it."""
