@@ -49,7 +49,7 @@ class OverlayLink:
 
     def __enter__(self) -> Self:
         try:
-            chatter = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `_listen`
+            chatter = tempfile.TemporaryFile()  # closed by `_listen`
             process = self._process = _start(self._mode, chatter)
         except OSError as error:
             log.warning(f"The overlay cannot start ({error}); the run goes on. Free some memory or disk.")
