@@ -21,6 +21,7 @@ _WHITE: Colour = (255, 255, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FONT_SCALE = 0.42
 _BASE_HEIGHT = 720
+_LARGE_ICON = 36
 # What it costs for a tag to cover a pixel of each.
 _OVER_ICON, _OVER_TEXT, _OVER_TAG = 1, 4, 16
 
@@ -53,9 +54,14 @@ def _reserve(taken: Image, image: Image, mark: Mark) -> None:
         # Only the lettering counts: a button's empty end leaves no doubt whose number it holds.
         spread = np.ptp(face.crop(image), axis=0).max(axis=1)
         face.crop(taken)[:, spread > spread.max() / 2] = _OVER_TEXT
-    else:
+    elif not _is_large_icon(mark):
         area = mark.box.crop(taken)
         np.maximum(area, _OVER_ICON if mark.kind is Kind.ICON else _OVER_TEXT, out=area)
+
+
+def _is_large_icon(mark: Mark) -> bool:
+    """Its number goes inside. In a grid, one outside would seem to belong to the next cell."""
+    return mark.kind is Kind.ICON and min(mark.box.width, mark.box.height) >= _LARGE_ICON
 
 
 def _tag(picture: Image, taken: Image, mark: Mark, colour: Colour, zoom: float) -> None:
@@ -91,7 +97,7 @@ def _places(mark: Mark, width: int, height: int) -> list[Box]:
         (x1 - width, y1),
         (x1 - width, y0),
     ]
-    if mark.kind is Kind.BUTTON:
+    if mark.kind is Kind.BUTTON or _is_large_icon(mark):
         corners = [(x0, y0), (x1 - width, y0), *corners]
     return [Box(x, y, x + width, y + height) for x, y in corners]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -21,8 +22,8 @@ _FRAMED, _LOOSE, _CLOSE = 0.8, 0.5, 0.9
 _CROSSES = frozenset("xX×✕✖")
 _BOX_LETTERS = frozenset("0OoD")
 _LEAST_SIDE = 9
-_SMALL_CONTROL = 48
-_PICTURE = 0.15
+_SMALL_CONTROL, _NEARLY_SQUARE = 48, 1.7
+_PICTURE = 0.04
 # In heights of the text.
 _TALLEST_BUTTON, _WIDEST_MARGINS = 6, 40
 
@@ -61,7 +62,9 @@ def find_elements(image: Image, labels: Sequence[Label]) -> Layout:
 
 def _layout(edges: Edges, labels: list[Label]) -> Layout:
     outlines = _distinct(edges.rectangles())
-    labels = [label for label in labels if not _is_empty_box(label, outlines)]
+    labels = [
+        _without_cross(edges, label, outlines) for label in labels if not _is_empty_box(label, outlines)
+    ]
     crosses = [label.box for label in labels if label.text in _CROSSES]
     words = [label.box for label in labels if label.text not in _CROSSES]
     outlines = _not_inside(outlines, [box.grow(2) for box in words])
@@ -77,7 +80,10 @@ def _layout(edges: Edges, labels: list[Label]) -> Layout:
     loose = sorted(loose, key=lambda box: -edges.busyness(box) * math.sqrt(box.area))
     loose = loose[: min(MAX_LOOSE_ICONS, MAX_ICONS - len(framed))]
     single = [box for box, count in zip(outlines, held, strict=True) if count == 1]
-    elements = [_with_outline(label, single, framed + closers, loose) for label in labels]
+    elements = [
+        _with_outline(label, list(compress(single, around)), framed + closers, loose)
+        for label, around in zip(labels, _inside(texts, single, 0.7), strict=True)
+    ]
     buttons = [item.box for item in elements if item.kind is Kind.BUTTON]
     elements += [Element(box, "", Kind.CLOSE, _CLOSE, box) for box in closers]
     elements += [Element(box, "", Kind.ICON, _FRAMED, box) for box in framed]
@@ -91,46 +97,56 @@ def _closers(edges: Edges, outlines: list[Box], figures: list[Box], words: list[
     return _outermost(found)
 
 
+def _without_cross(edges: Edges, label: Label, outlines: list[Box]) -> Label:
+    """A boxed cross right beside a title is read as the title's first or last letter."""
+    box, text = label.box, label.text
+    if len(text) < 3 or _CROSSES.isdisjoint(text[0] + text[-1]):
+        return label
+    for cross in outlines:
+        if cross.intersect(box).area and cross.width < box.width / 2 and is_close_button(edges, cross):
+            if text[0] in _CROSSES and cross.x0 <= box.x0:
+                return label._replace(box=box._replace(x0=cross.x1 + 1), text=text[1:].strip())
+            if text[-1] in _CROSSES and cross.x1 >= box.x1:
+                return label._replace(box=box._replace(x1=cross.x0 - 1), text=text[:-1].strip())
+    return label
+
+
 def _framed_icons(edges: Edges, outlines: list[Box]) -> list[Box]:
     """Small controls and pictures are one thing each; a larger, plain outline round others is a panel."""
     limit = min(edges.grey.shape)
     outlines = [box for box in outlines if _could_be_control(box, limit)]
-    counts = _inside(outlines, outlines).sum(axis=0) - 1
+    areas = np.array([box.area for box in outlines])
+    filled = areas @ _inside(outlines, outlines) - areas
     return _outermost(
-        [
-            box
-            for box, count in zip(outlines, counts, strict=True)
-            if not count or _is_one_thing(edges, box, outlines)
-        ]
+        [box for box, area in zip(outlines, filled, strict=True) if _is_one_thing(edges, box, area)]
     )
 
 
 def _could_be_control(box: Box, limit: int) -> bool:
+    """A text field may be long; a thin strip is only the gap between two things."""
     shorter, longer = sorted((box.width, box.height))
     return _LEAST_SIDE <= shorter <= max(_SMALL_CONTROL, limit / 3) and longer <= 4 * shorter * math.log2(
         shorter / 4
     )
 
 
-def _is_one_thing(edges: Edges, box: Box, outlines: list[Box]) -> bool:
-    filled = sum(other.area for other in outlines if other != box and other.share_inside(box) > 0.8)
-    if max(box.width, box.height) <= _SMALL_CONTROL and max(box.width, box.height) < 1.8 * min(
-        box.width, box.height
-    ):
+def _is_one_thing(edges: Edges, box: Box, filled: int) -> bool:
+    """`filled` is the area of the outlines inside it."""
+    shorter, longer = sorted((box.width, box.height))
+    if not filled or longer <= min(_SMALL_CONTROL, _NEARLY_SQUARE * shorter):
         return True
-    return filled < box.area / 3 and edges.busyness(box) > _PICTURE
+    return filled < box.area / 3 and edges.busyness(box) > _PICTURE + filled / box.area / 2
 
 
 def _with_outline(label: Label, outlines: list[Box], controls: list[Box], figures: list[Box]) -> Element:
     text = label.box
-    around = [box for box in outlines if text.share_inside(box) >= 0.7]
-    outline = min(around, key=lambda box: box.area, default=None)
+    outline = min(outlines, key=lambda box: box.area, default=None)
     if outline is None or outline.height > _TALLEST_BUTTON * text.height:
         return Element(text, label.text, Kind.TEXT, label.confidence, text)
     # A row that also holds a checkbox, or a bar across the window, has its centre on nothing in particular.
-    shared = any(box.share_inside(outline) > 0.8 for box in controls) or any(
-        box.share_inside(outline) > 0.8 and not box.intersect(text.grow(2 * text.height)).area
-        for box in figures
+    beside = text.grow(2 * text.height)
+    shared = any(outline.contains(box.centre) for box in controls) or any(
+        outline.contains(box.centre) and not box.iou(beside) for box in figures
     )
     trusted = not shared and outline.width - text.width <= _WIDEST_MARGINS * text.height
     return Element(outline if trusted else text, label.text, Kind.BUTTON, label.confidence, text)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.perception.change import TILE, changed_tiles
-from agentd.perception.elements import find_elements
+from agentd.perception.elements import Element, find_elements
 from agentd.perception.geometry import Image
 from agentd.perception.marks import Numbering
-from agentd.perception.observation import Frame, Observation
+from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
 from agentd.perception.text import TextReader
 
@@ -41,7 +41,7 @@ class Perceiver:
         if last is None or changed.any():
             labels = self.text.read(frame.pixels, self._seen if last else None, changed, frame.popups)
             elements, panels = find_elements(frame.pixels, labels)
-            marks = self._numbering.assign(elements)
+            marks = self._numbering.assign([self._with_digits(frame.pixels, item) for item in elements])
             last = Observation(frame, marks, classify(frame, marks, panels))
             self._remember(frame.pixels, changed)
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
@@ -50,6 +50,13 @@ class Perceiver:
     def read_line(self, image: Image) -> str:
         """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
         return self.text.read_field(image)
+
+    def _with_digits(self, pixels: Image, element: Element) -> Element:
+        label = self.text.read_digits(pixels, element.box) if element.kind is Kind.ICON else None
+        if label is None:
+            return element
+        kind = Kind.TEXT if label.box.iou(element.box) > 0.5 else Kind.BUTTON
+        return Element(element.box, label.text, kind, label.confidence, label.box)
 
     def _remember(self, pixels: Image, changed: NDArray[np.bool_]) -> None:
         if changed.all():

@@ -14,23 +14,24 @@ _SPARSE = 6
 _LOADING = re.compile(
     r"^(now |game )?loading\b(?! (tips?|screens?|complete|done|failed|finished|error))|\bplease wait\b"
 )
+_UNDER_WAY = re.compile(r"(read|initiali[sz]|prepar|generat|start|connect|compil|build)ing\b.*(\.\.|…)")
 _PROMPTS = frozenset({"press", "click", "tap"})
 _ANSWERS = frozenset({"ok", "cancel", "yes", "no", "apply", "close", "accept", "confirm"})
-_MENU_ROWS = 3
+_MENU_ROWS, _ENTRY_WORDS = 3, 5
 _BORDER = 0.15
 _HUD_MARKS = 5
 
 
 def classify(frame: Frame, marks: Sequence[Mark], panels: Sequence[Box] = ()) -> Scene:
     labels = [mark for mark in marks if mark.text]
-    if (not marks and _is_blank(frame.window.crop(frame.pixels))) or _says_loading(labels):
+    if (not marks and _is_blank(frame.window.crop(frame.pixels))) or _says_loading(frame.window, labels):
         return Scene.LOADING
     if _has_dialog(frame.window, marks, panels):
         return Scene.DIALOG
-    if _has_menu(frame.window, labels):
-        return Scene.MENU
     if frame.popups:
         return Scene.MENU if _is_list(frame.popups[-1], labels) else Scene.DIALOG
+    if _has_menu(frame.window, labels):
+        return Scene.MENU
     rim = [mark for mark in marks if _on_rim(frame.window, mark.box)]
     return Scene.HUD if len(rim) >= _HUD_MARKS and any(mark.text for mark in rim) else Scene.WORLD
 
@@ -43,10 +44,12 @@ def _is_blank(image: Image) -> bool:
     return bool(near.mean() >= _BLANK_SHARE)
 
 
-def _says_loading(labels: list[Mark]) -> bool:
+def _says_loading(window: Box, labels: list[Mark]) -> bool:
     """A screen that offers a choice, or asks for a key, is waiting for the player."""
-    if len(labels) > _SPARSE:
+    if len(labels) > _SPARSE or _has_menu(window, labels):
         return False
+    if len(labels) == 1 and _UNDER_WAY.fullmatch(labels[0].text.casefold()):
+        return True
     lines = [" ".join(words(mark.text)) for mark in labels]
     others = [mark for mark, line in zip(labels, lines, strict=True) if not _LOADING.search(line)]
     prompts = any(_PROMPTS.intersection(line.split()[:1]) for line in lines)
@@ -68,12 +71,14 @@ def _has_dialog(window: Box, marks: Sequence[Mark], panels: Sequence[Box]) -> bo
 
 
 def _has_menu(window: Box, labels: list[Mark]) -> bool:
-    """A column of short entries, which is either central or a large part of all the text."""
-    entries = [mark.box for mark in labels if len(mark.text.split()) <= 5 and _is_wordy(mark.text)]
+    """A column of short entries, which is central, made of buttons, or a large part of all the words."""
+    wordy = [mark for mark in labels if _is_wordy(mark.text)]
+    entries = [mark for mark in wordy if len(mark.text.split()) <= _ENTRY_WORDS]
     for first in entries:
         column = _column(first, entries)
-        central = abs(first.centre.x - window.centre.x) < window.width / 5
-        if len(column) >= _MENU_ROWS and (central or len(column) >= len(labels) / 3):
+        central = abs(first.box.centre.x - window.centre.x) < window.width / 5
+        buttons = all(mark.kind is Kind.BUTTON for mark in column)
+        if len(column) >= _MENU_ROWS and (central or buttons or len(column) >= len(wordy) / 2):
             return True
     return False
 
@@ -82,13 +87,13 @@ def _is_wordy(text: str) -> bool:
     return sum(map(str.isalpha, text)) > len(text) / 2
 
 
-def _column(first: Box, boxes: list[Box]) -> list[Box]:
+def _column(first: Mark, marks: list[Mark]) -> list[Mark]:
     column = [first]
-    for box in sorted(boxes, key=lambda box: box.y0):
-        last = column[-1]
+    for mark in sorted(marks, key=lambda mark: mark.box.y0):
+        box, last = mark.box, column[-1].box
         offset = min(abs(box.x0 - last.x0), abs(box.x1 - last.x1), abs(box.centre.x - last.centre.x))
         if offset <= last.height / 2 and last.y1 <= box.centre.y <= last.y1 + 4 * last.height:
-            column.append(box)
+            column.append(mark)
     return column
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,18 +10,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.perception.change import changed_boxes, merge_boxes, touches
+from agentd.perception.change import changed_boxes, changed_tiles, merge_boxes, touches
 from agentd.perception.geometry import Box, Image
-from agentd.perception.text_ink import background, ink_box, same_text
+from agentd.perception.text_ink import background, ink_box, lone_glyph, same_text
 from agentd.perception.text_labels import Label, split_line, without_pictograms
 from agentd.perception.text_networks import CALL_PIXELS, STRIDE, Detector, Recogniser
 
 MAX_DETECTED_PIXELS = 1920 * 1200
-"""Larger frames are scaled down for detection. Recognition always sees every pixel."""
+"""More than this is scaled down for detection. Recognition always sees every pixel."""
 MAX_LINES = 400
 _CONTEXT = 24
-_WORTH_THE_WHOLE = 0.7
+_MUCH_CHANGE, _WORTH_THE_WHOLE = 0.1, 0.7
 _LEAST_HEIGHT = 4
+_SURE_DIGIT = 0.98
 
 
 class _Line(NamedTuple):
@@ -49,9 +51,10 @@ class TextReader:
         kept = [
             line
             for line in old
-            if line.box not in near or (before is not None and same_text(before, image, line.box))
+            if line.box not in near
+            or (line.labels and before is not None and same_text(before, image, line.box))
         ]
-        cores = self._detect(image, changed_boxes(changed), near)
+        cores = self._detect(image, changed_boxes(_with_detail(image, changed)), near)
         pieces = [piece for core in cores for piece in _cut_at_popups(core, popups, Box.of(image))]
         fresh = [
             self._read_line(image, core, bounds)
@@ -72,22 +75,33 @@ class TextReader:
                 image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=background(image)
             )
         )
-        cores = self.detector.cores(framed, _scale(framed))
+        cores = self.detector.cores(framed, _scale(Box.of(framed).area))
         lines = [self._read_line(framed, core, Box.of(framed)) for core in cores]
         labels = [label for line in _without_repeats(lines) for label in line.labels]
         if not labels:
             labels = list(self._read_line(framed, Box.of(image).shift(margin, margin), Box.of(framed)).labels)
         return " ".join(labels[index].text for index in reading_order([label.box for label in labels]))
 
+    def read_digits(self, image: Image, box: Box) -> Label | None:
+        """The number in a small figure or tile. The detector overlooks some digits that stand alone."""
+        for patch in (box.grow(2), box.grow(-max(2, min(box.width, box.height) // 8))):
+            if glyph := lone_glyph(image, patch):
+                reading = self.recogniser.read(glyph.grow(glyph.height // 4 + 1).intersect(patch).crop(image))
+                # A nought is too much like a box or a ring.
+                if re.fullmatch("[1-9][0-9]?", reading.text) and min(reading.confidences) >= _SURE_DIGIT:
+                    return Label(glyph, reading.text, min(reading.confidences))
+        return None
+
     def _detect(self, image: Image, changes: list[Box], near: list[Box]) -> list[Box]:
         """The cores of the lines that meet a change, or an old line near one."""
-        whole, scale = Box.of(image), _scale(image)
+        whole = Box.of(image)
         wanted = changes + near
-        context = round(_CONTEXT / scale)
+        context = round(_CONTEXT / _scale(whole.area))
         reaches = [*changes, *map(_reach, near)]
         areas = merge_boxes([box.grow(context).intersect(whole) for box in reaches], CALL_PIXELS)
         if sum(area.area + CALL_PIXELS for area in areas) > _WORTH_THE_WHOLE * whole.area:
             areas = [whole]
+        scale = _scale(sum(area.area for area in areas))
         return [core for area in areas for core in self._detect_in(image, area, wanted, scale)]
 
     def _detect_in(self, image: Image, area: Box, wanted: list[Box], scale: float) -> list[Box]:
@@ -123,8 +137,16 @@ def reading_order(boxes: Sequence[Box]) -> list[int]:
     return [index for row in rows for index in sorted(row, key=lambda i: boxes[i].x0)]
 
 
-def _scale(image: Image) -> float:
-    return min(1.0, math.sqrt(MAX_DETECTED_PIXELS / Box.of(image).area))
+def _scale(pixels: int) -> float:
+    return min(1.0, math.sqrt(MAX_DETECTED_PIXELS / max(1, pixels)))
+
+
+def _with_detail(image: Image, changed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Leaves out plain areas. They cost time, and a lone line gets lost among a great deal of them."""
+    if changed.mean() < _MUCH_CHANGE:
+        return changed
+    shifted = cv2.copyMakeBorder(image, 2, 0, 2, 0, cv2.BORDER_REPLICATE)[:-2, :-2]
+    return changed & changed_tiles(image, np.asarray(shifted))
 
 
 def _reach(box: Box) -> Box:

@@ -10,6 +10,7 @@ from agentd.perception.geometry import Box, Image
 # Shares of the contrast between the text and its background.
 _INK, _SOLID, _FAINT = 0.4, 0.25, 0.5
 _LEAST_CONTRAST = 3 * THRESHOLD
+_LEAST_GLYPH = 7
 
 
 def background(image: Image) -> tuple[int, ...]:
@@ -33,25 +34,71 @@ def ink_box(image: Image, core: Box, bounds: Box) -> Box:
     """
     size = core.height
     guess = core.grow(round(0.1 * size), round(0.25 * size)).intersect(bounds)
-    window = core.grow(round(0.8 * size) + 2).intersect(bounds)
+    inner = core.grow(2 * size + 8, round(0.8 * size) + 1)
+    window = inner.grow(1).intersect(bounds)
     strength = distance(window.crop(image), background(guess.grow(1).intersect(bounds).crop(image)))
     band = core.shift(-window.x0, -window.y0)
     ink = strength > _INK * np.percentile(band.crop(strength), 98)
     stats = cv2.connectedComponentsWithStats(ink.astype(np.uint8))[2][1:, :4]
     parts = [Box(x, y, x + w, y + h).shift(window.x0, window.y0) for x, y, w, h in stats.tolist()]
-    inner = core.grow(round(0.8 * size) + 1)
-    glyphs = [part for part in parts if part.intersect(inner) == part and _is_glyph(part, core)]
+    parts = [part for part in parts if part.intersect(inner) == part]
+    glyphs = [part for part in parts if _is_glyph(part, core)]
     if not glyphs:
         return guess
     x0, y0, x1, y1 = zip(*glyphs, strict=True)
     tight = Box(min(x0), min(y0), max(x1), max(y1))
     if tight.height < 0.7 * size:
         return guess
+    tight = _widened(tight.shift(-window.x0, -window.y0), ink).shift(window.x0, window.y0)
     # Letters that touch a border or a busy background were left out above.
     left = guess.x0 if tight.x0 - core.x0 > 0.4 * size else tight.x0
     right = guess.x1 if core.x1 - tight.x1 > 0.4 * size else tight.x1
     whole = (left, right) == (tight.x0, tight.x1)
     return tight if whole else Box(left, min(tight.y0, core.y0), right, max(tight.y1, core.y1))
+
+
+def _widened(line: Box, ink: NDArray[np.bool_]) -> Box:
+    """Takes in a last letter that the detector stopped short of, or that touches the next row."""
+    inked = ink[line.y0 : line.y1].max(axis=0)
+    border = ink[max(0, line.y0 - 2) : line.y1 + 2].min(axis=0)
+    gap = 2 + line.height // 10
+    left = _run_length(inked[: line.x0][::-1], border[: line.x0][::-1], gap)
+    right = _run_length(inked[line.x1 :], border[line.x1 :], gap)
+    return Box(line.x0 - left, line.y0, line.x1 + right, line.y1)
+
+
+def _run_length(inked: NDArray[np.bool_], border: NDArray[np.bool_], gap: int) -> int:
+    """How far the ink goes on. Ink that has no end is a texture, and counts for nothing."""
+    length = 0
+    for index in range(len(inked)):
+        if border[index] or index - length >= gap:
+            return length
+        if inked[index]:
+            length = index + 1
+    return 0
+
+
+def lone_glyph(image: Image, box: Box) -> Box | None:
+    """The ink in the box, if it is of one colour, on a plain ground, and shaped like a digit or two."""
+    patch = box.crop(image)
+    if min(patch.shape[:2]) < _LEAST_GLYPH:
+        return None
+    strength = distance(patch, tuple(patch[0, 0].tolist()))
+    peak = int(strength.max())
+    ink = strength > _INK * peak
+    x, y, width, height = cv2.boundingRect(ink.view(np.uint8))
+    clear = min(x, y) > 0 and x + width < patch.shape[1] and y + height < patch.shape[0]
+    if (
+        peak < _LEAST_CONTRAST
+        or not clear
+        or height < _LEAST_GLYPH
+        or not height / 5 <= width <= 1.7 * height
+    ):
+        return None
+    solid = patch[strength > (1 - _SOLID) * peak]
+    if np.ptp(solid, axis=0).max() > _FAINT * peak:
+        return None
+    return Box(x, y, x + width, y + height).shift(max(0, box.x0), max(0, box.y0))
 
 
 def _is_glyph(part: Box, core: Box) -> bool:

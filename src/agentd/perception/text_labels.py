@@ -42,10 +42,13 @@ class _Letter(NamedTuple):
 def split_line(image: Image, box: Box, reading: Reading, crop: Box) -> tuple[Label, ...]:
     """The labels in the line at `box`, given the reading of `crop`. Junk is left out."""
     letters = _letters(reading, crop.x0 - box.x0, box.width)
+    walls = _walls(image, box)
+    letters = [
+        item for item in letters if not (item.char == "|" and walls[max(0, item.x - 4) : item.x + 5].any())
+    ]
     if not letters:
         return ()
     inked = inked_columns(box.grow(0, 1).crop(image))
-    walls = _walls(image, box)
     steps = [b.x - a.x for a, b in itertools.pairwise(letters) if not b.spaced]
     pitch = float(np.clip(np.mean(steps) if steps else 0, 0.45 * box.height, 1.0 * box.height))
     groups, edges = [[letters[0]]], [0]

@@ -22,13 +22,15 @@ CALL_PIXELS = 80 * 80
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
 _ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
-# The network often half-sees the spaces of a tight font, and hardly ever sees one inside a word.
-_SPACE, _SPACE_BY_DIGIT = 0.04, 0.3
+# The network often half-sees the spaces of a tight font, and seldom sees one inside a word.
+_SPACE, _SURE_SPACE = 0.04, 0.35
 # Fancy letters are read as these, and games have no use for them.
 _MATHS = "∂∀∃∆∇∈∏∑∧∨∩∪∫⊂⊃"
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 4800
 _STEP = 8
+# The network was trained on padded lines. With no padding at all it drops and doubles letters.
+_PADDING = 2 * _STEP
 _REMEMBERED = 4096
 
 _Heat = NDArray[np.float32]
@@ -60,7 +62,7 @@ class Detector:
                     box.shift(area.x0, area.y0) for box in _cores(self._heat(area.crop(image), zoom), zoom)
                 ]
                 cores = _corrected(cores, [box for box in closer if box.intersect(doubt).area], area)
-        return cores
+        return _joined(cores)
 
     def _heat(self, image: Image, scale: float) -> _Heat:
         sized = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
@@ -95,9 +97,10 @@ class Recogniser:
         self.crops_read += 1
         height, width = crop.shape[:2]
         steps = min(max(2, round(width * _LINE_HEIGHT / height / _STEP)), _WIDEST_LINE // _STEP)
-        chances = self._network.run(x=_tensor(_resize(crop, steps * _STEP, _LINE_HEIGHT)))[0]
+        line = _tensor(_resize(crop, steps * _STEP, _LINE_HEIGHT))
+        chances = self._network.run(x=np.pad(line, ((0, 0), (0, 0), (0, 0), (0, _PADDING))))[0]
         chances[:, self._barred] = 0
-        return self._decode(chances, width / len(chances))
+        return self._decode(chances, width / steps)
 
     def _decode(self, chances: NDArray[np.float32], step: float) -> Reading:
         best = chances.argmax(axis=1)
@@ -107,13 +110,18 @@ class Recogniser:
             char = self._alphabet[best[start]]
             if not char.strip():
                 continue
-            by_digit = text[-1:].isdigit() or not (char.isalpha() or char in "([")
-            if text and chances[last_end:start, -1].sum() > (_SPACE_BY_DIGIT if by_digit else _SPACE):
+            if text and chances[last_end:start, -1].sum() > _space_needs(text[-1], char):
                 char = " " + char
             text, last_end = text + char, end
             places += [(start + end) / 2 * step] * len(char)
             confidences += [float(chances[start:end, best[start]].max())] * len(char)
         return Reading(text, tuple(places), tuple(confidences))
+
+
+def _space_needs(before: str, after: str) -> float:
+    """Capitals and digits stand further apart, so a hint of a space means less there."""
+    word_ends = before.islower() or before in ":)"
+    return _SPACE if word_ends and (after.isalpha() or after in "([") else _SURE_SPACE
 
 
 def _load(name: str) -> Network:
@@ -154,6 +162,25 @@ def _corrected(first: list[Box], second: list[Box], area: Box) -> list[Box]:
     long = [box for box in first if box.intersect(area) != box]
     second = [box for box in second if not any(box.iou(other) for other in long)]
     return second + [box for box in first if not any(box.iou(other) for other in second)]
+
+
+def _joined(cores: list[Box]) -> list[Box]:
+    """Mends lines that the detector broke at a space or in a word. Labels are told apart after reading."""
+    lines: list[Box] = []
+    for core in sorted(cores):
+        before = next((line for line in lines if _continues(line, core)), None)
+        if before:
+            lines.remove(before)
+        lines.append(core.union(before) if before else core)
+    return lines
+
+
+def _continues(line: Box, core: Box) -> bool:
+    height = max(line.height, core.height)
+    shared = min(line.y1, core.y1) - max(line.y0, core.y0)
+    return (
+        shared >= 0.65 * height and core.x0 - line.x1 <= height and min(line.width, core.width) > 1.5 * height
+    )
 
 
 def _unscaled(box: Box, scale: float) -> Box:

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Frame
+from tests.perception.pictures import blank, button, fresh_perceiver, look, texts, texture, write
+
+ENTRIES = ["Start Game", "Options", "Level 3"]
+
+
+def screen(score="Score 9", note="The quick brown fox jumps over the lazy dog", extra=""):
+    image = blank(640, 360)
+    write(image, score, 20, 20)
+    write(image, note, 20, 150)
+    write(image, extra, 400, 300)
+    button(image, "Continue", Box(20, 280, 160, 320))
+    return image
+
+
+def menu_over(background, entries=ENTRIES):
+    for row, entry in enumerate(entries):
+        write(background, entry, 160, 60 + 50 * row, 24)
+    return background
+
+
+def described(observation):
+    return [(mark.text, mark.box, mark.kind) for mark in observation.marks]
+
+
+def work(perceiver):
+    return np.array([perceiver.text.detector.pixels_read, perceiver.text.recogniser.crops_read])
+
+
+def test_reading_the_changes_equals_reading_anew():
+    frames = [
+        screen(),
+        screen(score="Score 10"),
+        screen(score="Score 10", note="The quick brown cat jumps over the lazy dog"),
+        screen(score="Score 1", extra="Saved"),
+        screen(score="Score 1,500", note="The quick brown fox jumps over the lazy dog again"),
+        screen(score="", note="The quick brown fox"),
+        screen()[:200, :500],
+        screen(),
+    ]
+    anew = [described(look(image)) for image in frames]
+    perceiver = fresh_perceiver()
+    assert [described(perceiver.observe(Frame.of(image))) for image in frames] == anew
+
+
+def test_only_what_changed_is_read():
+    perceiver = fresh_perceiver()
+    first = perceiver.observe(Frame.of(screen()))
+    before, frame = work(perceiver), Frame.of(screen())
+    again = perceiver.observe(frame)
+    assert (again.frame, again.marks) == (frame, first.marks)
+    assert not (work(perceiver) - before).any()
+    assert "Score 8" in texts(perceiver.observe(Frame.of(screen(score="Score 8"))))
+    pixels, crops = work(perceiver) - before
+    assert pixels < 640 * 360 / 8
+    assert crops == 1
+
+
+def test_a_still_menu_over_a_moving_background_is_not_recognised_again():
+    perceiver = fresh_perceiver()
+    first = perceiver.observe(Frame.of(menu_over(texture(grain=15))))
+    assert texts(first) == ENTRIES
+    before = work(perceiver)
+    for seed in (1, 2, 3):
+        assert perceiver.observe(Frame.of(menu_over(texture(seed=seed, grain=15)))).labels == first.labels
+    assert (work(perceiver) - before)[1] == 0
+
+
+@pytest.mark.parametrize("entry", ["Level 8", "Level 31", "Level"])
+def test_a_changed_letter_is_noticed_over_a_moving_background(entry):
+    perceiver = fresh_perceiver()
+    perceiver.observe(Frame.of(menu_over(texture(grain=15))))
+    entries = [*ENTRIES[:2], entry]
+    assert texts(perceiver.observe(Frame.of(menu_over(texture(seed=1, grain=15), entries)))) == entries
+
+
+@pytest.mark.parametrize("moving", [False, True])
+def test_a_changed_digit_of_another_colour_is_noticed(moving):
+    perceiver = fresh_perceiver()
+    for seed, digit in enumerate("38"):
+        image = texture(seed=seed * moving, grain=30) // 2
+        write(image, digit, write(image, "Lives left", 100, 100, 24).x1 + 6, 100, 24, (40, 60, 255))
+        assert texts(perceiver.observe(Frame.of(image))) == [f"Lives left {digit}"]
+
+
+def test_a_slow_fade_adds_up():
+    perceiver = fresh_perceiver()
+    for level in range(0, 120, 6):
+        image = blank(200, 80, (0, 0, 0))
+        write(image, "Game over", 40, 30, colour=(level,) * 3)
+        seen = perceiver.observe(Frame.of(image))
+    assert texts(seen) == ["Game over"]
+
+
+def test_a_hover_highlight_keeps_the_numbers():
+    perceiver, hovered = fresh_perceiver(), blank()
+    Box(120, 104, 330, 146).crop(hovered)[:] = (160, 90, 30)
+    before, after = (perceiver.observe(Frame.of(menu_over(image))) for image in (blank(), hovered))
+    assert [(mark.id, mark.text) for mark in after.marks] == list(enumerate(ENTRIES, 1))
+    assert before.marks[1].box != after.marks[1].box

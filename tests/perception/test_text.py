@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import pytest
+
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Frame
+from tests.perception.pictures import blank, button, fresh_perceiver, look, panel, texts, texture, write
+
+
+def test_neighbours_are_separate_and_words_stay_together():
+    image, x = blank(), 10
+    for word in ("Game", "Type", "Help"):
+        x = write(image, word, x, 8, 15).x1 + 16
+    write(image, "Start a new game", 10, 60)
+    write(image, "On", write(image, "Music volume", 10, 110).x1 + 24, 110)
+    assert texts(look(image)) == ["Game", "Type", "Help", "Start a new game", "Music volume", "On"]
+
+
+def test_buttons_that_touch_are_separate():
+    image = blank()
+    button(image, "Accept", Box(20, 20, 86, 50))
+    button(image, "Cancel", Box(86, 20, 152, 50))
+    assert texts(look(image)) == ["Accept", "Cancel"]
+
+
+def test_tightly_packed_small_rows():
+    rows = ["Danish Krone", "Dutch Guilder", "French Franc", "Greek Drachma", "Mexican Peso", "Swiss Franc"]
+    image = blank()
+    boxes = [write(image, row, 40, 40 + 10 * index, 10) for index, row in enumerate(rows)]
+    seen = look(image)
+    assert texts(seen) == rows
+    assert all(box.contains(mark.box.centre) for box, mark in zip(boxes, seen.labels, strict=True))
+
+
+def test_lone_digits_on_tiles():
+    image, numbers = blank(), ["1", "11", "7", "4", "10", "1"]
+    for index, number in enumerate(numbers):
+        button(image, number, Box(20, 20, 68, 68).shift(48 * index, 0))
+    assert texts(look(image)) == numbers
+
+
+@pytest.mark.parametrize(("width", "height", "size"), [(70, 22, 14), (480, 270, 90), (3840, 2160, 30)])
+def test_boxes_are_tight_at_any_size(width, height, size):
+    image = blank(width, height)
+    box = write(image, "Options", width // 8, height // 8, size)
+    (mark,) = look(image).marks
+    assert mark.text == "Options"
+    assert mark.box.iou(box) > 0.75
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 200), (200, 3)])
+def test_a_sliver_of_a_window_has_no_marks(width, height):
+    assert look(blank(width, height)).marks == ()
+
+
+@pytest.mark.parametrize("grain", [2, 5, 12])
+def test_texture_has_no_text(grain):
+    assert texts(look(texture(grain=grain))) == []
+
+
+def test_a_line_ends_at_a_popup():
+    image = blank()
+    edge = write(image, "Behind", 20, 100).x1 + 2
+    write(image, "Front", edge + 3, 100)
+    perceiver, frame = fresh_perceiver(), Frame.of(image)
+    assert texts(perceiver.observe(frame)) == ["Behind Front"]
+    assert texts(perceiver.observe(replace(frame, popups=(Box(edge, 60, 300, 200),)))) == ["Behind", "Front"]
+
+
+@pytest.mark.parametrize("region", [Box(0, 0, 300, 110), Box(96, 48, 160, 74), Box(20, 40, 170, 130)])
+def test_a_field_is_read_however_loose_its_region(region):
+    image = blank()
+    write(image, "8,100", 100, 50)
+    assert fresh_perceiver().read_line(region.crop(image)) == "8,100"
+
+
+def test_a_field_with_one_digit_or_none():
+    image = blank(90, 40)
+    assert fresh_perceiver().read_line(image) == ""
+    assert fresh_perceiver().read_line(image[:0]) == ""
+    for digit in "017":
+        panel(image, Box.of(image))
+        write(image, digit, 60, 8)
+        assert fresh_perceiver().read_line(image) == digit
