@@ -1,0 +1,69 @@
+"""`agentd status`, `pause`, `resume` and `stop`, for the daemon on this display."""
+
+import json
+from typing import Any
+
+from agentd.agent.cli.configs import Json
+from agentd.agent.control.client import ask, wait_for_end
+from agentd.agent.narrator import say
+from agentd.errors import AgentdError
+
+_END_SECONDS = 15
+
+
+def status(as_json: Json = False) -> None:
+    """Show what the daemon on this display is doing."""
+    now = ask("status")
+    say(json.dumps(now) if as_json else "\n".join(f"{name:<8} {text}" for name, text in _rows(now) if text))
+
+
+def pause() -> None:
+    """Release every key, and send nothing until resumed."""
+    now = ask("pause")
+    say(f"Paused. Go on with `agentd resume` or {now['pause_key'].title()}." if _live(now) else _state(now))
+
+
+def resume() -> None:
+    """Go on after a pause."""
+    now = ask("resume")
+    if now["state"] == "paused":
+        say(f"Resumed, but {now['detail']}. The run goes on once you bring the game to the front.")
+    else:
+        say("Resumed." if _live(now) else _state(now))
+
+
+def stop() -> None:
+    """Release every key and end the run."""
+    pid = ask("stop")["pid"]
+    if not wait_for_end(pid, _END_SECONDS):
+        raise AgentdError(
+            f"The daemon has released its keys and sends no more, but has not ended after {_END_SECONDS} s. "
+            f"If it stays, kill process {pid}."
+        )
+    say("Stopped.")
+
+
+def _live(now: dict[str, Any]) -> bool:
+    return bool(now["state"] != "ended")
+
+
+def _state(now: dict[str, Any]) -> str:
+    joint = " for " if now["state"] == "waiting" else ": "
+    return joint.join(filter(None, (now["state"], now["detail"])))
+
+
+def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
+    step, steps = now["step"], now["steps"]
+    doing = f"{step} of {len(steps)}: {steps[step - 1]}" if 0 < step <= len(steps) else "checking the result"
+    return [
+        ("state", _state(now)),
+        ("game", now["game"]),
+        ("goal", now["goal"]),
+        ("step", doing if step else ""),
+        ("verdict", f"{now['verdict']}: {now['reason']}" if now["verdict"] else ""),
+        ("ladder", f"rung {now['rung']}" if now["rung"] else ""),
+        ("model", f"{now['model']}, {now['model_calls']} calls"),
+        ("time", f"{now['seconds']:.0f} s, {now['tick_hz']:.0f} frames a second"),
+        ("keys", f"{now['stop_key'].title()} stops, {now['pause_key'].title()} pauses and resumes"),
+        ("pid", str(now["pid"])),
+    ]

@@ -1,0 +1,1 @@
+"""How the user takes the controls back: commands, global keys and the mouse."""

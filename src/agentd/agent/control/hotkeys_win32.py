@@ -1,0 +1,54 @@
+"""Hears keys by polling: Windows silently removes a slow hook, and a hotkey needs exact modifiers."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from agentd.actuation.keys import SCAN_CODES
+from agentd.errors import AgentdError
+from agentd.perception.windll import INT, UINT, load
+
+_POLL_SECONDS = 0.005
+_SCAN_TO_SIDED_VK = 3
+_FUNCTIONS = {"GetAsyncKeyState": (ctypes.c_int16, INT), "MapVirtualKeyW": (UINT, UINT, UINT)}
+# The keys for which the layout's table gives another key, or none.
+_VIRTUAL_KEYS = {"num.": 0x6E, "pause": 0x13, "printscreen": 0x2C, "numlock": 0x90} | {
+    f"num{digit}": 0x60 + digit for digit in range(10)
+}
+
+
+@contextmanager
+def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Iterator[None]:
+    user, leaving = load("user32", _FUNCTIONS, keep_gil=True), threading.Event()
+    keys = {name: virtual_key(name) for name in names}
+    # Asking also clears the lowest bit, which says that the key was pressed since the last question.
+    down = {name: user.GetAsyncKeyState(key) < 0 for name, key in keys.items()}
+
+    def poll() -> None:
+        while not leaving.is_set():
+            for name, key in keys.items():
+                state = user.GetAsyncKeyState(key)
+                if state and not down[name]:
+                    hear(name, True)
+                if state >= 0 and (state or down[name]):
+                    hear(name, False)
+                down[name] = state < 0
+            time.sleep(_POLL_SECONDS)
+
+    thread = threading.Thread(target=poll, name="hotkeys", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        thread.join()
+
+
+def virtual_key(name: str) -> int:
+    translate = load("user32", _FUNCTIONS).MapVirtualKeyW
+    key: int = _VIRTUAL_KEYS.get(name) or translate(SCAN_CODES[name], _SCAN_TO_SIDED_VK)
+    if not key:
+        raise AgentdError(f"This keyboard layout has no key '{name}'; choose another under [input].")
+    return key
