@@ -51,6 +51,8 @@ def best(embedder):
         ("Save...", "Save...", ["Save"]),
         ("the Oslo harbour", "Oslo (1,152)", ["Bergen (300)"]),
         ("set the money to Euro", "Euro (EUR)", ["Money"]),
+        ("the Exit button that quits the game", "Exit", ["Quit Game"]),
+        ("the Hard difficulty button", "Hard", ["Difficulty"]),
         ("the plus button", "+", ["-"]),
         ("+10", "+10", ["-10"]),
         ("Francais", "Français", ["Frysk"]),
@@ -69,6 +71,8 @@ def test_a_quoted_label_is_a_literal_match(best, description, label, rivals):
         ("Specific...", "Specicic..."),
         ("Load Game", "Loed Garne"),
         ("Quit", "Quit Game"),
+        ("the Save replays checkbox", "Save replays at the end of scenarios"),
+        ("the terms of use link", "By playing you accept the terms of use and all else"),
         ("Sort by", "Sort by Name"),
         ("column 2 row 1", "board column 2 row 1"),
         ("board row 1 column 2", "board column 2 row 1"),
@@ -100,6 +104,9 @@ def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
         ("Play", ["Play a Campaign"]),
         ("Game", ["Game Options", "New Game"]),
         ("Enable transitions", ["Disable transitions", "Enable sound"]),
+        ("fullscreen", ["Fullscreen Resolution"]),
+        ("northwest", ["Northeast"]),
+        ("the dice beside Player 4", ["Player 4"]),
         ("zoom in", ["Zoom out"]),
         ("Pause on focus loss", ["Pause"]),
         ("Save changes", ["Do not save changes"]),
@@ -140,6 +147,7 @@ SHOP = screen(
     ("Quality:", 800, 400), ("High", 900, 400, BUTTON),
     ("Language", 800, 500), ("English", 800, 522, BUTTON),
     ("Video", 600, 650, BUTTON), ("", 1250, 695),
+    ("Volume", 100, 500), ("", 130, 525),
 )  # fmt: skip
 
 
@@ -166,6 +174,7 @@ SHOP = screen(
         ("the close button of Video", 11),
         ("close the Shop window", 1),
         ("the X in the top right corner", 11),
+        ("the Volume slider", 22),
         ("Video", 19),
         ("the Video title", 10),
         ("Buy next to Helmet", None),
@@ -199,6 +208,13 @@ def test_a_close_label_beats_the_cross_only_when_it_is_spelled_out(best):
 def test_a_repeated_label_means_the_control_on_the_topmost_popup(best, description, kind):
     items = ("Save", 20, 650, BUTTON), ("Save", 500, 110), ("Save", 600, 400, kind)
     assert best(description, screen(*items, popups=(Box(400, 100, 800, 450),))).mark.id == 3
+
+
+def test_a_paraphrase_goes_from_a_caption_to_its_control_but_not_to_a_neighbouring_button(best):
+    form = screen(("Locale", 100, 100), ("(System default)    ", 160, 100, BUTTON))
+    assert best("change the language", form).mark.id == 2
+    row = screen(("Language", 100, 100), ("Credits", 200, 100, BUTTON), ("Controls", 100, 125, BUTTON))
+    assert best("change the language", row).mark.id == 1
 
 
 def test_a_label_that_wraps_is_found(best):

@@ -129,6 +129,8 @@ def _peel_back(reading: Reading) -> Reading | None:
     found = vocabulary.ROLE_LAST.search(reading.name)
     if not found or not found.start() or vocabulary.ROLE_ONLY.fullmatch(reading.name):
         return None
+    if reading.role is Role.LINK:
+        return None  # a link's words are ordinary ones, in a sentence
     capital = found[0].strip()[0].isupper()
     if capital and reading.role:
         return None
@@ -169,6 +171,9 @@ def _quotes_label(core: Reading, text: str) -> bool:
         return True
     if name[0].islower():
         return False
+    first, _, others = name.partition(" ")
+    if first.isupper() and others.islower() and not core.role:
+        return False  # an acronym has capitals anywhere: "show the FPS counter"
     if core.role or not text.startswith(name):
         return True
     # The first capital may only start a sentence: "Leave the program".

@@ -18,6 +18,7 @@ BELONGS_LINES = 12.0
 OTHER_ROW = 10_000.0
 CAPTION_REACH_LINES = 20.0
 CAPTION_ABOVE_LINES = 0.8
+FIELD_WIDTHS = 3
 _CROSSES = frozenset("xX×✕✖")
 
 
@@ -131,19 +132,18 @@ def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> 
         return None
     box, colon = caption.box, caption.text.endswith(":")
     in_reach = [mark for mark in marks if _gap_x(mark.box, box) <= CAPTION_REACH_LINES * box.height]
-    after = nearest(in_reach, Relation.RIGHT, [caption])
-    if after and _is_glyph(after) and not colon:
-        return None  # it has an arrow or a tick of its own
     wide = [mark for mark in in_reach if not _is_glyph(mark)]
-    after = nearest(wide, Relation.RIGHT, [caption])
+    after, first = (nearest(group, Relation.RIGHT, [caption]) for group in (wide, in_reach))
     if after and colon:
         return None if after.text.endswith(":") else after
-    close = [
-        m for m in wide if in_column(m.box, box) and _gap_y(m.box, box) <= CAPTION_ABOVE_LINES * box.height
-    ]
-    for mark in (after, nearest(close, Relation.BELOW, [caption])):
-        if mark and mark.kind is not Kind.TEXT and (expected or colon or _shows_value(mark, marks)):
-            return mark
+    if first and not (after and _gap_x(first.box, after.box) <= first.box.width):
+        return None  # it has an arrow or a tick of its own
+    under = nearest([mark for mark in wide if _hangs_from(mark.box, box)], Relation.BELOW, [caption])
+    for mark in (after, under):
+        if mark and mark.kind is not Kind.TEXT:
+            field = mark is after and _is_field(mark, box)
+            if expected or colon or field or _shows_value(mark, marks):
+                return mark
     return None
 
 
@@ -157,6 +157,17 @@ def handle_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
 
 def _is_glyph(mark: Mark) -> bool:
     return not mark.text and mark.box.width <= 2 * mark.box.height
+
+
+def _hangs_from(box: Box, caption: Box) -> bool:
+    """A caption sits over its control's left end, whereas a menu centres its entries."""
+    touches = in_column(box, caption) and _gap_y(box, caption) <= CAPTION_ABOVE_LINES * caption.height
+    return touches and (box.centre.x - caption.centre.x > caption.height or box.x0 == caption.x0)
+
+
+def _is_field(mark: Mark, caption: Box) -> bool:
+    """Buttons in one row are about as wide as each other, and have more room around their labels."""
+    return _gap_x(mark.box, caption) <= 2 * caption.height and mark.box.width >= FIELD_WIDTHS * caption.width
 
 
 def _shows_value(mark: Mark, marks: Sequence[Mark]) -> bool:

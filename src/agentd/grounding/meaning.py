@@ -78,7 +78,7 @@ class Meaning:
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
         if senses:
             return bool(unexplained)
-        shares_word = bool(_content(wanted & shown)) or "game" in wanted & shown
+        shares_word = bool({*map(_stem, _content(wanted))} & {*map(_stem, shown)}) or "game" in wanted & shown
         return is_terse(phrase) and shares_word and bool(unexplained)
 
     def _unshared(self, these: set[str], those: set[str]) -> set[str]:

@@ -70,6 +70,8 @@ class Screen:
         name = Spelling(reading.name)
         least = Match.DECORATED if reading.speculative else Match.PART
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
+        if reading.role is Role.LINK and not (matches or reading.speculative):
+            matches = {mark: Match.PART for mark, _ in self._labels if has_phrase(mark.text, reading.name)}
         return matches | dict.fromkeys(self._broken(name), Match.DECORATED)
 
     def _broken(self, name: Spelling) -> list[Mark]:

@@ -8,7 +8,7 @@ from agentd.grounding.description import Description, parse
 from agentd.grounding.meaning import Meaning, is_terse
 from agentd.grounding.naming import Named, Screen
 from agentd.grounding.spelling import key
-from agentd.grounding.vocabulary import Role
+from agentd.grounding.vocabulary import Relation, Role
 from agentd.inference.embeddings import Embedder
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
@@ -16,13 +16,15 @@ from agentd.perception.words import has_phrase
 
 # The least similarity that counts, by the form of the description.
 FOR_A_PURPOSE = 0.38
-FOR_FEW_WORDS = 0.5
-FOR_A_THING = 0.6
+FOR_FEW_WORDS = 0.42
+FOR_A_THING = 0.52
+FOR_A_POSSIBLE_LABEL = 0.55
 FOR_A_PICTURE = 0.75
 
 CONTROL_BONUS = 0.03
 TITLE_PENALTY = 0.1
 BEHIND_POPUP_PENALTY = 0.1
+LABEL_WORDS = 3
 PROSE_WORDS = 5
 PROSE_PENALTY = 0.15
 MAX_MEANING_SCORE = 0.9
@@ -111,6 +113,8 @@ class Ranker:
 def _gist(description: Description) -> str:
     """The words that carry the meaning: "currency" of "the currency dropdown"."""
     core = description.core
+    if core.relation not in (None, Relation.IN, Relation.FOR) and vocabulary.ARTICLE.match(description.text):
+        return core.name  # or the neighbour would be the best match
     if core.nameless and core.anchor and core.role is not Role.PICTURE:
         return core.anchor
     return (
@@ -124,9 +128,11 @@ def _least_similarity(description: Description, phrase: str) -> float:
     role = description.core.role
     if role is Role.PICTURE:
         return FOR_A_PICTURE
-    if role is None and vocabulary.ARTICLE.match(description.text):
+    if role in (None, Role.ITEM) and vocabulary.ARTICLE.match(description.text):
         return FOR_A_THING
-    return FOR_FEW_WORDS if is_terse(phrase) or role is Role.ITEM else FOR_A_PURPOSE
+    if not is_terse(phrase):
+        return FOR_A_PURPOSE
+    return FOR_A_POSSIBLE_LABEL if phrase[:1].isupper() else FOR_FEW_WORDS
 
 
 def _prior(mark: Mark, observation: Observation) -> float:
@@ -140,7 +146,9 @@ def _prior(mark: Mark, observation: Observation) -> float:
 
 
 def _is_prose(mark: Mark) -> bool:
-    return len(mark.text.split()) > PROSE_WORDS
+    parts = mark.text.split()
+    broken_off = len(parts) > LABEL_WORDS and (parts[-1] in vocabulary.FUNCTION_WORDS or parts[0].islower())
+    return len(parts) > PROSE_WORDS or broken_off
 
 
 def _on_words(mark: Mark, words: str) -> Point | None:

@@ -14,6 +14,7 @@ class Role(StrEnum):
     TOGGLE = "toggle"
     PICTURE = "picture"
     BUTTON = "button"
+    LINK = "link"
     TAB = "tab"
     TITLE = "title"
     ITEM = "item"
@@ -35,7 +36,8 @@ _ROLES = {
     Role.SLIDER: r"slider(?: handle| knob)?|handle|knob",
     Role.TOGGLE: r"check ?box|tick ?box|radio(?: button)?|toggle(?: switch)?|switch",
     Role.PICTURE: r"icon|picture|image|symbol|arrow|thumbnail|portrait|logo",
-    Role.BUTTON: r"button|link|key",
+    Role.BUTTON: r"button|key",
+    Role.LINK: r"(?:hyper)?link",
     Role.TAB: r"tab|menu",
     Role.TITLE: r"title(?: bar)?|heading|header|caption|window|dialog(?: box)?|panel|toolbar|section|screen",
     Role.ITEM: r"(?:menu |list )?(?:item|entry|option)|setting|choice|row|line|tile|cell|square|card|slot|box"
