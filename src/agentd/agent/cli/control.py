@@ -20,7 +20,7 @@ def status(as_json: Json = False) -> None:
 def pause() -> None:
     """Release every key, and send nothing until resumed."""
     now = ask("pause")
-    say(f"Paused. Go on with `agentd resume` or {now['pause_key'].title()}." if _live(now) else _state(now))
+    say("Paused. Go on with `agentd resume`." if _live(now) else _state(now))
 
 
 def resume() -> None:
@@ -54,6 +54,7 @@ def _state(now: dict[str, Any]) -> str:
 
 def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
     step, steps = now["step"], now["steps"]
+    stop_key, pause_key = now["stop_key"].title(), now["pause_key"].title()
     doing = f"{step} of {len(steps)}: {steps[step - 1]}" if 0 < step <= len(steps) else "checking the result"
     return [
         ("state", _state(now)),
@@ -64,6 +65,6 @@ def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
         ("ladder", f"rung {now['rung']}" if now["rung"] else ""),
         ("model", f"{now['model']}, {now['model_calls']} calls"),
         ("time", f"{now['seconds']:.0f} s, {now['tick_hz']:.0f} frames a second"),
-        ("keys", f"{now['stop_key'].title()} stops, {now['pause_key'].title()} pauses and resumes"),
+        ("keys", f"{stop_key} stops, {pause_key} pauses and resumes" if stop_key else ""),
         ("pid", str(now["pid"])),
     ]

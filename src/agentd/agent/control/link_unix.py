@@ -32,7 +32,7 @@ class SocketLink:
         pid = 0
         if sys.platform == "linux":
             found = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
-            pid = _CREDENTIALS.unpack(found)[0]
+            pid = int(_CREDENTIALS.unpack(found)[0])
         return pid
 
     def send(self, message: bytes) -> None:
