@@ -27,7 +27,10 @@ _TYPED_KEYS = {"\n": "enter", "\t": "tab"}
 
 
 class Executor:
-    """Owns the back end. `perform` runs on the event loop; the other methods are for any thread."""
+    """Owns the back end. `perform` runs on the event loop; the other methods are for any thread.
+
+    A signal handler must schedule its call: it could otherwise land in the middle of a send.
+    """
 
     def __init__(self, backend: Backend, guard: Guard, hold_ms: int) -> None:
         self._guard = guard

@@ -74,7 +74,6 @@ class Held:
                 turn.down[switch], turn.pressed = name, True  # first: a send that fails may have got through
                 backend.send(switch, True)
             turn.down[switch], turn.pressed = name, True
-            self.check(turn)  # a signal handler on this thread can interrupt us despite the lock
 
     def release(self, turn: Turn) -> None:
         with self._lock:

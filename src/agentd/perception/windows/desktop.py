@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-import psutil
-
 from agentd.perception.geometry import Box, Point
 
 OVERLAY_TITLE = "agentd"
@@ -74,10 +72,3 @@ class Desktop(Protocol):
         """Raises GameLostError if the system would drop our input."""
 
     def close(self) -> None: ...
-
-
-def process_name(pid: int | None) -> str:
-    try:
-        return psutil.Process(pid).name() if pid else ""
-    except (psutil.Error, OSError):
-        return ""

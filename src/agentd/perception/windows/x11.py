@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+import psutil
 from Xlib import X
 from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
@@ -11,7 +12,7 @@ from Xlib.Xutil import IconicState
 
 from agentd.perception.geometry import Box, Point
 from agentd.perception.windows import x11props as props
-from agentd.perception.windows.desktop import Layout, WindowInfo, process_name
+from agentd.perception.windows.desktop import Layout, WindowInfo
 from agentd.perception.windows.x11props import XWindow
 from agentd.perception.windows.x11stack import Stack, read_stack
 from agentd.perception.xconnection import XConnection
@@ -40,7 +41,7 @@ class X11Desktop:
                 with suppress(XError):  # it has just closed
                     if self._is_application(display, window):
                         pid = props.pid(display, window)
-                        names = props.title(window), props.window_class(window), process_name(pid)
+                        names = props.title(window), props.window_class(window), _process_name(pid)
                         found.append(WindowInfo(window.id, *names, pid))
         return found
 
@@ -175,3 +176,10 @@ class X11Desktop:
 
 def _window(display: Any, handle: int) -> XWindow:
     return display.create_resource_object("window", handle)
+
+
+def _process_name(pid: int | None) -> str:
+    try:
+        return psutil.Process(pid).name() if pid else ""
+    except (psutil.Error, OSError):
+        return ""
