@@ -14,7 +14,10 @@ from agentd.actuation.keys import parse_chord
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark
 from tests.support.probe import held_down, is_alive, until
-from tests.support.probe_rig import STOP_KEY
+from tests.support.probe_rig import STOP_KEY, screens
+
+# For what a window manager has no say in.
+once = pytest.mark.parametrize("screen", screens()[:1], indirect=True)
 
 DOOMED = """
 import asyncio
@@ -77,6 +80,7 @@ def test_clicks_hit_the_exact_pixel_even_after_the_window_has_moved(rig):
     assert rig.executor.pointer_target == rig.desktop.pointer() == (client.x0 + 50, client.y0 + 60)
 
 
+@once
 def test_a_drag_travels_and_the_wheel_turns(rig):
     rig.do(Drag(Point(20, 50), Point(260, 150)), Scroll(2, Point(40, 40)), Scroll(-1, Point(40, 40)))
     events = rig.game.events("ButtonPress", "Motion", "ButtonRelease")
@@ -90,6 +94,7 @@ def test_a_drag_travels_and_the_wheel_turns(rig):
     ]
 
 
+@once
 def test_looking_moves_the_pointer_from_where_it_is(rig):
     rig.do(Move(Point(100, 100)))
     before = rig.desktop.pointer()
@@ -118,12 +123,14 @@ def test_keys_arrive_under_their_names(rig):
     assert [e["key"] for e in rig.game.events("KeyRelease")][-2:] == ["s", "Control_L"]
 
 
+@once
 def test_a_game_that_polls_sees_every_tap(rig):
     rig.hold_ms = 100
     rig.do(*[Press(("space",))] * 6)
     assert len(rig.game.events("Polled")) == 6
 
 
+@once
 def test_text_is_typed_exactly_with_caps_lock_on_or_off(rig):
     text = "Aa zZ 1!@_\\| éÉß€ Жж 游戏"
     rig.do(Type(text), Press(("capslock",)), Type(text), Press(("q",)), Press(("capslock",)))
@@ -140,6 +147,17 @@ def test_a_point_on_a_popup_reaches_the_popup_and_a_stale_one_nothing(rig):
     assert [(e["window"], e["at"]) for e in rig.game.presses()] == [("popup", [5, 140])]
 
 
+@once
+def test_a_menu_bar_is_part_of_the_frame_and_its_menus_work(rig):
+    rig.hold_ms = 60
+    rig.game.add_menu_bar()
+    until(lambda: rig.observe().frame.pixels[5, 150].tolist() not in ([255, 0, 0], [0, 0, 0]))
+    rig.do(Click(Point(15, 8)))
+    rig.do(Click(until(lambda: rig.observe().frame.popups)[0].centre))
+    until(lambda: rig.game.events("Chosen"))
+
+
+@once
 def test_rules_refuse_for_good_and_send_nothing(rig):
     seen = rig.observe(Mark(1, Box(50, 50, 150, 70), "Multipiayer", Kind.TEXT))
     for action in (
@@ -171,6 +189,7 @@ def test_points_that_are_not_the_games_are_refused_and_never_clamped(rig):
     assert rig.game.presses() == other.presses() == []
 
 
+@once
 def test_a_pointer_that_is_moved_away_clicks_nothing(rig):
     async def scene():
         click = asyncio.create_task(rig.executor.perform(Click(Point(50, 50)), seen))
@@ -206,6 +225,7 @@ def test_losing_focus_releases_keys_and_the_other_window_gets_nothing(rig):
     assert rig.game.typed() == "a"
 
 
+@once
 def test_suspending_and_cancelling_release_at_once(rig):
     async def suspend(_):
         await asyncio.to_thread(lambda: (rig.executor.suspend(), released.append(not held_down())))
@@ -222,6 +242,7 @@ def test_suspending_and_cancelling_release_at_once(rig):
     assert set(rig.game.typed()) == {"w"}
 
 
+@once
 def test_overlapping_actions_share_keys_but_cannot_add_up_to_a_shortcut(rig):
     async def overlap(hold):
         await rig.executor.perform(Press(("ctrl", "j")), rig.observe())
@@ -234,6 +255,7 @@ def test_overlapping_actions_share_keys_but_cannot_add_up_to_a_shortcut(rig):
     assert {event["key"] for event in rig.game.presses()} == {"Control_L", "j"}
 
 
+@once
 def test_nothing_stays_down_when_the_daemon_is_killed(rig):
     with subprocess.Popen([sys.executable, "-c", DOOMED]) as daemon:
         try:

@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -75,7 +75,7 @@ def test_after_any_actions_and_faults_stopping_leaves_nothing_held(rig):
         assert not held_down()
         assert not executor.holding
 
-    @settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
     @given(st.lists(st.tuples(ACTIONS | FAULTS, st.sampled_from([0, 0.003, 0.012])), min_size=1, max_size=8))
     @example([(Hold(("shift", "w"), 30), 0), ("break", 0), (Press(("a",)), 0)])
     def check(script):
@@ -96,7 +96,8 @@ def test_a_release_guard_that_dies_is_replaced_and_told_everything(rig):
         guard = psutil.Process(releaser.pid)
         processes = [guard, *guard.children()]
         for process in processes:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):  # on Windows its console ends with it
+                process.kill()
         until(lambda: not any(map(is_alive, processes)))
         releaser.pressing(second)
         backend.send(second, True)

@@ -56,6 +56,10 @@ class Probe:
         """A "menu", a "dialog", or a second main "window"."""
         self._command("open", name, kind, geometry, colour)
 
+    def add_menu_bar(self):
+        """With one menu, whose one entry logs "Chosen"."""
+        self._command("add_menu_bar")
+
     def call(self, method, *arguments, window="main"):
         """Calls a method of a Tk window."""
         self._command("call", window, method, *arguments)

@@ -20,6 +20,7 @@ class App:
         tk.Frame(self.root, background="#ffffff").place(x=10, y=20, width=4, height=4)
         self.windows = {"main": self.root}
         self.down, self.polled = set(), set()
+        self.packet = ""
         self.commands = queue.SimpleQueue()
         for name in ("KeyPress", "KeyRelease", "ButtonPress", "ButtonRelease", "Motion", "MouseWheel"):
             self.root.bind_all(f"<{name}>", lambda event, name=name: self.on_event(name, event))
@@ -31,9 +32,13 @@ class App:
         print(json.dumps(fields), flush=True)
 
     def on_event(self, name, event):
+        if isinstance(event.widget, str):  # part of the menu bar
+            return None
         top = event.widget.winfo_toplevel()
-        window = next(key for key, value in self.windows.items() if value is top)
+        window = next((key for key, value in self.windows.items() if value is top), None)
         at = [event.x_root - top.winfo_rootx(), event.y_root - top.winfo_rooty()]
+        if name == "KeyPress" and self.is_echo(event):
+            return "break"
         if name.startswith("Key"):
             (self.down.add if name == "KeyPress" else self.down.discard)(event.keycode)
             self.log(event=name, window=window, key=event.keysym, code=event.keycode, text=event.char)
@@ -45,6 +50,11 @@ class App:
         else:
             self.log(event=name, window=window, at=at, button=event.num)
         return "break"
+
+    def is_echo(self, event):
+        """Under Wine, Tk reports a Unicode packet twice: as text, then with the character as a key code."""
+        packet, self.packet = self.packet, event.char if event.keycode == 0 else ""
+        return len(packet) == 1 and event.keycode == ord(packet)
 
     def poll_keys(self):
         """Like a game that looks at the keyboard's state once a frame."""
@@ -65,6 +75,13 @@ class App:
         while not window.winfo_viewable():
             self.root.update()
             time.sleep(0.005)
+
+    def add_menu_bar(self):
+        bar = tk.Menu(self.root)
+        menu = tk.Menu(bar, tearoff=False)
+        menu.add_command(label="New game", command=lambda: self.log(event="Chosen"))
+        bar.add_cascade(label="Game", menu=menu)
+        self.root.configure(menu=bar)
 
     def call(self, name, method, *arguments):
         getattr(self.windows[name], method)(*arguments)
