@@ -90,8 +90,8 @@ def _places(mark: Mark, width: int, height: int) -> list[Box]:
     x0, y0, x1, y1 = mark.box.grow(1)
     corners = [
         (x0 - width, y0),
-        (x0, y0 - height),
         (x1, y0),
+        (x0, y0 - height),
         (x0, y1),
         (x1 - width, y0 - height),
         (x1 - width, y1),
