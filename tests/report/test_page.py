@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -44,10 +45,9 @@ def test_each_picture_is_inlined_once_and_shown_where_it_belongs(tmp_path):
     run.step(2, light, dark_again)
     run.end(last_frame=np.zeros((9, 16, 3), np.uint8))
     page = page_of(tmp_path)
-    images = {f"#{image.attributes['id']}": image.attributes["href"] for image in page.all("image")}
-    assert len(images) == 2
-    links = [node.attributes["href"] for node in page.walk() if node.tag in ("image", "use")]
-    shown = [base64.b64decode(images.get(link, link).split(",")[1]) for link in links]
+    inlined = re.findall(r"\.(\S+) { background-image: url\(data:image/jpeg;base64,(\S+)\)", page.text)
+    assert len(inlined) == 2
+    shown = [base64.b64decode(dict(inlined)[svg.attributes["class"]]) for svg in page.all("svg")]
     assert shown == [(tmp_path / view["image"]).read_bytes() for view in (dark, light, light, dark)]
     assert page.all("img")[0].attributes["src"].startswith("data:image/png")
 
@@ -91,7 +91,7 @@ def test_unknown_events_go_under_their_step_and_debug_nowhere(tmp_path):
     run.end()
     page = page_of(tmp_path)
     first, second = page.all("article")
-    assert "Late news agrees false" in first.text and len(first.all("image")) == 1
+    assert "Late news agrees false" in first.text and "base64" in first.text
     for words in ("Tooltip text Saves the game", "point elsewhere", "Warning The disk is slow."):
         assert words in second.text
     assert "The disk is slow." in page.by_id("warnings").text
@@ -103,7 +103,7 @@ def test_marks_are_shown_without_a_recording(tmp_path):
     run.step(1, run.view())
     run.end()
     (figure,) = page_of(tmp_path).all("figure")
-    assert "Not recorded" in figure.text and figure.all("rect") and not figure.all("image")
+    assert "Not recorded" in figure.text and figure.all("rect") and "base64" not in figure.text
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_only_pictures_in_the_run_folder_are_inlined(tmp_path, name, problem):
     run.step(1, view | {"image": name.format(private=private)})
     run.end()
     (figure,) = page_of(folder).all("figure")
-    assert problem in figure.text and not figure.all("image")
+    assert problem in figure.text and "base64" not in figure.text
 
 
 def test_a_killed_run_shows_how_far_it_got(tmp_path):
