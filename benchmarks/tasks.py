@@ -81,7 +81,8 @@ def report(name: str, results: list[Result]) -> str:
     false = sum(result.exit_code == 0 and not result.files_agree for result in results)
     run_s = statistics.median(result.summary["seconds"] for result in results)
     step_s = statistics.median([seconds for result in results for seconds in result.step_seconds] or [0])
-    return f"{name:<22} {good}/{len(results)} succeeded, {false} false, {run_s:.1f} s a run, {step_s:.2f} s a step"
+    times = f"{run_s:.1f} s a run, {step_s:.2f} s a step"
+    return f"{name:<22} {good}/{len(results)} succeeded, {false} false, {times}"
 
 
 def main() -> None:

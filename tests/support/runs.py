@@ -72,7 +72,9 @@ class Run:
     def start(self, *flags, env=None):
         command = [*AGENTD, "run", "--game", str(self.config), "--out", str(self.out), *map(str, flags)]
         with (self.folder / "stdout").open("wb") as out, (self.folder / "stderr").open("wb") as err:
-            self.process = subprocess.Popen(command, stdout=out, stderr=err, env={**os.environ, **(env or {})})
+            self.process = subprocess.Popen(
+                command, stdout=out, stderr=err, env={**os.environ, **(env or {})}
+            )
         return self
 
     def finish(self, timeout=150):

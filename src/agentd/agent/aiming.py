@@ -25,7 +25,7 @@ log = structlog.get_logger()
 _HOVER_S = 0.05  # on top of the executor's own pause
 # A match by meaning could be a neighbour of a target that is still to appear.
 _SETTLE_S = 0.6
-_PARK_AFTER_S = 0.3
+
 _CLEARANCE_PX = 56
 _NEIGHBOURS = 5
 _REDRAWN_LEVELS, _REDRAWN_SHARE = 48, 0.4
@@ -56,18 +56,22 @@ class Aimer:
         while True:
             seen = await self._senses.look()
             since = since if since and same_screen(since, seen) else seen
-            if seen.scene is not Scene.LOADING and (asked is None or not _same_marks(asked, seen)):
+            if seen.scene is Scene.LOADING:
+                asked = grounding = None
+            elif asked is None or not _same_marks(asked, seen):
                 asked, grounding = seen, await self.locate(description, seen, avoid)
             late = deadline.passed(seen)
-            if grounding and grounding.point and seen.scene is not Scene.LOADING:
-                steady = settled(since, seen) and seen.frame.time - since.frame.time >= _SETTLE_S
-                if grounding.literal or steady or late:
-                    return seen, grounding
-            elif late:
-                raise NotFoundError(description, grounding if seen.scene is not Scene.LOADING else None, seen)
-            if may_park and deadline.elapsed >= _PARK_AFTER_S:
+            if grounding and grounding.point and grounding.literal:
+                return seen, grounding
+            if may_park and grounding:
                 may_park = False
-                await self.park(seen)
+                if await self.park(seen):
+                    continue
+            steady = settled(since, seen) and seen.frame.time - since.frame.time >= _SETTLE_S
+            if grounding and grounding.point and (steady or late):
+                return seen, grounding
+            if late:
+                raise NotFoundError(description, grounding, seen)
 
     async def locate(self, description: str, seen: Observation, avoid: Sequence[Box] = ()) -> Grounding:
         loop = asyncio.get_running_loop()
@@ -88,17 +92,18 @@ class Aimer:
         await asyncio.sleep(_HOVER_S)
         return await self._senses.look()
 
-    async def park(self, seen: Observation) -> None:
-        """Moves the pointer off the marks: a game's own cursor and its tooltips hide text."""
+    async def park(self, seen: Observation) -> bool:
+        """Moves the pointer off the marks, if it is on them: a game's cursor and its tooltips hide text."""
         spot = _free_spot(seen, seen.frame.from_screen(self._desktop.pointer()))
         if spot is None:
-            return
+            return False
         try:
             await self._executor.perform(Move(spot), seen)
         except RefusedError as error:
             log.debug("not_parked", reason=str(error))
-        else:
-            await asyncio.sleep(_HOVER_S)
+            return False
+        await asyncio.sleep(_HOVER_S)
+        return True
 
 
 def has_moved(grounding: Grounding, before: Observation, after: Observation) -> bool:

@@ -1,15 +1,17 @@
 """Looks for a change that the motion seen before an action does not explain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.agent.motion import Envelope, difference
+from agentd.agent.motion import BOLD, Activity, Envelope, Mask, difference
 from agentd.agent.screens import is_among, same_text
 from agentd.perception.geometry import Box
-from agentd.perception.observation import Mark, Observation
+from agentd.perception.observation import Frame, Mark, Observation
 
 _LEVELS = 14
 """A smaller difference is noise."""
@@ -19,9 +21,7 @@ _SAMPLES = 400
 # The share of a changed patch, with its rim, that may still be moving: at the target, and elsewhere.
 _LOCAL_MOVING, _DISTANT_MOVING = 0.25, 0.02
 _LARGE_SHARE, _VIEW_SHARE = 0.01, 0.1
-_CURSOR_PX = 48
-
-Mask = NDArray[np.bool_]
+_CURSOR_PX, _DRIFT_PX, _RIM_PX = 48, 3, 8
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,22 @@ class Baseline:
     envelope: Envelope
     """Every frame from the one to the other, and on until the action."""
     target: Box | None
+    activity: Activity
 
+    @cached_property
     def animated(self) -> bool:
         moved = self.envelope.spread() > _LEVELS
         if self.target:
             self.target.grow(_CURSOR_PX).crop(moved)[:] = False
         return bool(moved.mean() > _ANIMATED_SHARE)
 
-    def lasting_change(self, earlier: Observation, now: Observation) -> Change | None:
-        """What differs from before the action, and is the same in both later observations."""
-        if now.frame.pixels.shape != earlier.frame.pixels.shape:
+    def lasting_change(
+        self, now: Observation, other: Frame, its_labels: Sequence[Mark] = ()
+    ) -> Change | None:
+        """What differs from before the action, and is the same on a second frame, which need not be read."""
+        if now.frame.pixels.shape != other.pixels.shape:
             return None
-        if len(earlier.frame.popups) == len(now.frame.popups) != len(self.hovered.frame.popups):
+        if len(other.popups) == len(now.frame.popups) != len(self.hovered.frame.popups):
             return Change("a window opened or closed", strong=True)
         if not self._comparable(now):
             return Change("the window changed its size", strong=True)
@@ -75,9 +79,18 @@ class Baseline:
         changed = excess > _LEVELS
         if np.count_nonzero(changed) < _MIN_PIXELS:
             return None
-        moving = difference(earlier.frame.pixels, now.frame.pixels) > np.maximum(excess // 3, _LEVELS)
-        found = [self._in_labels(earlier, now, changed), self._in_pixels(changed, moving)]
-        return max(filter(None, found), key=lambda change: change.strong, default=None)
+        moving = difference(other.pixels, now.frame.pixels) > np.maximum(excess // 3, _LEVELS)
+        in_labels = self._in_labels(now, its_labels, changed, moving)
+        if in_labels and in_labels.strong:
+            return in_labels
+        in_pixels = self._at_target(now.frame, changed, moving) or (
+            self._amid_motion(
+                excess > BOLD, self.activity.since(min(other.time, now.frame.time), now.frame) | moving
+            )
+            if self.animated
+            else self._on_still_screen(changed, moving)
+        )
+        return in_pixels if in_pixels and in_pixels.strong else in_labels or in_pixels
 
     def stirred(self, since: Envelope) -> bool:
         """Whether anything at all happened, however briefly, where nothing did before."""
@@ -96,7 +109,7 @@ class Baseline:
         if not self._comparable(now):
             return None
         changed = self.envelope.excess(now.frame.pixels) > _LEVELS
-        if self.target and self.animated():
+        if self.target and self.animated:
             band = np.zeros_like(changed)
             self._row(changed).crop(band)[:] = True
             changed &= band & self._calm()
@@ -116,61 +129,71 @@ class Baseline:
     def _comparable(self, now: Observation) -> bool:
         return now.frame.pixels.shape == self.envelope.low.shape == self.hovered.frame.pixels.shape
 
-    def _in_labels(self, earlier: Observation, now: Observation, changed: Mask) -> Change | None:
+    def _in_labels(
+        self, now: Observation, others: Sequence[Mark], changed: Mask, moving: Mask
+    ) -> Change | None:
         def redrawn(mark: Mark) -> bool:  # otherwise it was only read differently
             return bool(np.count_nonzero(mark.box.crop(changed)) >= _MIN_PIXELS)
 
-        def absent(mark: Mark, *observations: Observation) -> bool:  # by text alone: a label may drift
-            return not any(same_text(mark.text, other.text) for seen in observations for other in seen.labels)
+        def still(mark: Mark) -> bool:
+            return bool(np.count_nonzero(mark.box.crop(moving)) < _MIN_PIXELS)
+
+        def absent(mark: Mark, labels: Sequence[Mark]) -> bool:  # by text alone: a label may drift
+            return not any(same_text(mark.text, other.text) for other in labels)
 
         came = [
             mark.text
             for mark in now.labels
-            if redrawn(mark) and absent(mark, self.unhovered, self.hovered) and _stays(mark, earlier, now)
+            if redrawn(mark)
+            and (still(mark) or _stays(mark, others))
+            and absent(mark, self.unhovered.labels + self.hovered.labels)
         ]
         went = [
             mark.text
             for mark in self.hovered.labels
-            if redrawn(mark) and absent(mark, earlier, now) and _stays(mark, self.unhovered, self.hovered)
+            if redrawn(mark)
+            and _stays(mark, self.unhovered.labels)
+            and absent(mark, now.labels)
+            and (absent(mark, others) if others else still(mark))
         ]
         if not came and not went:
             return None
         reason = f"{_some(came)} appeared" if came else f"{_some(went)} went away"
         return Change(reason, strong=max(len(came), len(went)) >= 3, new_labels=tuple(came))
 
-    def _in_pixels(self, changed: Mask, moving: Mask) -> Change | None:
-        if self.target and _still_area(self.target.crop(changed), self.target.crop(moving), _LOCAL_MOVING):
-            return Change("the target changed", strong=True, local=True)
-        animated = self.animated()
-        # Where the whole view moves, only the target's row is telling: a checkbox may sit at its far end.
-        area = (
-            self._row(changed)
-            if self.target and animated and changed.mean() > _VIEW_SHARE
-            else Box.of(changed)
-        )
-        size = _still_area(area.crop(changed), area.crop(moving), _DISTANT_MOVING)
-        if not size:
+    def _at_target(self, frame: Frame, changed: Mask, moving: Mask) -> Change | None:
+        box = self.target
+        if box is None or not _resting(box.crop(changed), box.crop(moving), _LOCAL_MOVING):
             return None
-        beside = self._beside() if self.target else Box(0, 0, 0, 0)
-        near = _still_area(beside.crop(changed), beside.crop(moving), _DISTANT_MOVING)
-        return Change(
-            "the picture changed", strong=not animated and (bool(near) or size > _LARGE_SHARE * changed.size)
-        )
+        if self.animated and _shows_through(box, frame, changed):
+            return None
+        opaque = not self.animated or np.count_nonzero(box.grow(-2).crop(moving)) < _MIN_PIXELS
+        return Change("the target changed", strong=bool(opaque), local=True)
 
-    def _beside(self) -> Box:
-        assert self.target
-        return self.target.grow(3 * self.target.height, 2)
+    def _on_still_screen(self, changed: Mask, moving: Mask) -> Change | None:
+        patches = _resting(changed, moving, _DISTANT_MOVING)
+        beside = self.target.grow(3 * self.target.height, 2) if self.target else Box(0, 0, 0, 0)
+        near = any(patch.intersect(beside).area for patch in patches)
+        large = sum(patch.area for patch in patches) > _LARGE_SHARE * changed.size
+        return Change("the picture changed", strong=near or large) if patches else None
+
+    def _amid_motion(self, changed: Mask, moving: Mask) -> Change | None:
+        patches = _resting(changed, moving | self.envelope.restless(), 0)
+        if self.target and changed.mean() > _VIEW_SHARE:
+            # Where the whole view moves, only the target's row is telling: a checkbox may sit at its far end.
+            row = self._row(changed).grow(0, self.target.height)
+            patches = [patch for patch in patches if patch.share_inside(row) == 1]
+        return Change("the picture changed", strong=False) if patches else None
 
     def _row(self, changed: Mask) -> Box:
         assert self.target
         return self.target.grow(changed.shape[1] // 4, 2)
 
 
-def _stays(mark: Mark, earlier: Observation, later: Observation) -> bool:
-    """In the very same place in both, so not part of a scrolling view."""
-    return all(
-        is_among(mark, [other for other in seen.labels if other.box.centre.distance(mark.box.centre) <= 3])
-        for seen in (earlier, later)
+def _stays(mark: Mark, labels: Sequence[Mark]) -> bool:
+    """In the very same place among those, so not part of a scrolling view."""
+    return is_among(
+        mark, [other for other in labels if other.box.centre.distance(mark.box.centre) <= _DRIFT_PX]
     )
 
 
@@ -178,13 +201,24 @@ def _some(texts: list[str]) -> str:
     return f"'{texts[0]:.40}'" + (f" and {len(texts) - 1} more" if len(texts) > 1 else "")
 
 
-def _still_area(changed: Mask, moving: Mask, allowed: float) -> int:
-    """The pixels in changed patches that have come to rest. A sprite in flight has a moving rim."""
+def _resting(changed: Mask, moving: Mask, allowed: float) -> list[Box]:
+    """The changed patches that have come to rest. A sprite in flight has a moving rim."""
     if not changed.any():
-        return 0
+        return []
     patches = cv2.dilate(changed.astype(np.uint8), np.ones((5, 5), np.uint8))
-    count, labels = cv2.connectedComponents(patches)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(patches)
     index = np.asarray(labels, np.intp)
     sizes = np.bincount(index[changed], minlength=count)
     stirring = np.bincount(index[moving], minlength=count)
-    return int(sizes[(sizes >= _MIN_PIXELS) & (stirring <= allowed * sizes)].sum())
+    kept = np.asarray(stats)[(sizes >= _MIN_PIXELS) & (stirring <= allowed * sizes)]
+    return [Box(x, y, x + width, y + height) for x, y, width, height, _ in kept.tolist()]
+
+
+def _shows_through(box: Box, frame: Frame, changed: Mask) -> bool:
+    """Whether what is new in the box goes on outside it, as a background does behind a bare label."""
+    around = box.grow(_RIM_PX)
+    outside = changed.copy()
+    box.crop(outside)[:] = False
+    colours = around.crop(frame.pixels)[around.crop(outside)].astype(np.int16)
+    inner = np.median(box.crop(frame.pixels)[box.crop(changed)], axis=0)
+    return bool(np.count_nonzero(abs(colours - inner).max(axis=1, initial=0) <= _LEVELS) >= _MIN_PIXELS)

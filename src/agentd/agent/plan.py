@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -25,7 +26,7 @@ class Plan:
     model: str
     max_seconds: float | None
     headless: bool
-    overlay: str | None
+    overlay: Literal["beside", "over"] | None
     dry_run: bool
     wait: bool
     out: Path | None

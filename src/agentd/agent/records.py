@@ -42,8 +42,14 @@ def mark_json(mark: Mark) -> dict[str, Any]:
 
 
 class RunRecord:
-    def __init__(self, out: Path | None, name: str, frames_mb: float) -> None:
-        self.on_failure: Callable[[AgentdError], None] = lambda _error: None
+    def __init__(
+        self,
+        out: Path | None,
+        name: str,
+        frames_mb: float,
+        on_failure: Callable[[AgentdError], None] | None = None,
+    ) -> None:
+        self._on_failure = on_failure
         self._room = frames_mb * 1_000_000
         self._pictures = 0
         self._latest: tuple[Observation, str | None] | None = None
@@ -65,7 +71,9 @@ class RunRecord:
             with contextlib.suppress(OSError):
                 self._events.truncate(size)  # half a line would spoil the file
             self._events.close()
-            self.on_failure(
+            if self._on_failure is None:
+                raise
+            self._on_failure(
                 AgentdError(f"Cannot write {self.folder / EVENTS}: {error.strerror}. Free some space.")
             )
 

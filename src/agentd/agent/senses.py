@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn, TypeVar
 
 from agentd.agent.game import Game, GameClosedError
-from agentd.agent.motion import Envelope
+from agentd.agent.motion import Activity, Envelope
 from agentd.agent.state import Pause, RunState
 from agentd.errors import GameLostError
 from agentd.perception.capture import FrameSource
-from agentd.perception.change import changed_tiles
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
 
@@ -20,6 +19,8 @@ T = TypeVar("T")
 
 _BLANK_LIMIT_S = 30.0
 _LOADING_LIMIT_S = 120.0
+_FEWEST_LOOKS = 3
+_LOOKS_APART_S = 0.05
 # Focus passes through nobody's hands while a dialog opens.
 _FOCUS_GRACE_S = 0.3
 
@@ -29,6 +30,7 @@ class Senses:
         self._game, self._state, self._keep_in_front = game, state, keep_in_front
         self.perceiver = perceiver
         self.thread = ThreadPoolExecutor(1, "perception")
+        self.activity = Activity()
         self.frame: Frame | None = None
         self.observation: Observation | None = None
         self.closed: GameClosedError | None = None
@@ -74,6 +76,8 @@ class Senses:
         return self.frame
 
     async def look(self) -> Observation:
+        if self.observation:
+            await asyncio.sleep(self.observation.frame.time + _LOOKS_APART_S - time.perf_counter())
         frame = await self.next_frame()
         self.observation = await self.run(lambda: self.perceiver.observe(frame))
         return self.observation
@@ -102,13 +106,12 @@ class Senses:
         previous, self.frame = self.frame, frame
         self._state.set_pause(Pause.HIDDEN, False)
         self._check_focus()
-        resized = previous is None or previous.pixels.shape != frame.pixels.shape
-        if previous is None or resized or changed_tiles(previous.pixels, frame.pixels, 0).any():
+        if (tiles := self.activity.add(previous, frame)) is not None:
             self._blank_since = (
                 None if frame.pixels[::4, ::4].any() else self._blank_since or self._state.clock()
             )
             for envelope in self._envelopes:
-                envelope.add(frame.pixels)
+                envelope.add(frame.pixels, tiles)
         if self._blank_since and self._state.clock() - self._blank_since > _BLANK_LIMIT_S:
             raise GameLostError(
                 f"The game's picture has been black for {_BLANK_LIMIT_S:g} s. Exclusive fullscreen cannot be "
@@ -142,12 +145,12 @@ class Senses:
 
 
 class Deadline:
-    """A step's time. Pauses do not count, and neither does loading, up to a limit."""
+    """A step's time. Pauses do not count, nor does loading, up to a limit. A slow PC gets a few looks."""
 
     def __init__(self, state: RunState, seconds: float) -> None:
         self._clock = state.clock
         self._began = self._seen = self._clock()
-        self._seconds, self._loading = seconds, 0.0
+        self._seconds, self._loading, self._looks = seconds, 0.0, 0
 
     @property
     def elapsed(self) -> float:
@@ -158,4 +161,5 @@ class Deadline:
         if observation and observation.scene is Scene.LOADING:
             self._loading = min(self._loading + now - self._seen, _LOADING_LIMIT_S)
         self._seen = now
-        return now - self._began - self._loading >= self._seconds
+        self._looks += 1
+        return self._looks >= _FEWEST_LOOKS and now - self._began - self._loading >= self._seconds

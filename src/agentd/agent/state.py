@@ -53,6 +53,10 @@ class RunState:
             self.stop_reason = self.stop_reason or reason
             self._announce()
 
+    def request_stop(self, reason: str) -> None:
+        """For signal handlers, which may have interrupted a lock's holder. The loop then calls `stop`."""
+        self.stop_reason = self.stop_reason or reason
+
     def set_pause(self, why: Pause, paused: bool = True) -> None:
         with self._lock:
             if paused == (why in self._pauses):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +17,6 @@ from agentd.agent.config.game import GameConfig
 from agentd.agent.config.intents import Intent, Verb
 from agentd.agent.config.tasks import Step
 from agentd.agent.evidence import Baseline
-from agentd.agent.game import GameClosedError
 from agentd.agent.judge import Judge
 from agentd.agent.outcome import Cause, Finding, Verdict
 from agentd.agent.senses import Deadline, Senses
@@ -101,9 +101,8 @@ class Stepper:
 
     async def clear_view(self) -> None:
         """Takes the pointer off the labels, unless it is where a step wanted it."""
-        if self._pointer_is_free:
-            with contextlib.suppress(GameClosedError):
-                await self._aimer.park(await self._senses.look())
+        if self._pointer_is_free and self._senses.observation and not self._senses.closed:
+            await self._aimer.park(self._senses.observation)
 
     async def _rehearse(self, order: Order, attempt: Attempt) -> Finding:
         attempt.before, groundings = await self._find(
@@ -139,11 +138,11 @@ class Stepper:
             if grounding:
                 hovered = await self._approach(grounding, before, attempt.intent, last_point)
             else:
-                await asyncio.sleep(_WATCH_S)
-                hovered = await self._senses.look()
-            claim = await self._claim(
-                order, Baseline(before, hovered, envelope, grounding.box if grounding else None), grounding
-            )
+                hovered = before
+                await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
+            target = grounding.box if grounding else None
+            baseline = Baseline(before, hovered, envelope, target, self._senses.activity)
+            claim = await self._claim(order, baseline, grounding)
             frame = await self._senses.next_frame()
             if (
                 grounding

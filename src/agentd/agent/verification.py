@@ -13,7 +13,7 @@ from agentd.agent.screens import settled
 from agentd.agent.senses import Deadline, Senses
 from agentd.agent.state import RunState
 from agentd.grounding.result import Grounding
-from agentd.perception.observation import Observation, Scene
+from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.words import resembles_phrase
 
 # How long a change must stay. The longer time outlasts the tick of a clock and the blink of a caret.
@@ -42,8 +42,10 @@ class _Trail:
     """The observations of the last moments."""
 
     seen: list[Observation] = field(default_factory=list)
+    newest: Frame | None = None
 
-    def add(self, now: Observation) -> None:
+    def add(self, now: Observation, newest: Frame | None) -> None:
+        self.newest = newest
         if not self.seen or now.frame.time - self.seen[-1].frame.time >= _KEPT_APART_S:
             self.seen.append(now)
         while len(self.seen) > 1 and now.frame.time - self.seen[1].frame.time >= _WEAK_S:
@@ -60,12 +62,14 @@ class Verifier:
     async def verify(self, claim: Claim, seconds: float, since: Envelope | None = None) -> Finding:
         """`since` holds the frames from the start of the action on, for effects that do not last."""
         deadline, trail = Deadline(self._state, seconds), _Trail()
-        moving_world = claim.baseline.target is None and await self._senses.run(claim.baseline.animated)
+        moving_world = claim.baseline.target is None and await self._senses.run(
+            lambda: claim.baseline.animated
+        )
         glance = claim.expect is None and (claim.optional or moving_world)
         try:
             while True:
                 now = await self._senses.look()
-                trail.add(now)
+                trail.add(now, self._senses.frame)
                 if finding := await self._confirm(claim, trail, now, deadline.elapsed):
                     return finding
                 if since and not moving_world and not claim.expect and claim.baseline.stirred(since):
@@ -135,11 +139,14 @@ class Verifier:
 
 
 def _change(claim: Claim, trail: _Trail, now: Observation) -> Change | None:
-    lately, long_ago = trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
-    change = claim.baseline.lasting_change(lately, now) if lately else None
+    baseline, lately, long_ago = claim.baseline, trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
+    change = baseline.lasting_change(now, lately.frame, lately.labels) if lately else None
+    # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
+    if change is None and trail.newest and trail.newest.time - now.frame.time >= _STRONG_S:
+        change = baseline.lasting_change(now, trail.newest)
     if change is None or change.strong:
         return change
-    return claim.baseline.lasting_change(long_ago, now) if long_ago else None
+    return baseline.lasting_change(now, long_ago.frame, long_ago.labels) if long_ago else None
 
 
 def _is_specific(change: Change, grounding: Grounding | None) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentd.agent.cli import configs, pictures, run
+from agentd.agent.cli import configs, control, pictures, report, run, setup
 from agentd.agent.events import Events
 from agentd.agent.narrator import say, warn
 from agentd.errors import AgentdError
@@ -20,7 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.run, configs.check, configs.games, pictures.look, pictures.ground):
+for command in (
+    *(run.run, control.status, control.pause, control.resume, control.stop, report.report),
+    *(configs.games, setup.init, configs.check, setup.schema, pictures.look, pictures.ground, setup.doctor),
+):
     app.command()(command)
 
 

@@ -3,7 +3,7 @@
 import math
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -36,6 +36,9 @@ def run(
     headless: Annotated[
         bool, typer.Option("--headless", help="Play on a private, invisible display.")
     ] = False,
+    overlay: Annotated[
+        Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")
+    ] = "beside",
     no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the first action, and send nothing.")
@@ -59,18 +62,17 @@ def run(
     task_name, chosen = choose_task(config, task, goal, until_text)
     model = model or config.models.localizer or config.models.default
     load_preset(model)
-    overlay = None if no_overlay or headless else "beside"
+    shown = None if no_overlay or headless else overlay
     plan = Plan(
-        name, config, task_name, chosen, model, max_seconds, headless, overlay, dry_run, wait, out, record_mb
+        name, config, task_name, chosen, model, max_seconds, headless, shown, dry_run, wait, out, record_mb
     )
 
     from agentd.agent.daemon import Daemon
 
-    daemon = Daemon(plan, context.obj)
-    ending = daemon.run()
+    ending, folder = Daemon(plan, context.obj).run()
     if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
         say(f"agentd: {ending.reason}", sys.stderr)
     else:
         say(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
-    say(f"Run folder: {daemon.record.folder}")
+    say(f"Run folder: {folder}")
     raise typer.Exit(EXIT_CODES[ending.outcome])

@@ -1,0 +1,98 @@
+import pytest
+
+from agentd.agent.config.catalog import known_games, load_config
+from agentd.agent.plan import choose_task
+from agentd.errors import UsageError
+
+WINDOW = '[window]\ntitle = "Spiel für alle"\n'
+CLEAN = f"""{WINDOW}[controls]
+back = "escape"
+[safety]
+never_click = ["Online"]
+[tasks.save]
+steps = ["press back"]
+done_when = {{ all = [{{ window = "closed" }}] }}
+"""
+
+
+def load(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "game.toml"
+    path.write_bytes(text.encode(encoding))
+    return load_config(str(path))
+
+
+def test_the_shipped_configs_load_by_name_in_any_case(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTD_CONFIG", str(tmp_path))
+    assert set(known_games()) >= {"fifteen", "openttd", "supertux", "wesnoth"}
+    for name in known_games():
+        config = load_config(name.upper())
+        assert all(task.steps and task.done_when for task in config.tasks.values())
+
+
+def test_a_users_config_hides_the_shipped_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTD_CONFIG", str(tmp_path))
+    (tmp_path / "games").mkdir()
+    (tmp_path / "games/OpenTTD.toml").write_text(CLEAN, encoding="utf-8")
+    assert list(load_config("openttd").tasks) == ["save"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "encoding"),
+    [
+        ("", "", "utf-8-sig"),
+        ("\n", "\r\n", "utf-16"),
+        ("[window]\ntitle", "[Window]\nTitle", "utf-8"),
+        ('back = "escape"', 'Back = "Esc"', "utf-8"),
+        ('["Online"]', '"Online"', "utf-8"),
+        ('["press back"]', '"Press back"', "utf-8"),
+        ("tasks.save", "tasks.Save", "utf-8"),
+        ('[{ window = "closed" }]', '{ window = "Closed" }', "utf-8"),
+    ],
+)
+def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
+    assert load(tmp_path, CLEAN.replace(old, new), encoding) == load(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "window: this is required"),
+        ("[window]", "give a title"),
+        ("[window]\ntitel = 'x'", "window: unknown field 'titel'. Did you mean 'title'"),
+        ("[window]\ntitle = “x”", "line 2.*curly quotes"),
+        (WINDOW + '[launch]\ncommand = ["C:\\Games\\x.exe"]', "line 4.*single quotes"),
+        ("format = 2\n" + WINDOW, "format 1, not 2"),
+        (WINDOW + "[input]\nhold_ms = 'long'", "input.hold_ms: .*'long'"),
+        (WINDOW + "[controls]\nquit = 'alt+f4'", "controls.quit: .*never be sent"),
+        (WINDOW + "[tasks.a]\nsteps = ['press f12']", r"steps\[1\]: .*stop or pause key"),
+        (CLEAN.replace("press back", "press bakc"), r"tasks.save.steps\[1\]: .*Did you mean 'back'"),
+        (CLEAN.replace('window = "closed"', 'text = "a", no_text = "b"'), "exactly one"),
+        (CLEAN.replace('window = "closed"', 'text = "a", region = [0, 0, 640, 480]'), "fractions"),
+        (CLEAN.replace('window = "closed"', 'sensor = "hp", above = 1'), "no sensor 'hp'"),
+        (CLEAN.replace('window = "closed"', 'image = "missing.png"'), "missing.png"),
+        (CLEAN.replace('window = "closed"', 'checked = "Music"'), "'checked' is not supported"),
+        (WINDOW + "[grids]\nboard = {}", "'grids' is not supported"),
+        (WINDOW + "[sensors]\na = { number = [0, 0, 1, 1], when = { sensor = 'a', above = 0 } }", "its own"),
+    ],
+)
+def test_a_fault_is_named_with_its_file_and_place(tmp_path, text, message):
+    with pytest.raises(UsageError, match=f"game.toml: .*{message}"):
+        load(tmp_path, text)
+
+
+def test_paths_are_relative_to_the_file(tmp_path):
+    launch = load(tmp_path, WINDOW + "[launch]\ncommand = 'bin/game \"level one\"'\ncwd = 'data'").launch
+    assert launch.command == (str(tmp_path / "bin/game"), "level one")
+    assert launch.cwd == str(tmp_path / "data")
+
+
+def test_a_goal_becomes_steps(tmp_path):
+    goal = 'Options, then type "a; then b"; press back'
+    _, task = choose_task(load(tmp_path, CLEAN), None, goal, "Saved")
+    assert list(map(str, task.steps)) == ["click Options", 'type "a; then b"', "press back"]
+    assert task.done_when.text == "Saved"
+
+
+def test_until_text_adds_to_a_tasks_own_condition(tmp_path):
+    _, task = choose_task(load(tmp_path, CLEAN), "SAVE", None, "Saved")
+    assert [str(leaf) for leaf in task.done_when.leaves()] == ["window 'closed'", "text 'Saved'"]

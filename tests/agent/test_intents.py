@@ -1,0 +1,65 @@
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentd.agent.config.intents import Intent, Verb, parse_intent
+
+
+@pytest.mark.parametrize(
+    ("words", "intent"),
+    [
+        ("click Game Options", Intent(Verb.CLICK, ("Game Options",))),
+        ("Click on the X", Intent(Verb.CLICK, ("the X",))),
+        ("click On", Intent(Verb.CLICK, ("On",))),
+        ("click 1,000", Intent(Verb.CLICK, ("1,000",))),
+        ("right click tile 3", Intent(Verb.RIGHT_CLICK, ("tile 3",))),
+        ("double-click Save", Intent(Verb.DOUBLE_CLICK, ("Save",))),
+        ("hover over Help", Intent(Verb.HOVER, ("Help",))),
+        ("drag Heir to the Throne to Slot", Intent(Verb.DRAG, ("Heir to the Throne", "Slot"))),
+        ('drag Gem to "Way to go"', Intent(Verb.DRAG, ("Gem", '"Way to go"'))),
+        ("scroll DOWN", Intent(Verb.SCROLL, text="down")),
+        ("scroll up on the list", Intent(Verb.SCROLL, ("the list",), "up")),
+        ("press Ctrl+S", Intent(Verb.PRESS, text="Ctrl+S")),
+        ("hold page up for 1.5s", Intent(Verb.HOLD, text="page up", seconds=1.5)),
+        ('type " say "hi" "', Intent(Verb.TYPE, text=' say "hi" ')),
+        ("look -20, +5", Intent(Verb.LOOK, motion=(-20, 5))),
+        ("wait 250 ms", Intent(Verb.WAIT, seconds=0.25)),
+        ("wait for 2 seconds", Intent(Verb.WAIT, seconds=2)),
+        ("wait for Level 2", Intent(Verb.WAIT_FOR, ("Level 2",))),
+    ],
+)
+def test_intents_are_understood_and_can_be_written_back(words, intent):
+    assert parse_intent(words) == intent
+    assert parse_intent(str(intent)) == intent
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("clik Options", "Did you mean 'click'"),
+        ("hold space", "hold KEY for N s"),
+        ("type hello", 'type "text"'),
+        ("click (560, 388)", "not where"),
+        ("click at 560,388", "not where"),
+        ("done", "verb"),
+        ("", "verb"),
+        ("wait 999999 s", "at most"),
+    ],
+)
+def test_a_bad_intent_gets_its_remedy(words, hint):
+    with pytest.raises(ValueError, match=hint):
+        parse_intent(words)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.sampled_from(list(Verb)),
+    st.lists(st.sampled_from(["to", "for", "2", "s", '"', ",", "up"]) | st.text()),
+)
+def test_any_words_are_refused_or_keep_their_verb(verb, rest):
+    with contextlib.suppress(ValueError):
+        intent = parse_intent(" ".join([verb, *rest]))
+        assert intent.verb.split()[0] == verb.split()[0]
+        assert all(intent.targets)

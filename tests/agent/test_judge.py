@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from agentd.agent.config.conditions import Condition, Sensor
+from agentd.agent.judge import Judge, WrittenFiles
+from agentd.perception.geometry import Box
+from agentd.perception.images import write_image
+from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+
+PIXELS = np.random.default_rng(0).integers(0, 200, (100, 400, 3), np.uint8)
+LABELS = {
+    "Euro (EUR)": (0, 0),
+    "Gold:": (0, 40),
+    "8,100": (90, 40),
+    "Skip Al moves": (300, 0),
+    "Britlsh Poumd": (300, 80),
+}
+
+
+def screen(scene=Scene.MENU):
+    marks = [Mark(1, Box(x, y, x + 80, y + 14), text, Kind.TEXT) for text, (x, y) in LABELS.items()]
+    return Observation(Frame.of(PIXELS), tuple(marks), scene)
+
+
+def holds(condition, seen, sensors=None):
+    judge = Judge(
+        {name: Sensor(**s) for name, s in (sensors or {}).items()}, WrittenFiles([], {}), lambda _: "12"
+    )
+    return judge.holds(Condition(**condition), seen)
+
+
+@pytest.mark.parametrize(
+    ("condition", "truth"),
+    [
+        ({"text": "euro"}, True),
+        ({"text": "Eur o pe"}, False),
+        ({"text": "Gol"}, None),
+        ({"text": "Gold 8,100"}, True),
+        ({"text": "100"}, False),
+        ({"text": "Gold 8,101"}, False),
+        ({"text": "Skip AI moves"}, True),
+        ({"text": "Euro", "region": [0.5, 0, 1, 1]}, False),
+        ({"no_text": "Euro"}, False),
+        ({"no_text": "Dollar"}, True),
+        ({"no_text": "British Pound"}, None),
+        ({"window": "closed"}, False),
+        ({"all": [{"text": "Euro"}, {"no_text": "British Pound"}]}, None),
+        ({"all": [{"text": "Dollar"}, {"no_text": "British Pound"}]}, False),
+        ({"any": [{"text": "Euro"}, {"no_text": "British Pound"}]}, True),
+        ({"any": [{"text": "Dollar"}, {"no_text": "British Pound"}]}, None),
+    ],
+)
+def test_conditions_have_three_values(condition, truth):
+    assert holds(condition, screen()) is truth
+
+
+@pytest.mark.parametrize("seen", [None, screen(Scene.LOADING)])
+def test_the_screen_is_unknown_while_loading_or_closed(seen):
+    assert holds({"text": "Euro"}, seen) is None
+    assert holds({"no_text": "Dollar"}, seen) is None
+
+
+def test_a_sensor_is_unknown_outside_its_when():
+    for when, truth in (("Gold", True), ("Silver", None)):
+        sensors = {"gold": {"number": [0, 0, 1, 1], "when": {"text": when}}}
+        assert holds({"sensor": "gold", "above": 11, "below": 13}, screen(), sensors) is truth
+
+
+def test_a_template_matches_only_in_its_region(tmp_path):
+    write_image(tmp_path / "coin.png", PIXELS[10:40, 20:50].copy())
+    condition = {"image": str(tmp_path / "coin.png")}
+    assert holds(condition, screen()) is True
+    assert holds({**condition, "region": [0.5, 0, 1, 1]}, screen()) is False
+
+
+def test_only_a_file_written_during_the_run_counts(tmp_path):
+    home = tmp_path / "[me]"
+    home.mkdir()
+    (home / "old.sav").write_text("won")
+    condition = Condition(file="~/*.sav", contains="won")
+    judge = Judge({}, WrittenFiles([condition], {"HOME": str(home), "USERPROFILE": str(home)}), str)
+    assert judge.holds(condition, None) is False
+    (home / "new.sav").write_text("lost")
+    assert judge.holds(condition, None) is False
+    (home / "old.sav").write_text("won twice", encoding="utf-16")
+    assert judge.holds(condition, None) is True
