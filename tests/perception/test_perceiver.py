@@ -102,3 +102,11 @@ def test_a_hover_highlight_keeps_the_numbers():
     before, after = (perceiver.observe(Frame.of(menu_over(image))) for image in (blank(), hovered))
     assert [(mark.id, mark.text) for mark in after.marks] == list(enumerate(ENTRIES, 1))
     assert before.marks[1].box != after.marks[1].box
+
+
+@pytest.mark.parametrize("level", [0, 40, 70, 110, 200])
+def test_text_under_a_new_panel_is_gone(level):
+    perceiver, image = fresh_perceiver(), blank(200, 80, (200, 200, 200))
+    write(image, "Hidden", 40, 30, colour=(0, 0, 0))
+    assert texts(perceiver.observe(Frame.of(image))) == ["Hidden"]
+    assert texts(perceiver.observe(Frame.of(blank(200, 80, (level,) * 3)))) == []

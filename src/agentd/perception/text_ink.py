@@ -11,6 +11,7 @@ from agentd.perception.geometry import Box, Image
 _INK, _SOLID, _FAINT = 0.4, 0.25, 0.5
 _LEAST_CONTRAST = 3 * THRESHOLD
 _LEAST_GLYPH = 7
+_GROUND_KEPT = 0.85
 
 
 def background(image: Image) -> tuple[int, ...]:
@@ -139,6 +140,12 @@ def _ink_stays(old: Image, new: Image, moved: NDArray[np.bool_], box: Box, colou
     lost = solid & (now > _FAINT * contrast)
     gained = (now <= _SOLID * contrast) & (was > _FAINT * contrast)
     if box.crop(lost).any() or gained.any():
+        return False
+    # A panel of nearly the ink's colour loses no ink either, but it hides the line.
+    ground = box.crop(was) > _FAINT * contrast
+    if (box.crop(now)[ground] > _FAINT * contrast).sum() < _GROUND_KEPT * ground.sum():
+        return False
+    if box.crop(solid & moved).sum() > box.crop(solid).sum() / 2:
         return False
     # A word in another colour would not show in the above. So the ink must span the line, and the movement
     # must look like a background's, which reaches beyond the box.
