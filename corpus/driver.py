@@ -19,7 +19,7 @@ HOVER_S = 0.15
 HOLD_S = 0.1
 QUIET_S = 0.5
 SETTLE_TIMEOUT_S = 2.5
-CLICK_TIMEOUT_S = 12.0
+INPUT_TIMEOUT_S = 12.0
 SHOT_TIMEOUT_S = 30.0
 START_TIMEOUT_S = 90.0
 NOISE_LEVEL = 16
@@ -41,9 +41,10 @@ class Driver:
     strict: bool = False
     """Whether to stop at the first frame that its labels do not fit."""
     patches: dict[str, str] = field(default_factory=dict)
-    """The signature seen around each click, for later captures to wait for."""
+    """The signature seen before each click and key, for later captures to wait for."""
     _last_shot: str = ""
     _clicks: int = 0
+    _keys: int = 0
 
     def drive(self) -> None:
         self._until(lambda frame: bool(frame.any()), START_TIMEOUT_S)
@@ -59,7 +60,8 @@ class Driver:
         elif verb in ("shot", "glimpse"):
             self._keep(rest, self._shot(rest) if verb == "shot" else self._glimpse(rest))
         elif verb == "key":
-            self._settle()
+            self._keys += 1
+            self._await(f"key {self._keys}, {rest}", Box(0, 0, *self.run.resolution))
             for key in rest.split():
                 self.desktop.xdotool("keydown", key, "sleep", HOLD_S, "keyup", key, "sleep", HOLD_S)
         elif verb == "type":
@@ -74,7 +76,9 @@ class Driver:
         self.desktop.xdotool("mousemove", *point, "sleep", HOVER_S)
         if verb == "move":
             return
-        self._await_patch(point)
+        self._clicks += 1
+        (x, y), (across, down) = point, PATCH_REACH
+        self._await(f"click {self._clicks} at {x} {y}", Box(x - across, y - down, x + across, y + down))
         button = 3 if verb == "rightclick" else 1
         if verb == "press":
             self.desktop.xdotool("mousedown", button)
@@ -83,22 +87,19 @@ class Driver:
         else:
             self.desktop.xdotool("mousedown", button, "sleep", HOLD_S, "mouseup", button, "sleep", HOVER_S)
 
-    def _await_patch(self, point: Point) -> None:
-        """A patch that never appears is no error: some clicks land on things that move."""
-        self._clicks += 1
-        key = f"{self._last_shot or 'start ' + self.run.command}: click {self._clicks} at {point.x} {point.y}"
-        box = Box(
-            point.x - PATCH_REACH.x, point.y - PATCH_REACH.y, point.x + PATCH_REACH.x, point.y + PATCH_REACH.y
-        ).intersect(Box(0, 0, *self.run.resolution))
+    def _await(self, name: str, box: Box) -> None:
+        """Waits for the box to look as it did when signed. Some never will, since they show moving things."""
+        key = f"{self._last_shot or 'start ' + self.run.command}: {name}"
+        box = box.intersect(Box(0, 0, *self.run.resolution))
         if key in self.signatures:
-            self._until(lambda frame: fits(frame, box, self.signatures[key]), CLICK_TIMEOUT_S)
+            self._until(lambda frame: fits(frame, box, self.signatures[key]), INPUT_TIMEOUT_S)
         self.patches[key] = signature(self._settle(), box)
 
     def _keep(self, name: str, frame: Image) -> None:
         if self.strict and not self._fitting(name)(frame):
             raise OffRouteError(f"The screen '{name}' did not appear.")
         self.save(name, frame)
-        self._last_shot, self._clicks = name, 0
+        self._last_shot, self._clicks, self._keys = name, 0, 0
 
     def _shot(self, name: str) -> Image:
         if self.run.park:
