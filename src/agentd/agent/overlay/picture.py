@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
@@ -19,7 +20,10 @@ _CLEAR = 1
 """A grey that no mark is drawn in."""
 _TARGET = (30, 20, 235)
 _RIM = (255, 255, 255)
-_ARM, _HOLE = 13, 5
+_UNNUMBERED = (230, 190, 90)
+_ARM, _HOLE, _DOT = 13, 5, 2
+_PIXELS_PER_NUMBER = 1600
+"""Any denser, and the numbers would hide the game."""
 
 
 class Picture(QWidget):
@@ -64,9 +68,16 @@ def marks_image(view: View, target: Target | None, width: int, height: int) -> Q
     if target and target.mark is not None:
         marks = [mark for mark in marks if mark.id != target.mark]
         chosen = Mark(target.mark, _scaled(target.box, scale), "", Kind.TEXT)
-    canvas = draw_marks(np.full((height, width, 3), _CLEAR, np.uint8), marks, chosen)
+    marks.sort(key=lambda mark: (not mark.text, -mark.box.area))
+    canvas, most = np.full((height, width, 3), _CLEAR, np.uint8), width * height // _PIXELS_PER_NUMBER
+    for mark in marks[most:]:
+        cv2.rectangle(canvas, mark.box[:2], mark.box[2:], _UNNUMBERED)
+    canvas = draw_marks(canvas, marks[:most], chosen)
     if target:
-        _cross(canvas, _scaled(Box(*target.point, *target.point), scale))
+        centre = _scaled(Box(*target.point, *target.point), scale)
+        for shape in [centre.grow(_DOT)] if chosen else _cross(centre):  # a cross would hide the number
+            shape.grow(1).crop(canvas)[:] = _RIM
+            shape.crop(canvas)[:] = _TARGET
     alpha = (canvas != _CLEAR).any(axis=2).astype(np.uint8) * 255
     return to_qimage(np.dstack([canvas, alpha]), QImage.Format.Format_ARGB32)
 
@@ -76,13 +87,10 @@ def to_qimage(pixels: Image, layout: QImage.Format) -> QImage:
     return QImage(data, width, height, width * depth, layout).copy()
 
 
-def _cross(canvas: Image, centre: Box) -> None:
+def _cross(centre: Box) -> list[Box]:
     reach = (_ARM + _HOLE) // 2
     arms = [centre.shift(way * reach, 0).grow(_ARM - reach, 1) for way in (-1, 1)]
-    arms += [centre.shift(0, way * reach).grow(1, _ARM - reach) for way in (-1, 1)]
-    for arm in arms:
-        arm.grow(1).crop(canvas)[:] = _RIM
-        arm.crop(canvas)[:] = _TARGET
+    return arms + [centre.shift(0, way * reach).grow(1, _ARM - reach) for way in (-1, 1)]
 
 
 def _scaled(box: Box, scale: float) -> Box:

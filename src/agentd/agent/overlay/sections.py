@@ -1,5 +1,8 @@
 """What the panel says about a run, one function for each section."""
 
+import os
+from pathlib import Path
+
 from agentd.agent.outcome import Outcome, Verdict
 from agentd.agent.overlay.sheet import (
     AMBER,
@@ -57,7 +60,7 @@ def header(sheet: Sheet, status: Status) -> None:
     sheet.y += sheet.line + 2
     detail = f"for {status.detail}" if status.state == "waiting" else status.detail
     if detail:
-        sheet.paragraph(detail, Style(_STATES.get(state, BLUE)), 2)
+        sheet.paragraph(_discreet(detail), Style(_STATES.get(state, BLUE)), 2)
     else:
         sheet.row(f"{status.game} · model {status.model}", FAINT)
 
@@ -118,7 +121,7 @@ def verdict(sheet: Sheet, status: Status, lines: int) -> None:
     sheet.put(status.verdict or "none yet", Style(colour, bold=bool(status.verdict)), x)
     sheet.y += sheet.line
     end = sheet.y + lines * sheet.line
-    sheet.paragraph(status.reason, FAINT, lines)
+    sheet.paragraph(_discreet(status.reason), FAINT, lines)
     sheet.y = end
 
 
@@ -192,6 +195,11 @@ def _figures(sheet: Sheet, figures: list[tuple[str, str]], most_lines: int) -> N
             sheet.put(name, SMALL, x, max(0, width - sheet.measure(value, value_style) - _PAD))
             sheet.put(value, value_style, x, width, RIGHT)
         sheet.y += sheet.line
+
+
+def _discreet(text: str) -> str:
+    """The home folder holds the user's name, which does not belong on a stream."""
+    return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
 
 
 def _duration(seconds: float) -> str:
