@@ -107,6 +107,8 @@ def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
         ("fullscreen", ["Fullscreen Resolution"]),
         ("northwest", ["Northeast"]),
         ("the dice beside Player 4", ["Player 4"]),
+        ("Sell this unit", ["Upgrade this unit"]),
+        ("Hall of Fame", ["Hall"]),
         ("zoom in", ["Zoom out"]),
         ("Pause on focus loss", ["Pause"]),
         ("Save changes", ["Do not save changes"]),
@@ -157,6 +159,7 @@ SHOP = screen(
         ("Buy next to Sword", 4),
         ("the Buy button right of Shield", 6),
         ("the Buy button for Shield", 6),
+        ("Buy for Shield", 6),
         ("Buy in the Shield row", 6),
         ("the Buy button under Potions", 9),
         ("Buy above Potions", 6),
@@ -215,6 +218,11 @@ def test_a_paraphrase_goes_from_a_caption_to_its_control_but_not_to_a_neighbouri
     assert best("change the language", form).mark.id == 2
     row = screen(("Language", 100, 100), ("Credits", 200, 100, BUTTON), ("Controls", 100, 125, BUTTON))
     assert best("change the language", row).mark.id == 1
+
+
+def test_a_bare_number_stands_for_a_numbered_thing_only_on_a_button(best):
+    assert best("level 2", screen(("2", 100, 100, BUTTON))).mark.id == 1
+    assert best("level 2", screen(("2", 100, 100))) is None
 
 
 def test_a_label_that_wraps_is_found(best):

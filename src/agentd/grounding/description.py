@@ -85,7 +85,9 @@ def _is_setting(head: str, tail: str, relation: Relation) -> bool:
     """Tells "OK in the dialog" from "Pause on focus loss"."""
     if vocabulary.ROLE_LAST.search(head) or vocabulary.QUOTED.search(head):
         return True
-    return relation is Relation.IN and bool(vocabulary.CONTAINER.search(tail))
+    if relation is Relation.FOR:
+        return tail[:1].isupper()  # it counts only if that label is there too
+    return bool(vocabulary.CONTAINER.search(tail))
 
 
 def _peel(reading: Reading) -> Iterator[Reading]:

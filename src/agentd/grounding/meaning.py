@@ -57,6 +57,11 @@ class Meaning:
         close = dict(zip(texts, (vectors @ vectors[0]).tolist(), strict=True))
         return [max(weight * close[text] for text, weight in group.items()) for group in wordings]
 
+    def shares_verb(self, phrase: str, label: str) -> bool:
+        """Embeddings dwell on the nouns, and put "erase the saved game" nearer to Load than to Delete."""
+        verb, shown = words(phrase)[:1], words(label)
+        return len(shown) == 1 and bool(_content(set(verb))) and self._alike(verb[0], shown[0])
+
     def differs(self, phrase: str, label: str, shortened: bool = False) -> bool:
         """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3".
 
@@ -76,7 +81,7 @@ class Meaning:
         unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
         if len(wanted) == 1 or (len(wanted) <= MAX_BARE_WORDS and is_terse(phrase)):
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
-        if senses:
+        if senses or (phrase[:1].isupper() and _one_word_apart(phrase, label)):
             return bool(unexplained)
         shares_word = bool({*map(_stem, _content(wanted))} & {*map(_stem, shown)}) or "game" in wanted & shown
         return is_terse(phrase) and shares_word and bool(unexplained)
@@ -101,7 +106,8 @@ class Meaning:
 
 def _contradicts(phrase: str, label: str) -> bool:
     wanted, shown = set(words(phrase)), set(words(label))
-    if len(shown) > 1 and vocabulary.NEGATIONS & shown and not vocabulary.NEGATIONS & wanted:
+    # As the last word, "no" is an answer or a setting's value.
+    if vocabulary.NEGATIONS & set(words(label)[:-1]) and not vocabulary.NEGATIONS & wanted:
         return True
     if numbers(label) and not set(numbers(phrase)) <= set(numbers(label)):
         return True
@@ -109,6 +115,11 @@ def _contradicts(phrase: str, label: str) -> bool:
         len(pair & wanted) == len(pair & shown) == 1 and not pair & wanted & shown
         for pair in vocabulary.OPPOSITES
     )
+
+
+def _one_word_apart(phrase: str, label: str) -> bool:
+    wanted, shown = words(phrase), words(label)
+    return len(wanted) == len(shown) and sum(a != b for a, b in zip(wanted, shown, strict=True)) == 1
 
 
 def _content(found: set[str]) -> set[str]:

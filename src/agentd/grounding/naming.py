@@ -70,6 +70,9 @@ class Screen:
         name = Spelling(reading.name)
         least = Match.DECORATED if reading.speculative else Match.PART
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
+        if reading.speculative and reading.role is None and reading.name.isdigit():
+            # "level 2" may be a button that says 2, but is not a counter that does.
+            matches = {mark: match for mark, match in matches.items() if mark.kind is Kind.BUTTON}
         if reading.role is Role.LINK and not (matches or reading.speculative):
             matches = {mark: Match.PART for mark, _ in self._labels if has_phrase(mark.text, reading.name)}
         return matches | dict.fromkeys(self._broken(name), Match.DECORATED)

@@ -1,7 +1,8 @@
 """Ranks a frame's marks against a description, without a language model."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agentd.grounding import layout, vocabulary
 from agentd.grounding.description import Description, parse
@@ -17,10 +18,11 @@ from agentd.perception.words import has_phrase
 # The least similarity that counts, by the form of the description.
 FOR_A_PURPOSE = 0.38
 FOR_FEW_WORDS = 0.42
-FOR_A_THING = 0.52
+FOR_A_THING = 0.6
 FOR_A_POSSIBLE_LABEL = 0.55
 FOR_A_PICTURE = 0.75
 
+VERB_BONUS = 0.1
 CONTROL_BONUS = 0.03
 TITLE_PENALTY = 0.1
 BEHIND_POPUP_PENALTY = 0.1
@@ -86,28 +88,29 @@ class Ranker:
         return Ranking((*first, *_in_order(rest)), refusal, named=True, exclusive=failed)
 
     def _by_meaning(self, description: Description, observation: Observation) -> list[Candidate]:
-        phrase, labels = _gist(description), observation.labels
-        least, role = _least_similarity(description, phrase), description.core.role
+        phrase, labels, role = _gist(description), observation.labels, description.core.role
         # "settings" is none of "AI Settings" and "Sound Settings" in particular.
         sharers = {key(mark.text) for mark in labels if has_phrase(mark.text, phrase) and not _is_prose(mark)}
+        least = _least_similarity(description, phrase) if len(sharers) < 2 else math.inf
+        similarities = self._meaning.similarities(phrase, [mark.text for mark in labels])
         found = {mark: Candidate(mark, 0.0, False) for mark in observation.marks}
-        for mark, similarity in zip(
-            labels, self._meaning.similarities(phrase, [m.text for m in labels]), strict=True
-        ):
-            score = min(MAX_MEANING_SCORE, similarity + _prior(mark, observation))
-            shortened = role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or bool(
-                role and mark.kind is Kind.BUTTON
-            )
-            fits = (
-                score >= least
-                and len(sharers) < 2
-                and not self._meaning.differs(phrase, mark.text, shortened)
-            )
-            candidate = Candidate(mark, score, fits)
-            if fits and (control := layout.control_of(mark, observation.marks, role is Role.VALUE)):
-                candidate = replace(candidate, mark=control)
-            found[candidate.mark] = max(found[candidate.mark], candidate, key=lambda c: (c.fits, c.score))
+        for mark, similarity in zip(labels, similarities, strict=True):
+            bonus = VERB_BONUS * self._meaning.shares_verb(phrase, mark.text) + _prior(mark, observation)
+            score = min(MAX_MEANING_SCORE, similarity + bonus)
+            fits = score >= least and not self._meaning.differs(phrase, mark.text, _may_shorten(role, mark))
+            control = layout.control_of(mark, observation.marks, role is Role.VALUE) if fits else None
+            target = control or mark
+            found[target] = max(found[target], Candidate(target, score, fits), key=_merit)
         return list(found.values())
+
+
+def _may_shorten(role: Role | None, mark: Mark) -> bool:
+    """People say "the volume slider" for Music Volume."""
+    return role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or (role is not None and mark.kind is Kind.BUTTON)
+
+
+def _merit(candidate: Candidate) -> tuple[bool, float]:
+    return candidate.fits, candidate.score
 
 
 def _gist(description: Description) -> str:
@@ -117,11 +120,8 @@ def _gist(description: Description) -> str:
         return core.name  # or the neighbour would be the best match
     if core.nameless and core.anchor and core.role is not Role.PICTURE:
         return core.anchor
-    return (
-        core.name
-        if (core.role and not core.nameless) or (is_terse(description.text) and not core.relation)
-        else description.text
-    )
+    trimmed = (core.role and not core.nameless) or (is_terse(description.text) and not core.relation)
+    return core.name if trimmed else description.text
 
 
 def _least_similarity(description: Description, phrase: str) -> float:
@@ -130,9 +130,9 @@ def _least_similarity(description: Description, phrase: str) -> float:
         return FOR_A_PICTURE
     if role in (None, Role.ITEM) and vocabulary.ARTICLE.match(description.text):
         return FOR_A_THING
-    if not is_terse(phrase):
-        return FOR_A_PURPOSE
-    return FOR_A_POSSIBLE_LABEL if phrase[:1].isupper() else FOR_FEW_WORDS
+    if phrase[:1].isupper() and (is_terse(phrase) or len(phrase.split()) <= LABEL_WORDS):
+        return FOR_A_POSSIBLE_LABEL
+    return FOR_FEW_WORDS if is_terse(phrase) else FOR_A_PURPOSE
 
 
 def _prior(mark: Mark, observation: Observation) -> float:
@@ -161,7 +161,7 @@ def _on_words(mark: Mark, words: str) -> Point | None:
 
 
 def _in_order(candidates: list[Candidate]) -> tuple[Candidate, ...]:
-    return tuple(sorted(candidates, key=lambda candidate: (not candidate.fits, -candidate.score)))
+    return tuple(sorted(candidates, key=_merit, reverse=True))
 
 
 def _avoided(mark: Mark, avoid: Sequence[Box]) -> bool:
