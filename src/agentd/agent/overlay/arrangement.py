@@ -15,7 +15,7 @@ Writer = Callable[[Sheet], None]
 _WIDE_RATIO = 1.5
 _ROOMY = QSize(400, 840), QSize(1300, 220)
 """Either is enough for larger text."""
-_FIVE_COLUMNS, _SIX_COLUMNS, _LOW = 860, 1200, 190
+_FIVE_COLUMNS, _SIX_COLUMNS, _LOW = 960, 1200, 190
 _PLAN_WEIGHT = 1.35
 _CONTROLS_WIDTH = 0.14, 164
 _PICTURE_SHARE = 0.32
@@ -46,8 +46,10 @@ def arrange(size: QSize, aspect: float, status: Status, target: Target | None) -
     result = Arrangement(14, 11) if roomy else Arrangement(12, 6)
     area = QRect(0, 0, size.width(), size.height()).adjusted(result.gap, result.gap, -result.gap, -result.gap)
     line = Sheet(area, result.text_size).line
-    parts = {part.name: part for part in _parts(status, target, line, area.height())}
-    if size.width() < _WIDE_RATIO * size.height():
+    is_tall = size.width() < _WIDE_RATIO * size.height()
+    reason_lines = 2 if is_tall else max(1, min(4, area.height() // line - 6))
+    parts = {part.name: part for part in _parts(status, target, line, reason_lines)}
+    if is_tall:
         height = round(min(area.width() / aspect, _PICTURE_SHARE * area.height()))
         parts["picture"] = parts["picture"]._replace(height=height, stretches=False)
         _stack(result, area, list(parts.values()))
@@ -58,8 +60,7 @@ def arrange(size: QSize, aspect: float, status: Status, target: Target | None) -
     return result
 
 
-def _parts(status: Status, target: Target | None, line: int, height: int) -> list[Part]:
-    reason_lines = 2 if height > 6 * line else 1
+def _parts(status: Status, target: Target | None, line: int, reason_lines: int) -> list[Part]:
     return [
         Part("header", 0, lambda sheet: sections.header(sheet, status)),
         Part("picture", 1, height=1, stretches=True),

@@ -13,7 +13,7 @@ from agentd.agent.overlay.messages import View
 from agentd.agent.overlay.sheet import BACK
 from agentd.agent.status import Target
 from agentd.perception.drawing import draw_marks
-from agentd.perception.geometry import Box, Image
+from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Kind, Mark
 
 _CLEAR = 1
@@ -22,8 +22,8 @@ _TARGET = (30, 20, 235)
 _RIM = (255, 255, 255)
 _UNNUMBERED = (230, 190, 90)
 _ARM, _HOLE, _DOT = 13, 5, 2
-_PIXELS_PER_NUMBER = 1600
-"""Any denser, and the numbers would hide the game."""
+_NUMBERS_APART = 36, 17
+"""Across or down. Any closer, and the numbers would hide the game."""
 
 
 class Picture(QWidget):
@@ -68,11 +68,10 @@ def marks_image(view: View, target: Target | None, width: int, height: int) -> Q
     if target and target.mark is not None:
         marks = [mark for mark in marks if mark.id != target.mark]
         chosen = Mark(target.mark, _scaled(target.box, scale), "", Kind.TEXT)
-    marks.sort(key=lambda mark: (not mark.text, -mark.box.area))
-    canvas, most = np.full((height, width, 3), _CLEAR, np.uint8), width * height // _PIXELS_PER_NUMBER
-    for mark in marks[most:]:
+    canvas, numbered = np.full((height, width, 3), _CLEAR, np.uint8), _well_spaced(marks)
+    for mark in set(marks).difference(numbered):
         cv2.rectangle(canvas, mark.box[:2], mark.box[2:], _UNNUMBERED)
-    canvas = draw_marks(canvas, marks[:most], chosen)
+    canvas = draw_marks(canvas, numbered, chosen)
     if target:
         centre = _scaled(Box(*target.point, *target.point), scale)
         for shape in [centre.grow(_DOT)] if chosen else _cross(centre):  # a cross would hide the number
@@ -85,6 +84,15 @@ def marks_image(view: View, target: Target | None, width: int, height: int) -> Q
 def to_qimage(pixels: Image, layout: QImage.Format) -> QImage:
     data, (height, width, depth) = pixels.tobytes(), pixels.shape
     return QImage(data, width, height, width * depth, layout).copy()
+
+
+def _well_spaced(marks: list[Mark]) -> list[Mark]:
+    kept: list[Mark] = []
+    for mark in sorted(marks, key=lambda mark: (not mark.text, -mark.box.area)):
+        near = Box(*mark.box[:2], *mark.box[:2]).grow(*_NUMBERS_APART)
+        if not any(near.contains(Point(*other.box[:2])) for other in kept):
+            kept.append(mark)
+    return kept
 
 
 def _cross(centre: Box) -> list[Box]:
