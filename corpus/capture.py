@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -124,10 +125,11 @@ def main(arguments: list[str] | None = None, folder: Path = FOLDER) -> int:
             require_packages(list(routes.values()))
         fitting = [_process(game, route, options, folder) for game, route in routes.items()]
     except AgentdError as error:
-        structlog.get_logger().error(str(error))
+        sys.stderr.write(f"{error}\n")
         return error.exit_code
     return 0 if all(fitting) else 1
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the game is ended too
     sys.exit(main())

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,8 +14,8 @@ from pathlib import Path
 import mss
 import numpy as np
 import structlog
-from mss.base import MSSBase
 
+from agentd.agent.headless import private_display
 from agentd.errors import AgentdError
 from agentd.perception.geometry import Image
 from corpus.labels import FOLDER
@@ -39,10 +40,14 @@ POLL_S = 0.1
 class Desktop:
     game: "subprocess.Popen[bytes]"
     environment: dict[str, str]
-    screen: MSSBase
+    screen: mss.MSS
 
     def grab(self) -> Image:
         return np.ascontiguousarray(np.asarray(self.screen.grab(self.screen.monitors[0]))[:, :, :3])
+
+    def windows(self, title: str) -> list[str]:
+        search = ["xdotool", "search", "--onlyvisible", "--name", title]
+        return subprocess.run(search, env=self.environment, capture_output=True, text=True).stdout.split()
 
     def xdotool(self, *arguments: object) -> None:
         subprocess.run(["xdotool", *map(str, arguments)], env=self.environment, check=True)
@@ -55,25 +60,13 @@ def launch(run: Run) -> Iterator[Desktop]:
         for name, text in run.files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text, encoding="utf-8")
-        display = stack.enter_context(_display(*run.resolution))
-        environment = {**GAME_ENVIRONMENT, "HOME": str(home), "DISPLAY": display}
+        display = stack.enter_context(private_display(run.resolution, window_manager=False))
+        access = {"DISPLAY": display, "XAUTHORITY": os.environ["XAUTHORITY"]}
+        environment = {**GAME_ENVIRONMENT, **access, "HOME": str(home)}
         screen = stack.enter_context(mss.MSS(display=display))
         stack.enter_context(_window_manager(environment))
         game = stack.enter_context(_process([*_isolation(), "sh", "-c", run.command], environment))
         yield Desktop(game, environment, screen)
-
-
-@contextmanager
-def _display(width: int, height: int) -> Iterator[str]:
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{width}x{height}x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            number = server.stdout.readline().strip() if server.stdout else ""
-            if not number:
-                raise AgentdError(f"Xvfb did not start. Run `{' '.join(command)}` to see why.")
-            yield f":{number}"
-        finally:
-            server.terminate()
 
 
 @contextmanager
@@ -105,8 +98,9 @@ def _process(command: list[str], environment: dict[str, str]) -> Iterator["subpr
             yield process
         finally:
             # Games in play ignore SIGTERM, and nothing in the scratch home is worth saving.
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            if sys.platform != "win32":
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
 
 def _isolation() -> list[str]:

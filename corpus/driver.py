@@ -67,10 +67,19 @@ class Driver:
         elif verb == "type":
             self._settle()
             self.desktop.xdotool("type", "--delay", int(HOLD_S * 1000), "--", rest)
+        elif verb == "place":
+            self._place(*rest.split(maxsplit=2))
         elif verb == "release":
             self.desktop.xdotool("mouseup", 1, "sleep", HOVER_S)
         else:
             self._point(verb, Point(*map(int, rest.split())))
+
+    def _place(self, x: str, y: str, title: str) -> None:
+        """A dialog that resizes as it opens lands in a place that depends on timing."""
+        self._until(lambda _: bool(self.desktop.windows(title)), SHOT_TIMEOUT_S)
+        self._settle()
+        for window in self.desktop.windows(title):
+            self.desktop.xdotool("windowmove", window, x, y)
 
     def _point(self, verb: str, point: Point) -> None:
         self.desktop.xdotool("mousemove", *point, "sleep", HOVER_S)
@@ -82,8 +91,6 @@ class Driver:
         button = 3 if verb == "rightclick" else 1
         if verb == "press":
             self.desktop.xdotool("mousedown", button)
-        elif verb == "doubleclick":
-            self.desktop.xdotool("click", "--repeat", 2, "--delay", int(HOLD_S * 1000), button)
         else:
             self.desktop.xdotool("mousedown", button, "sleep", HOLD_S, "mouseup", button, "sleep", HOVER_S)
 
@@ -96,8 +103,9 @@ class Driver:
         self.patches[key] = signature(self._settle(), box)
 
     def _keep(self, name: str, frame: Image) -> None:
-        if self.strict and not self._fitting(name)(frame):
-            raise OffRouteError(f"The screen '{name}' did not appear.")
+        if self.strict and (wrong := self._misfits(name, frame)):
+            self.save(f"{name}.unexpected", frame)
+            raise OffRouteError(f"'{wrong[0].target}' did not appear. See {name}.unexpected.png.")
         self.save(name, frame)
         self._last_shot, self._clicks, self._keys = name, 0, 0
 
@@ -114,8 +122,11 @@ class Driver:
         return self._until(self._fitting(name), SHOT_TIMEOUT_S, GLIMPSE_POLL_S)
 
     def _fitting(self, name: str) -> Callable[[Image], bool]:
+        return lambda frame: not self._misfits(name, frame)
+
+    def _misfits(self, name: str, frame: Image) -> list[Label]:
         signed = [label for label in self.labels if label.shot == name and label.key in self.signatures]
-        return lambda frame: not misfits(frame, signed, self.signatures)
+        return misfits(frame, signed, self.signatures)
 
     def _until(self, ready: Callable[[Image], bool], timeout_s: float, poll_s: float = POLL_S) -> Image:
         deadline = time.perf_counter() + timeout_s

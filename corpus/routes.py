@@ -10,8 +10,8 @@ from agentd.tomlfile import Table, load_table
 from corpus.labels import FOLDER
 
 STEP = re.compile(
-    r"(click|rightclick|doubleclick|press|move) \d+ \d+|release|key \S+( \S+)*|type .+"
-    r"|wait \d+(\.\d+)?|(shot|glimpse) [a-z0-9-]+"
+    r"(click|rightclick|press|move) \d+ \d+|release|key \S+( \S+)*|type .+"
+    r"|place \d+ \d+ .+|wait \d+(\.\d+)?|(shot|glimpse) [a-z0-9-]+"
 )
 SHOT_VERBS = ("shot", "glimpse")
 
