@@ -1,40 +1,113 @@
 """The one role that turns a description into a point. It prefers not found to a guess."""
 
+import time
 from collections.abc import Sequence
 
+import structlog
+
+from agentd.grounding import independent
 from agentd.grounding.arbiter import Arbiter
-from agentd.grounding.marks import MarksPath
-from agentd.grounding.path import Path
+from agentd.grounding.cache import Cache
+from agentd.grounding.closeup import FreshReader, Read
 from agentd.grounding.ranking import Ranker
-from agentd.grounding.result import Grounding
+from agentd.grounding.result import Check, Grounding
+from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
+from agentd.inference.presets import PATHS
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
+
+__all__ = ["PATHS", "Localizer"]
+
+log = structlog.get_logger()
 
 PLAINLY = 0.6
 """A label spelled out scores more; a paraphrase has to be close."""
 
 
 class Localizer:
-    def __init__(self, model: Model, embedder: Embedder, arbiter: Arbiter | None = None) -> None:
-        self._arbiter = arbiter or Arbiter()
-        self._ranker = Ranker(embedder)
-        paths: list[Path] = [MarksPath(model, self._ranker)]
-        self._paths = {path.name: path for path in paths}
+    """`locate` and `check` block, and let `ModelCallError` through. Use them from one thread."""
 
-    def locate(self, description: str, observation: Observation, avoid: Sequence[Box] = ()) -> Grounding:
-        """Blocks, and lets `ModelCallError` through. `avoid` holds the targets that have already failed."""
-        misses = []
-        for name in self._arbiter.order(observation.scene):
-            if path := self._paths.get(name):
-                grounding = path.locate(description, observation, avoid)
-                if grounding.point is not None:
-                    return grounding
-                misses.append(grounding)
-        return misses[0] if misses else Grounding(reason="every grounding path is switched off")
+    def __init__(
+        self,
+        model: Model,
+        embedder: Embedder,
+        arbiter: Arbiter | None = None,
+        *,
+        independent_model: Model | None = None,
+        read: Read | None = None,
+        cache: bool = False,
+    ) -> None:
+        read = read or FreshReader()
+        self._ranker = Ranker(embedder)
+        self._router = Router(model, self._ranker, read, arbiter)
+        self.arbiter = self._router.arbiter
+        other = Router(independent_model, self._ranker, read) if independent_model else None
+        self._checker = independent.Checker(self._ranker, self._router.refine, read, other)
+        self._cache = Cache(self._ranker) if cache else None
+
+    def locate(
+        self,
+        description: str,
+        observation: Observation,
+        avoid: Sequence[Box] = (),
+        *,
+        path: str | None = None,
+        force_compute: bool = False,
+        again: bool = False,
+    ) -> Grounding:
+        """`avoid` holds the targets that have already failed.
+
+        `path` forces one path, and `force_compute` bypasses the cache. `again` follows a failure: it drops
+        what the cache holds, and tries another way first.
+        """
+        if again:
+            self.forget(description)
+        if self._cache and not (path or force_compute or again):
+            hit = self._cache.get(description, observation, avoid)
+            log.info("cache", hit=hit is not None)
+            if hit:
+                return hit
+
+        def report(answer: Grounding, seconds: float) -> None:
+            _log_call(answer.path, "found" if answer.point else "not_found", force_compute, seconds)
+
+        found = self._router.locate(description, observation, avoid, path, again, report)
+        # A second choice must not outlive the suppression of the first.
+        if self._cache and found.point and not (path or avoid):
+            self._cache.put(description, observation, found)
+        return found
+
+    def check(self, description: str, proposed: Grounding, fresh: Observation) -> Check:
+        """For a high-risk click: grounds it again on a frame taken since, and compares the two points."""
+        began = time.perf_counter()
+        check = self._checker.check(description, proposed, fresh)
+        if check.verdict != "agreed":
+            self.forget(description)
+        _log_call(independent.NAME, check.verdict, True, time.perf_counter() - began)
+        log.info(
+            "independent_check",
+            target=description,
+            verdict=check.verdict,
+            proposed=check.proposed,
+            independent=check.independent,
+            distance=check.distance,
+            confidence=check.confidence,
+            reason=check.reason,
+        )
+        return check
+
+    def forget(self, description: str) -> None:
+        """Drops it from the cache. Safe from any thread."""
+        if self._cache:
+            self._cache.forget(description)
 
     def sees(self, description: str, observation: Observation) -> bool:
         """Whether the target is plainly there. Asks no language model."""
         candidates = self._ranker.rank(description, observation).candidates
         return bool(candidates) and candidates[0].fits and candidates[0].score >= PLAINLY
+
+
+def _log_call(path: str, outcome: str, force_compute: bool, seconds: float) -> None:
+    log.info("grounding_call", path=path, outcome=outcome, force_compute=force_compute, seconds=seconds)

@@ -1,6 +1,7 @@
 """What grounding answers."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark
@@ -19,3 +20,24 @@ class Grounding:
     """The description quotes this mark's label, or names the mark unmistakably."""
     reason: str = ""
     """For not found: why, and the nearest labels."""
+    cached: bool = False
+    """It was remembered rather than worked out, so its outcome says nothing about the path."""
+
+
+Verdict = Literal["agreed", "corrected", "rejected"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """A proposed point against an independent grounding."""
+
+    verdict: Verdict
+    grounding: Grounding | None
+    """What to click; None when rejected."""
+    proposed: Point
+    independent: Point | None
+    distance: float | None
+    """Between the two points, in pixels."""
+    confidence: float
+    """Of the independent grounding."""
+    reason: str

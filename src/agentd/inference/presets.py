@@ -1,7 +1,7 @@
 """A preset says where a model's files are and how the model likes to be asked."""
 
 from pathlib import Path, PureWindowsPath
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -9,6 +9,9 @@ from agentd.errors import UsageError
 from agentd.tomlfile import Table, fold_keys, load_table, suggestion
 
 SHIPPED = Path(__file__).with_name("shipped")
+PATHS = ("marks", "direct", "grid", "refine")
+"""The ways of turning words into a point."""
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Files(Table):
@@ -80,6 +83,8 @@ class Preset(Table):
     marked_image: bool = False
     """The marks question carries the marked picture."""
     coordinates: Coordinates = Coordinates()
+    preference: dict[str, Share] = Field(default_factory=dict)
+    """Each grounding path's expected share of successes. 0 switches it off; one left out is unmeasured."""
 
     @property
     def vision(self) -> bool:
@@ -95,7 +100,18 @@ class Preset(Table):
             return table
         if base.casefold() not in preset_names():
             raise ValueError(f"base: {_unknown(base)}")
-        return {key: value for key, value in load_preset(base) if key not in ("name", "format")} | table
+        # What was measured on the base's files says nothing about other files.
+        own = ("name", "format", "preference") if "files" in table else ("name", "format")
+        return {key: value for key, value in load_preset(base) if key not in own} | table
+
+    @field_validator("preference")
+    @classmethod
+    def _known_paths(cls, preference: dict[str, float]) -> dict[str, float]:
+        preference = fold_keys(preference)
+        for name in preference:
+            if name not in PATHS:
+                raise ValueError(f"unknown path '{name}'. The paths are: {', '.join(PATHS)}.")
+        return preference
 
     @field_validator("shortlist", mode="before")
     @classmethod

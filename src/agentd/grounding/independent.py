@@ -1,0 +1,79 @@
+"""Grounds a high-risk click a second time, and decides whether it may go ahead."""
+
+from agentd.grounding.closeup import Closeup, Read
+from agentd.grounding.description import parse
+from agentd.grounding.ranking import Ranker
+from agentd.grounding.refine import RefinePath, rehomed
+from agentd.grounding.result import Check, Grounding, Verdict
+from agentd.grounding.router import Router
+from agentd.perception.geometry import Point
+from agentd.perception.observation import Kind, Observation
+
+NAME = "independent"
+ZOOMS = (2.0, 1.4)
+"""A label that one enlargement garbles is usually legible in the other."""
+SLACK = 3
+WORDS_REACH_LINES = 2
+
+
+class Checker:
+    def __init__(self, ranker: Ranker, refine: RefinePath, read: Read, other_model: Router | None) -> None:
+        self._ranker, self._refine, self._read, self._other_model = ranker, refine, read, other_model
+
+    def check(self, description: str, proposed: Grounding, fresh: Observation) -> Check:
+        point = proposed.point
+        if point is None:
+            raise ValueError("Only a grounding that has a point can be checked.")
+        second, seen = self._second_look(description, point, fresh)
+        if second.point is None:
+            return _check("rejected", None, point, second, f"a second look did not find it: {second.reason}")
+        if _on_one_control(point, second, fresh):
+            agreed = rehomed(proposed, fresh, proposed.path)
+            return _check("agreed", agreed, point, second, "both points lie on one control")
+        if second.literal and self._is_only_match(description, second, fresh, seen):
+            corrected = rehomed(second, fresh, NAME)
+            return _check("corrected", corrected, point, second, "the only match of the label lies elsewhere")
+        return _check("rejected", None, point, second, "a second look found it somewhere else")
+
+    def _second_look(
+        self, description: str, point: Point, fresh: Observation
+    ) -> tuple[Grounding, Observation]:
+        if self._other_model:
+            return self._other_model.locate(description, fresh), fresh
+        for zoom in ZOOMS:
+            closeup = Closeup(fresh, point, self._read, zoom)
+            found = self._refine.by_marks(description, closeup, ())
+            if found.point and found.literal and not closeup.region.contains(found.point):
+                # A correction has to rest on a new reading too.
+                closeup = Closeup(fresh, found.point, self._read, zoom)
+                found = self._refine.by_marks(description, closeup, ())
+            if found.point:
+                return found, closeup.in_context
+        if not parse(description).quotes_label:
+            guess = self._refine.by_coordinates(description, closeup, ())
+            found = guess if guess.point else found
+        return found, closeup.in_context
+
+    def _is_only_match(self, description: str, second: Grounding, *readings: Observation) -> bool:
+        """In every reading: one that missed the proposed "Buy" would make another "Buy" look unique."""
+        for reading in readings:
+            fitting = [c.mark for c in self._ranker.rank(description, reading).candidates if c.fits]
+            if any(second.box and not mark.box.intersect(second.box).area for mark in fitting):
+                return False
+        return True
+
+
+def _on_one_control(point: Point, second: Grounding, fresh: Observation) -> bool:
+    assert second.point and second.box
+    if second.mark and second.mark.kind is Kind.TEXT and second.point != second.box.centre:
+        # It aims at some words of a line that may span two controls.
+        return point.distance(second.point) <= WORDS_REACH_LINES * second.box.height
+    if second.box.grow(SLACK).contains(point):
+        return True
+    under = next(iter(fresh.marks_at(point)), None)
+    return under is not None and under.kind is not Kind.TEXT and under in fresh.marks_at(second.point)[:1]
+
+
+def _check(verdict: Verdict, click: Grounding | None, point: Point, second: Grounding, why: str) -> Check:
+    distance = point.distance(second.point) if second.point else None
+    return Check(verdict, click, point, second.point, distance, second.confidence, why)

@@ -1,0 +1,131 @@
+"""One model's grounding paths, and which of them get asked."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from agentd.errors import UsageError
+from agentd.grounding.arbiter import Arbiter
+from agentd.grounding.calibration import calibrated
+from agentd.grounding.closeup import Read
+from agentd.grounding.description import parse
+from agentd.grounding.direct import DirectPath
+from agentd.grounding.grid import GridPath
+from agentd.grounding.marks import MarksPath
+from agentd.grounding.path import Path, is_avoided
+from agentd.grounding.ranking import Ranker
+from agentd.grounding.refine import RefinePath
+from agentd.grounding.result import Grounding
+from agentd.inference.model import Answer, Model, Question
+from agentd.inference.presets import PATHS, Preset
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Observation
+
+TRUSTED = 0.5
+"""The measured preference from which a path may, as a second try, point at a label that was not read."""
+
+Locate = Callable[[str, Observation, Sequence[Box]], Grounding]
+Report = Callable[[Grounding, float], None]
+"""Hears each path's answer, and the seconds that it took."""
+
+
+@dataclass(frozen=True)
+class _Calibrated:
+    """A model under the settings that were measured for it."""
+
+    model: Model
+    preset: Preset
+
+    @property
+    def calls(self) -> int:
+        return self.model.calls
+
+    def ask(self, question: Question) -> Answer:
+        return self.model.ask(question)
+
+    def close(self) -> None:
+        self.model.close()
+
+
+class Router:
+    def __init__(self, model: Model, ranker: Ranker, read: Read, arbiter: Arbiter | None = None) -> None:
+        self.arbiter = arbiter or Arbiter.for_preset(model.preset)
+        model = _Calibrated(model, calibrated(model.preset))
+        self._preset, self._ranker = model.preset, ranker
+        marks = MarksPath(model, ranker)
+        self.refine = RefinePath(model, ranker, marks, read)
+        seeing: list[Path] = [DirectPath(model), GridPath(model)] if model.preset.vision else []
+        paths: list[Path] = [marks, *seeing, self.refine]
+        self._paths = {path.name: path for path in paths}
+
+    def locate(
+        self,
+        description: str,
+        observation: Observation,
+        avoid: Sequence[Box] = (),
+        path: str | None = None,
+        again: bool = False,
+        report: Report | None = None,
+    ) -> Grounding:
+        misses = []
+        for locate in [self._forced(path)] if path else self._plan(description, observation, avoid, again):
+            began = time.perf_counter()
+            found = locate(description, observation, avoid)
+            seconds = time.perf_counter() - began
+            if found.point and is_avoided(found.point, avoid):
+                found = Grounding(path=found.path, reason="the target has already failed")
+            self.arbiter.charge(found.path, seconds)
+            if report:
+                report(found, seconds)
+            if found.point:
+                return found
+            misses.append(found)
+        # The marks path's reason is the one that names the nearest labels.
+        nothing = Grounding(reason="every grounding path that could find it is switched off")
+        return min(misses, key=lambda miss: miss.path != MarksPath.name, default=nothing)
+
+    def _forced(self, name: str) -> Locate:
+        if name not in PATHS:
+            raise UsageError(f"There is no grounding path '{name}'. The paths are: {', '.join(PATHS)}.")
+        if name not in self._paths:
+            raise UsageError(
+                f"The {name} path needs a model that sees, and '{self._preset.name}' has no projector. "
+                "Name one under [files] in its preset, or use the marks path."
+            )
+        return self._paths[name].locate
+
+    def _plan(
+        self, description: str, observation: Observation, avoid: Sequence[Box], again: bool
+    ) -> Iterator[Locate]:
+        names = [name for name in self.arbiter.order(observation.scene) if name in self._paths]
+        for name in self._another_first(names) if again else names:
+            locate = self._paths[name].locate
+            if name == MarksPath.name or not self._label_is_missing(description, observation, avoid):
+                yield locate
+            elif name == RefinePath.name:
+                yield partial(self.refine.locate, may_guess=False)
+            elif again and (self.arbiter.preference[name] or 0) >= TRUSTED:
+                yield partial(_off_other_labels, locate)
+        if again and names and RefinePath.name not in names:
+            yield self.refine.reread
+
+    def _another_first(self, names: list[str]) -> list[str]:
+        """Refinement, the other measured paths, the usual one, and only then the unmeasured ones."""
+        usual, measured = names[:1], self.arbiter.preference
+        return sorted(names, key=lambda n: (n != RefinePath.name or n in usual, not measured[n], n in usual))
+
+    def _label_is_missing(self, description: str, observation: Observation, avoid: Sequence[Box]) -> bool:
+        """Asked for what is not there, a model points somewhere all the same."""
+        return parse(description).quotes_label and not any(
+            candidate.fits for candidate in self._ranker.rank(description, observation, avoid).candidates
+        )
+
+
+def _off_other_labels(
+    locate: Locate, description: str, observation: Observation, avoid: Sequence[Box]
+) -> Grounding:
+    found = locate(description, observation, avoid)
+    if found.mark and found.mark.text:
+        return Grounding(path=found.path, reason="the model pointed at another label")
+    return found
