@@ -4,28 +4,25 @@ import json
 from typing import Any
 
 from agentd.agent.cli.configs import Json
-from agentd.agent.control.client import ask, wait_for_end
+from agentd.agent.control import client
 from agentd.agent.narrator import say
-from agentd.errors import AgentdError
-
-_END_SECONDS = 15
 
 
 def status(as_json: Json = False) -> None:
     """Show what the daemon on this display is doing."""
-    now = ask("status")
+    now = client.ask("status")
     say(json.dumps(now) if as_json else "\n".join(f"{name:<8} {text}" for name, text in _rows(now) if text))
 
 
 def pause() -> None:
     """Release every key, and send nothing until resumed."""
-    now = ask("pause")
+    now = client.ask("pause")
     say("Paused. Go on with `agentd resume`." if _live(now) else _state(now))
 
 
 def resume() -> None:
     """Go on after a pause."""
-    now = ask("resume")
+    now = client.ask("resume")
     if now["state"] == "paused":
         say(f"Resumed, but {now['detail']}. The run goes on once you bring the game to the front.")
     else:
@@ -34,13 +31,7 @@ def resume() -> None:
 
 def stop() -> None:
     """Release every key and end the run."""
-    pid = ask("stop")["pid"]
-    if not wait_for_end(pid, _END_SECONDS):
-        raise AgentdError(
-            f"The daemon has released its keys and sends no more, but has not ended after {_END_SECONDS} s. "
-            f"If it stays, kill process {pid}."
-        )
-    say("Stopped.")
+    say(client.stop())
 
 
 def _live(now: dict[str, Any]) -> bool:

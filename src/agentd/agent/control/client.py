@@ -1,15 +1,16 @@
 """A command's end of the channel. It imports next to nothing, since a stop is waiting for it."""
 
 import json
+import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from agentd.agent.control.link import NoDaemonError, connect
 from agentd.errors import AgentdError
 
 FORMAT = 1
-_ANSWER_SECONDS = 5.0
+_ANSWER_SECONDS, _END_SECONDS = 5, 15
 _POLL_SECONDS = 0.02
 
 
@@ -33,7 +34,32 @@ def ask(command: str) -> dict[str, Any]:
     return reply
 
 
-def wait_for_end(pid: int, seconds: float) -> bool:
+def stop() -> str:
+    """Returns once the daemon has ended."""
+    pid = ask("stop")["pid"]
+    if not _ends(pid, _END_SECONDS):
+        raise AgentdError(
+            f"The daemon has released its keys and sends no more, but has not ended after {_END_SECONDS} s. "
+            f"If it stays, kill process {pid}."
+        )
+    return "Stopped."
+
+
+def shortcut(arguments: list[str]) -> None:
+    """For the entry point: gets the keys up before typer and structlog load, which takes far longer."""
+    if arguments == ["pause"]:
+        with suppress(AgentdError):  # the command proper asks again, and reports
+            ask("pause")
+    elif arguments == ["stop"]:
+        try:
+            sys.stdout.write(f"{stop()}\n")
+        except AgentdError as error:
+            sys.stderr.write(f"agentd: {error}\n")
+            sys.exit(error.exit_code)
+        sys.exit(0)
+
+
+def _ends(pid: int, seconds: float) -> bool:
     import psutil  # only after the request has gone out
 
     deadline = time.perf_counter() + seconds

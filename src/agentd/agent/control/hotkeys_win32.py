@@ -6,16 +6,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from agentd.actuation.backends.win32 import _VIRTUAL_KEYS
 from agentd.actuation.keys import SCAN_CODES
 from agentd.errors import AgentdError
 from agentd.perception.windll import INT, UINT, load
 
 _POLL_SECONDS = 0.005
-_SCAN_TO_SIDED_VK = 3
+_SCAN_TO_VK = 1
 _FUNCTIONS = {"GetAsyncKeyState": (ctypes.c_int16, INT), "MapVirtualKeyW": (UINT, UINT, UINT)}
-# The keys for which the layout's table gives another key, or none.
-_VIRTUAL_KEYS = {"num.": 0x6E, "pause": 0x13, "printscreen": 0x2C, "numlock": 0x90} | {
-    f"num{digit}": 0x60 + digit for digit in range(10)
+# Windows names the number pad's keys by Num Lock. These are their names while it is on.
+_NUMBER_PAD = {f"num{digit}": 0x60 + digit for digit in range(10)} | {
+    "num.": 0x6E,
+    "num*": 0x6A,
+    "numlock": 0x90,
 }
 
 
@@ -48,7 +51,7 @@ def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Itera
 
 def virtual_key(name: str) -> int:
     translate = load("user32", _FUNCTIONS).MapVirtualKeyW
-    key: int = _VIRTUAL_KEYS.get(name) or translate(SCAN_CODES[name], _SCAN_TO_SIDED_VK)
+    key: int = (_VIRTUAL_KEYS | _NUMBER_PAD).get(name) or translate(SCAN_CODES[name], _SCAN_TO_VK)
     if not key:
-        raise AgentdError(f"This keyboard layout has no key '{name}'; choose another under [input].")
+        raise AgentdError(f"This keyboard layout has no key '{name}'. Choose another under [input].")
     return key

@@ -74,11 +74,11 @@ class PipeLink:
 class PipeDoor:
     def __init__(self) -> None:
         self._name = pipe_name()
+        _refuse_a_second()  # Wine ignores the flag below, which decides between two that start together
         try:
             self._waiting = self._instance(_winapi.FILE_FLAG_FIRST_PIPE_INSTANCE)
         except OSError as error:
-            with suppress(OSError, NoDaemonError), closing(connect()) as link:
-                raise already_running(link.peer, "on this desktop") from error
+            _refuse_a_second()
             raise AgentdError(
                 f"Cannot open the control channel {self._name} ({error}). End any other agentd and try again."
             ) from error
@@ -157,6 +157,11 @@ def user_of(pid: int) -> str:
         _check(security.ConvertSidToStringSidW(user[0], byref(text)))
         handles.callback(load("kernel32", _KERNEL).LocalFree, text)
         return text.value or ""
+
+
+def _refuse_a_second() -> None:
+    with suppress(OSError, NoDaemonError), closing(connect()) as link:
+        raise already_running(link.peer, "on this desktop")
 
 
 def _open(name: str) -> int:

@@ -21,6 +21,8 @@ from agentd.perception.windows import Desktop
 _DELIBERATE_PIXELS, _DELIBERATE_S = 30, 1.5
 _CENTRE_PIXELS = 2
 _LOOK_LAG_S = 0.1
+_ECHO_S = 1.0
+"""Wine and remote desktops can put the pointer back on a place where we had it this long ago."""
 _WARP_S = 0.2
 """How far apart a game's warp and the cut in its picture may be."""
 # After a pause the mouse is ignored for a moment, and then until it rests, up to a limit.
@@ -39,6 +41,7 @@ class MouseWatch:
         self._cuts = _Cuts()
         self._last: Point | None = None
         self._target = executor.pointer_target
+        self._ours: dict[Point, float] = {}
         self._steps: deque[tuple[float, complex]] = deque()
         self._jumped_at: float | None = None
         self._ignore_until = self._settle_limit = 0.0
@@ -69,21 +72,20 @@ class MouseWatch:
 
     def _foreign_step(self, pointer: Point, frame: Frame) -> complex:
         """The motion since the last tick that neither we nor a game's mouse-look explain."""
-        last, earlier, target = self._last, self._target, self._executor.pointer_target
-        # Noting where a look has left the pointer is what lets us tell the next look from this one.
-        self._last = pointer
-        self._target = self._executor.pointer_target = target or pointer
-        if last is None:
-            return 0
+        last, self._last, target = self._last, pointer, self._executor.pointer_target
         if target is None:
+            # Noting where a look has left the pointer is what lets us tell the next look from this one.
+            target = self._executor.pointer_target = pointer
             self._ignore_until = max(self._ignore_until, frame.time + _LOOK_LAG_S)
+        self._ours = {place: at for place, at in self._ours.items() if frame.time - at < _ECHO_S}
+        if target is not self._target:  # by identity, since a second move to the same place is a move too
+            self._ours[target] = frame.time
+            self._target, last = target, last if pointer == last else target
+        if last is None or pointer in self._ours:
             return 0
-        if pointer in (last, target) or self._at_a_centre(pointer, frame):
+        if math.dist(pointer, frame.to_screen(frame.window.centre)) <= _CENTRE_PIXELS:
             return 0
-        return complex(*pointer) - complex(*(last if target == earlier else target))
-
-    def _at_a_centre(self, pointer: Point, frame: Frame) -> bool:
-        return math.dist(pointer, frame.to_screen(frame.window.centre)) <= _CENTRE_PIXELS
+        return complex(*pointer) - complex(*last)
 
     def _is_a_person(self, step: complex, in_window: bool, now: float) -> bool:
         while self._steps and now - self._steps[0][0] > _DELIBERATE_S:
