@@ -32,6 +32,7 @@ def has(file: str, pattern: str = "", exits: bool = False) -> Oracle:
 
 ORACLES: dict[str, Oracle] = {
     "openttd:euro": has(".config/openttd/openttd.cfg", "\ncurrency = EUR", exits=True),
+    "openttd:save": has(".local/share/openttd/save/Unnamed, 1950-*.sav"),
     "wesnoth:skip-ai": has(".config/wesnoth-1.16/preferences", "skip_ai_moves=yes", exits=True),
     "wesnoth:campaign": has(".config/wesnoth-1.16/saves/HttT-The Elves Besieged-Auto-Save1.gz"),
     "supertux:transitions": has(".local/share/supertux2/config", r"\(transitions_enabled #f\)", exits=True),

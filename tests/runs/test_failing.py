@@ -14,7 +14,7 @@ def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
     task = 'steps = [{ intent = "click Treasure Map", timeout_s = 2 }]\ndone_when = { text = "Gold" }'
     run = Run(tmp_path, task, config=BACK)
     assert run.play() == 3
-    assert run.rungs == [1, 2, 5, 6]
+    assert run.rungs == [1, 2, 3, 5, 6]
     assert set(run.clicks) == {"Treasure Map"}
     assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", 1)
     assert "no effect" in run.summary["reason"]
@@ -22,7 +22,7 @@ def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
 
 
 def test_a_strict_task_never_backs_out(tmp_path):
-    task = 'strict = true\nsteps = ["click Options", { intent = "click Save Game", timeout_s = 0.5 }]'
+    task = 'strict = true\nsteps = ["click Options", { intent = "click Load Game", timeout_s = 0.5 }]'
     run = Run(tmp_path, task, config=BACK, game=["--still"])
     assert run.play() == 3
     assert (run.clicks, run.received("key_down")) == (["Options"], [])

@@ -23,7 +23,7 @@ def message(done, code):
     ("arguments", "hint"),
     [
         (["run", "--game", "opentdd"], "Did you mean 'openttd'"),
-        (["run", "--game", "openttd", "--task", "yen"], "The tasks are: euro"),
+        (["run", "--game", "openttd", "--task", "yen"], "The tasks are: euro, save"),
         (["run", "--game", "openttd", "--model", "huge"], "tiny"),
         (["check", "missing.toml"], "missing.toml"),
         (["look", "missing.png"], "missing.png"),

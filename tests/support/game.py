@@ -221,7 +221,7 @@ class Game:
             clock.tick(20)
 
 
-if __name__ == "__main__":
+def options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--title", default="Lantern Isle")
     parser.add_argument("--log")
@@ -229,4 +229,8 @@ if __name__ == "__main__":
     parser.add_argument("--switch-delay", type=float, default=0)
     parser.add_argument("--loading", type=float, default=0.3, help="seconds of black before the voyage")
     parser.add_argument("--on-quit", choices=["exit", "crash", "abort"], default="exit")
-    Game(parser.parse_args()).run()
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    Game(options()).run()

@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 
 GAME = Path(__file__).with_name("game.py")
+MARKET = GAME.with_name("market.py")
 AGENTD = [sys.executable, "-m", "agentd"]
+WITH_TEST_MODEL = [sys.executable, str(GAME.with_name("with_test_model.py"))]
 
 
 def agentd(*arguments, timeout=120, **options):
@@ -40,10 +42,16 @@ class Run:
     `task` is the body of [tasks.test]; `config` holds further tables; `game` holds the test game's options.
     """
 
-    def __init__(self, folder, task, *, config="", game=(), launch=True):
-        self.folder, self.out = folder, folder / "run"
+    def __init__(self, folder, task, *, config="", game=(), launch=True, program=GAME, command=AGENTD):
+        self.folder, self.out, self.program, self.command = folder, folder / "run", program, command
         folder.mkdir(exist_ok=True)
-        self.game_command = [sys.executable, str(GAME), "--log", str(folder / "game.jsonl"), *map(str, game)]
+        self.game_command = [
+            sys.executable,
+            str(program),
+            "--log",
+            str(folder / "game.jsonl"),
+            *map(str, game),
+        ]
         launching = f"[launch]\ncommand = {json.dumps(self.game_command)}\ncwd = '.'\n" if launch else ""
         self.config = folder / "lantern.toml"
         text = f'[window]\ntitle = "Lantern Isle"\n{launching}{config}\n[tasks.test]\n{task}\n'
@@ -60,7 +68,7 @@ class Run:
                 process.wait()
         for ready in self.received("ready"):
             with contextlib.suppress(psutil.Error):
-                if str(GAME) in (game := psutil.Process(ready["pid"])).cmdline():
+                if str(self.program) in (game := psutil.Process(ready["pid"])).cmdline():
                     game.kill()
 
     def start_game(self):
@@ -70,7 +78,7 @@ class Run:
         return self
 
     def start(self, *flags, env=None):
-        command = [*AGENTD, "run", "--game", str(self.config), "--out", str(self.out), *map(str, flags)]
+        command = [*self.command, "run", "--game", str(self.config), "--out", str(self.out), *map(str, flags)]
         with (self.folder / "stdout").open("wb") as out, (self.folder / "stderr").open("wb") as err:
             self.process = subprocess.Popen(
                 command, stdout=out, stderr=err, env={**os.environ, **(env or {})}

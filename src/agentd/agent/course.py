@@ -58,7 +58,8 @@ class Course:
         await self._log("judgement", number, words, finding, began, answer=judgement.answer.value)
         return finding
 
-    def skip(self, number: int, words: str, reason: str) -> Finding:
+    def skip(self, number: int, words: str) -> Finding:
+        reason = "it was done before the back-out"
         log.info("step", step=number, intent=words)
         log.info(
             "verdict",

@@ -18,6 +18,7 @@ from agentd.agent.control.channel import serve
 from agentd.agent.control.hotkeys import hotkeys
 from agentd.agent.events import Events
 from agentd.agent.headless import private_display
+from agentd.agent.metrics import Metrics
 from agentd.agent.narrator import narrate
 from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.overlay.link import OverlayLink
@@ -55,6 +56,11 @@ class Daemon:
             stack.enter_context(self._signals())
             if not self._plan.headless:  # first, so that a second daemon cannot touch the first one's folder
                 stack.enter_context(serve(self._state, self._board.read))
+            if self._plan.metrics:
+                metrics = Metrics()
+                stack.enter_context(metrics.serve(*self._plan.metrics))
+                stack.enter_context(self._events.heard_by(metrics.hear))
+                self._session.on_tick.append(metrics.ticks.observe)
             record = RunRecord(self._plan.out, self._plan.game, self._plan.record_mb, self._fail)
             for listener in (record.write_event, self._board.hear, narrate):
                 stack.enter_context(self._events.heard_by(listener))

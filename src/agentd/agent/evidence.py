@@ -18,6 +18,7 @@ _LEVELS = 14
 _MIN_PIXELS = 12
 _ANIMATED_SHARE = 0.01
 _SAMPLES = 400
+_REST_S = 0.15
 # The share of a changed patch, with its rim, that may still be moving: at the target, and elsewhere.
 _LOCAL_MOVING, _DISTANT_MOVING = 0.25, 0.02
 _LARGE_SHARE, _VIEW_SHARE = 0.01, 0.1
@@ -84,9 +85,7 @@ class Baseline:
         if in_labels and in_labels.strong:
             return in_labels
         in_pixels = self._at_target(now.frame, changed, moving) or (
-            self._amid_motion(
-                excess > BOLD, self.activity.since(min(other.time, now.frame.time), now.frame) | moving
-            )
+            self._amid_motion(now.frame, other, moving)
             if self.animated
             else self._on_still_screen(changed, moving)
         )
@@ -110,9 +109,11 @@ class Baseline:
             return None
         changed = self.envelope.excess(now.frame.pixels) > _LEVELS
         if self.target and self.animated:
-            band = np.zeros_like(changed)
-            self._row(changed).crop(band)[:] = True
-            changed &= band & self._calm()
+            moving = self.activity.since(now.frame.time - _REST_S, now.frame)
+            own = np.zeros_like(changed)
+            for box in (self.target, *self._resting_amid_motion(now.frame, moving)):
+                box.crop(own)[:] = True
+            changed &= own
         rows, columns = np.nonzero(changed)
         if len(rows) < _MIN_PIXELS:
             return None
@@ -120,11 +121,6 @@ class Baseline:
         where = rows[::stride].copy(), columns[::stride].copy()
         before, after = (seen.frame.pixels[where].astype(np.int16) for seen in (self.unhovered, now))
         return Effect(where, before, after, now.frame.pixels.shape)
-
-    def _calm(self) -> Mask:
-        """Pixels that did not move, or only because of the pointer."""
-        hover = difference(self.unhovered.frame.pixels, self.hovered.frame.pixels)
-        return np.asarray(cv2.subtract(self.envelope.spread(), hover) <= _LEVELS)
 
     def _comparable(self, now: Observation) -> bool:
         return now.frame.pixels.shape == self.envelope.low.shape == self.hovered.frame.pixels.shape
@@ -177,17 +173,18 @@ class Baseline:
         large = sum(patch.area for patch in patches) > _LARGE_SHARE * changed.size
         return Change("the picture changed", strong=near or large) if patches else None
 
-    def _amid_motion(self, changed: Mask, moving: Mask) -> Change | None:
-        patches = _resting(changed, moving | self.envelope.restless(), 0)
-        if self.target and changed.mean() > _VIEW_SHARE:
-            # Where the whole view moves, only the target's row is telling: a checkbox may sit at its far end.
-            row = self._row(changed).grow(0, self.target.height)
-            patches = [patch for patch in patches if patch.share_inside(row) == 1]
+    def _amid_motion(self, now: Frame, other: Frame, moving: Mask) -> Change | None:
+        patches = self._resting_amid_motion(now, self.activity.since(min(other.time, now.time), now) | moving)
         return Change("the picture changed", strong=False) if patches else None
 
-    def _row(self, changed: Mask) -> Box:
-        assert self.target
-        return self.target.grow(changed.shape[1] // 4, 2)
+    def _resting_amid_motion(self, now: Frame, moving: Mask) -> list[Box]:
+        changed = self.envelope.excess(now.pixels) > BOLD
+        patches = _resting(changed, moving | self.envelope.restless(), 0)
+        if self.target is None or changed.mean() <= _VIEW_SHARE:
+            return patches
+        # Where the whole view moves, only the target's row is telling: a checkbox may sit at its far end.
+        row = self.target.grow(changed.shape[1] // 2, self.target.height)
+        return [patch for patch in patches if patch.share_inside(row) == 1]
 
 
 def _stays(mark: Mark, labels: Sequence[Mark]) -> bool:

@@ -68,23 +68,23 @@ def parse_request(line: str, folder: Path) -> tuple[Path, str]:
 
 
 class Finder:
-    def __init__(self, model: Model) -> None:
-        self._name = model.preset.name
+    def __init__(self, model: Model, path: str | None) -> None:
+        self._name, self._path = model.preset.name, path
         self._localizer, self._perceiver = Localizer(model, Embedder()), Perceiver()
         self._seen: Observation | None = None
 
     @classmethod
     @contextmanager
-    def open(cls, model_name: str) -> Iterator["Finder"]:
+    def open(cls, model_name: str, path: str | None) -> Iterator["Finder"]:
         with closing(open_model(model_name)) as model:
-            yield cls(model)
+            yield cls(model, path)
 
     def answer(self, frame: Frame, target: str, save: Path | None = None) -> dict[str, Any]:
         began = time.perf_counter()
         if self._seen is None or self._seen.frame is not frame:
             self._perceiver.reset()  # an answer must not depend on the picture before
             self._seen = self._perceiver.observe(frame)
-        found = self._localizer.locate(target, self._seen)
+        found = self._localizer.locate(target, self._seen, path=self._path)
         seconds = time.perf_counter() - began
         if save:
             save_marked(save, self._seen, found.mark)

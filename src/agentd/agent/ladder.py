@@ -12,6 +12,7 @@ MAX_BACK_OUTS = 3
 class Rung(IntEnum):
     WAIT = 1
     GROUND_AGAIN = 2
+    REVEAL = 3
     BACK_OUT = 5
     STOP = 6
 

@@ -47,7 +47,12 @@ def _line(event: Event) -> str | None:
         case "aimed":
             what = f"mark {event['mark']} '{event['label']}'" if event["mark"] else "a point"
             x, y = event["point"]
-            return f"     {what} at ({x}, {y}), by {event['path']}, confidence {event['confidence']:.2f}"
+            how = f"by {event['path']}{', cached' if event['cached'] else ''}"
+            return f"     {what} at ({x}, {y}), {how}, confidence {event['confidence']:.2f}"
+        case "independent_check":
+            return f"     independent check {event['verdict']}: {event['reason']}"
+        case "tooltip":
+            return f"     mark {event['mark']} has the tooltip '{event['text']}'"
         case "verdict" | "judgement":
             return (
                 f"     {event.get('answer', event['verdict'])}: {event['reason']} ({event['seconds']:.1f} s)"

@@ -31,6 +31,7 @@ class Plan:
     wait: bool
     out: Path | None
     record_mb: float
+    metrics: tuple[str, int] | None
 
     @property
     def launch(self) -> Launch | None:

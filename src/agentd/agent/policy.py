@@ -20,6 +20,11 @@ class StepPolicy:
         return self.index + 1
 
     @property
+    def is_validating(self) -> bool:
+        """Whether it is the Validator's turn."""
+        return self.step is None or self.step.check is not None
+
+    @property
     def coming_check(self) -> Condition | None:
         """What the Validator will judge straight after this step."""
         rest = self._task.steps[self.index + 1 :]

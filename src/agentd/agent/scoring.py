@@ -41,7 +41,7 @@ class Scorer:
             self._score(earlier, won=complete)
 
     def _score(self, attempt: Attempt, won: bool) -> None:
-        if attempt.grounding and attempt.before:
+        if attempt.grounding and attempt.before and not attempt.grounding.cached:
             self._scored = attempt
             (self._arbiter.credit if won else self._arbiter.debit)(
                 attempt.before.scene, attempt.grounding.path

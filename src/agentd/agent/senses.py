@@ -129,7 +129,9 @@ class Senses:
         except GameClosedError as error:
             self.closed = error
         layout = None if self.closed else self._game.window.layout()
-        self._state.set_pause(Pause.HIDDEN, layout is not None and layout.hidden)
+        # A window that closes is hidden for a moment first.
+        long_unseen = self.frame is None or time.perf_counter() - self.frame.time > _FOCUS_GRACE_S
+        self._state.set_pause(Pause.HIDDEN, layout is not None and layout.hidden and long_unseen)
         self._state.set_pause(Pause.FOCUS, False)
 
     def _check_focus(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from agentd.agent.aiming import Aimer
 from agentd.agent.control.awake import display_awake
 from agentd.agent.control.takeover import MouseWatch
 from agentd.agent.course import Course
+from agentd.agent.follower import Follower
 from agentd.agent.game import Game
 from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.loop import Loop
@@ -24,16 +26,19 @@ from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.plan import Plan
 from agentd.agent.records import GAME_LOG, RunRecord
 from agentd.agent.scoring import Scorer
+from agentd.agent.sending import Sender
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
 from agentd.agent.status import Status, StatusBoard
 from agentd.agent.stepper import Stepper
 from agentd.agent.validator import Validator
+from agentd.agent.verification import Verifier
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.inference.model import Model
+from agentd.inference.presets import load_preset
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.windows import Desktop
@@ -49,8 +54,9 @@ class Session:
     """Its public parts are None until `open` has got that far."""
 
     def __init__(self, plan: Plan, state: RunState, board: StatusBoard) -> None:
-        self._plan, self._state, self._board = plan, state, board
-        self._arbiter = Arbiter()
+        self._plan, self._state = plan, state
+        self.on_tick: list[Callable[[float], None]] = [board.note_tick]
+        self._arbiter = Arbiter.for_preset(load_preset(plan.model))
         self._models: list[Model] = []
         self._readings: dict[str, float | None] = dict.fromkeys(plan.config.sensors)
         self._senses: Senses | None = None
@@ -81,10 +87,11 @@ class Session:
         game.open(record.folder / GAME_LOG)
         senses = self._senses = Senses(game, perceiver, self._state, keep_in_front=plan.headless)
         stack.callback(senses.thread.shutdown, wait=False, cancel_futures=True)
-        senses.on_tick.append(lambda _frame, seconds: self._board.note_tick(seconds))
+        senses.on_tick.append(self._note_tick)
         course = self._course(stack, game, senses, localizer, record)
         ready_by = game.launched_at + _START_UP_S if game.launched_at else 0
-        self.loop = Loop(plan.task, course, "back" in plan.config.controls, ready_by)
+        follower = Follower(plan.task, course, plan.config.grounding, ready_by)
+        self.loop = Loop(follower, "back" in plan.config.controls)
 
     async def play(self) -> Ending:
         """The first to end decides: the stop, the tick, or the steps."""
@@ -102,8 +109,13 @@ class Session:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _localizer(self, stack: ExitStack) -> Localizer:
-        self._models.append(stack.enter_context(closing(open_model(self._plan.model))))
-        return Localizer(self._models[0], Embedder(), self._arbiter)
+        first, second = self._plan.model, self._plan.config.models.independent
+        for name in dict.fromkeys(filter(None, (first, second))):  # roles that name one model share it
+            self._models.append(stack.enter_context(closing(open_model(name))))
+        independent = self._models[1] if len(self._models) > 1 else None
+        return Localizer(
+            self._models[0], Embedder(), self._arbiter, independent_model=independent, cache=True
+        )
 
     def _new_judge(self, perceiver: Perceiver) -> Judge:
         sensors = self._plan.config.sensors
@@ -127,7 +139,8 @@ class Session:
             senses.on_tick.append(lambda frame, _seconds: None if plan.dry_run else mouse.tick(frame))
         aimer = Aimer(senses, localizer, executor, desktop)
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
-        stepper = Stepper(config, senses, aimer, executor, guard, self._judge, state)
+        sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
+        stepper = Stepper(senses, aimer, guard, sender, verifier, state)
         validator = Validator(senses, self._judge, state)
         return Course(senses, aimer, stepper, validator, Scorer(self._arbiter, aimer), record)
 
@@ -148,6 +161,10 @@ class Session:
                 now = replace(senses.observation, frame=senses.frame)
                 for name in self._readings:
                     self._readings[name] = await senses.run(partial(self._judge.reading, name, now))
+
+    def _note_tick(self, _frame: Frame, seconds: float) -> None:
+        for listener in self.on_tick:
+            listener(seconds)
 
     def _live(self, status: Status) -> Status:
         tallies, sensors = self._arbiter.tallies(), dict(self._readings)

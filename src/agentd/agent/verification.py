@@ -59,6 +59,23 @@ class Verifier:
     def __init__(self, senses: Senses, judge: Judge, state: RunState) -> None:
         self._senses, self._judge, self._state = senses, judge, state
 
+    async def claim(
+        self,
+        baseline: Baseline,
+        grounding: Grounding | None,
+        expect: Condition | None,
+        goal: Condition | None,
+        optional: bool,
+    ) -> Claim:
+        """Call this before the action: a condition that holds already can prove nothing about it."""
+
+        def held(condition: Condition | None) -> bool:
+            views = baseline.unhovered, baseline.hovered
+            return condition is not None and any(self._judge.holds(condition, view) for view in views)
+
+        expect_held, goal_held = await self._senses.run(lambda: (held(expect), held(goal)))
+        return Claim(baseline, grounding, expect, expect_held, None if goal_held else goal, optional)
+
     async def verify(self, claim: Claim, seconds: float, since: Envelope | None = None) -> Finding:
         """`since` holds the frames from the start of the action on, for effects that do not last."""
         deadline, trail = Deadline(self._state, seconds), _Trail()

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -46,6 +46,10 @@ def ground(
     game: Game = None,
     window: Window = None,
     model: Model = None,
+    path: Annotated[
+        Literal["marks", "direct", "grid", "refine"] | None,
+        typer.Option(help="Use this grounding path alone."),
+    ] = None,
     save: Save = None,
     as_json: Json = False,
 ) -> None:
@@ -58,7 +62,7 @@ def ground(
         raise UsageError("--batch takes its images and targets from the file. Drop the other arguments.")
     if batch:
         lines = inspection.read_batch(batch)
-        with inspection.Finder.open(model or "tiny") as finder:
+        with inspection.Finder.open(model or "tiny", path) as finder:
             for answer in finder.answer_batch(lines, batch.parent):
                 say(json.dumps(answer))
         return
@@ -69,7 +73,7 @@ def ground(
     frame = inspection.take_frame(None if live else Path(words[0]), game, window)
     models = load_config(game).models if game else None
     with inspection.Finder.open(
-        model or (models.localizer or models.default if models else "tiny")
+        model or (models.localizer or models.default if models else "tiny"), path
     ) as finder:
         answer = finder.answer(frame, words[-1], save)
     if as_json:

@@ -48,6 +48,12 @@ def run(
     record_mb: Annotated[
         float, typer.Option(metavar="N", min=0, help="Room for recorded frames; 0 records none.")
     ] = 200,
+    metrics_port: Annotated[
+        int | None, typer.Option(metavar="PORT", min=1, max=65_535, help="Serve Prometheus metrics.")
+    ] = None,
+    metrics_host: Annotated[
+        str, typer.Option(metavar="HOST", help="The address to serve them on.")
+    ] = "127.0.0.1",
 ) -> None:
     """Play a task in a game."""
     from agentd.agent.config.catalog import choose_config
@@ -61,10 +67,22 @@ def run(
     name, config = choose_config(game, window)
     task_name, chosen = choose_task(config, task, goal, until_text)
     model = model or config.models.localizer or config.models.default
-    load_preset(model)
-    shown = None if no_overlay or headless else overlay
+    for preset in filter(None, (model, config.models.independent)):
+        load_preset(preset)
     plan = Plan(
-        name, config, task_name, chosen, model, max_seconds, headless, shown, dry_run, wait, out, record_mb
+        game=name,
+        config=config,
+        task_name=task_name,
+        task=chosen,
+        model=model,
+        max_seconds=max_seconds,
+        headless=headless,
+        overlay=None if no_overlay or headless else overlay,
+        dry_run=dry_run,
+        wait=wait,
+        out=out,
+        record_mb=record_mb,
+        metrics=(metrics_host, metrics_port) if metrics_port else None,
     )
 
     from agentd.agent.daemon import Daemon

@@ -10,7 +10,7 @@ from agentd.actuation.keys import Chord, barred, parse_chord
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, beside_config
 from agentd.agent.config.intents import Verb
-from agentd.agent.config.tasks import Launch, Task
+from agentd.agent.config.tasks import Launch, Step, Task
 from agentd.tomlfile import suggestion
 
 FORMAT = 1
@@ -47,10 +47,23 @@ class Window(ConfigTable):
 class Models(ConfigTable):
     """Each is a preset's name or a preset file."""
 
-    planned = frozenset({"policy", "validator", "independent"})
+    planned = frozenset({"policy", "validator"})
 
     default: ModelName = "tiny"
     localizer: ModelName | None = Field(None, description="The model that finds targets.")
+    independent: ModelName | None = Field(None, description="The model that checks high-risk clicks.")
+
+
+class Grounding(ConfigTable):
+    require_independent: WordList = Field(
+        (), description="Layouts, sections and verbs whose clicks are high-risk."
+    )
+
+    def is_high_risk(self, step: Step) -> bool:
+        names = {step.hints.layout, step.section, step.intent.verb.value if step.intent else None}
+        return step.hints.independent_grounding or any(
+            name.casefold() in names for name in self.require_independent
+        )
 
 
 class Input(ConfigTable):
@@ -78,7 +91,7 @@ class Safety(ConfigTable):
 class GameConfig(ConfigTable):
     """An agentd game config."""
 
-    planned = frozenset({"grounding", "grids", "reflexes", "interrupts"})
+    planned = frozenset({"grids", "reflexes", "interrupts"})
 
     format: int = FORMAT
     notes: str = Field("", description="How the game is played, in plain words.")
@@ -90,6 +103,7 @@ class GameConfig(ConfigTable):
         {}, description="Names for keys; back leaves a screen."
     )
     safety: Safety = Safety()
+    grounding: Grounding = Grounding()
     sensors: Annotated[dict[str, Sensor], Names] = {}
     tasks: Annotated[dict[str, Task], Names] = {}
 

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from agentd.agent.config.conditions import Condition
-from agentd.agent.config.fields import ConfigTable, FilePath, Seconds, Words, as_list, beside_config
+from agentd.agent.config.fields import ConfigTable, FilePath, Name, Seconds, Words, as_list, beside_config
 from agentd.agent.config.intents import Intent, parse_intent
 
 STEP_TIMEOUT_S = 5.0
@@ -60,10 +60,15 @@ class Launch(ConfigTable):
         return (beside_config(command[0], info), *command[1:]) if is_path else command
 
 
+class Hints(ConfigTable):
+    independent_grounding: bool = Field(False, description="Click only if a second, independent look agrees.")
+    layout: Name | None = Field(None, description="A name that require_independent can match.")
+
+
 class Step(ConfigTable):
     """Something to do, or something for the Validator to check."""
 
-    planned = frozenset({"if", "steps", "repeat", "until", "section", "hints"})
+    planned = frozenset({"if", "steps", "repeat", "until"})
 
     intent: (
         Annotated[Intent, PlainValidator(_intent, json_schema_input_type=str), PlainSerializer(str)] | None
@@ -73,6 +78,9 @@ class Step(ConfigTable):
     timeout_s: Seconds = Field(
         STEP_TIMEOUT_S, description="How long to wait for the target, and for the result."
     )
+
+    section: Name | None = Field(None, description="A name that require_independent can match.")
+    hints: Hints = Hints()
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -1,0 +1,76 @@
+"""Takes the Policy's current step, and remembers what recovery needs to know of it."""
+
+import time
+from functools import partial
+
+from agentd.agent.aiming import Manner
+from agentd.agent.config.game import Grounding
+from agentd.agent.config.intents import CLICKS
+from agentd.agent.config.tasks import STEP_TIMEOUT_S, Task
+from agentd.agent.course import Course
+from agentd.agent.evidence import Effect
+from agentd.agent.outcome import Finding, Verdict
+from agentd.agent.policy import StepPolicy
+from agentd.agent.screens import Screens, same_screen
+from agentd.agent.stepper import Attempt, Order
+
+
+class Follower:
+    def __init__(self, task: Task, course: Course, risks: Grounding, ready_by: float) -> None:
+        """A game that was just started has until `ready_by` to show its first target."""
+        self.task, self.course, self._risks, self._ready_by = task, course, risks, ready_by
+        self.policy, self.screens = StepPolicy(task), Screens()
+        self.last: Attempt | None = None
+        self.last_order: Order | None = None
+        self._effects: dict[int, Effect | None] = {}
+        """For each click that worked. None where its effect cannot be checked."""
+
+    def order(self, find_s: float | None = None) -> Order:
+        step = self.policy.step
+        assert step
+        starting = self._ready_by - time.perf_counter() if self.last is None else 0
+        manner = Manner(high_risk=self._risks.is_high_risk(step))
+        return Order(step, find_s or max(step.timeout_s, starting), self.policy.coming_check, manner)
+
+    async def is_done_already(self) -> bool:
+        """After a back-out, a second click would undo a toggle."""
+        if self.policy.index not in self._effects:
+            return False
+        effect = self._effects[self.policy.index]
+        return effect is None or effect.remains(await self.course.senses.look())
+
+    async def attempt(self, order: Order) -> Attempt:
+        attempt = await self.course.attempt(self.policy.number, order)
+        if attempt.before and order.step is self.policy.step:
+            self.policy.note_screen(self.screens.identify(attempt.before))
+        # A search for a stand-in that found none leaves the first attempt as the one to reason about.
+        if attempt.claim or attempt.final or not (order.manner.avoid or order.manner.control):
+            self.last, self.last_order = attempt, order
+            await self._learn(attempt)
+        return attempt
+
+    async def verify_again(self, seconds: float) -> Finding:
+        assert self.last
+        await self.course.verify_again(self.policy.number, self.last, seconds)
+        await self._learn(self.last)
+        return self.last.finding
+
+    async def validate(self, seconds: float | None = None) -> Finding:
+        number, step, goal = self.policy.number, self.policy.step, self.task.done_when
+        if step and step.check:
+            return await self.course.validate(number, str(step), step.check, seconds or step.timeout_s)
+        if goal is None:
+            return Finding(Verdict.CONFIRMED, "every check passed")
+        patience = max(STEP_TIMEOUT_S, self.task.steps[-1].timeout_s)
+        return await self.course.validate(number, f"done when {goal}", goal, seconds or patience)
+
+    async def _learn(self, attempt: Attempt) -> None:
+        now = self.course.latest
+        if not (now and attempt.claim and attempt.intent.verb in CLICKS):
+            return
+        if attempt.finding.verdict is Verdict.REFUTED:
+            self.course.aimer.forget(attempt.intent.targets[0])
+        effect = await self.course.senses.run(partial(attempt.claim.baseline.effect, now))
+        worked = attempt.finding.verdict is not Verdict.REFUTED
+        if effect or (worked and same_screen(attempt.claim.baseline.unhovered, now)):
+            self._effects[self.policy.index] = effect

@@ -1,0 +1,124 @@
+"""What each rung of the ladder does."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from agentd.actuation.guard import RefusedError
+from agentd.agent.config.intents import CLICKS, Intent, Verb
+from agentd.agent.config.tasks import Step
+from agentd.agent.follower import Follower
+from agentd.agent.ladder import Ladder, Rung
+from agentd.agent.outcome import Finding, Verdict
+from agentd.agent.revealing.controls import control_of
+from agentd.agent.revealing.lists import scroll_to
+from agentd.agent.revealing.tooltips import name_icons
+from agentd.agent.screens import same_screen
+from agentd.agent.stepper import Order
+from agentd.perception.geometry import Box
+
+_SECOND_LOOK_S = 2.0
+_BACK_PRESSES = 2
+_BACK = Order(Step(intent=Intent(Verb.PRESS, text="back"), timeout_s=_SECOND_LOOK_S), _SECOND_LOOK_S)
+
+
+class Recovery:
+    """Each rung's method gives the step's new finding, or None where it found nothing to try."""
+
+    def __init__(self, follower: Follower, ladder: Ladder, has_back: bool) -> None:
+        self._follower, self._ladder, self._has_back = follower, ladder, has_back
+        self._policy, self._course = follower.policy, follower.course
+
+    def usable_rungs(self) -> list[Rung]:
+        last, strict, validating = self._follower.last, self._follower.task.strict, self._policy.is_validating
+        if last and last.final:
+            return []
+        aimed = last is not None and bool(last.intent.targets) and last.intent.verb is not Verb.WAIT_FOR
+        usable = {
+            Rung.WAIT: True,
+            Rung.GROUND_AGAIN: aimed and not (validating and strict),
+            Rung.REVEAL: aimed and not validating,
+            Rung.BACK_OUT: self._has_back and not strict,
+        }
+        return [rung for rung, may in usable.items() if may]
+
+    async def look_again(self) -> Finding | None:
+        """Never repeats an input: the game may only be slow."""
+        last = self._follower.last
+        if self._policy.is_validating or last is None:
+            return await self._follower.validate(_SECOND_LOOK_S)
+        if last.claim is None:
+            return (await self._follower.attempt(self._follower.order(_SECOND_LOOK_S))).finding
+        return await self._follower.verify_again(_SECOND_LOOK_S)
+
+    async def ground_again(self) -> Finding | None:
+        """Reads the screen afresh, and looks for another target that fits the words."""
+        last, senses = self._follower.last, self._course.senses
+        assert last
+        await senses.run(senses.perceiver.reset)
+        failed = [last.grounding.box] if last.claim and last.grounding and last.grounding.box else []
+        if failed and not (last.before and same_screen(last.before, await senses.look())):
+            return None  # the words were meant for another screen
+        if not self._policy.is_validating:
+            return await self._retry(avoid=failed, again=True)
+        if not failed or self._follower.last_order is None:
+            return None
+        order = self._follower.last_order
+        attempt = await self._follower.attempt(
+            replace(order, find_s=_SECOND_LOOK_S / 2, manner=replace(order.manner, avoid=failed, again=True))
+        )
+        return await self._follower.validate() if attempt.claim else None
+
+    async def reveal(self) -> Finding | None:
+        last, senses, aimer = self._follower.last, self._course.senses, self._course.aimer
+        assert last
+        if last.claim:
+            is_label = (
+                last.intent.verb in CLICKS
+                and last.grounding
+                and last.before
+                and control_of(last.grounding, last.before)
+            )
+            return await self._retry(control=True) if is_label and await self._left_no_trace() else None
+        with contextlib.suppress(RefusedError):
+            target = last.intent.targets[0]
+            if await aimer.sees(target, await senses.look()):
+                return None  # it is not hidden
+            if await scroll_to(target, senses, aimer) or await name_icons(target, senses, aimer):
+                return await self._retry()
+        return None
+
+    async def back_out(self) -> bool:
+        """Whether a screen was reached that a step began on. The Policy is then at that step."""
+        start = await self._course.senses.look()
+        repeatable = await self._left_no_trace()
+        for _ in range(_BACK_PRESSES):
+            await self._course.attempt(self._policy.number, _BACK)
+            await self._course.stepper.clear_view()
+            seen = await self._course.senses.look()
+            screen = self._follower.screens.identify(seen)
+            index = self._policy.last_begun_on(screen)
+            if same_screen(start, seen) and not (index == self._policy.index and repeatable):
+                return False
+            if index is not None and not self._ladder.is_circling(screen, index):
+                self._policy.index = index
+                return True
+        return False
+
+    async def _retry(
+        self, avoid: Sequence[Box] = (), again: bool = False, control: bool = False
+    ) -> Finding | None:
+        order = self._follower.order(_SECOND_LOOK_S / 2)
+        manner = replace(order.manner, avoid=avoid, again=again, control=control)
+        attempt = await self._follower.attempt(replace(order, manner=manner))
+        return attempt.finding if attempt is self._follower.last else None
+
+    async def _left_no_trace(self) -> bool:
+        """Whether the failed step is safe to repeat on the same screen: its input was lost, or never sent."""
+        last, now = self._follower.last, self._course.latest
+        if last is None or last.claim is None:
+            return True
+        if now is None or last.finding.verdict is not Verdict.REFUTED:
+            return False
+        return await self._course.senses.run(partial(last.claim.baseline.effect, now)) is None

@@ -1,0 +1,43 @@
+"""Finds the checkbox or arrow that belongs to a label."""
+
+from dataclasses import replace
+
+from agentd.grounding.result import Grounding
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind, Mark, Observation
+
+# In heights of the label. A checkbox stands just before its label; a switch or arrow may end the row.
+_BEFORE, _AFTER, _TALLEST = 3, 30, 4
+
+
+def control_of(label: Grounding, seen: Observation) -> Grounding | None:
+    box = label.box
+    if box is None or label.mark is None or not label.mark.text or label.mark.kind is Kind.ICON:
+        return None
+    row = [mark for mark in seen.marks if mark.box != box and mark.box.y0 <= box.centre.y < mark.box.y1]
+    row = [mark for mark in row if mark.box.height <= _TALLEST * box.height]
+    before = sorted((m for m in row if m.box.centre.x < box.x0), key=lambda m: -m.box.x1)
+    after = sorted((m for m in row if m.box.centre.x >= box.x1), key=lambda m: m.box.x0)
+    inside = [mark for mark in row if mark.kind is Kind.ICON and mark.box.share_inside(box) > 0.7]
+    control = next(iter(inside), None) or _owned(box, before, _BEFORE) or _owned(box, after, _AFTER)
+    return replace(label, point=control.box.centre, box=control.box, mark=control) if control else None
+
+
+def _owned(label: Box, outwards: list[Mark], reach: int) -> Mark | None:
+    """The first mark on that side, if it is a control that no other label is closer to."""
+    if not outwards or outwards[0].kind is not Kind.ICON:
+        return None
+    control = outwards[0]
+    gap = _gap(label, control.box)
+    rivals = [
+        _gap(mark.box, control.box) for mark in outwards[1:] if mark.text and mark.box.x0 > control.box.x0
+    ]
+    return (
+        control
+        if gap <= reach * label.height and all(rival > min(gap, _BEFORE * label.height) for rival in rivals)
+        else None
+    )
+
+
+def _gap(a: Box, b: Box) -> int:
+    return max(a.x0 - b.x1, b.x0 - a.x1, 0)

@@ -1,0 +1,20 @@
+"""The agentd command, with a test model in place of llama.cpp.
+
+Given SPOTTER=1, it prefers the direct path and points at whatever is magenta. Otherwise the ranking decides.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from agentd.agent import session
+from agentd.agent.cli import main
+from tests.grounding.models import Abstainer, Spotter
+
+model = Spotter(preference={"direct": 0.95, "marks": 0.3}) if os.environ.get("SPOTTER") else Abstainer()
+model.close = lambda: None
+session.open_model = lambda _name: model
+session.load_preset = lambda _name: model.preset
+main()
