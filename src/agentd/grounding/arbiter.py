@@ -10,16 +10,18 @@ from agentd.grounding.calibration import calibrated
 from agentd.inference.presets import PATHS, Preset
 
 DEFAULT_PREFERENCE: Mapping[str, float | None] = {"marks": 0.8}
-PREFERENCE_WEIGHT = 2.0
-"""The starting preference counts as this many outcomes."""
+PREFERENCE_WEIGHT = 3.0
+"""The starting estimate counts as this many outcomes."""
 FADE_IN_USE = 0.88
 """What remains of a path's evidence after each new outcome of its own."""
-FADE_AT_REST = 0.97
+FADE_AT_REST = 0.95
 """The same after an outcome of another path, so that one that lost gets another turn."""
 HOPE = 0.6
-"""A path with no recent outcomes is taken to be at least this good, so it is tried when the leader fails."""
-DOUBT = 0.3
-"""How far the starting preference moves that estimate."""
+"""Only the path in use gets outcomes. The others count as about this good, so a failing one is replaced."""
+DOUBT = 0.15
+"""How far the preference moves that estimate."""
+MAX_HOPE = 2.0
+"""As a multiple of the preference: one bad click must not bring in a path that hardly ever works."""
 MAX_COST_PENALTY = 0.15
 HALF_PENALTY_S = 3.0
 COST_SMOOTHING = 0.3
@@ -76,10 +78,12 @@ class Arbiter:
             }
 
     def _promise(self, scene: str, path: str) -> float:
-        start = HOPE + DOUBT * ((self.preference[path] or HOPE) - HOPE)
+        preference = self.preference[path] or HOPE
+        start = min(HOPE + DOUBT * (preference - HOPE), MAX_HOPE * preference)
         evidence = self._evidence.get(scene, {}).get(path, _Evidence())
         share = (evidence.won + PREFERENCE_WEIGHT * start) / (evidence.tried + PREFERENCE_WEIGHT)
-        seconds = self._seconds.get(path, 0.0)
+        # A path that has not been timed must not look free.
+        seconds = self._seconds.get(path, max(self._seconds.values(), default=0.0))
         return share - MAX_COST_PENALTY * seconds / (seconds + HALF_PENALTY_S)
 
     def _record(self, scene: str, path: str, won: bool) -> None:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from agentd.grounding import layout
-from agentd.grounding.path import is_avoided
+from agentd.grounding.path import fitting, is_avoided
 from agentd.grounding.ranking import Ranker
 from agentd.grounding.result import Grounding
 from agentd.grounding.spelling import key
@@ -60,18 +60,17 @@ class Cache:
                 self._entries.move_to_end(description)
         for entry in entries:
             old = entry.grounding
-            assert old.point and old.box
+            assert old.point
             if not is_avoided(old.point, avoid) and self._holds(entry, description, observation):
-                mark = max(observation.marks_at(old.point), key=lambda m: m.box.iou(old.box), default=None)  # type: ignore[arg-type]
-                return replace(old, mark=mark, box=mark.box if mark else old.box, cached=True)
+                return _on_current_mark(old, observation)
         return None
 
     def put(self, description: str, observation: Observation, grounding: Grounding) -> None:
-        fitting = self._fitting(description, observation)
-        named = grounding.literal and len(fitting) == 1
+        matches = self._fitting(description, observation)
+        named = grounding.literal and len(matches) == 1
         boxes = _witnesses(grounding, observation, named)
         patches = [(box, _patch(box, observation.frame.pixels)) for box in boxes]
-        entry = _Entry(grounding, _layout(observation), _labels(observation, grounding), fitting, patches)
+        entry = _Entry(grounding, _layout(observation), _labels(observation, grounding), matches, patches)
         with self._lock:
             self._drop_if_resized(observation)
             self._entries[description] = [entry, *self._entries.pop(description, ())][:MAX_SCREENS]
@@ -97,8 +96,14 @@ class Cache:
         )
 
     def _fitting(self, description: str, observation: Observation) -> list[_Placed]:
-        candidates = self._ranker.rank(description, observation).candidates
-        return [(c.mark.text, c.mark.box) for c in candidates if c.fits]
+        return [(mark.text, mark.box) for mark in fitting(self._ranker.rank(description, observation))]
+
+
+def _on_current_mark(old: Grounding, observation: Observation) -> Grounding:
+    point, box = old.point, old.box
+    assert point and box
+    mark = max(observation.marks_at(point), key=lambda mark: mark.box.iou(box), default=None)
+    return replace(old, mark=mark, box=mark.box if mark else box, cached=True)
 
 
 def _layout(observation: Observation) -> object:

@@ -40,8 +40,8 @@ class FreshReader:
 
 
 class Closeup:
-    def __init__(self, observation: Observation, around: Point, read: Read, zoom: float = ZOOM) -> None:
-        self.region = _region(observation, around)
+    def __init__(self, observation: Observation, around: Point | Box, read: Read, zoom: float = ZOOM) -> None:
+        self.region = _region(observation, around if isinstance(around, Box) else Box(*around, *around))
         self._whole = observation
         zoom = max(LEAST_ZOOM, min(zoom, LONGEST_SIDE / max(self.region.width, self.region.height)))
         size = round(zoom * self.region.width), round(zoom * self.region.height)
@@ -85,13 +85,13 @@ class Closeup:
         return box.grow(EDGE).intersect(Box.of(self._whole.frame.pixels)).share_inside(self.region) < 1
 
 
-def _region(observation: Observation, around: Point) -> Box:
-    whole = Box.of(observation.frame.pixels)
+def _region(observation: Observation, held: Box) -> Box:
+    whole, around = Box.of(observation.frame.pixels), held.centre
     width = min(whole.width, max(LEAST_SIZE[0], round(SHARE[0] * whole.width)))
     height = min(whole.height, max(LEAST_SIZE[1], round(SHARE[1] * whole.height)))
     x = min(max(0, around.x - round(AIM * width)), whole.width - width)
     y = min(max(0, around.y - round(AIM * height)), whole.height - height)
-    region = Box(x, y, x + width, y + height)
+    region = Box(x, y, x + width, y + height).union(held)
     for mark in observation.marks_at(around):
         region = region.union(mark.box.grow(MARGIN))
     return region.intersect(whole)

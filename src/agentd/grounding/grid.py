@@ -11,7 +11,7 @@ from agentd.grounding.path import at_point, is_avoided, on_game, track_record
 from agentd.grounding.questions import MAX_DESCRIPTION_CHARACTERS
 from agentd.grounding.result import Grounding
 from agentd.inference.model import Model, Question
-from agentd.perception.geometry import Box, Image, Region
+from agentd.perception.geometry import Box, Image, Point, Region
 from agentd.perception.observation import Observation
 
 CELL_SIDE = 64
@@ -44,6 +44,10 @@ class GridPath:
         if answer.text not in offered:
             return Grounding(path=self.name, reason="the model named no cell")
         return at_point(centres[answer.text], observation, avoid, self.name, self._confidence)
+
+    def cell_at(self, point: Point, frame: Box) -> Box:
+        cells = (frame.part(cell) for cell in _cells(frame, self._side).values())
+        return next(cell for cell in cells if cell.contains(point))
 
 
 def _cells(frame: Box, side: int) -> dict[str, Region]:

@@ -2,6 +2,7 @@
 
 from agentd.grounding.closeup import Closeup, Read
 from agentd.grounding.description import parse
+from agentd.grounding.path import fitting
 from agentd.grounding.ranking import Ranker
 from agentd.grounding.refine import RefinePath, rehomed
 from agentd.grounding.result import Check, Grounding, Verdict
@@ -47,6 +48,8 @@ class Checker:
                 # A correction has to rest on a new reading too.
                 closeup = Closeup(fresh, found.point, self._read, zoom)
                 found = self._refine.by_marks(description, closeup, ())
+                if found.point and not closeup.region.contains(found.point):
+                    found = Grounding(reason="the two readings contradict each other")
             if found.point:
                 return found, closeup.in_context
         if not parse(description).quotes_label:
@@ -57,8 +60,8 @@ class Checker:
     def _is_only_match(self, description: str, second: Grounding, *readings: Observation) -> bool:
         """In every reading: one that missed the proposed "Buy" would make another "Buy" look unique."""
         for reading in readings:
-            fitting = [c.mark for c in self._ranker.rank(description, reading).candidates if c.fits]
-            if any(second.box and not mark.box.intersect(second.box).area for mark in fitting):
+            matches = fitting(self._ranker.rank(description, reading))
+            if any(second.box and not mark.box.intersect(second.box).area for mark in matches):
                 return False
         return True
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from agentd.grounding.ranking import Ranking
 from agentd.grounding.result import Grounding
 from agentd.inference.presets import Preset
 from agentd.perception.geometry import Box, Point
-from agentd.perception.observation import Frame, Observation
+from agentd.perception.observation import Frame, Mark, Observation
 
 SPOT_RADIUS = 12
 """Of the box around a point that lies on no mark."""
@@ -33,6 +34,11 @@ def at_point(
     mark = next(iter(observation.marks_at(point)), None)
     spot = Box(*point, point.x + 1, point.y + 1).grow(SPOT_RADIUS).intersect(Box.of(observation.frame.pixels))
     return Grounding(point, mark.box if mark else spot, mark, path, confidence)
+
+
+def fitting(ranking: Ranking) -> list[Mark]:
+    """The marks that ranking alone would accept, best first."""
+    return [candidate.mark for candidate in ranking.candidates if candidate.fits]
 
 
 def on_game(point: Point, frame: Frame) -> bool:

@@ -9,14 +9,16 @@ from agentd.grounding.closeup import Closeup, Read
 from agentd.grounding.description import parse
 from agentd.grounding.direct import DirectPath
 from agentd.grounding.grid import GridPath
-from agentd.grounding.path import Path, at_point, is_avoided, track_record
+from agentd.grounding.path import Path, at_point, fitting, is_avoided, track_record
 from agentd.grounding.ranking import Ranker
 from agentd.grounding.result import Grounding
 from agentd.grounding.spelling import key
 from agentd.inference.model import Model
-from agentd.perception.geometry import Box, Point
+from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 
+BEYOND_CELL = 0.3
+"""A target may straddle the line between two cells."""
 MAX_REREADS = 2
 LOOKS_MISREAD = 60
 """The least likeness of spelling, out of 100, for which a label is worth reading again."""
@@ -39,9 +41,7 @@ class RefinePath:
     ) -> Grounding:
         """Unless it `may_guess`, the target has to be among the crop's marks."""
         leads = self._leads(description, observation, avoid)
-        if not leads and self._scout:
-            point = self._scout.locate(description, observation, avoid).point
-            leads = [point] if point else []
+        leads = leads or self._scouted(description, observation, avoid)
         return self._follow(leads, description, observation, avoid, may_guess)
 
     def reread(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:
@@ -51,9 +51,7 @@ class RefinePath:
     def by_marks(self, description: str, closeup: Closeup, avoid: Sequence[Box]) -> Grounding:
         """On the frame. The target may lie outside the crop, on a mark that was not read anew."""
         context = closeup.in_context
-        if not self._preset.marked_image or any(
-            c.fits for c in self._ranker.rank(description, context, avoid).candidates
-        ):
+        if not self._preset.marked_image or fitting(self._ranker.rank(description, context, avoid)):
             return self._marks.locate(description, context, avoid)
         found = self._marks.locate(description, closeup.alone, [closeup.to_crop(box) for box in avoid])
         if found.point is None:
@@ -67,14 +65,21 @@ class RefinePath:
             return at_point(point, closeup.in_context, avoid, self.name, self._direct.confidence)
         return Grounding(path=self.name, reason="the enlarged crop does not show it")
 
-    def _leads(self, description: str, observation: Observation, avoid: Sequence[Box]) -> list[Point]:
-        if fitting := [c for c in self._ranker.rank(description, observation, avoid).candidates if c.fits]:
-            return [fitting[0].point or fitting[0].mark.box.centre]
+    def _leads(self, description: str, observation: Observation, avoid: Sequence[Box]) -> list[Box]:
+        if marks := fitting(self._ranker.rank(description, observation, avoid)):
+            return [marks[0].box]
         return _misread(description, observation, avoid)
+
+    def _scouted(self, description: str, observation: Observation, avoid: Sequence[Box]) -> list[Box]:
+        point = self._scout.locate(description, observation, avoid).point if self._scout else None
+        if point and isinstance(self._scout, GridPath):
+            cell = self._scout.cell_at(point, Box.of(observation.frame.pixels))
+            return [cell.grow(round(BEYOND_CELL * cell.height))]
+        return [Box(*point, *point)] if point else []
 
     def _follow(
         self,
-        leads: Sequence[Point],
+        leads: Sequence[Box],
         description: str,
         observation: Observation,
         avoid: Sequence[Box],
@@ -82,7 +87,7 @@ class RefinePath:
     ) -> Grounding:
         seen: list[Box] = []
         for lead in leads:
-            if any(region.contains(lead) for region in seen):
+            if any(lead.share_inside(region) == 1 for region in seen):
                 continue
             closeup = Closeup(observation, lead, self._read)
             seen.append(closeup.region)
@@ -102,13 +107,13 @@ def rehomed(found: Grounding, observation: Observation, path: str) -> Grounding:
     return replace(found, box=mark.box if mark else found.box, mark=mark, path=path)
 
 
-def _misread(description: str, observation: Observation, avoid: Sequence[Box]) -> list[Point]:
+def _misread(description: str, observation: Observation, avoid: Sequence[Box]) -> list[Box]:
     """Where the labels lie that are spelled most like a name in the description."""
     names = {key(reading.name) for reading in parse(description).readings}
     likeness = {
-        mark.box.centre: max(fuzz.ratio(name, key(mark.text)) for name in names)
+        mark.box: max(fuzz.ratio(name, key(mark.text)) for name in names)
         for mark in observation.labels
         if not is_avoided(mark.box.centre, avoid)
     }
-    alike = [point for point, ratio in likeness.items() if ratio >= LOOKS_MISREAD]
-    return sorted(alike, key=lambda point: -likeness[point])[:MAX_REREADS]
+    alike = [box for box, ratio in likeness.items() if ratio >= LOOKS_MISREAD]
+    return sorted(alike, key=lambda box: -likeness[box])[:MAX_REREADS]

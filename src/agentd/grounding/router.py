@@ -13,7 +13,7 @@ from agentd.grounding.description import parse
 from agentd.grounding.direct import DirectPath
 from agentd.grounding.grid import GridPath
 from agentd.grounding.marks import MarksPath
-from agentd.grounding.path import Path, is_avoided
+from agentd.grounding.path import Path, fitting, is_avoided
 from agentd.grounding.ranking import Ranker
 from agentd.grounding.refine import RefinePath
 from agentd.grounding.result import Grounding
@@ -117,8 +117,8 @@ class Router:
 
     def _label_is_missing(self, description: str, observation: Observation, avoid: Sequence[Box]) -> bool:
         """Asked for what is not there, a model points somewhere all the same."""
-        return parse(description).quotes_label and not any(
-            candidate.fits for candidate in self._ranker.rank(description, observation, avoid).candidates
+        return parse(description).quotes_label and not fitting(
+            self._ranker.rank(description, observation, avoid)
         )
 
 
