@@ -1,0 +1,111 @@
+"""Labelled frames: a labels.jsonl with one described target a line, and the pictures that it names."""
+
+import hashlib
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from agentd.errors import UsageError
+from agentd.perception.geometry import Box
+from agentd.perception.images import read_image
+from agentd.tomlfile import problems, read_text
+
+LABELS = "labels.jsonl"
+MAX_LABELS_BYTES = 20_000_000
+SEED = 1
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+
+
+class Label(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    image: Words
+    game: Words
+    scene: Words
+    target: Words
+    kind: Words
+    corners: tuple[int, int, int, int] | None = Field(alias="box")
+
+    @property
+    def box(self) -> Box | None:
+        """None for a target that is absent."""
+        return Box(*self.corners) if self.corners else None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if "\0" in self.image:
+            raise ValueError("image: a file name cannot hold a NUL character. Remove it.")
+        if self.box and not self.box.area:
+            raise ValueError("box: it is empty. Write [x0, y0, x1, y1], with x0 < x1 and y0 < y1.")
+        if (self.kind == "absent") != (self.box is None):
+            raise ValueError("box: it is null for the kind 'absent', and only then. Correct one of them.")
+        return self
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    digest: str
+    """Of the pixels."""
+    bounds: Box
+    labels: tuple[Label, ...]
+
+
+def read_corpus(source: Path, frames: int | None = None) -> list[Picture]:
+    """The pictures in a seeded order that mixes the games; `frames` keeps the first few."""
+    path = source / LABELS if source.is_dir() else source
+    lines: dict[Path, dict[Label, str]] = {}
+    for number, line in enumerate(read_text(path, MAX_LABELS_BYTES).split("\n"), 1):
+        if line.strip():
+            label = _parse(line, place := f"{path}, line {number}")
+            lines.setdefault(path.parent / label.image.replace("\\", "/"), {}).setdefault(label, place)
+    if not lines:
+        raise UsageError(f"{path} has no targets. Add some, or name no corpus to use drawn screens.")
+    images = sorted(lines, key=lambda image: _lot(next(iter(lines[image])).image))[:frames]
+    if missing := [image for image in images if not image.is_file()]:
+        raise UsageError(
+            f"{path}: {len(missing)} of {len(images)} frames are missing, such as {missing[0]}. Capture "
+            "agentd's own corpus with `make corpus`, or name no corpus to use drawn screens."
+        )
+    return [_picture(image, lines[image]) for image in images]
+
+
+def sample(labels: Sequence[Label], count: int | None) -> list[Label]:
+    """Seeded. A larger count keeps the targets of a smaller one, so their answers still serve."""
+    return sorted(labels, key=lambda label: _lot(label.image, label.target))[:count]
+
+
+def _lot(*names: str) -> float:
+    return random.Random(json.dumps([SEED, *names])).random()
+
+
+def _parse(line: str, place: str) -> Label:
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large or too deep"
+        raise UsageError(f"{place}: this is not JSON ({cause}). Write one object a line.") from error
+    if not isinstance(fields, dict):
+        raise UsageError(f"{place}: write an object with image, game, scene, target, kind and box.")
+    try:
+        return Label.model_validate(fields)
+    except ValidationError as error:
+        raise UsageError("\n".join(f"{place}: {problem}" for problem in problems(error))) from error
+
+
+def _picture(path: Path, places: dict[Label, str]) -> Picture:
+    pixels = read_image(path)
+    bounds = Box.of(pixels)
+    for label, place in places.items():
+        if label.box and not label.box.intersect(bounds).area:
+            raise UsageError(
+                f"{place}: the box lies outside the frame, which is {bounds.width}x{bounds.height}. "
+                "Correct the box, or capture the frame at the size it was labelled at."
+            )
+    digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
+    return Picture(path, digest, bounds, tuple(places))
