@@ -7,7 +7,7 @@ from agentd.agent.evaluation.summary import FACETS, Figures
 from agentd.agent.evaluation.table import columns, heading
 
 ACROSS = 3
-MARGIN, HEADER, ROW, BAR, FIGURES, GAP = 20, 100, 18, 170, 130, 26
+MARGIN, HEADER, ROW, BAR, FIGURES, GAP = 20, 100, 18, 170, 138, 26
 LETTER = 6.6
 """A generous mean width at the font's size."""
 COLOURS = {"right": "#1f6fb2", "no_mark": "#c9ced4", "other": "#f3c98b"}
@@ -76,7 +76,7 @@ def _panel(title: str, rows: Rows, left: int) -> str:
 def _row(cell: Figures, x: int, y: int) -> list[str]:
     low, high = (x + BAR * bound for bound in cell["interval"])
     no_mark = BAR * cell["failures"]["no_mark"] / cell["total"]
-    figures = {36: f"{cell['accuracy']:.0%}", 70: str(cell["total"]), 124: f"{cell['median_seconds']:.2f} s"}
+    figures = {42: f"{cell['accuracy']:.0%}", 76: str(cell["total"]), 132: f"{cell['median_seconds']:.2f} s"}
     return [
         _bar(x, y, BAR, 12, COLOURS["other"]),
         _bar(x, y, BAR * cell["accuracy"], 12, COLOURS["right"]),

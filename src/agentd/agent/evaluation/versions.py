@@ -52,10 +52,13 @@ def _within(folder: Path) -> set[Path]:
 
 
 def _imported(start: Path, package: Path) -> set[Path]:
-    """The file, and each of ours that it imports, directly or not."""
-    found, waiting = set(), [start]
+    """The file, and each of ours that it imports, directly or not.
+
+    The ranking is left out: code that all paths share names its types, but these paths are given no ranker.
+    """
+    found, waiting, ranking = set(), [start], package / "grounding" / "ranking.py"
     while waiting:
-        if (file := waiting.pop()) in found:
+        if (file := waiting.pop()) in found or file == ranking:
             continue
         found.add(file)
         for node in ast.walk(ast.parse(file.read_bytes())):
