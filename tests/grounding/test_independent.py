@@ -8,7 +8,7 @@ from agentd.grounding.path import at_point
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 from tests.grounding.models import MAGENTA, Abstainer, Spotter
-from tests.grounding.screens import menu
+from tests.grounding.screens import menu, screen
 from tests.perception.pictures import blank, button, cross, look, panel, texture, write
 
 PICTURE = Box(30, 50, 150, 150)
@@ -113,3 +113,30 @@ def test_another_model_is_asked_where_one_is_set(embedder):
     assert [check.verdict for check in checks] == ["agreed", "rejected"]
     assert spot.contains(checks[1].independent)
     assert first.calls == 0
+
+
+def test_a_card_that_is_read_as_one_button_is_told_from_its_picture(localizer):
+    pixels, picture = blank(), Box(66, 106, 200, 174)
+    panel(pixels, Box(60, 100, 400, 180))
+    picture.crop(pixels)[:] = (200, 120, 40)
+    title = write(pixels, "Old Lighthouse", 215, 128, 20)
+    seen = look(pixels)
+    assert [mark.kind for mark in seen.marks_at(picture.centre)] == [Kind.BUTTON]
+    on_picture, on_margin = (
+        localizer.check("Old Lighthouse", guess(point, seen), seen)
+        for point in (picture.centre, Point(380, 170))
+    )
+    assert (on_picture.verdict, on_margin.verdict) == ("corrected", "agreed")
+    assert title.contains(on_picture.grounding.point)
+
+
+def test_an_outline_that_enlarging_loses_does_not_turn_a_dropdown_into_text(embedder):
+    seen = screen(("Language", 20, 20), ("English (UK)", 20, 44, Kind.BUTTON))
+
+    def read(frame):
+        marks = (Mark(m.id, Box(*(2 * side for side in m.box)), m.text, Kind.TEXT) for m in seen.marks)
+        return Observation(frame, tuple(marks), Scene.MENU)
+
+    localizer, target = Localizer(Abstainer(), embedder, read=read), "the Language dropdown"
+    check = localizer.check(target, localizer.locate(target, seen), seen)
+    assert (check.verdict, check.grounding.mark) == ("agreed", seen.marks[1])

@@ -1,12 +1,13 @@
 """An enlarged crop of a frame, read anew."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from agentd.grounding.tooltips import is_tooltip
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation
 from agentd.perception.perceiver import Perceiver
@@ -62,11 +63,12 @@ class Closeup:
     @cached_property
     def in_context(self) -> Observation:
         """The whole frame, with the crop's marks for the old ones: "the second Buy" needs the first."""
-        kept = [mark for mark in self._whole.marks if self._is_cut(mark.box) or _is_named_icon(mark)]
+        # No reading of this frame shows a tooltip, so an icon that one has named stays too.
+        kept = [mark for mark in self._whole.marks if self._is_cut(mark.box) or is_tooltip(mark)]
         first = 1 + max((mark.id for mark in self._whole.marks), default=0)
         new = [replace(m, id=first + n, box=self._box(m.box)) for n, m in enumerate(self.alone.marks)]
         new = [m for m in new if not any(k.text and m.box.share_inside(k.box) > SAME_PLACE for k in kept)]
-        return replace(self._whole, marks=(*kept, *new))
+        return replace(self._whole, marks=(*kept, *_in_old_outlines(new, self._whole.marks)))
 
     def to_frame(self, point: Point) -> Point:
         x, y = (int((value + 0.5) / zoom) for value, zoom in zip(point, self._zoom, strict=True))
@@ -97,6 +99,12 @@ def _region(observation: Observation, held: Box) -> Box:
     return region.intersect(whole)
 
 
-def _is_named_icon(mark: Mark) -> bool:
-    """Its name came from a tooltip, which no reading of this frame shows."""
-    return mark.kind is Kind.ICON and bool(mark.text)
+def _in_old_outlines(new: list[Mark], old: Sequence[Mark]) -> list[Mark]:
+    """Enlarging helps with letters, but blurs the thin lines that tell a dropdown from its caption."""
+    for button in (mark for mark in old if mark.kind is Kind.BUTTON):
+        inside = [mark for mark in new if mark.box.share_inside(button.box) > SAME_PLACE]
+        labels = [mark for mark in inside if mark.text]
+        if len(labels) == 1 and labels[0].kind is Kind.TEXT:
+            outlined = replace(labels[0], box=button.box.union(labels[0].box), kind=Kind.BUTTON)
+            new = [outlined, *(mark for mark in new if mark not in inside)]
+    return new

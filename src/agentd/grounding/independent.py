@@ -1,5 +1,10 @@
 """Grounds a high-risk click a second time, and decides whether it may go ahead."""
 
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
 from agentd.grounding.closeup import Closeup, Read
 from agentd.grounding.description import parse
 from agentd.grounding.path import fitting
@@ -7,14 +12,20 @@ from agentd.grounding.ranking import Ranker
 from agentd.grounding.refine import RefinePath, rehomed
 from agentd.grounding.result import Check, Grounding, Verdict
 from agentd.grounding.router import Router
-from agentd.perception.geometry import Point
-from agentd.perception.observation import Kind, Observation
+from agentd.grounding.spelling import key
+from agentd.perception.geometry import Box, Image, Point
+from agentd.perception.observation import Frame, Kind, Observation
 
 NAME = "independent"
 ZOOMS = (2.0, 1.4)
 """A label that one enlargement garbles is usually legible in the other."""
 SLACK = 3
 WORDS_REACH_LINES = 2
+LEAST_CARD_HEIGHT = 40
+CARD_LINES = 2.5
+"""A button that is this many times as tall as its label has room for a picture."""
+OUTLINE = 4
+OTHER_COLOUR = 24
 
 
 class Checker:
@@ -29,6 +40,10 @@ class Checker:
         if second.point is None:
             return _check("rejected", None, point, second, f"a second look did not find it: {second.reason}")
         if _on_one_control(point, second, fresh):
+            if second.literal and (title := self._title_beside_picture(point, second, fresh)):
+                second = replace(second, point=title.centre)
+                corrected = rehomed(second, fresh, NAME)
+                return _check("corrected", corrected, point, second, "the point lies on the card's picture")
             agreed = rehomed(proposed, fresh, proposed.path)
             return _check("agreed", agreed, point, second, "both points lie on one control")
         if second.literal and self._is_only_match(description, second, fresh, seen):
@@ -57,6 +72,19 @@ class Checker:
             found = guess if guess.point else found
         return found, closeup.in_context
 
+    def _title_beside_picture(self, point: Point, second: Grounding, fresh: Observation) -> Box | None:
+        """A small card is read as one button, although its picture may do something else."""
+        card, pixels = second.mark, fresh.frame.pixels
+        if card is None or card.kind is not Kind.BUTTON or card.box.height < LEAST_CARD_HEIGHT:
+            return None
+        face = card.box.grow(-OUTLINE)
+        labels = self._read(Frame.of(face.crop(pixels).copy())).labels
+        title = next((m.box.shift(face.x0, face.y0) for m in labels if key(m.text) == key(card.text)), None)
+        if title is None or card.box.height < CARD_LINES * title.height or title.grow(SLACK).contains(point):
+            return None
+        under, paper = _colour(Box(*point, *point).grow(OUTLINE), pixels), _colour(title.grow(SLACK), pixels)
+        return title if np.abs(under - paper).max() > OTHER_COLOUR else None
+
     def _is_only_match(self, description: str, second: Grounding, *readings: Observation) -> bool:
         """In every reading: one that missed the proposed "Buy" would make another "Buy" look unique."""
         for reading in readings:
@@ -75,6 +103,10 @@ def _on_one_control(point: Point, second: Grounding, fresh: Observation) -> bool
         return True
     under = next(iter(fresh.marks_at(point)), None)
     return under is not None and under.kind is not Kind.TEXT and under in fresh.marks_at(second.point)[:1]
+
+
+def _colour(box: Box, pixels: Image) -> NDArray[np.float64]:
+    return np.asarray(np.median(box.crop(pixels), axis=(0, 1)), np.float64)
 
 
 def _check(verdict: Verdict, click: Grounding | None, point: Point, second: Grounding, why: str) -> Check:

@@ -60,7 +60,7 @@ class Meaning:
     def shares_verb(self, phrase: str, label: str) -> bool:
         """Embeddings dwell on the nouns, and put "erase the saved game" nearer to Load than to Delete."""
         verb, shown = words(phrase)[:1], words(label)
-        return len(shown) == 1 and bool(_content(set(verb))) and self._alike(verb[0], shown[0])
+        return len(shown) == 1 and bool(_content(set(verb))) and self.alike(verb[0], shown[0])
 
     def differs(self, phrase: str, label: str, shortened: bool = False) -> bool:
         """Embeddings put "save game" beside "Load Game", and "level 2" beside "Level 3".
@@ -88,9 +88,9 @@ class Meaning:
 
     def _unshared(self, these: set[str], those: set[str]) -> set[str]:
         """The words that count, and for which the others have neither a form nor a synonym."""
-        return {word for word in _content(these) if not any(self._alike(word, other) for other in those)}
+        return {word for word in _content(these) if not any(self.alike(word, other) for other in those)}
 
-    def _alike(self, a: str, b: str) -> bool:
+    def alike(self, a: str, b: str) -> bool:
         return _stem(a) == _stem(b) or bool(self._senses(a) & self._senses(b))
 
     def _senses(self, label: str) -> set[Sense]:

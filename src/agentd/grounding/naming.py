@@ -208,10 +208,11 @@ class Screen:
 
 
 def _could_be(mark: Mark, label: Spelling, role: Role | None) -> bool:
+    bare = mark.kind is Kind.ICON or not label.tokens
     if role in (Role.PICTURE, Role.SLIDER):
-        return not label.tokens
+        return bare
     if role is Role.TOGGLE:
-        return not label.tokens or label.key in vocabulary.TOGGLE_STATES
+        return bare or label.key in vocabulary.TOGGLE_STATES
     if role is Role.VALUE and not mark.text:
         return mark.box.width > mark.box.height
     return not mark.text.endswith(":")

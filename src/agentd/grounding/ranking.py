@@ -9,6 +9,7 @@ from agentd.grounding.description import Description, parse
 from agentd.grounding.meaning import Meaning, is_terse
 from agentd.grounding.naming import Named, Screen
 from agentd.grounding.spelling import key
+from agentd.grounding.tooltips import by_tooltip, is_sibling, is_tooltip
 from agentd.grounding.vocabulary import Relation, Role
 from agentd.inference.embeddings import Embedder
 from agentd.perception.geometry import Box, Point
@@ -63,6 +64,8 @@ class Ranker:
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
         description = parse(text)
         named = Screen(observation).find(description)
+        if not (named.marks or named.refusal):
+            named = by_tooltip(description, observation.marks, self._meaning)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]
         if named.marks or named.refusal or description.quotes_label:
             return self._by_name(description, named, allowed)
@@ -98,6 +101,7 @@ class Ranker:
             bonus = VERB_BONUS * self._meaning.shares_verb(phrase, mark.text) + _prior(mark, observation)
             score = min(MAX_MEANING_SCORE, similarity + bonus)
             fits = score >= least and not self._meaning.differs(phrase, mark.text, _may_shorten(role, mark))
+            fits = fits and not (is_tooltip(mark) and is_sibling(phrase, mark.text, self._meaning))
             control = layout.control_of(mark, observation.marks, role is Role.VALUE) if fits else None
             target = control or mark
             found[target] = max(found[target], Candidate(target, score, fits), key=_merit)

@@ -1,0 +1,74 @@
+"""Finds the icon that a description means by its tooltip, which is a sentence rather than a label."""
+
+import re
+from collections.abc import Sequence
+
+from agentd.grounding import vocabulary
+from agentd.grounding.description import Description
+from agentd.grounding.meaning import Meaning
+from agentd.grounding.naming import Named
+from agentd.perception.observation import Kind, Mark
+from agentd.perception.words import words
+
+CONFIDENCE, IN_PASSING = 0.7, 0.55
+LEAST_SHARE = 0.33
+"""Of a clause. Words that account for less are a passing mention."""
+LATER_CLAUSE = 0.6
+"""A tooltip gives the icon's main use first."""
+MAX_RIVALS = 2
+"""Words that more tooltips than this have name none of them."""
+
+_AFTER_FIRST_SENTENCE = re.compile(r"[.!] .*")
+_CLAUSE_END = re.compile(r"[,;:()\[\]]| or | [-–—] ")
+_DIRECTIONS = frozenset(("in", "out", "on", "off", "up", "down"))
+_SHOWING = frozenset(("open", "opens", "show", "shows", "display", "displays", "toggle", "toggles", "use"))
+_MAKING = frozenset(("build", "builds", "create", "creates", "place", "start", "starts", "get", "select"))
+_EMPTY = (vocabulary.FUNCTION_WORDS | vocabulary.VAGUE_WORDS | _SHOWING | {"s"}) - _DIRECTIONS
+
+
+def by_tooltip(description: Description, marks: Sequence[Mark], meaning: Meaning) -> Named:
+    """The one icon whose tooltip has all the description's words in a clause."""
+    core = description.core
+    wanted = _telling(core.name)
+    if core.nameless or not set(wanted) - _DIRECTIONS:
+        return Named()
+    scores = {mark: _fit(wanted, mark.text, meaning) for mark in marks if is_tooltip(mark)}
+    rivals = sorted((mark for mark in scores if scores[mark]), key=lambda mark: -scores[mark])
+    if not rivals or len(rivals) > MAX_RIVALS or (len(rivals) > 1 and scores[rivals[0]] == scores[rivals[1]]):
+        return Named()
+    fit = scores[rivals[0]]
+    return Named((rivals[0],), CONFIDENCE if fit >= LEAST_SHARE else IN_PASSING, literal=fit == 1)
+
+
+def is_tooltip(mark: Mark) -> bool:
+    return mark.kind is Kind.ICON and bool(mark.text)
+
+
+def is_sibling(phrase: str, tooltip: str, meaning: Meaning) -> bool:
+    """It has some of the words but not all. One toolbar's tooltips are close in meaning, so that is a no."""
+    said, wanted = words(tooltip), set(words(phrase)) - vocabulary.FUNCTION_WORDS
+    lacking = {word for word in wanted if not any(meaning.alike(word, other) for other in said)}
+    return lacking != wanted and bool(lacking - _EMPTY)
+
+
+def _fit(wanted: list[str], tooltip: str, meaning: Meaning) -> float:
+    """From 0 to 1: how much of its best clause the words account for."""
+    first, *later = _CLAUSE_END.split(_AFTER_FIRST_SENTENCE.sub("", tooltip))
+    return max([_share(wanted, first, meaning), *(LATER_CLAUSE * _share(wanted, c, meaning) for c in later)])
+
+
+def _share(wanted: list[str], clause: str, meaning: Meaning) -> float:
+    action = next(iter(words(clause)), "")
+    names_action = any(meaning.alike(word, action) for word in wanted)
+    said = _telling(clause if names_action else clause.partition(" for ")[0])
+    has_all = all(any(meaning.alike(word, other) for other in said) for word in wanted)
+    if not has_all or vocabulary.NEGATIONS & {*said} - {*wanted}:
+        return 0.0
+    share = min(1.0, len(wanted) / len(said))
+    # "the map" is what "Display map" is for, but "move" is not what "Undo move" is for.
+    names_object = action in _SHOWING | _MAKING | _EMPTY and share >= LEAST_SHARE
+    return share if names_action or names_object else 0.0
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in words(text) if word not in _EMPTY]
