@@ -74,7 +74,7 @@ class Bench:
     def release(self, trigger: str, busy: bool) -> float:
         command = [sys.executable, __file__, BUSY] if busy else AGENTD
         with running([*command, *RUN, "--out", tempfile.mkdtemp(dir=self._folder)]) as daemon:
-            self._until(held=True)
+            self._until(held=True, hopeless=lambda: daemon.poll() is not None)
             time.sleep(STEADY_S)
             began = time.perf_counter()
             with self._pulled(trigger, daemon.pid):
@@ -103,11 +103,11 @@ class Bench:
             os.kill(pid, getattr(signal, trigger))
         yield
 
-    def _until(self, held: bool) -> None:
+    def _until(self, held: bool, hopeless: Callable[[], bool] = lambda: False) -> None:
         deadline = time.perf_counter() + PATIENCE_S
         with self._connection.use() as display:
             while any(display.query_keymap()) != held:
-                if time.perf_counter() > deadline:
+                if hopeless() or time.perf_counter() > deadline:
                     sys.exit(f"The key was never {'pressed' if held else 'released'}.")
                 time.sleep(POLL_S)
 
