@@ -5,7 +5,8 @@ import time
 import pygame
 from game import FACE, GOLD, INK, PANEL, Control, Game, options
 
-PORTS = ["Avalon", "Bristol", "Cadiz", "Dover", "Genoa", "Havana", "Lisbon", "Malta", "Naples", "Oslo", "Palermo", "Riga", "Sydney", "Tunis", "Venice", "Zanzibar"]
+PORTS = ["Avalon", "Bristol", "Cadiz", "Dover", "Genoa", "Havana", "Lisbon", "Malta", "Naples", "Oslo"]
+PORTS += ["Palermo", "Riga", "Sydney", "Tunis", "Venice", "Zanzibar"]
 TOOLS = {"anchor": "Drop the anchor", "log": "Write the logbook", "flag": "Raise the flag"}
 ROWS, TOOLTIP_DELAY_S = 5, 0.25
 PICTURE = pygame.Rect(40, 110, 260, 180)

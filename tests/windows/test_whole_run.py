@@ -22,7 +22,12 @@ command = ["notepad", "note.txt"]
 cwd = "."
 
 [tasks.write]
-steps = ['type "Grüße from agentd"', "click the File menu", "click Save", "click the File menu", "click Exit"]
+steps = [
+  'type "Grüße from agentd"',
+  "click the File menu",
+  "press x",  # Wine lets no program move the pointer while another has a menu open
+  "click Yes",
+]
 done_when.all = [{ window = "closed" }, { file = "note.txt", contains = "from agentd" }]
 """
 
@@ -30,11 +35,10 @@ done_when.all = [{ window = "closed" }, { file = "note.txt", contains = "from ag
 def test_notepad_saves_a_note_and_exits(tmp_path):
     (tmp_path / "note.txt").write_bytes(b"\xef\xbb\xbf")
     (tmp_path / "notepad.toml").write_text(CONFIG, encoding="utf-8")
-    flags = ["--game", tmp_path / "notepad.toml", "--out", tmp_path / "run", "--max-seconds", "200"]
-    done = subprocess.run(
-        [*WITH_TEST_MODEL, "run", *flags], capture_output=True, encoding="utf-8", timeout=400
-    )
-    print(done.stdout, done.stderr)
+    flags = ["--game", tmp_path / "notepad.toml", "--out", tmp_path / "run", "--max-seconds", "90"]
+    with (tmp_path / "output").open("wb") as output:  # a game left open would hold a pipe open
+        done = subprocess.run([*WITH_TEST_MODEL, "run", *flags], stdout=output, stderr=output, timeout=200)
+    print((tmp_path / "output").read_text(encoding="utf-8"))
     for event in json_lines(tmp_path / "run/events.jsonl"):
         if event["event"] == "fault":
             print(event["traceback"])

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -72,7 +72,10 @@ class Aimer:
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
             elif asked is None or not _same_marks(asked, seen):
-                asked, grounding = seen, await self.locate(description, seen, manner)
+                found = await self.locate(description, seen, manner)
+                # What this very search put into the cache is still a path's own work.
+                own = grounding is not None and not grounding.cached and grounding.point == found.point
+                asked, grounding = seen, replace(found, cached=False) if own else found
             late = deadline.passed(seen)
             if grounding and grounding.point and grounding.literal:
                 return seen, grounding

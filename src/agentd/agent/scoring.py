@@ -14,17 +14,8 @@ class Scorer:
         self._scored: Attempt | None = None
 
     async def note(self, attempt: Attempt) -> None:
-        earlier = self._open
-        if (
-            earlier
-            and earlier.before
-            and earlier is not attempt
-            and attempt.grounding
-            and attempt.grounding.literal
-        ):
-            self._open = None
-            if not await self._aimer.sees(attempt.intent.targets[0], earlier.before):
-                self._score(earlier, won=True)
+        if self._open and self._open is not attempt and attempt.intent.targets:
+            await self._settle(self._open, attempt)
         if attempt.claim is None or attempt is self._scored:
             return
         finding, self._open = attempt.finding, None
@@ -34,6 +25,20 @@ class Scorer:
             self._score(attempt, won=True)
         elif finding.verdict is Verdict.CONFIRMED:
             self._open = attempt
+
+    async def _settle(self, earlier: Attempt, then: Attempt) -> None:
+        """The click was right if it brought up the next target, and a wrong guess if that never came."""
+        target = then.intent.targets[0]
+        if (
+            then.grounding is None
+            and then.finding.cause is Cause.GROUNDING
+            and then.finding.verdict is Verdict.REFUTED
+        ):
+            self.validated(False)
+        elif earlier.before and then.before and await self._aimer.sees(target, then.before):
+            self._open = None
+            if not await self._aimer.sees(target, earlier.before):
+                self._score(earlier, won=True)
 
     def validated(self, complete: bool) -> None:
         earlier, self._open = self._open, None

@@ -43,6 +43,8 @@ class _Trail:
 
     seen: list[Observation] = field(default_factory=list)
     newest: Frame | None = None
+    promising: bool = False
+    """A weak change is there, and has yet to show that it stays."""
 
     def add(self, now: Observation, newest: Frame | None) -> None:
         self.newest = newest
@@ -95,7 +97,8 @@ class Verifier:
                     return Finding(
                         Verdict.INCONCLUSIVE, "no change of its own could be told from the picture"
                     )
-                if deadline.passed(now):
+                overtime = trail.promising and deadline.elapsed < seconds + 2 * _WEAK_S
+                if deadline.passed(now) and not overtime:
                     return await self._senses.run(partial(self._timed_out, claim, trail, now))
         except GameClosedError:
             if claim.expect and not self._judge.holds(claim.expect, None):
@@ -161,6 +164,7 @@ def _change(claim: Claim, trail: _Trail, now: Observation) -> Change | None:
     # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
     if change is None and trail.newest and trail.newest.time - now.frame.time >= _STRONG_S:
         change = baseline.lasting_change(now, trail.newest)
+    trail.promising = change is not None
     if change is None or change.strong:
         return change
     return baseline.lasting_change(now, long_ago.frame, long_ago.labels) if long_ago else None

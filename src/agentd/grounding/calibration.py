@@ -18,7 +18,7 @@ FORMAT = 1
 MAX_BYTES = 10_000_000
 _SETTINGS = ("vote_weight", "shortlist")
 _NO_BEARING = {"timeout_s", "gpu_layers"}
-_REMEDY = "Delete it, or make it again with `agentd bench grounding --save`."
+_REMEDY = "Delete it; `agentd bench grounding --save` then makes a new one."
 
 
 def calibration_file(preset: Preset) -> Path:

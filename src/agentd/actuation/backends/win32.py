@@ -19,7 +19,7 @@ _VK_TO_SCAN, _SCAN_TO_VK = 0, 1
 _PAUSE_SCAN = 0x45
 
 # The virtual keys that the scan code's low byte does not give.
-_VIRTUAL_KEYS = {
+VIRTUAL_KEYS = {
     "shift": 0xA0,
     "rshift": 0xA1,
     "ctrl": 0xA2,
@@ -44,7 +44,7 @@ _VIRTUAL_KEYS = {
     "num/": 0x6F,
     "pause": 0x13,
 }
-_VIRTUAL_KEY_OF_SCAN = {SCAN_CODES[name]: key for name, key in _VIRTUAL_KEYS.items()}
+_VIRTUAL_KEY_OF_SCAN = {SCAN_CODES[name]: key for name, key in VIRTUAL_KEYS.items()}
 
 _FUNCTIONS = {
     "GetAsyncKeyState": (ctypes.c_int16, INT),
@@ -106,7 +106,7 @@ class Win32Backend:
         return ()
 
     def modifiers_down(self) -> tuple[str, ...]:
-        return tuple(name for name in MODIFIERS if self._user.GetAsyncKeyState(_VIRTUAL_KEYS[name]) < 0)
+        return tuple(name for name in MODIFIERS if self._user.GetAsyncKeyState(VIRTUAL_KEYS[name]) < 0)
 
     def send(self, switch: Switch, down: bool) -> None:
         up = 0 if down else _KEY_UP

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from agentd.actuation.backends.win32 import _VIRTUAL_KEYS
+from agentd.actuation.backends.win32 import VIRTUAL_KEYS
 from agentd.actuation.keys import SCAN_CODES
 from agentd.errors import AgentdError
 from agentd.perception.windll import INT, UINT, load
@@ -51,7 +51,7 @@ def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Itera
 
 def virtual_key(name: str) -> int:
     translate = load("user32", _FUNCTIONS).MapVirtualKeyW
-    key: int = (_VIRTUAL_KEYS | _NUMBER_PAD).get(name) or translate(SCAN_CODES[name], _SCAN_TO_VK)
+    key: int = (VIRTUAL_KEYS | _NUMBER_PAD).get(name) or translate(SCAN_CODES[name], _SCAN_TO_VK)
     if not key:
         raise AgentdError(f"This keyboard layout has no key '{name}'. Choose another under [input].")
     return key
