@@ -110,4 +110,6 @@ class Localizer:
 
 
 def _log_call(path: str, outcome: str, force_compute: bool, seconds: float) -> None:
-    log.info("grounding_call", path=path, outcome=outcome, force_compute=force_compute, seconds=seconds)
+    log.info(
+        "grounding_call", path=path, outcome=outcome, force_compute=force_compute, seconds=round(seconds, 3)
+    )
