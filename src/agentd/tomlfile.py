@@ -109,6 +109,8 @@ def _syntax_hint(text: str, message: str) -> str:
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
     if re.search("[“”‘’„]", line):
         return 'The line has curly quotes; use straight ones (").'
+    if "\u00a0" in line:
+        return "The line has a no-break space, as web pages give; type its spaces again."
     if "\\" in line:
         return "For a Windows path use single quotes ('C:\\Games\\game.exe') or forward slashes."
     return f"This is not valid TOML; correct the line: {line.strip():.100}"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ PIXELS = np.random.default_rng(0).integers(0, 200, (100, 400, 3), np.uint8)
 LABELS = {
     "Euro (EUR)": (0, 0),
     "Gold:": (0, 40),
+    "Debt -50": (0, 80),
     "8,100": (90, 40),
     "Skip Al moves": (300, 0),
     "Britlsh Poumd": (300, 80),
@@ -37,6 +40,8 @@ def holds(condition, seen, sensors=None):
         ({"text": "Gol"}, None),
         ({"text": "Gold 8,100"}, True),
         ({"text": "100"}, False),
+        ({"text": "Debt 50"}, False),
+        ({"text": "Debt -50"}, True),
         ({"text": "Gold 8,101"}, False),
         ({"text": "Skip AI moves"}, True),
         ({"text": "Euro", "region": [0.5, 0, 1, 1]}, False),
@@ -58,6 +63,15 @@ def test_conditions_have_three_values(condition, truth):
 def test_the_screen_is_unknown_while_loading_or_closed(seen):
     assert holds({"text": "Euro"}, seen) is None
     assert holds({"no_text": "Dollar"}, seen) is None
+
+
+def test_missing_words_prove_nothing_under_another_window_or_on_a_featureless_picture():
+    covered = replace(screen(), frame=replace(screen().frame, covered=(Box(0, 0, 200, 100),)))
+    assert holds({"no_text": "Dollar"}, covered) is None
+    assert holds({"no_text": "Dollar", "region": [0.6, 0, 1, 1]}, covered) is True
+    gradient = np.broadcast_to(np.arange(100, dtype=np.uint8)[:, None, None], PIXELS.shape).copy()
+    assert holds({"no_text": "Dollar"}, Observation(Frame.of(gradient), (), Scene.WORLD)) is None
+    assert holds({"no_text": "Dollar"}, Observation(Frame.of(PIXELS), (), Scene.WORLD)) is True
 
 
 def test_a_sensor_is_unknown_outside_its_when():

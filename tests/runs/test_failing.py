@@ -29,13 +29,12 @@ def test_a_strict_task_never_backs_out(tmp_path):
     assert run.summary["failed_step"] == 2
 
 
-def test_a_goal_that_never_holds_is_no_success_and_backing_out_spares_the_toggle(tmp_path):
+def test_a_goal_that_never_holds_is_no_success(tmp_path):
     (tmp_path / "settings.json").write_text("from before the run")
-    task = 'steps = ["click Options", "click Subtitles"]\ndone_when = { file = "settings.json" }'
-    run = Run(tmp_path, task, config=BACK)
+    run = Run(tmp_path, 'steps = "click Options"\ndone_when = { file = "settings.json" }', game=["--still"])
     assert run.play() == 3
-    assert run.clicks == ["Options", "Subtitles", "Options"]
-    assert [switch["on"] for switch in run.received("switch")] == [True]
+    assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", None)
+    assert "settings.json" in run.summary["reason"]
 
 
 def test_steps_with_nothing_to_judge_them_by_are_unverified(tmp_path):

@@ -39,15 +39,20 @@ class Effect:
     """Some of the pixels that an action changed, to tell later whether its work is still done."""
 
     where: tuple[NDArray[np.intp], ...]
+    patch: NDArray[np.intp]
+    """Which changed patch each pixel is from."""
     before: NDArray[np.int16]
     after: NDArray[np.int16]
     shape: tuple[int, ...]
 
     def remains(self, observation: Observation) -> bool:
+        """One patch is enough: the tick in a checkbox stays when the message about it has gone."""
         if observation.frame.pixels.shape != self.shape:
-            return False
+            return True
         now = observation.frame.pixels[self.where].astype(np.int16)
-        return bool(np.mean(abs(now - self.after).sum(axis=1) < abs(now - self.before).sum(axis=1)) > 0.5)
+        kept = abs(now - self.after).sum(axis=1) < abs(now - self.before).sum(axis=1)
+        sizes = np.bincount(self.patch)
+        return bool(np.any((np.bincount(self.patch, kept) > sizes / 2) & (sizes >= _MIN_PIXELS)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +119,15 @@ class Baseline:
             for box in (self.target, *self._resting_amid_motion(now.frame, moving)):
                 box.crop(own)[:] = True
             changed &= own
-        rows, columns = np.nonzero(changed)
-        if len(rows) < _MIN_PIXELS:
+        where = np.nonzero(changed)
+        if len(where[0]) < _MIN_PIXELS:
             return None
-        stride = len(rows) // _SAMPLES + 1
-        where = rows[::stride].copy(), columns[::stride].copy()
+        patch = np.asarray(cv2.connectedComponents(_joined(changed))[1], np.intp)[where]
+        # Large patches are thinned out, and small ones kept whole.
+        taken = np.arange(len(patch)) % (np.bincount(patch) // _SAMPLES + 1)[patch] == 0
+        where = where[0][taken], where[1][taken]
         before, after = (seen.frame.pixels[where].astype(np.int16) for seen in (self.unhovered, now))
-        return Effect(where, before, after, now.frame.pixels.shape)
+        return Effect(where, patch[taken], before, after, now.frame.pixels.shape)
 
     def _comparable(self, now: Observation) -> bool:
         return now.frame.pixels.shape == self.envelope.low.shape == self.hovered.frame.pixels.shape
@@ -198,12 +205,15 @@ def _some(texts: list[str]) -> str:
     return f"'{texts[0]:.40}'" + (f" and {len(texts) - 1} more" if len(texts) > 1 else "")
 
 
+def _joined(changed: Mask) -> cv2.typing.MatLike:
+    return cv2.dilate(changed.astype(np.uint8), np.ones((5, 5), np.uint8))
+
+
 def _resting(changed: Mask, moving: Mask, allowed: float) -> list[Box]:
     """The changed patches that have come to rest. A sprite in flight has a moving rim."""
     if not changed.any():
         return []
-    patches = cv2.dilate(changed.astype(np.uint8), np.ones((5, 5), np.uint8))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(patches)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(_joined(changed))
     index = np.asarray(labels, np.intp)
     sizes = np.bincount(index[changed], minlength=count)
     stirring = np.bincount(index[moving], minlength=count)

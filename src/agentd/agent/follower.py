@@ -5,7 +5,6 @@ from functools import partial
 
 from agentd.agent.aiming import Manner
 from agentd.agent.config.game import Grounding
-from agentd.agent.config.intents import CLICKS
 from agentd.agent.config.tasks import STEP_TIMEOUT_S, Task
 from agentd.agent.course import Course
 from agentd.agent.evidence import Effect
@@ -23,14 +22,19 @@ class Follower:
         self.last: Attempt | None = None
         self.last_order: Order | None = None
         self._effects: dict[int, Effect | None] = {}
-        """For each click that worked. None where its effect cannot be checked."""
+        """For each action that left the screen the same screen. None where its effect cannot be checked."""
+        self._risked: set[int] = set()
 
     def order(self, find_s: float | None = None) -> Order:
         step = self.policy.step
         assert step
-        starting = self._ready_by - time.perf_counter() if self.last is None else 0
+        starting = self._ready_by - time.perf_counter() if self.course.senses.input_at is None else 0
         manner = Manner(high_risk=self._risks.is_high_risk(step))
         return Order(step, find_s or max(step.timeout_s, starting), self.policy.coming_check, manner)
+
+    def may_replay_from(self, index: int) -> bool:
+        """What a round trip did, such as a purchase with its receipt, cannot be seen from where it began."""
+        return not self.policy.has_round_trip(index) and all(risked < index for risked in self._risked)
 
     async def is_done_already(self) -> bool:
         """After a back-out, a second click would undo a toggle."""
@@ -43,6 +47,8 @@ class Follower:
         attempt = await self.course.attempt(self.policy.number, order)
         if attempt.before and order.step is self.policy.step:
             self.policy.note_screen(self.screens.identify(attempt.before))
+        if attempt.claim and order.manner.high_risk:
+            self._risked.add(self.policy.index)
         # A search for a stand-in that found none leaves the first attempt as the one to reason about.
         if attempt.claim or attempt.final or not (order.manner.avoid or order.manner.control):
             self.last, self.last_order = attempt, order
@@ -57,20 +63,27 @@ class Follower:
 
     async def validate(self, seconds: float | None = None) -> Finding:
         number, step, goal = self.policy.number, self.policy.step, self.task.done_when
+        if seen := self.course.latest:
+            self.policy.note_screen(self.screens.identify(seen))
         if step and step.check:
             return await self.course.validate(number, str(step), step.check, seconds or step.timeout_s)
-        if goal is None:
-            return Finding(Verdict.CONFIRMED, "every check passed")
         patience = max(STEP_TIMEOUT_S, self.task.steps[-1].timeout_s)
-        return await self.course.validate(number, f"done when {goal}", goal, seconds or patience)
+        finding = Finding(Verdict.CONFIRMED, "every check passed")
+        if goal:
+            finding = await self.course.validate(number, f"done when {goal}", goal, seconds or patience)
+        if not finding.cause:
+            await self.course.validator.see_it_through()
+        return finding
 
     async def _learn(self, attempt: Attempt) -> None:
-        now = self.course.latest
-        if not (now and attempt.claim and attempt.intent.verb in CLICKS):
+        now, claim, index = self.course.latest, attempt.claim, self.policy.index
+        if now is None or claim is None or claim.optional:
             return
-        if attempt.finding.verdict is Verdict.REFUTED:
+        refuted = attempt.finding.verdict is Verdict.REFUTED
+        if refuted and attempt.intent.targets:
             self.course.aimer.forget(attempt.intent.targets[0])
-        effect = await self.course.senses.run(partial(attempt.claim.baseline.effect, now))
-        worked = attempt.finding.verdict is not Verdict.REFUTED
-        if effect or (worked and same_screen(attempt.claim.baseline.unhovered, now)):
-            self._effects[self.policy.index] = effect
+        self._effects.pop(index, None)
+        if same_screen(claim.baseline.unhovered, now):
+            effect = await self.course.senses.run(partial(claim.baseline.effect, now))
+            if effect or not refuted:
+                self._effects[index] = effect

@@ -11,12 +11,13 @@ from agentd.agent.config.game import Window
 from agentd.agent.config.tasks import Launch
 from agentd.errors import GameLostError
 from agentd.perception.windows import Desktop, GameWindow, Match, WindowInfo, describe_windows, find_window
+from agentd.perception.windows.lookup import candidates
 
 log = structlog.get_logger()
 
 _POLL_S = 0.1
 # How long a process may outlive its window: it is saving, or about to open another.
-_OWN_EXIT_S, _FOREIGN_EXIT_S = 20.0, 5.0
+_EXIT_S, _HAND_OVER_S = 20.0, 5.0
 # How long a wrapper script gets to pass the game's status on.
 _WRAPPER_EXIT_S = 1.0
 
@@ -62,25 +63,24 @@ class Game:
     def is_open(self) -> bool:
         return self._find() is not None
 
-    def follow(self) -> bool:
-        """Whether the game has a window. Raises once it is certain that it will not have one again."""
+    def follow(self, starting: bool) -> None:
+        """For when there is no picture. Raises once it is certain that the game will have no window again.
+
+        While the game is `starting`, its window may be a launcher's or a splash screen.
+        """
         if self.window.layout() is not None:
-            return True
+            self._move_on()  # some hide their first window instead of closing it
+            return
         self._gone_since = self._gone_since or time.perf_counter()
-        waited = time.perf_counter() - self._gone_since
         alive = (
             self._owner.alive() if self._owner else self._wrapper is not None and self._wrapper.poll() is None
         )
         if not alive and self._read_status():
             raise GameLostError(f"The game crashed: {self._describe_exit()}.{self._log_hint()}")
-        if (info := self._find()) and info.handle not in self._others:
-            self.window.attach(info)
-            self._adopt(info)
-            return True
-        if self._may_come_back(alive, waited):
-            return False
-        if alive and self._child:
-            raise GameLostError("The game's window closed, but its process did not end. See game.log.")
+        if self._move_on() or time.perf_counter() - self._gone_since < self._patience(alive, starting):
+            return
+        if alive:
+            raise GameLostError(f"The game's window closed, but its process did not end.{self._log_hint()}")
         raise GameClosedError(f"The game closed before the task was done.{self._log_hint()}")
 
     def close(self, end_game: bool) -> None:
@@ -91,10 +91,24 @@ class Game:
         if self._child and self._child.poll() is None:
             self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
 
-    def _may_come_back(self, alive: bool, waited: float) -> bool:
-        if self._child and processes.family(self._child.pid):
-            return waited < (_OWN_EXIT_S if alive else _FOREIGN_EXIT_S)
-        return waited < (_FOREIGN_EXIT_S if alive else 0 if self.exit_status == 0 else _WRAPPER_EXIT_S)
+    def _move_on(self) -> bool:
+        """To a matching window that was not there before, if there is one."""
+        match = match_of(self._wanted)
+        new = [
+            info for info in candidates(self._desktop) if info.handle not in self._others and match.fits(info)
+        ]
+        if new:
+            self.window.attach(new[-1])
+            self._adopt(new[-1])
+        return bool(new)
+
+    def _patience(self, alive: bool, starting: bool) -> float:
+        others_alive = self._child is not None and bool(processes.family(self._child.pid))
+        if starting and others_alive and self._launch:
+            return self._launch.timeout_s
+        if alive or others_alive:
+            return _EXIT_S if alive else _HAND_OVER_S
+        return 0 if self.exit_status == 0 else _WRAPPER_EXIT_S
 
     def _read_status(self) -> int | None:
         own = self._owner.status if self._owner else None
@@ -134,7 +148,7 @@ class Game:
         self._owner = processes.Watched(info.pid) if info.pid else None
         # A launcher that has ended already says nothing about how the game ends.
         self._wrapper = self._child if self._child and self._child.poll() is None else None
-        self._others = {other.handle for other in self._desktop.windows()}
+        self._others = {info.handle, *(other.handle for other in self._desktop.windows())}
         self._gone_since = self.exit_status = None
         self.window.check_reachable()
         self.window.focus()

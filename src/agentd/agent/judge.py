@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.processes import expand
 from agentd.perception.geometry import Box, Image, Region
@@ -17,6 +20,7 @@ from agentd.perception.words import has_phrase, resembles_phrase
 Truth = bool | None
 
 _TEMPLATE_MATCH = 0.9
+_COVERED_SHARE, _DETAIL_SHARE = 0.08, 0.0005
 _CHUNK_BYTES = 1 << 20
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
 _LINE_GAP = 2.5
@@ -88,7 +92,7 @@ class Judge:
             return condition.text is not None
         if any(resembles_phrase(line, phrase) for line in lines):
             return None  # it may be those words, misread
-        return condition.text is None
+        return False if condition.text else (True if _could_show_text(seen, area) else None)
 
     def unmet(self, condition: Condition, seen: Observation | None) -> str:
         """What is wrong, in words."""
@@ -112,6 +116,13 @@ def _within(reading: float | None, above: float | None, below: float | None) -> 
     if reading is None:
         return None
     return (above is None or reading > above) and (below is None or reading < below)
+
+
+def _could_show_text(seen: Observation, area: Box) -> bool:
+    """Not where another window covers it, nor on the featureless picture between two screens."""
+    if sum(cover.intersect(area).area for cover in seen.frame.covered) > _COVERED_SHARE * area.area:
+        return False
+    return bool(seen.labels) or bool(np.mean(cv2.Canny(seen.frame.pixels, 60, 120) > 0) > _DETAIL_SHARE)
 
 
 def _area(seen: Observation, region: Region | None) -> Box:

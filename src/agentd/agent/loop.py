@@ -37,6 +37,8 @@ class Loop:
         while (step := self.policy.step) and (
             step.intent is None or step.intent.verb in (Verb.WAIT, Verb.WAIT_FOR)
         ):
+            if step.intent and (await self._follower.attempt(self._follower.order())).finding.cause:
+                break
             self.policy.advance()
         if step is None:
             return Ending(Outcome.DRY_RUN, "The task has no action.")
@@ -52,7 +54,10 @@ class Loop:
         if await self._follower.is_done_already():
             return self._course.skip(self.policy.number, str(self.policy.step))
         attempt = await self._follower.attempt(self._follower.order())
-        counts = attempt.claim and not attempt.claim.optional and not attempt.finding.cause
+        # Keys in a moving world are inconclusive as a rule, and no sign of a stall.
+        counts = (
+            attempt.claim and attempt.grounding and not attempt.claim.optional and not attempt.finding.cause
+        )
         if counts and self._ladder.is_stalled(attempt.finding.verdict is Verdict.INCONCLUSIVE):
             return Finding(Verdict.INCONCLUSIVE, "several actions in a row had no visible effect", Cause.GAME)
         return attempt.finding

@@ -1,5 +1,7 @@
 """The Policy: says what to do next, in words. This one follows a task's steps."""
 
+from itertools import groupby
+
 from agentd.agent.config.conditions import Condition
 from agentd.agent.config.tasks import Step, Task
 
@@ -35,6 +37,12 @@ class StepPolicy:
 
     def advance(self) -> None:
         self.index += 1
+
+    def has_round_trip(self, first: int) -> bool:
+        """Whether the steps from that one on left a screen and came back to it."""
+        route = [screen for index, screen in sorted(self._began_on.items()) if first <= index <= self.index]
+        stops = [screen for screen, _ in groupby(route)]
+        return len(set(stops)) < len(stops)
 
     def last_begun_on(self, screen: int) -> int | None:
         begun = [

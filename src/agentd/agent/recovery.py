@@ -15,7 +15,7 @@ from agentd.agent.revealing.controls import control_of
 from agentd.agent.revealing.lists import scroll_to
 from agentd.agent.revealing.tooltips import name_icons
 from agentd.agent.screens import same_screen
-from agentd.agent.stepper import Order
+from agentd.agent.stepper import Attempt, Order
 from agentd.perception.geometry import Box
 
 _SECOND_LOOK_S = 2.0
@@ -37,7 +37,7 @@ class Recovery:
         aimed = last is not None and bool(last.intent.targets) and last.intent.verb is not Verb.WAIT_FOR
         usable = {
             Rung.WAIT: True,
-            Rung.GROUND_AGAIN: aimed and not (validating and strict),
+            Rung.GROUND_AGAIN: aimed,
             Rung.REVEAL: aimed and not validating,
             Rung.BACK_OUT: self._has_back and not strict,
         }
@@ -58,8 +58,8 @@ class Recovery:
         assert last
         await senses.run(senses.perceiver.reset)
         failed = [last.grounding.box] if last.claim and last.grounding and last.grounding.box else []
-        if failed and not (last.before and same_screen(last.before, await senses.look())):
-            return None  # the words were meant for another screen
+        if failed and not await self._may_try_another(last):
+            return None
         if not self._policy.is_validating:
             return await self._retry(avoid=failed, again=True)
         if not failed or self._follower.last_order is None:
@@ -101,10 +101,20 @@ class Recovery:
             index = self._policy.last_begun_on(screen)
             if same_screen(start, seen) and not (index == self._policy.index and repeatable):
                 return False
-            if index is not None and not self._ladder.is_circling(screen, index):
+            if index is not None:
+                if not self._follower.may_replay_from(index) or self._ladder.is_circling(screen, index):
+                    return False
                 self._policy.index = index
                 return True
         return False
+
+    async def _may_try_another(self, last: Attempt) -> bool:
+        """A second target is for a click that did nothing or was a guess, or one Buy would become two."""
+        order, seen = self._follower.last_order, await self._course.senses.look()
+        if order is None or order.manner.high_risk or not (last.before and same_screen(last.before, seen)):
+            return False
+        guessed = last.grounding is not None and not last.grounding.literal
+        return await self._left_no_trace() or (guessed and not self._follower.task.strict)
 
     async def _retry(
         self, avoid: Sequence[Box] = (), again: bool = False, control: bool = False

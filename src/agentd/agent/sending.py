@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 
 from agentd.actuation import actions
 from agentd.actuation.executor import Executor
@@ -36,6 +37,7 @@ class Sender:
             # A press that was cut short is still a press. A hold goes on for the rest of its time.
             if isinstance(action, actions.Hold):
                 await self._resume(action, began + action.seconds)
+        self._senses.input_at = time.perf_counter()
         return action
 
     async def _resume(self, hold: actions.Hold, end: float) -> None:

@@ -17,7 +17,7 @@ from agentd.perception.perceiver import Perceiver
 
 T = TypeVar("T")
 
-_BLANK_LIMIT_S = 30.0
+_BLANK_LIMIT_S = _HIDDEN_LIMIT_S = 30.0
 _LOADING_LIMIT_S = 120.0
 _FEWEST_LOOKS = 3
 _LOOKS_APART_S = 0.05
@@ -34,6 +34,8 @@ class Senses:
         self.frame: Frame | None = None
         self.observation: Observation | None = None
         self.closed: GameClosedError | None = None
+        self.input_at: float | None = None
+        """When a step last sent input."""
         self.on_tick: list[Callable[[Frame, float], None]] = []
         """Called with each frame and the seconds that its tick took. They must not block."""
         self._arrived = asyncio.Event()
@@ -41,8 +43,9 @@ class Senses:
         self._incoming: Frame | Exception | None = None
         self._visible = False
         self._envelopes: list[Envelope] = []
-        self._front_at = time.perf_counter()
+        self._front_at = self._seen_at = time.perf_counter()
         self._blank_since: float | None = None
+        self._blank_limit = _BLANK_LIMIT_S
 
     async def tick_forever(self) -> NoReturn:
         """Ends only by raising: the game crashed, or cannot be captured."""
@@ -103,7 +106,7 @@ class Senses:
         if frame is None:
             self._follow_game()
             return
-        previous, self.frame = self.frame, frame
+        previous, self.frame, self._seen_at = self.frame, frame, began
         self._state.set_pause(Pause.HIDDEN, False)
         self._check_focus()
         if (tiles := self.activity.add(previous, frame)) is not None:
@@ -112,11 +115,7 @@ class Senses:
             )
             for envelope in self._envelopes:
                 envelope.add(frame.pixels, tiles)
-        if self._blank_since and self._state.clock() - self._blank_since > _BLANK_LIMIT_S:
-            raise GameLostError(
-                f"The game's picture has been black for {_BLANK_LIMIT_S:g} s. Exclusive fullscreen cannot be "
-                "captured: set the game to windowed or borderless mode."
-            )
+        self._check_blank()
         for listener in self.on_tick:
             listener(frame, time.perf_counter() - began)
 
@@ -125,14 +124,25 @@ class Senses:
             return
         self._front_at = time.perf_counter()
         try:
-            self._game.follow()
+            self._game.follow(starting=self.input_at is None)
         except GameClosedError as error:
             self.closed = error
-        layout = None if self.closed else self._game.window.layout()
         # A window that closes is hidden for a moment first.
-        long_unseen = self.frame is None or time.perf_counter() - self.frame.time > _FOCUS_GRACE_S
-        self._state.set_pause(Pause.HIDDEN, layout is not None and layout.hidden and long_unseen)
+        unseen = self._front_at - self._seen_at
+        hidden = not self.closed and unseen > _FOCUS_GRACE_S and self._game.window.layout() is not None
+        if hidden and self._keep_in_front and unseen > _HIDDEN_LIMIT_S:
+            raise GameLostError("The game hid its window and showed no other that matches. Check [window].")
+        self._state.set_pause(Pause.HIDDEN, hidden)
         self._state.set_pause(Pause.FOCUS, False)
+
+    def _check_blank(self) -> None:
+        if self._blank_since is None:
+            self._blank_limit = _LOADING_LIMIT_S  # it can be captured, so black is more likely a long load
+        elif self._state.clock() - self._blank_since > self._blank_limit:
+            raise GameLostError(
+                f"The game's picture has been black for {self._blank_limit:g} s. Exclusive fullscreen cannot "
+                "be captured: set the game to windowed or borderless mode."
+            )
 
     def _check_focus(self) -> None:
         now = time.perf_counter()

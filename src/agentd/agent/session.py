@@ -74,7 +74,8 @@ class Session:
     def open(self, stack: ExitStack, desktop: Desktop, record: RunRecord) -> None:
         """The models come before the game, so that a failed download leaves no game behind."""
         plan = self._plan
-        game = self.game = Game(desktop, plan.config.window, plan.launch)
+        wanted = plan.config.window.model_copy(update={"size": None}) if plan.dry_run else plan.config.window
+        game = self.game = Game(desktop, wanted, plan.launch)
         stack.callback(game.close, end_game=plan.headless)
         if not plan.wait:
             game.check_available()

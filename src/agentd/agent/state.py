@@ -15,7 +15,7 @@ class Pause(StrEnum):
     USER = "paused by the user"
     MOUSE = "the mouse was moved"
     FOCUS = "the game is not in front"
-    HIDDEN = "the game is minimised"
+    HIDDEN = "the game is minimised or off screen"
 
 
 _ENDED_BY_USER = {Pause.USER, Pause.MOUSE}

@@ -9,7 +9,8 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Observation, Scene
 
 _NEIGHBOURS = 5
-_REDRAWN_LEVELS, _REDRAWN_SHARE = 48, 0.4
+_REDRAWN_LEVELS, _REDRAWN_SHARE, _TOUCHED_SHARE = 48, 0.4, 0.005
+_FADE_LEVELS, _FADE_SHARE = 4, 0.75
 
 
 def has_moved(grounding: Grounding, before: Observation, after: Observation) -> bool:
@@ -46,11 +47,39 @@ def looks_the_same(grounding: Grounding, before: Observation, after: Observation
     return any(same_text(mark.text, text) for mark in after.labels if mark.box.intersect(grounding.box).area)
 
 
-def is_redrawn(box: Box, before: Frame, after: Frame) -> bool:
+def reads_the_same(grounding: Grounding, hovered: Observation, now: Observation) -> bool:
+    """Both have the pointer on the target, so a cursor that garbles the label garbles it alike."""
+    assert grounding.box
+
+    def text(seen: Observation) -> str:
+        return " ".join(m.text for m in seen.labels if grounding.box and m.box.intersect(grounding.box).area)
+
+    return same_text(text(hovered), text(now)) or (
+        bool(_printed_text(grounding)) and looks_the_same(grounding, hovered, now)
+    )
+
+
+def is_fading(before: Observation, now: Frame, target: Box | None) -> bool:
+    """Whether all the labels have gained contrast, or all lost it. A hover changes only the target's."""
+    boxes = [mark.box for mark in before.labels if not (target and mark.box.intersect(target).area)]
+    if not boxes or before.frame.pixels.shape != now.pixels.shape:
+        return False
+    gains = np.array(
+        [int(np.ptp(b.crop(now.pixels))) - int(np.ptp(b.crop(before.frame.pixels))) for b in boxes]
+    )
+    return bool(max(np.mean(gains >= _FADE_LEVELS), np.mean(gains <= -_FADE_LEVELS)) > _FADE_SHARE)
+
+
+def is_touched(box: Box, before: Frame, after: Frame) -> bool:
+    """As little as a changed word."""
+    return is_redrawn(box, before, after, _TOUCHED_SHARE)
+
+
+def is_redrawn(box: Box, before: Frame, after: Frame, share: float = _REDRAWN_SHARE) -> bool:
     if before.pixels.shape != after.pixels.shape:
         return True
     changed = difference(box.crop(before.pixels), box.crop(after.pixels)) > _REDRAWN_LEVELS
-    return bool(np.mean(changed) > _REDRAWN_SHARE)
+    return bool(np.mean(changed) > share)
 
 
 def _printed_text(grounding: Grounding) -> str:

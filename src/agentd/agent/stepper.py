@@ -17,18 +17,19 @@ from agentd.agent.revealing.controls import control_of
 from agentd.agent.sending import Sender
 from agentd.agent.senses import Deadline, Senses
 from agentd.agent.state import RunState
-from agentd.agent.steadiness import has_moved, is_redrawn, looks_the_same
+from agentd.agent.steadiness import has_moved, is_fading, is_touched, looks_the_same, reads_the_same
 from agentd.agent.verification import Claim, Verifier
 from agentd.grounding.result import Grounding
 from agentd.inference.model import ModelCallError
 from agentd.perception.geometry import Point
-from agentd.perception.observation import Frame, Observation, Scene
+from agentd.perception.observation import Observation, Scene
 
 log = structlog.get_logger()
 
 _WATCH_S = 0.2
 """How long the picture's own motion is watched before a key goes out."""
 _FEWEST_AIMS = 4
+_LONGEST_FADE_S = 4.0
 _RETRY_S = 0.1
 # These may rightly change nothing: a list at its end, a character against a wall.
 _OPTIONAL = frozenset({Verb.HOVER, Verb.HOLD, Verb.LOOK, Verb.SCROLL})
@@ -107,7 +108,7 @@ class Stepper:
                 if isinstance(error, RefusedError) and (error.lasting or error.partial):
                     raise
                 log.debug("aim_again", reason=str(error))
-                if deadline.passed(None) and aims >= _FEWEST_AIMS:
+                if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > _LONGEST_FADE_S + 1:
                     cause = Cause.INPUT if isinstance(error, RefusedError) else Cause.GAME
                     return Finding(Verdict.INCONCLUSIVE, f"nothing was sent: {error}", cause)
                 await asyncio.sleep(_RETRY_S)
@@ -121,14 +122,21 @@ class Stepper:
             if grounding and intent.verb is not Verb.HOVER:
                 hovered = await self._approach(grounding, before, earlier)
             await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
+            frame = await self._senses.next_frame()
+            # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
+            if (
+                is_fading(before, frame, grounding.box if grounding else None)
+                and deadline.elapsed < _LONGEST_FADE_S
+            ):
+                raise _AimAgainError("the screen is fading")
             baseline = Baseline(
                 before, hovered, envelope, grounding.box if grounding else None, self._senses.activity
             )
             claim = await self.verifier.claim(
                 baseline, grounding, order.step.expect, _telling(order), intent.verb in _OPTIONAL
             )
-            frame = await self._senses.next_frame()
-            self._check_last_moment(grounding, earlier, hovered, frame)
+            if grounding and intent.verb is not Verb.HOVER:
+                hovered = await self._last_look(grounding, hovered)
         with self._senses.watch(frame) as since:
             log.info("acted", action=repr(await self._sender.send(intent, points, hovered)))
             attempt.claim = claim
@@ -143,8 +151,10 @@ class Stepper:
     ) -> tuple[Observation, list[Point]]:
         targets, earlier = attempt.intent.targets, attempt.grounding
         if not targets:
-            while (seen := await self._senses.look()).scene is Scene.LOADING and not deadline.passed(seen):
-                pass  # a key sent into a loading screen is lost
+            # A key sent into a loading screen is lost, but a dark, wordless intro may be waiting for it.
+            while (seen := await self._senses.look()).scene is Scene.LOADING:
+                if deadline.passed(seen if seen.labels or not seen.frame.pixels.any() else None):
+                    break
             attempt.before = seen
             return seen, []
         may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
@@ -183,17 +193,15 @@ class Stepper:
             raise _AimAgainError("the target changed under the pointer")
         return hovered
 
-    def _check_last_moment(
-        self, grounding: Grounding | None, earlier: Grounding | None, seen: Observation, frame: Frame
-    ) -> None:
-        """Reading the screen took a while."""
-        if (
-            grounding
-            and grounding.box
-            and not _found_twice(grounding, earlier)
-            and is_redrawn(grounding.box, seen.frame, frame)
-        ):
+    async def _last_look(self, grounding: Grounding, hovered: Observation) -> Observation:
+        """Reading the screen took a while, or a pause came between. The guard judges what this returns."""
+        assert grounding.box
+        if not is_touched(grounding.box, hovered.frame, await self._senses.next_frame()):
+            return hovered
+        now = await self._senses.look()
+        if has_moved(grounding, hovered, now) or not reads_the_same(grounding, hovered, now):
             raise _AimAgainError("the target changed at the last moment")
+        return now
 
     async def _wait(self, order: Order, attempt: Attempt) -> Finding:
         intent, deadline = attempt.intent, Deadline(self._state, order.find_s)

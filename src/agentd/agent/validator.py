@@ -1,5 +1,6 @@
 """The Validator: the only part that can call a run a success. It sees only conditions and the screen."""
 
+import contextlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -12,10 +13,11 @@ from agentd.agent.senses import Deadline, Senses
 from agentd.agent.state import RunState
 from agentd.perception.observation import Observation
 
-# Two observations this far apart are two looks, and a game that crashes on the last click has done so.
-_APART_S = 0.5
-# A screen that never settles is as good as settled once the condition has held on it for this long.
-_UNSETTLED_S = 2.0
+# How long a condition must hold. Missing words may only be blinking, and a screen that has no labels
+# or never settles may be a transition.
+_SETTLED_S, _BLINK_S, _UNSETTLED_S = 0.5, 1.3, 3.0
+_CRASH_S = 2.0
+"""How long after the last input a crash still belongs to it."""
 
 
 class Answer(StrEnum):
@@ -45,6 +47,12 @@ class Validator:
                 ) from None
             return Judgement(Answer.COMPLETE, f"{condition} holds")
 
+    async def see_it_through(self) -> None:
+        """Lets a crash on the last input happen, which ends the run, before success is declared."""
+        with contextlib.suppress(GameClosedError):
+            while (await self._senses.next_frame()).time < (self._senses.input_at or 0) + _CRASH_S:
+                pass
+
     async def _watch(self, condition: Condition, deadline: Deadline) -> Judgement:
         first: Observation | None = None
         while True:
@@ -54,9 +62,19 @@ class Validator:
             late = deadline.passed(now)
             if first:
                 held = now.frame.time - first.frame.time
-                if held >= (_APART_S if settled(first, now) else _UNSETTLED_S):
+                if held >= _time_to_hold(condition, first, now):
                     await self._senses.next_frame()  # the game must still be there
                     return Judgement(Answer.COMPLETE, f"{condition} holds")
             elif late:
                 unmet = await self._senses.run(partial(self._judge.unmet, condition, now))
                 return Judgement(Answer.UNCERTAIN if truth is None else Answer.FAILED, unmet)
+
+
+def _time_to_hold(condition: Condition, first: Observation, now: Observation) -> float:
+    leaves = list(condition.leaves())
+    if all(leaf.file or leaf.window for leaf in leaves):
+        return _SETTLED_S
+    absence = any(leaf.no_text for leaf in leaves)
+    if not settled(first, now) or (absence and not now.labels):
+        return _UNSETTLED_S
+    return _BLINK_S if absence else _SETTLED_S

@@ -84,7 +84,8 @@ class Verifier:
         moving_world = claim.baseline.target is None and await self._senses.run(
             lambda: claim.baseline.animated
         )
-        glance = claim.expect is None and (claim.optional or moving_world)
+        in_the_dark = claim.baseline.hovered.scene is Scene.LOADING
+        glance = claim.expect is None and (claim.optional or moving_world or in_the_dark)
         try:
             while True:
                 now = await self._senses.look()

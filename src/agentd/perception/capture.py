@@ -64,7 +64,10 @@ class Camera:
         dx, dy = -extent.x0, -extent.y0
         popups = tuple(box.shift(dx, dy) for box in layout.popups)
         origin = Point(extent.x0, extent.y0)
-        return Frame(_only_game(pixels, shown, layout), layout.client.shift(dx, dy), origin, now, popups)
+        covered = tuple(layer.box.shift(dx, dy) for layer in layout.above if not layer.ours)
+        return Frame(
+            _only_game(pixels, shown, layout), layout.client.shift(dx, dy), origin, now, popups, covered
+        )
 
     def _pixels(self, box: Box, screen: Box) -> Image:
         if self._grabber is None or screen != self._screen:  # mss sizes its buffer once

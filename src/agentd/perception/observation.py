@@ -19,6 +19,8 @@ class Frame:
     """`time.perf_counter` just before the grab."""
     popups: tuple[Box, ...] = ()
     """Menus and dialogs that are windows of their own, on the frame, topmost last."""
+    covered: tuple[Box, ...] = ()
+    """Where other programs' windows lie over the game."""
 
     @classmethod
     def of(cls, pixels: Image) -> "Frame":

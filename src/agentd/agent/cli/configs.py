@@ -24,6 +24,8 @@ def check(game: Annotated[str, typer.Argument(metavar="NAME|FILE")], as_json: Js
                 load_preset(model)
         except UsageError as error:
             raise UsageError(f"{find_config(game)}: models.{role}: {error}") from error
+    for doubt in config.doubts():
+        say(f"warning: {doubt}", sys.stderr)
     if as_json:
         say(json.dumps(config.model_dump(mode="json", by_alias=True, exclude_none=True), indent=2))
     else:

@@ -66,6 +66,8 @@ def run(
         raise UsageError("No game can appear by itself on a private display. Drop --wait or --headless.")
     name, config = choose_config(game, window)
     task_name, chosen = choose_task(config, task, goal, until_text)
+    for doubt in config.doubts():
+        say(f"warning: {doubt}", sys.stderr)
     model = model or config.models.localizer or config.models.default
     for preset in filter(None, (model, config.models.independent)):
         load_preset(preset)

@@ -137,6 +137,24 @@ class GameConfig(ConfigTable):
             self._refuse_cycle([name])
         return self
 
+    def doubts(self) -> Iterator[str]:
+        """What is valid, but will not do what its author may expect."""
+        steps = [step for task in self.tasks.values() for step in task.steps]
+        names = {
+            *map(str, Verb),
+            *(name for step in steps for name in (step.section, step.hints.layout) if name),
+        }
+        for entry in self.grounding.require_independent:
+            if entry.casefold() not in names:
+                hint = suggestion(entry, names)
+                yield f"require_independent: '{entry}' matches no layout, section or verb.{hint}"
+        for name, task in self.tasks.items():
+            if not task.steps:
+                yield f"tasks.{name} has no steps, and this version cannot plan its own."
+            for number, step in enumerate(task.steps, 1):
+                if step.hints.independent_grounding and step.intent and not step.intent.targets:
+                    yield f"tasks.{name}.steps[{number}] has no target for independent_grounding to check."
+
     def chord(self, name: str) -> Chord:
         """The keys of a control, or of a key's own name."""
         return parse_chord(self.controls.get(name.casefold(), name))

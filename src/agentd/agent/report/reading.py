@@ -174,7 +174,10 @@ def _take(run: Run, event: Fields) -> None:
         run.start = entry.fields
     elif entry.name == "run_ended":
         run.end = entry.fields
-    elif entry.level != "debug":
+    elif entry.level != "debug" and entry.name not in (
+        "cache",
+        "grounding_call",
+    ):  # the decision sums them up
         step = event.get("step")
         _place(run, entry, step if isinstance(step, int) else None, str(event.get("intent", "")))
 

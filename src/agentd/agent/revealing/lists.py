@@ -8,6 +8,7 @@ import structlog
 from agentd.agent.aiming import Aimer
 from agentd.agent.screens import is_among, same_text
 from agentd.agent.senses import Senses
+from agentd.agent.steadiness import is_redrawn
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark, Observation
 
@@ -20,6 +21,7 @@ _ROW_GAP = 4.0
 """In heights of a row's mark."""
 _PAGE_SHARE = 0.6
 _GLIDE_S = 0.2
+_ROW_PX, _VALUE_SHARE = 20, 0.0003
 
 
 async def scroll_to(description: str, senses: Senses, aimer: Aimer) -> bool:
@@ -50,6 +52,7 @@ def find_lists(seen: Observation) -> list[tuple[Box, Point]]:
 async def _scroll_through(
     description: str, area: Box, point: Point, direction: int, senses: Senses, aimer: Aimer
 ) -> bool:
+    await aimer.move(point, await senses.look())
     before, notches = await senses.look(), 1
     for turn in range(_MAX_TURNS):
         await aimer.scroll(direction * notches, point, before)
@@ -57,11 +60,10 @@ async def _scroll_through(
         after = await senses.look()
         old, new = _rows(before, area), _rows(after, area)
         kept = sum(is_among(mark, new) for mark in old)
-        if kept == len(old):
-            return False  # the end, or nothing that scrolls
-        if kept > len(old) / 2:
-            if turn == 0:  # the wheel has changed a value instead
-                await aimer.scroll(-direction, point, after)
+        if kept > len(old) / 2:  # the end of the list, or nothing that scrolls
+            row = Box(0, point.y - _ROW_PX, after.frame.pixels.shape[1], point.y + _ROW_PX)
+            if turn == 0 and (kept < len(old) or is_redrawn(row, before.frame, after.frame, _VALUE_SHARE)):
+                await aimer.scroll(-direction, point, after)  # the wheel has changed a value instead
             return False
         log.info("scrolled", notches=direction * notches, box=area)
         if await aimer.sees(description, after):

@@ -1,0 +1,46 @@
+"""Recovery must never buy twice or undo a toggle, and a success must outlast the last click."""
+
+from tests.support.runs import GAME, Run
+
+TRAPS = GAME.with_name("traps.py")
+BACK = '[controls]\nback = "escape"'
+FAILING_CHECK = '{ check = { text = "Victory" }, timeout_s = 0.5 }'
+
+
+def test_a_click_that_worked_is_not_tried_on_its_twin(tmp_path):
+    task = 'steps = ["click Shop", { intent = "click Buy", expect = { text = "Victory" }, timeout_s = 1 }]'
+    run = Run(tmp_path, task, program=TRAPS, game=["--still"])
+    assert run.play() == 3
+    assert run.clicks == ["Shop", "Buy"]
+
+
+def test_backing_out_does_not_repeat_a_purchase(tmp_path):
+    task = f'steps = ["click Shop", "click Buy next to Rope", "click Continue", {FAILING_CHECK}]'
+    run = Run(tmp_path, task, config=BACK, program=TRAPS)
+    assert run.play() == 3
+    assert 5 in run.rungs
+    assert run.clicks == ["Shop", "Buy", "Continue"]
+
+
+def test_backing_out_undoes_no_toggle(tmp_path):
+    task = f'steps = ["click Cabin", "press m", "click Subtitles", {FAILING_CHECK}]'
+    run = Run(tmp_path, task, config=BACK, program=TRAPS)
+    assert run.play() == 3
+    assert run.clicks == ["Cabin", "Subtitles", "Cabin"]
+    assert [switch["name"] for switch in run.received("switch")] == ["Music", "Subtitles"]
+
+
+def test_a_fade_is_waited_out_and_a_crash_after_the_last_click_is_no_success(tmp_path):
+    task = """steps = [
+      "click Cellar", "click Subtitles", "press escape", { check = { text = "Shop" } }, "click Sink",
+    ]"""
+    run = Run(tmp_path, task, program=TRAPS)
+    assert run.play() == 4
+    assert [switch["name"] for switch in run.received("switch")] == ["Subtitles"]
+    assert run.summary["game_exit"] == 11
+
+
+def test_a_game_that_hides_its_window_is_followed_to_the_new_one(tmp_path):
+    run = Run(tmp_path, 'steps = ["click Moor"]\ndone_when = { text = "The moor deck" }', program=TRAPS)
+    assert run.play() == 0
+    assert len(run.events("attached")) == 2
