@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from agentd.grounding.ranking import Ranker
@@ -57,6 +59,11 @@ def best(embedder):
         ("+10", "+10", ["-10"]),
         ("Francais", "Français", ["Frysk"]),
         ("設定", "設定", ["終了"]),
+        ("the File menu", "File", ["Edit"]),
+        ("800x600", "800 × 600", ["800 × 480"]),
+        ("Number of players", "No. of players:", ["Players"]),
+        ("the Northern faction list", "Northern", ["Southern"]),
+        ("the Are you sure prompt", "Are you sure?", ["Yes"]),
     ],
 )
 def test_a_quoted_label_is_a_literal_match(best, description, label, rivals):
@@ -77,6 +84,14 @@ def test_a_quoted_label_is_a_literal_match(best, description, label, rivals):
         ("column 2 row 1", "board column 2 row 1"),
         ("board row 1 column 2", "board column 2 row 1"),
         ("The Long Winter Campaign", "The Long Winter Camp..."),
+        ("Highscore", "Highscore Table"),
+        ("the Create button", "Create a new profile"),
+        ("Shortcuts", "Keyboard Shortcuts"),
+        ("Save Game", "Save"),
+        ("Sound Options", "Sound / Video Options"),
+        ("the Sunny Valley course", "Suhny Valley"),
+        ("Clear filter", "Select all Invert selection Clear filter Sort by name"),
+        ("Oslo Steel Mill", "Oslo Steel Mill 120 tonnes of steel made last month"),
     ],
 )
 def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
@@ -117,6 +132,14 @@ def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
         ("a door", ["Options", "Quit"]),
         ("the floppy disk icon", ["Options", "Quit"]),
         ("", ["Options"]),
+        ("Load", ["Load Replay", "Load Scenario"]),
+        ("Saves", ["Delete Saves"]),
+        ("Profile", ["Purge Profile"]),
+        ("Quit", ["Quit without saving"]),
+        ("Overwrite", ["Overwrite this file?"]),
+        ("Level", ["Level 1 Secrets"]),
+        ("the Trophy icon", ["Trophy Room"]),
+        ("Clear filter", ["To see all the rows again you must press Clear filter"]),
     ],
 )
 def test_a_label_that_only_resembles_the_description_is_not_found(best, description, labels):
@@ -247,3 +270,45 @@ def test_a_failed_paraphrase_gives_way_to_the_next_in_meaning(best):
     both = menu("Quit", "Exit", "Credits")
     first = best("leave the program", both).mark
     assert {first.text, best("leave the program", both, [first.box]).mark.text} == {"Quit", "Exit"}
+
+
+def test_a_loose_match_earns_nothing_for_the_words_around_the_label(best):
+    found = best("the Start Hosting button", menu("Press the start hosting button", "Start Hosting Game"))
+    assert found.mark.text == "Start Hosting Game"
+
+
+def test_a_whole_label_beats_one_that_only_begins_with_the_word(best):
+    assert best("Highscore", menu("Highscore Table", "Highscore")).mark.id == 2
+
+
+@pytest.mark.parametrize(
+    ("description", "label", "confidence", "found"),
+    [
+        ("Start New Game", "STAPT NOW GAHO", 0.9, True),
+        ("Start New Game", "STAPT NOW GAHO", 1.0, False),
+        ("Start New Game", "STAPT LAN GAHO", 0.9, False),
+        ("Save Game", "LOAD GAMO", 0.9, False),
+    ],
+)
+def test_a_doubted_reading_may_have_more_look_alikes(best, description, label, confidence, found):
+    seen = menu(label)
+    seen = replace(seen, marks=(replace(seen.marks[0], confidence=confidence),))
+    assert (best(description, seen) is not None) == found
+
+
+def test_an_entry_in_a_menu_is_not_the_menu_beside_it(best):
+    bar = screen(("Units", 100, 0), ("Help", 160, 0), ("Units", 170, 200))
+    assert best("Units in the Help menu", bar).mark.id == 3
+
+
+def test_a_control_belongs_to_the_heading_above_unless_its_row_has_a_caption(best):
+    headed = screen(("Tax", 100, 100), ("Lock", 400, 130), ("Science", 100, 170), ("Lock", 400, 200))
+    assert best("Lock for Science", headed).mark.id == 4
+    rows = screen(("Tax", 100, 100), ("Science", 100, 130), ("Lock", 400, 130))
+    assert best("Lock for Tax", rows) is None
+
+
+def test_a_numbered_row_may_show_only_its_number(best):
+    rows = screen(("1", 100, 100), ("Human", 200, 100), ("2", 100, 150), ("Human", 200, 150))
+    assert best("Human for side 2", rows).mark.id == 4
+    assert best("Human for side 3", rows) is None

@@ -26,7 +26,7 @@ class Reading:
     ordinal: int | None = None
     """An index into the repeats of a label; negative from the end."""
     speculative: bool = False
-    """Words that may matter were dropped, so nothing less than the very label will do."""
+    """Words that may matter were dropped, so only the whole label will do."""
     in_quotes: bool = False
 
     @property
@@ -86,7 +86,8 @@ def _is_setting(head: str, tail: str, relation: Relation) -> bool:
     if vocabulary.ROLE_LAST.search(head) or vocabulary.QUOTED.search(head):
         return True
     if relation is Relation.FOR:
-        return tail[:1].isupper()  # it counts only if that label is there too
+        # It counts only if that label is there too.
+        return tail[:1].isupper() or (head[:1].isupper() and bool(vocabulary.NUMBERED.fullmatch(tail)))
     return bool(vocabulary.CONTAINER.search(tail))
 
 
@@ -154,8 +155,9 @@ def _guesses(core: Reading, text: str) -> Iterator[Reading]:
         return
     if capitals[0] > 0:
         yield replace(guess, name=" ".join(parts[capitals[0] :]))
-    noun_follows = core.role is None or vocabulary.CATEGORY.fullmatch(parts[-1])
-    if capitals[-1] == len(parts) - 2 and noun_follows and not text.startswith(core.name):
+    category = capitals[-1] < len(parts) - 1 and vocabulary.CATEGORY.fullmatch(parts[-1])
+    noun_follows = category or (core.role is None and capitals[-1] == len(parts) - 2)
+    if noun_follows and not text.startswith(core.name):
         yield replace(guess, name=" ".join(parts[capitals[0] : -1]))
 
 

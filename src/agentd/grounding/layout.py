@@ -18,6 +18,7 @@ BELONGS_LINES = 12.0
 OTHER_ROW = 10_000.0
 CAPTION_REACH_LINES = 20.0
 CAPTION_ABOVE_LINES = 0.8
+HEADING_LINES = 2.0
 FIELD_WIDTHS = 3
 _CROSSES = frozenset("xX×✕✖")
 
@@ -65,6 +66,18 @@ def neighbour(marks: Iterable[Mark], relation: Relation, anchors: Sequence[Mark]
             return following
         return closest
     return nearest(marks, relation, anchors)
+
+
+def headed_by(choices: Iterable[Mark], headings: Sequence[Mark], marks: Sequence[Mark]) -> Mark | None:
+    """The choice on the line below a heading, if that line has no caption of its own."""
+
+    def belongs(box: Box, heading: Box) -> bool:
+        captions = (m.box for m in marks if m.text and m.box != box and in_column(m.box, heading))
+        close = _gap_y(box, heading) <= HEADING_LINES * heading.height and box.x0 >= heading.x0
+        return close and not any(same_row(caption, box) for caption in captions)
+
+    headed = [mark for mark in choices if any(belongs(mark.box, heading.box) for heading in headings)]
+    return nearest(headed, Relation.BELOW, headings)
 
 
 def same_row(a: Box, b: Box) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentd.grounding import layout, vocabulary
+from agentd.grounding import layout, shorthand, vocabulary
 from agentd.grounding.description import Description, Place, Reading, parse
-from agentd.grounding.spelling import Match, Spelling, key
+from agentd.grounding.spelling import LONG_WORD, Match, Spelling, key
 from agentd.grounding.vocabulary import Relation, Role
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.words import has_phrase
@@ -16,6 +16,7 @@ CONFIDENCE = {
     Match.MISREAD: 0.85,
     Match.ABRIDGED: 0.75,
     Match.PART: 0.65,
+    Match.WORD: 0.6,
 }
 BY_NEIGHBOUR = 0.7
 BY_PLACE = 0.5
@@ -56,19 +57,32 @@ class Screen:
             return labelled
         return Named() if description.quotes_label else self._by_position(description.core)
 
+    def find_shortened(self, description: Description) -> Named:
+        """The last resort: the only label that one word of it could mean."""
+        for reading in filter(shorthand.is_shorthand, reversed(description.readings)):
+            labels = [(mark, label) for mark, label in self._labels if mark.kind is not Kind.ICON]
+            marks = [mark for mark, label in labels if shorthand.stands_for(reading, label)]
+            if len({key(mark.text) for mark in marks}) > 1:
+                return Named(refusal=f"'{reading.name}' could be any of several labels")
+            if marks:
+                return self._choose(reading, dict.fromkeys(marks, Match.WORD), MAX_NESTING)
+        return Named()
+
     def _by_label(self, description: Description, nesting: int) -> Named:
         best: tuple[float, Reading, dict[Mark, Match]] | None = None
         for reading in description.readings:
             if matches := self._matches(reading):
-                coverage = len(reading.name) / len(description.text)
-                score = CONFIDENCE[max(matches.values())] + COVERAGE_WEIGHT * coverage
+                match = max(matches.values())
+                score = CONFIDENCE[match] + COVERAGE_WEIGHT * _covered(reading, match) / len(description.text)
                 if best is None or score >= best[0]:
                     best = score, reading, matches
         return Named() if best is None else self._choose(best[1], best[2], nesting)
 
     def _matches(self, reading: Reading) -> dict[Mark, Match]:
         name = Spelling(reading.name)
-        least = Match.DECORATED if reading.speculative else Match.PART
+        least = Match.PART
+        if reading.speculative:
+            least = Match.MISREAD if len(name.key) >= LONG_WORD else Match.DECORATED
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
         if reading.speculative and reading.role is None and reading.name.isdigit():
             # "level 2" may be a button that says 2, but is not a counter that does.
@@ -129,7 +143,12 @@ class Screen:
         self, marks: list[Mark], relation: Relation, anchor: Description, nesting: int
     ) -> list[Mark]:
         anchors = self._anchors(anchor, nesting)
+        if relation is Relation.IN and vocabulary.LIST.search(anchor.text):
+            # A menu's entries hang below its title. What stands beside the title is another menu.
+            marks = [mark for mark in marks if layout.nearest([mark], Relation.BELOW, anchors)] or marks
         if mark := layout.nearest(marks, relation, anchors):
+            return [mark]
+        if relation is Relation.FOR and (mark := layout.headed_by(marks, anchors, self._marks)):
             return [mark]
         if relation is not Relation.IN:
             # A neighbour without a label cannot be checked, which is harmless if there is no choice.
@@ -144,7 +163,11 @@ class Screen:
         if not nesting or (anchor.core.nameless and not anchor.core.relation):
             return ()
         named = self._by_label(anchor, nesting - 1).marks
-        return named or [mark for mark, _ in self._labels if has_phrase(mark.text, anchor.core.name)]
+        named = named or tuple(m for m, _ in self._labels if has_phrase(m.text, anchor.core.name))
+        if not named and (numbered := vocabulary.NUMBERED.fullmatch(anchor.text)):
+            # The row for "side 2" may show only its number.
+            return [mark for mark, _ in self._labels if mark.text == numbered["number"]]
+        return named
 
     def _standing(self, mark: Mark, reading: Reading) -> tuple[bool, bool, bool, bool]:
         """Smaller is better."""
@@ -205,6 +228,19 @@ class Screen:
             near = [m for m in marks if layout.from_place(m.box, place, self._frame.window) <= PLACE_REACH]
             return Named(tuple(self._at(near, place)), BY_PLACE)
         return Named()
+
+
+def _covered(reading: Reading, match: Match) -> int:
+    """How many characters of the description a label accounts for.
+
+    A loose match earns nothing for "the" and "menu", or it would beat the exact one in "the File menu".
+    """
+    name = reading.name
+    if match >= Match.MISREAD:
+        return len(name)
+    article, role = vocabulary.ARTICLE.match(name), vocabulary.ROLE_LAST.search(name)
+    end = role.start() if role and role[0].islower() else len(name)
+    return len(name[article.end() if article else 0 : end])
 
 
 def _could_be(mark: Mark, label: Spelling, role: Role | None) -> bool:

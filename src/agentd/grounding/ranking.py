@@ -63,9 +63,12 @@ class Ranker:
 
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
         description = parse(text)
-        named = Screen(observation).find(description)
+        screen = Screen(observation)
+        named = screen.find(description)
         if not (named.marks or named.refusal):
             named = by_tooltip(description, observation.marks, self._meaning)
+        if not (named.marks or named.refusal):
+            named = screen.find_shortened(description)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]
         if named.marks or named.refusal or description.quotes_label:
             return self._by_name(description, named, allowed)

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein
 
-from agentd.grounding.vocabulary import NEGATIONS
+from agentd.grounding.vocabulary import FUNCTION_WORDS, NEGATIONS
 from agentd.perception.words import words
 
 MAX_CHARACTERS = 200
@@ -25,27 +25,35 @@ EDITS_ALLOWED = ((10, 2.0), (7, OTHER_LETTER_COST), (5, DROPPED_LETTER_COST), (3
 SURE_READING = 0.97
 LONG_WORD = 7
 """It may have one more error, if recognition itself was not sure of it."""
+LONG_NAME = 10
+"""With so many letters to go by, look-alikes in a doubted reading count half."""
 
 _LOOK_ALIKES = ("aeoc", "as", "od", "uv", "un", "vy", "hb", "hn", "ijtf", "gq", "mn", "mw", "mh", "rn", "rt")
+_CAPITAL_LOOK_ALIKES = ("rp", "ef", "cg")
+"""Only a decorative font confuses these, and recognition is then in doubt."""
 _DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
 _DIGIT_IN_WORD = re.compile(r"(?<!\d)[0158|](?=[^\W\d])|(?<=[^\W\d])[0158|](?!\d)")
 _SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\besc$", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[:()\[\]<>|•·«»]|\s[-–—]\s|,\s")
 _AMOUNT = re.compile(r" (?:for |[A-Z]{2,3} ?(?=\d{3}|\d+[.,]))?[^\w\s]?\d[\d.,]* ?[^\W\d]*$")
+_ALTERNATIVES = re.compile(r"([^\W\d]{3,}) ?/ ?([^\W\d]{3,})")
+_NUMBER_OF = re.compile(r"(?:\b(?:no|nr|num)\.|#) ?(?=of\b)", re.IGNORECASE)
 _ROMAN = re.compile(r"[ivx]+")
 _FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
 class Match(IntEnum):
     NONE = 0
-    PART = 1
-    """Several words, within a slightly longer label."""
-    ABRIDGED = 2
+    WORD = 1
+    """One word for a short label. `Spelling.match` never gives it: it depends on the other labels."""
+    PART = 2
+    """Several words, within a slightly longer label or a row of labels."""
+    ABRIDGED = 3
     """The same but for words that add nothing (Quit, Quit Game), their order, or an elided end."""
-    MISREAD = 3
-    DECORATED = 4
+    MISREAD = 4
+    DECORATED = 5
     """The label adds a value, a remark, a shortcut or a glyph: Repay £10,000."""
-    EXACT = 5
+    EXACT = 6
 
 
 def key(text: str) -> str:
@@ -66,6 +74,7 @@ class Spelling:
         self.tokens = _tokens(self.text)
         self.key = key(self.text)
         self._cores = _cores(self.text)
+        self._alternatives = _alternatives(self.text)
         lettered = _DIGIT_IN_WORD.sub(lambda digit: digit[0].translate(_DIGITS_AS_LETTERS), self.text)
         self._readings = [self.tokens, *self._cores, *(_cores(lettered) if lettered != self.text else ())]
 
@@ -83,7 +92,13 @@ class Spelling:
             return Match.MISREAD
         if self._abridges(name):
             return Match.ABRIDGED
-        return Match.PART if self._contains(name) else Match.NONE
+        return Match.PART if self._contains(name) or self._runs_on(name) else Match.NONE
+
+    def has_word(self, name: "Spelling", index: int) -> bool:
+        """Whether the label's word at that index is the name."""
+        return _misread(name.tokens, [self.tokens[index]], self._doubted) and (
+            self._doubted or _joined([self.tokens[index]]) == name.key
+        )
 
     def _abridges(self, name: "Spelling") -> bool:
         elided = self.text.endswith(("..", "…")) and len(self.key) >= MIN_ELIDED_LETTERS
@@ -94,7 +109,8 @@ class Spelling:
         ):
             return True
         wanted = _essentials(name.tokens)
-        if any(wanted and _essentials(core) == wanted for core in (self.tokens, *self._cores)):
+        wordings = (self.tokens, *self._cores, *self._alternatives)
+        if any(wanted and _essentials(wording) == wanted for wording in wordings):
             return True
         return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
 
@@ -108,10 +124,19 @@ class Spelling:
             for after in range(min(size, MAX_EXTRA_WORDS - before if before else MAX_WORDS_AFTER) + 1)
         )
 
+    def _runs_on(self, name: "Spelling") -> bool:
+        """Buttons or cells that were read as one line. Each begins with a capital or a number."""
+        if len(name.tokens) < 2 or len(name.key) < LONG_NAME or not name.text[0].isupper():
+            return False
+        before, found, after = f" {self.text} ".partition(f" {name.text} ")
+        if not found or self.text.endswith((".", "?", "!")) or not FUNCTION_WORDS.isdisjoint(words(before)):
+            return False
+        return NEGATIONS.isdisjoint(words(before)) and (not after or after[0].isupper() or after[0].isdigit())
+
 
 def _tokens(text: str) -> list[str]:
     bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
-    return [word.replace(",", "") for word in words(bare)]
+    return [word.replace(",", "") for word in words(_NUMBER_OF.sub("number ", bare))]
 
 
 def _joined(tokens: list[str]) -> str:
@@ -141,6 +166,13 @@ def _cores(text: str) -> list[list[str]]:
             ends.append(ends[-1] - 1)
         cores += [tokens[start:end] for start in starts for end in ends if start < end]
     return cores
+
+
+def _alternatives(text: str) -> list[list[str]]:
+    """Of "Audio / Video Options": Audio Options, and Video Options."""
+    if not _ALTERNATIVES.search(text):
+        return []
+    return [_tokens(_ALTERNATIVES.sub(side, text)) for side in (r"\1", r"\2")]
 
 
 def _trimming(token: str) -> bool:
@@ -178,15 +210,15 @@ def _misread(name: list[str], label: list[str], doubted: bool) -> bool:
         read = read.replace("m", "rn")
     ends = list(accumulate(map(len, wanted)))
     costs = [0.0] * len(wanted)
+    alikes = _LOOK_ALIKES + _CAPITAL_LOOK_ALIKES if doubted else _LOOK_ALIKES
+    alike_cost = LOOK_ALIKE_COST / 2 if doubted and len(source) >= LONG_NAME else LOOK_ALIKE_COST
     for edit in Levenshtein.editops(source, read):
-        swapped = edit.tag == "replace"
-        cost = _swap_cost(source[edit.src_pos], read[edit.dest_pos]) if swapped else DROPPED_LETTER_COST
+        cost = DROPPED_LETTER_COST
+        if edit.tag == "replace":
+            pair = {source[edit.src_pos], read[edit.dest_pos]}
+            cost = alike_cost if any(pair <= set(group) for group in alikes) else OTHER_LETTER_COST
         costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += cost
     return all(cost <= _allowance(word, doubted) for word, cost in zip(wanted, costs, strict=True))
-
-
-def _swap_cost(a: str, b: str) -> float:
-    return LOOK_ALIKE_COST if any(a in group and b in group for group in _LOOK_ALIKES) else OTHER_LETTER_COST
 
 
 def _allowance(word: str, doubted: bool) -> float:

@@ -76,6 +76,14 @@ OPPOSITES = tuple(
         "accept/decline yes/no borrow/repay mute/unmute",
     )
 )
+ACTIONS = frozenset(
+    re.split(
+        " ",
+        "delete erase clear reset wipe destroy demolish disband dismiss discard drop kill kick ban cancel "
+        "abandon quit end stop skip close overwrite replace restore revert send upload publish pay hire fire",
+    )
+).union(*OPPOSITES)
+"""Verbs that make a label do something to its noun, rather than show it."""
 TOGGLE_STATES = frozenset(("on", "off", "yes", "no"))
 NEGATIONS = frozenset(("no", "not", "don", "never", "without"))
 PERSONAL_WORDS = frozenset(
@@ -112,6 +120,7 @@ CONTAINER = _compile(
     r"\b(?:window|dialog|box|panel|pane|menu|list|\w*bar|section|tab|group|row|line|column|screen|page|popup"
     r"|drop-?down|table|card|map|board|grid|area|prompt)$"
 )
+NUMBERED = _compile(r"[a-z]+ (?P<number>\d+)")
 ROW = _compile(r"\b(?:row|line|card)$")
 LIST = _compile(r"\b(?:list|menu|drop-?down|table|sidebar)$")
 OPEN_GROUND = _compile(r"\b(?:map|board|world)$")
@@ -136,7 +145,9 @@ CLAUSE = _compile(
 """What follows a kind word is not part of the label: "the Exit button that quits"."""
 CATEGORY = _compile(
     r"(?:mode|level|stage|map|world|mission|campaign|scenario|difficulty|language|character|player|team|profile"
-    r"|track|vehicle|unit|weapon|theme|sort|filter|preset|type|size|settings|options|action|command)"
+    r"|track|vehicle|unit|weapon|theme|sort|filter|preset|type|size|settings|options|action|command"
+    r"|name|nation|faction|race|class|course|event|cup|quest|skill|spell|building|city|town|save|speed"
+    r"|prompt|message|question|notice|tag)"
 )
 """Nouns that may follow a label to say what it is: "the Hard difficulty button"."""
 ROLE_ONLY = _compile(_groups(_ROLES))
