@@ -137,7 +137,7 @@ def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
         ("Profile", ["Purge Profile"]),
         ("Quit", ["Quit without saving"]),
         ("Overwrite", ["Overwrite this file?"]),
-        ("Level", ["Level 1 Secrets"]),
+        ("Level", ["Level Pack 2"]),
         ("the Trophy icon", ["Trophy Room"]),
         ("Clear filter", ["To see all the rows again you must press Clear filter"]),
     ],
