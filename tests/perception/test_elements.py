@@ -42,6 +42,14 @@ def test_controls_without_text_are_found_and_world_art_is_not():
     assert all(any(control.iou(box) > 0.7 for box in found) for control in controls)
 
 
+@pytest.mark.parametrize("caption", ["Name", ""])
+def test_a_very_long_empty_box_is_a_field_only_after_a_caption(caption):
+    image = blank(720, 120)
+    write(image, caption, 20, 44)
+    field = panel(image, Box(120, 40, 700, 72), (250, 250, 250))
+    assert any(field.iou(box) > 0.9 for box in boxes_of(look(image), Kind.ICON)) == bool(caption)
+
+
 def test_a_small_boxed_cross_is_not_part_of_the_title():
     image = texture()
     panel(image, Box(100, 60, 380, 220))

@@ -26,6 +26,7 @@ _SMALL_CONTROL, _NEARLY_SQUARE = 48, 1.7
 _PICTURE = 0.04
 # In heights of the text.
 _TALLEST_BUTTON, _WIDEST_MARGINS = 6, 40
+_LOWEST_FIELD, _TALLEST_FIELD, _CAPTION_REACH = 1.5, 3.5, 15
 
 
 class Element(NamedTuple):
@@ -74,7 +75,7 @@ def _layout(edges: Edges, labels: list[Label]) -> Layout:
     texts = [label.box for label in labels]
     held = _inside(texts, outlines, 0.7).sum(axis=0)
     bare = [box for box, count in zip(outlines, held, strict=True) if not count]
-    framed = _not_inside(_framed_icons(edges, _not_inside(bare, texts, 0.3)), closers)[:MAX_ICONS]
+    framed = _not_inside(_framed_icons(edges, _not_inside(bare, texts, 0.3), texts), closers)[:MAX_ICONS]
     loose = _not_inside(blobs, framed + closers + texts, 0.3)
     loose = [box for box, holds in zip(loose, _inside(texts, loose).sum(axis=0), strict=True) if not holds]
     loose = sorted(loose, key=lambda box: -edges.busyness(box) * math.sqrt(box.area))
@@ -111,10 +112,10 @@ def _without_cross(edges: Edges, label: Label, outlines: list[Box]) -> Label:
     return label
 
 
-def _framed_icons(edges: Edges, outlines: list[Box]) -> list[Box]:
+def _framed_icons(edges: Edges, outlines: list[Box], texts: list[Box]) -> list[Box]:
     """Small controls and pictures are one thing each; a larger, plain outline round others is a panel."""
     limit = min(edges.grey.shape)
-    outlines = [box for box in outlines if _could_be_control(box, limit)]
+    outlines = [box for box in outlines if _could_be_control(box, limit) or _is_field(box, texts)]
     areas = np.array([box.area for box in outlines])
     filled = areas @ _inside(outlines, outlines) - areas
     return _outermost(
@@ -127,6 +128,16 @@ def _could_be_control(box: Box, limit: int) -> bool:
     shorter, longer = sorted((box.width, box.height))
     return _LEAST_SIDE <= shorter <= max(_SMALL_CONTROL, limit / 3) and longer <= 4 * shorter * math.log2(
         shorter / 4
+    )
+
+
+def _is_field(box: Box, texts: list[Box]) -> bool:
+    """However long it is: it follows a caption, and has the room for one line of such text."""
+    return any(
+        box.y0 <= text.y0 <= text.y1 <= box.y1
+        and 0 <= box.x0 - text.x1 <= _CAPTION_REACH * text.height
+        and _LOWEST_FIELD * text.height <= box.height <= _TALLEST_FIELD * text.height
+        for text in texts
     )
 
 
