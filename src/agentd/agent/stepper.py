@@ -21,8 +21,8 @@ from agentd.agent.steadiness import has_moved, is_fading, is_touched, looks_the_
 from agentd.agent.verification import Claim, Verifier
 from agentd.grounding.result import Grounding
 from agentd.inference.model import ModelCallError
-from agentd.perception.geometry import Point
-from agentd.perception.observation import Observation, Scene
+from agentd.perception.geometry import Box, Point
+from agentd.perception.observation import Frame, Observation, Scene
 
 log = structlog.get_logger()
 
@@ -116,27 +116,17 @@ class Stepper:
     async def _act(self, order: Order, attempt: Attempt, deadline: Deadline) -> Finding:
         intent, earlier = attempt.intent, attempt.grounding
         before, points = await self._find(order, attempt, deadline)
-        grounding = attempt.grounding
+        grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
+        pressed = grounding if intent.verb is not Verb.HOVER else None
         with self._senses.watch(before.frame) as envelope:
-            hovered = before
-            if grounding and intent.verb is not Verb.HOVER:
-                hovered = await self._approach(grounding, before, earlier)
-            await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
-            frame = await self._senses.next_frame()
-            # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
-            if (
-                is_fading(before, frame, grounding.box if grounding else None)
-                and deadline.elapsed < _LONGEST_FADE_S
-            ):
-                raise _AimAgainError("the screen is fading")
-            baseline = Baseline(
-                before, hovered, envelope, grounding.box if grounding else None, self._senses.activity
-            )
+            hovered = await self._approach(pressed, before, earlier) if pressed else before
+            frame = await self._watch_a_moment(before, target, deadline)
+            baseline = Baseline(before, hovered, envelope, target, self._senses.activity)
+            optional = intent.verb in _OPTIONAL
             claim = await self.verifier.claim(
-                baseline, grounding, order.step.expect, _telling(order), intent.verb in _OPTIONAL
+                baseline, grounding, order.step.expect, _telling(order), optional
             )
-            if grounding and intent.verb is not Verb.HOVER:
-                hovered = await self._last_look(grounding, hovered)
+            hovered = await self._last_look(pressed, hovered) if pressed else hovered
         with self._senses.watch(frame) as since:
             log.info("acted", action=repr(await self._sender.send(intent, points, hovered)))
             attempt.claim = claim
@@ -192,6 +182,14 @@ class Stepper:
             await self._aimer.park(hovered)
             raise _AimAgainError("the target changed under the pointer")
         return hovered
+
+    async def _watch_a_moment(self, before: Observation, target: Box | None, deadline: Deadline) -> Frame:
+        await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
+        frame = await self._senses.next_frame()
+        # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
+        if deadline.elapsed < _LONGEST_FADE_S and is_fading(before, frame, target):
+            raise _AimAgainError("the screen is fading")
+        return frame
 
     async def _last_look(self, grounding: Grounding, hovered: Observation) -> Observation:
         """Reading the screen took a while, or a pause came between. The guard judges what this returns."""

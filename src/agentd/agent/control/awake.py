@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 
+from agentd.agent.control.background import in_background
 from agentd.errors import GameLostError
 from agentd.perception.windll import UINT, load
 
@@ -35,9 +36,9 @@ def _on_x11() -> Iterator[None]:
 
     from agentd.perception.xconnection import XConnection
 
-    connection, leaving = XConnection(), threading.Event()
+    connection = XConnection()
 
-    def reset() -> None:
+    def reset(leaving: threading.Event) -> None:
         """A desktop's own screen locker ignores the suspension, and goes by the server's idle time."""
         with suppress(GameLostError):
             while True:
@@ -50,13 +51,8 @@ def _on_x11() -> Iterator[None]:
     with closing(connection):
         with connection.use() as display:
             _suspend_screen_saver(display)
-        thread = threading.Thread(target=reset, name="awake", daemon=True)
-        thread.start()
-        try:
+        with in_background("awake", reset):
             yield
-        finally:
-            leaving.set()
-            thread.join()
 
 
 def _suspend_screen_saver(display: Any) -> None:

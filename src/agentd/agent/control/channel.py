@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from agentd.agent.control.background import in_background
 from agentd.agent.control.client import FORMAT
 from agentd.agent.control.link import Door, Link, open_door
 from agentd.agent.state import Pause, RunState
@@ -20,17 +21,11 @@ _POLL_SECONDS = 0.1
 @contextmanager
 def serve(state: RunState, status: Callable[[], Status]) -> Iterator[None]:
     """For the current display. Raises UsageError if it has a daemon already."""
-    leaving = threading.Event()
-    with closing(open_door()) as door:
-        thread = threading.Thread(
-            target=_admit, args=(door, leaving, state, status), name="channel", daemon=True
-        )
-        thread.start()
-        try:
-            yield
-        finally:
-            leaving.set()
-            thread.join()
+    with (
+        closing(open_door()) as door,
+        in_background("channel", lambda leaving: _admit(door, leaving, state, status)),
+    ):
+        yield
 
 
 def _admit(door: Door, leaving: threading.Event, state: RunState, status: Callable[[], Status]) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from agentd.actuation.backends.win32 import VIRTUAL_KEYS
 from agentd.actuation.keys import SCAN_CODES
+from agentd.agent.control.background import in_background
 from agentd.errors import AgentdError
 from agentd.perception.windll import INT, UINT, load
 
@@ -24,12 +25,12 @@ _NUMBER_PAD = {f"num{digit}": 0x60 + digit for digit in range(10)} | {
 
 @contextmanager
 def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Iterator[None]:
-    user, leaving = load("user32", _FUNCTIONS, keep_gil=True), threading.Event()
+    user = load("user32", _FUNCTIONS, keep_gil=True)
     keys = {name: virtual_key(name) for name in names}
     # Asking also clears the lowest bit, which says that the key was pressed since the last question.
     down = {name: user.GetAsyncKeyState(key) < 0 for name, key in keys.items()}
 
-    def poll() -> None:
+    def poll(leaving: threading.Event) -> None:
         while not leaving.is_set():
             for name, key in keys.items():
                 state = user.GetAsyncKeyState(key)
@@ -40,13 +41,8 @@ def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Itera
                 down[name] = state < 0
             time.sleep(_POLL_SECONDS)
 
-    thread = threading.Thread(target=poll, name="hotkeys", daemon=True)
-    thread.start()
-    try:
+    with in_background("hotkeys", poll):
         yield
-    finally:
-        leaving.set()
-        thread.join()
 
 
 def virtual_key(name: str) -> int:
