@@ -7,6 +7,8 @@ from typing import TextIO
 
 from agentd.agent.events import Event
 
+_UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
+
 
 def say(text: str, stream: TextIO | None = None) -> None:
     """Screen text ends up here, so control characters are kept from the terminal."""
@@ -16,15 +18,14 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def warn(event: Event, verbose: bool = False) -> None:
-    fields = {
-        key: value for key, value in event.items() if key not in ("event", "level", "time", "before", "after")
-    }
-    fields.pop("traceback", None)
-    if verbose or event["level"] in ("warning", "error"):
-        details = "".join(
-            f" {key}={json.dumps(value, default=str, ensure_ascii=False)}" for key, value in fields.items()
+    """Warnings, and what is marked as a `notice` because the user has to wait for it."""
+    if verbose or event["level"] in ("warning", "error") or event.get("notice"):
+        fields = (
+            f" {key}={json.dumps(event[key], default=str, ensure_ascii=False)}"
+            for key in event
+            if key not in _UNSAID
         )
-        say(f"{event['level']}: {event['event']}{details}", sys.stderr)
+        say(f"{event['level']}: {event['event']}{''.join(fields)}", sys.stderr)
 
 
 def narrate(event: Event) -> None:

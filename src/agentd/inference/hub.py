@@ -43,7 +43,9 @@ def writing(folder: Path) -> Iterator[None]:
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
-            structlog.get_logger().info("waiting for another agentd to fetch the model", folder=str(folder))
+            structlog.get_logger().info(
+                "waiting for another agentd to fetch the model", folder=str(folder), notice=True
+            )
             lock.acquire()
         try:
             yield
@@ -77,7 +79,11 @@ def download(repository: str, names: Sequence[str], licence: str, folder: Path) 
             size += hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_S, endpoint=endpoint).size or 0
     require_space(folder, size)
     structlog.get_logger().info(
-        "downloading a model", model=repository, size=f"{size / MEGABYTE:,.0f} MB", licence=licence
+        "downloading a model",
+        model=repository,
+        size=f"{size / MEGABYTE:,.0f} MB",
+        licence=licence,
+        notice=True,
     )
     for name in missing:
         with _explained(repository, name):

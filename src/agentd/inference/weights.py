@@ -50,7 +50,7 @@ def _download_and_convert(repository: str, licence: str, model: Path, projector:
     source.mkdir(exist_ok=True)
     hub.download(repository, conversion.SOURCES, licence, source)
     hub.require_space(source, sum((source / name).stat().st_size for name in conversion.SOURCES))
-    structlog.get_logger().info("converting the model to GGUF", model=repository)
+    structlog.get_logger().info("converting the model to GGUF", model=repository, notice=True)
     try:
         conversion.convert(source, model, projector)
     except (ValueError, KeyError, TypeError) as error:
