@@ -95,6 +95,22 @@ def test_a_checkbox_at_the_far_end_of_a_translucent_row_is_one(background):
     assert changes(draw)
 
 
+@pytest.mark.parametrize("ticked", [True, False])
+def test_a_pulsing_highlight_is_none_and_hides_no_tick(ticked):
+    def draw(time, after):
+        image, row = scrolling(time), Box(120, 80, 320, 144)
+        row.crop(image)[:] = row.crop(image) // 8 + 60
+        Box(124, 98, 316, 126).crop(image)[:] += int(22 + 22 * np.sin(2.6 * time))
+        return (
+            cv2.line(label(image), (290, 108), (300, 118), (0, 0, 255), 3)
+            if after and ticked
+            else label(image)
+        )
+
+    found = [changes(draw, start) for start in (0, 0.6, 1.2, 1.8)]
+    assert [bool(each) for each in found] == [ticked] * 4
+
+
 def test_a_counter_that_keeps_ticking_is_none():
     def draw(time, _after):
         return cv2.putText(

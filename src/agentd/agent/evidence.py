@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.agent.motion import BOLD, Activity, Envelope, Mask, difference
+from agentd.agent.motion import BOLD, Activity, Envelope, Levels, Mask, difference
 from agentd.agent.screens import is_among, same_text
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Mark, Observation
@@ -90,9 +90,7 @@ class Baseline:
         if in_labels and in_labels.strong:
             return in_labels
         in_pixels = self._at_target(now.frame, changed, moving) or (
-            self._amid_motion(now.frame, other, moving)
-            if self.animated
-            else self._on_still_screen(changed, moving)
+            self._amid_motion(now.frame, other) if self.animated else self._on_still_screen(changed, moving)
         )
         return in_pixels if in_pixels and in_pixels.strong else in_labels or in_pixels
 
@@ -180,17 +178,24 @@ class Baseline:
         large = sum(patch.area for patch in patches) > _LARGE_SHARE * changed.size
         return Change("the picture changed", strong=near or large) if patches else None
 
-    def _amid_motion(self, now: Frame, other: Frame, moving: Mask) -> Change | None:
-        patches = self._resting_amid_motion(now, self.activity.since(min(other.time, now.time), now) | moving)
+    def _amid_motion(self, now: Frame, other: Frame) -> Change | None:
+        stirring = self.activity.since(min(other.time, now.time), now)
+        patches = self._resting_amid_motion(now, stirring, difference(other.pixels, now.pixels))
         return Change("the picture changed", strong=False) if patches else None
 
-    def _resting_amid_motion(self, now: Frame, moving: Mask) -> list[Box]:
-        changed = self.envelope.excess(now.pixels) > BOLD
-        patches = _resting(changed, moving | self.envelope.restless(), 0)
-        if self.target is None or changed.mean() <= _VIEW_SHARE:
+    def _resting_amid_motion(self, now: Frame, stirring: Mask, wobble: Levels | int = 0) -> list[Box]:
+        """At two strengths, so that a bold tick stands out from the pulsing highlight around it."""
+        excess, stirring = self.envelope.excess(now.pixels), stirring | self.envelope.restless()
+        patches = []
+        for level in (BOLD, 2 * BOLD):
+            changed = excess > level
+            patches += _resting(
+                changed, stirring | (wobble > np.where(changed, _LEVELS // 2, level - BOLD // 2)), 0
+            )
+        if self.target is None or np.mean(excess > BOLD) <= _VIEW_SHARE:
             return patches
         # Where the whole view moves, only the target's row is telling: a checkbox may sit at its far end.
-        row = self.target.grow(changed.shape[1] // 2, self.target.height)
+        row = self.target.grow(excess.shape[1] // 2, self.target.height)
         return [patch for patch in patches if patch.share_inside(row) == 1]
 
 
