@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentd.agent.cli import bench, configs, control, pictures, report, run, setup
+from agentd.agent.cli import bench, configs, control, models, pictures, report, run, setup
 from agentd.agent.events import Events
 from agentd.agent.narrator import say, warn
 from agentd.errors import AgentdError
@@ -25,6 +25,7 @@ for command in (
     *(configs.games, setup.init, configs.check, setup.schema, pictures.look, pictures.ground, setup.doctor),
 ):
     app.command()(command)
+app.add_typer(models.app, name="models")
 app.add_typer(bench.app, name="bench")
 
 

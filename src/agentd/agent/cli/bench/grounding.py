@@ -1,4 +1,4 @@
-"""`agentd bench`."""
+"""`agentd bench grounding`."""
 
 import json
 import sys
@@ -52,7 +52,7 @@ KeepAnswers = Annotated[
     ),
 ]
 
-app = typer.Typer(help="Measure models on this computer.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer()
 
 
 @app.command()

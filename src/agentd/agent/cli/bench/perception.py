@@ -1,0 +1,5 @@
+"""`agentd bench perception`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`agentd bench speed`."""
+
+import typer
+
+app = typer.Typer()

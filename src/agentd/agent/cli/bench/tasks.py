@@ -1,0 +1,5 @@
+"""`agentd bench tasks`."""
+
+import typer
+
+app = typer.Typer()

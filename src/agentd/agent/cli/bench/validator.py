@@ -1,0 +1,5 @@
+"""`agentd bench validator`."""
+
+import typer
+
+app = typer.Typer()

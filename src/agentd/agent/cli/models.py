@@ -1,0 +1,5 @@
+"""`agentd models`."""
+
+import typer
+
+app = typer.Typer()
