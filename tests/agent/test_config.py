@@ -1,7 +1,7 @@
 import pytest
 
 from agentd.agent.config.catalog import known_games, load_config
-from agentd.agent.plan import choose_task
+from agentd.agent.goals import choose_task
 from agentd.errors import UsageError
 
 WINDOW = '[window]\ntitle = "Spiel für alle"\n'

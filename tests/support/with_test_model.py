@@ -9,12 +9,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from agentd.agent import session
+from agentd.agent import roles
 from agentd.agent.cli import main
 from tests.grounding.models import Abstainer, Spotter
 
 model = Spotter(preference={"direct": 0.95, "marks": 0.3}) if os.environ.get("SPOTTER") else Abstainer()
 model.close = lambda: None
-session.open_model = lambda _name: model
-session.load_preset = lambda _name: model.preset
+roles.open_model = lambda _name: model
 main()

@@ -44,7 +44,7 @@ class Course:
         assert attempt.claim
         began = time.perf_counter()
         attempt.finding = await self.stepper.verifier.verify(attempt.claim, seconds)
-        await self._conclude(number, attempt, began, 0)
+        await self._conclude(number, attempt, began, 0, again=True)
 
     async def validate(self, number: int, words: str, condition: Condition, seconds: float) -> Finding:
         log.info("step", step=number, intent=words)
@@ -58,25 +58,17 @@ class Course:
         await self._log("judgement", number, words, finding, began, answer=judgement.answer.value)
         return finding
 
-    def skip(self, number: int, words: str) -> Finding:
-        reason = "it was done before the back-out"
+    def skip(self, number: int, words: str, finding: Finding) -> None:
         log.info("step", step=number, intent=words)
-        log.info(
-            "verdict",
-            step=number,
-            intent=words,
-            verdict=Verdict.CONFIRMED.value,
-            reason=reason,
-            cause=None,
-            seconds=0,
-        )
-        return Finding(Verdict.CONFIRMED, reason)
+        log.info("verdict", step=number, intent=words, **_fields(finding), seconds=0)
 
     @property
     def latest(self) -> Observation | None:
         return None if self.senses.closed else self.senses.observation
 
-    async def _conclude(self, number: int, attempt: Attempt, began: float, grounding_s: float) -> None:
+    async def _conclude(
+        self, number: int, attempt: Attempt, began: float, grounding_s: float, again: bool = False
+    ) -> None:
         await self.scorer.note(attempt)
         timings = {"perception": attempt.before.seconds if attempt.before else 0, "grounding": grounding_s}
         await self._log(
@@ -86,6 +78,7 @@ class Course:
             attempt.finding,
             began,
             acted=attempt.claim is not None,
+            again=again,
             timings={name: round(seconds, 4) for name, seconds in timings.items()},
             before=await self.record.view(attempt.before),
         )
@@ -97,10 +90,13 @@ class Course:
             event,
             step=number,
             intent=words,
-            verdict=finding.verdict.value,
-            reason=finding.reason,
-            cause=finding.cause.value if finding.cause else None,
+            **_fields(finding),
             seconds=round(time.perf_counter() - began, 3),
             **more,
             after=await self.record.view(self.latest),
         )
+
+
+def _fields(finding: Finding) -> dict[str, str | None]:
+    cause = finding.cause.value if finding.cause else None
+    return {"verdict": finding.verdict.value, "reason": finding.reason, "cause": cause}

@@ -148,14 +148,14 @@ class Daemon:
     def _summary(self, ending: Ending) -> dict[str, Any]:
         loop, game = self._session.loop, self._session.game
         blameless = ending.outcome in (Outcome.DRY_RUN, Outcome.STOPPED)
-        failed = loop.policy if loop and loop.policy.step and not blameless else None
+        failed = loop.current if loop and not blameless else None
         return {
             "outcome": ending.outcome.value,
             "reason": ending.reason,
             "cause": ending.cause.value if ending.cause else None,
             "steps": loop.steps_taken if loop else 0,
-            "failed_step": failed.number if failed else None,
-            "failed_intent": str(failed.step) if failed else None,
+            "failed_step": failed[0] if failed else None,
+            "failed_intent": failed[1] if failed else None,
             "game_exit": game.exit_status if game else None,
             "model_calls": self._session.model_calls,
             "seconds": round(time.perf_counter() - self._began, 2),

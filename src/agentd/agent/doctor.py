@@ -230,7 +230,9 @@ def _can_write(folder: Path) -> bool:
 
 
 def _gpu() -> str:
-    remedy = "Install a llama-cpp-python wheel for your GPU (Vulkan suits every make); the README says how."
+    remedy = (
+        "Install a llama-cpp-python wheel for your GPU (Vulkan suits every make); docs/windows.md says how."
+    )
     version, offload = _in_child(_TRY_LLAMA, "llama.cpp cannot be loaded", remedy).split()
     if offload != "True":
         raise _NoteError(

@@ -43,6 +43,20 @@ class Follower:
         effect = self._effects[self.policy.index]
         return effect is None or effect.remains(await self.course.senses.look())
 
+    async def skip(self) -> Finding:
+        """Sends nothing, but the step's `expect` still has to hold."""
+        step, verifier = self.policy.step, self.course.stepper.verifier
+        assert step
+        if step.expect:
+            finding = await verifier.await_condition(step.expect, step.timeout_s)
+        else:
+            seen = self._effects[self.policy.index] is not None
+            verdict = Verdict.CONFIRMED if seen else Verdict.INCONCLUSIVE
+            finding = Finding(verdict, "it was done before the back-out")
+        self.last = Attempt(step.intent, finding, final=True) if step.intent and finding.cause else self.last
+        self.course.skip(self.policy.number, str(step), finding)
+        return finding
+
     async def attempt(self, order: Order) -> Attempt:
         attempt = await self.course.attempt(self.policy.number, order)
         if attempt.before and order.step is self.policy.step:

@@ -42,6 +42,7 @@ class Game:
         self._child: subprocess.Popen[bytes] | None = None
         self._wrapper: subprocess.Popen[bytes] | None = None
         self._owner: processes.Watched | None = None
+        self._pid: int | None = None
         self._others: set[int] = set()
         self._gone_since: float | None = None
         self.launched_at: float | None = None
@@ -69,7 +70,7 @@ class Game:
         While the game is `starting`, its window may be a launcher's or a splash screen.
         """
         if self.window.layout() is not None:
-            self._move_on()  # some hide their first window instead of closing it
+            self._move_on(kin_only=True)  # some hide their first window instead of closing it
             return
         self._gone_since = self._gone_since or time.perf_counter()
         alive = (
@@ -91,12 +92,18 @@ class Game:
         if self._child and self._child.poll() is None:
             self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
 
-    def _move_on(self) -> bool:
-        """To a matching window that was not there before, if there is one."""
+    def _move_on(self, kin_only: bool = False) -> bool:
+        """To a matching window that was not there before, if there is one.
+
+        A minimised game is still the game, and a browser tab with its name in the title is not.
+        """
         match = match_of(self._wanted)
         new = [
             info for info in candidates(self._desktop) if info.handle not in self._others and match.fits(info)
         ]
+        if new and kin_only:
+            kin = self._family() | {self._pid}
+            new = [info for info in new if info.pid and info.pid in kin]
         if new:
             self.window.attach(new[-1])
             self._adopt(new[-1])
@@ -117,8 +124,10 @@ class Game:
         return self.exit_status
 
     def _find(self) -> WindowInfo | None:
-        ours = {process.pid for process in processes.family(self._child.pid)} if self._child else set()
-        return find_window(self._desktop, match_of(self._wanted), ours)
+        return find_window(self._desktop, match_of(self._wanted), self._family())
+
+    def _family(self) -> set[int]:
+        return {process.pid for process in processes.family(self._child.pid)} if self._child else set()
 
     def _start(self, log_path: Path) -> WindowInfo:
         if self._launch is None:
@@ -145,6 +154,7 @@ class Game:
     def _adopt(self, info: WindowInfo) -> None:
         if self._owner:
             self._owner.close()
+        self._pid = info.pid
         self._owner = processes.Watched(info.pid) if info.pid else None
         # A launcher that has ended already says nothing about how the game ends.
         self._wrapper = self._child if self._child and self._child.poll() is None else None

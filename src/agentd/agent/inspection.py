@@ -7,23 +7,27 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 from agentd.agent.config.catalog import choose_config
 from agentd.agent.game import match_of, no_window
 from agentd.errors import GameLostError, UsageError
 from agentd.grounding.localizer import Localizer
+from agentd.grounding.result import Grounding
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.inference.model import Model, ModelCallError
 from agentd.perception.capture import Camera
 from agentd.perception.drawing import draw_marks
 from agentd.perception.images import read_image, write_image
-from agentd.perception.observation import Frame, Mark, Observation
+from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.windows import GameWindow, find_window, open_desktop
 from agentd.tomlfile import read_text
 
 MAX_BATCH_BYTES = 100_000_000
 _REDRAW_S = 0.3
+_RED = (0, 0, 255)
 
 
 def take_frame(image: Path | None, game: str | None, title: str | None) -> Frame:
@@ -45,9 +49,12 @@ def take_frame(image: Path | None, game: str | None, title: str | None) -> Frame
             return frame
 
 
-def save_marked(path: Path, seen: Observation, chosen: Mark | None = None) -> None:
+def save_marked(path: Path, seen: Observation, found: Grounding | None = None) -> None:
+    picture = draw_marks(seen.frame.pixels, seen.marks, found.mark if found else None)
+    if found and found.point and not found.mark:
+        cv2.drawMarker(picture, found.point, _RED, cv2.MARKER_TILTED_CROSS, 24, 3)
     try:
-        write_image(path, draw_marks(seen.frame.pixels, seen.marks, chosen))
+        write_image(path, picture)
     except OSError as error:
         raise UsageError(f"Cannot save the picture: {error}. Name another file, ending in .png.") from error
 
@@ -87,7 +94,7 @@ class Finder:
         found = self._localizer.locate(target, self._seen, path=self._path)
         seconds = time.perf_counter() - began
         if save:
-            save_marked(save, self._seen, found.mark)
+            save_marked(save, self._seen, found)
         return {
             "point": list(found.point) if found.point else None,
             "path": found.path,

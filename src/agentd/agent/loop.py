@@ -19,6 +19,10 @@ class Loop:
         self.policy = follower.policy
         self.steps_taken = 0
 
+    @property
+    def current(self) -> tuple[int, str] | None:
+        return (self.policy.number, str(self.policy.step)) if self.policy.step else None
+
     async def play(self) -> Ending:
         while True:
             finding: Finding | None = await self._take_step()
@@ -52,7 +56,7 @@ class Loop:
         if self.policy.is_validating:
             return await self._follower.validate()
         if await self._follower.is_done_already():
-            return self._course.skip(self.policy.number, str(self.policy.step))
+            return await self._follower.skip()
         attempt = await self._follower.attempt(self._follower.order())
         # Keys in a moving world are inconclusive as a rule, and no sign of a stall.
         counts = (

@@ -57,7 +57,7 @@ class Metrics:
                 (self._hits if event["hit"] else self._misses).inc()
             case "ladder":
                 self._rungs.labels(event["rung"]).inc()
-            case "verdict" if "acted" in event:
+            case "verdict" if "acted" in event and not event.get("again"):
                 self._steps.observe(event["seconds"])
                 if event["acted"] and event["intent"].split()[0].endswith("click"):
                     self._clicks.labels(event["verdict"], event["cause"] or "none").inc()

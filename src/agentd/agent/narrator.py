@@ -13,7 +13,8 @@ _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
 def say(text: str, stream: TextIO | None = None) -> None:
     """Screen text ends up here, so control characters are kept from the terminal."""
     shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-    with contextlib.suppress(BrokenPipeError):  # a closed pipe is no reason to abandon the game
+    # A closed pipe, which is EINVAL on Windows, or a full disk is no reason to abandon the game.
+    with contextlib.suppress(OSError):
         print(shown, file=stream or sys.stdout, flush=True)
 
 

@@ -76,6 +76,7 @@ class Recovery:
         if last.claim:
             is_label = (
                 last.intent.verb in CLICKS
+                and not self._follower.order().manner.high_risk
                 and last.grounding
                 and last.before
                 and control_of(last.grounding, last.before)

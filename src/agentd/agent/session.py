@@ -24,7 +24,10 @@ from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.loop import Loop
 from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.plan import Plan
+from agentd.agent.planning.wiring import planning_player
+from agentd.agent.player import Player
 from agentd.agent.records import GAME_LOG, RunRecord
+from agentd.agent.roles import Roles
 from agentd.agent.scoring import Scorer
 from agentd.agent.sending import Sender
 from agentd.agent.senses import Senses
@@ -36,9 +39,6 @@ from agentd.agent.verification import Verifier
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
 from agentd.inference.embeddings import Embedder
-from agentd.inference.local import open_model
-from agentd.inference.model import Model
-from agentd.inference.presets import load_preset
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.windows import Desktop
@@ -56,17 +56,17 @@ class Session:
     def __init__(self, plan: Plan, state: RunState, board: StatusBoard) -> None:
         self._plan, self._state = plan, state
         self.on_tick: list[Callable[[float], None]] = [board.note_tick]
-        self._arbiter = Arbiter.for_preset(load_preset(plan.model))
-        self._models: list[Model] = []
+        self._arbiter: Arbiter | None = None
+        self._roles = Roles(plan)
         self._readings: dict[str, float | None] = dict.fromkeys(plan.config.sensors)
         self._senses: Senses | None = None
         self.game: Game | None = None
-        self.loop: Loop | None = None
+        self.loop: Player | None = None
         board.live = self._live
 
     @property
     def model_calls(self) -> int:
-        return sum(model.calls for model in self._models)
+        return self._roles.calls
 
     def view(self) -> tuple[Frame | None, Observation | None]:
         return (self._senses.frame, self._senses.observation) if self._senses else (None, None)
@@ -91,8 +91,11 @@ class Session:
         senses.on_tick.append(self._note_tick)
         course = self._course(stack, game, senses, localizer, record)
         ready_by = game.launched_at + _START_UP_S if game.launched_at else 0
-        follower = Follower(plan.task, course, plan.config.grounding, ready_by)
-        self.loop = Loop(follower, "back" in plan.config.controls)
+        if plan.task.steps:
+            follower = Follower(plan.task, course, plan.config.grounding, ready_by)
+            self.loop = Loop(follower, "back" in plan.config.controls)
+        else:
+            self.loop = planning_player(plan, course, self._roles, self._embedder, ready_by)
 
     async def play(self) -> Ending:
         """The first to end decides: the stop, the tick, or the steps."""
@@ -110,12 +113,11 @@ class Session:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _localizer(self, stack: ExitStack) -> Localizer:
-        first, second = self._plan.model, self._plan.config.models.independent
-        for name in dict.fromkeys(filter(None, (first, second))):  # roles that name one model share it
-            self._models.append(stack.enter_context(closing(open_model(name))))
-        independent = self._models[1] if len(self._models) > 1 else None
+        roles = self._roles
+        roles.open(stack)
+        self._arbiter, self._embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
         return Localizer(
-            self._models[0], Embedder(), self._arbiter, independent_model=independent, cache=True
+            roles.localizer, self._embedder, self._arbiter, independent_model=roles.independent, cache=True
         )
 
     def _new_judge(self, perceiver: Perceiver) -> Judge:
@@ -143,7 +145,7 @@ class Session:
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)
         validator = Validator(senses, self._judge, state)
-        return Course(senses, aimer, stepper, validator, Scorer(self._arbiter, aimer), record)
+        return Course(senses, aimer, stepper, validator, Scorer(localizer.arbiter, aimer), record)
 
     async def _until_stopped(self) -> Ending:
         limit, began = self._plan.max_seconds, time.perf_counter()
@@ -168,5 +170,5 @@ class Session:
             listener(seconds)
 
     def _live(self, status: Status) -> Status:
-        tallies, sensors = self._arbiter.tallies(), dict(self._readings)
+        tallies, sensors = self._arbiter.tallies() if self._arbiter else {}, dict(self._readings)
         return replace(status, tallies=tallies, model_calls=self.model_calls, sensors=sensors)

@@ -64,7 +64,7 @@ class Stepper:
     def __init__(
         self, senses: Senses, aimer: Aimer, guard: Guard, sender: Sender, verifier: Verifier, state: RunState
     ) -> None:
-        self._senses, self._aimer, self._guard, self._sender = senses, aimer, guard, sender
+        self._senses, self._aimer, self.guard, self._sender = senses, aimer, guard, sender
         self._state, self.verifier = state, verifier
         self._pointer_is_free = False
         """No step wants the pointer where it is."""
@@ -166,7 +166,7 @@ class Stepper:
             if earlier is None or earlier.point != points[0]:
                 _log_aim(grounding, seen)
             if attempt.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
-                self._guard.check_allowed(self._aimer.names.apply(seen), grounding.point)
+                self.guard.check_allowed(self._aimer.names.apply(seen), grounding.point)
         return seen, points
 
     async def _approach(

@@ -79,6 +79,7 @@ def ground(
     if as_json:
         say(json.dumps(answer))
     elif point := answer["point"]:
-        say(f"{tuple(point)} '{answer['label']}', by {answer['path']}, confidence {answer['confidence']:.2f}")
+        label = f" '{answer['label']}'" if answer["label"] else ""
+        say(f"{tuple(point)}{label}, by {answer['path']}, confidence {answer['confidence']:.2f}")
     else:
         say(f"not found: {answer['reason']}")

@@ -57,7 +57,8 @@ def run(
 ) -> None:
     """Play a task in a game."""
     from agentd.agent.config.catalog import choose_config
-    from agentd.agent.plan import Plan, choose_task
+    from agentd.agent.goals import choose_task
+    from agentd.agent.plan import Plan
     from agentd.inference.presets import load_preset
 
     if max_seconds is not None and not 0 < max_seconds < math.inf:

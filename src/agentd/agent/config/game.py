@@ -1,28 +1,20 @@
 """The whole of a game's config."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from agentd.actuation.keys import Chord, barred, parse_chord
 from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, beside_config
+from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words
 from agentd.agent.config.intents import Verb
+from agentd.agent.config.models import Models
 from agentd.agent.config.tasks import Launch, Step, Task
 from agentd.tomlfile import suggestion
 
 FORMAT = 1
 _Side = Annotated[int, Field(ge=16, le=16_384)]
-
-
-def _model(name: str, info: ValidationInfo) -> str:
-    is_file = name.casefold().endswith(".toml") or len(Path(name).parts) > 1
-    return beside_config(name, info) if is_file else name.casefold()
-
-
-ModelName = Annotated[Words, AfterValidator(_model)]
 
 
 class Window(ConfigTable):
@@ -42,16 +34,6 @@ class Window(ConfigTable):
     def __str__(self) -> str:
         fields = self.model_dump(by_alias=True, exclude_none=True, exclude={"size"})
         return " and ".join(f"{key} '{value}'" for key, value in fields.items())
-
-
-class Models(ConfigTable):
-    """Each is a preset's name or a preset file."""
-
-    planned = frozenset({"policy", "validator"})
-
-    default: ModelName = "tiny"
-    localizer: ModelName | None = Field(None, description="The model that finds targets.")
-    independent: ModelName | None = Field(None, description="The model that checks high-risk clicks.")
 
 
 class Grounding(ConfigTable):

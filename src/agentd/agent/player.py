@@ -1,0 +1,19 @@
+"""What a run needs from whatever takes its steps."""
+
+from typing import Protocol
+
+from agentd.agent.outcome import Ending
+
+
+class Player(Protocol):
+    @property
+    def steps_taken(self) -> int: ...
+
+    @property
+    def current(self) -> tuple[int, str] | None:
+        """The number and the words of the step that is under way."""
+
+    async def play(self) -> Ending: ...
+
+    async def rehearse(self) -> Ending:
+        """Finds the first action's target, and sends nothing."""
