@@ -16,6 +16,7 @@ class Plan:
     task: Task
     model: str
     max_seconds: float | None
+    max_actions: int | None
     headless: bool
     overlay: Literal["beside", "over"] | None
     dry_run: bool

@@ -24,7 +24,12 @@ def run(
     window: Window = None,
     task: Annotated[str | None, typer.Option(metavar="NAME", help="The task; the first by default.")] = None,
     goal: Annotated[
-        str | None, typer.Option(metavar="TEXT", help='What to do: "click Options, then click Sound".')
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help='What to achieve, such as "turn off the music"; '
+            'or steps: "click Options, then click Sound".',
+        ),
     ] = None,
     until_text: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Words that are on screen once the goal is reached.")
@@ -32,6 +37,10 @@ def run(
     model: Model = None,
     max_seconds: Annotated[
         float | None, typer.Option(metavar="N", help="Give up after playing this long.")
+    ] = None,
+    max_actions: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Give up after this many actions; 40 for a goal by default."),
     ] = None,
     headless: Annotated[
         bool, typer.Option("--headless", help="Play on a private, invisible display.")
@@ -79,6 +88,7 @@ def run(
         task=chosen,
         model=model,
         max_seconds=max_seconds,
+        max_actions=max_actions,
         headless=headless,
         overlay=None if no_overlay or headless else overlay,
         dry_run=dry_run,
