@@ -46,6 +46,10 @@ def _line(event: Event) -> str | None:
             return f"Playing in '{event['title']}'"
         case "step":
             return f"{event['step']:>3}. {event['intent']}"
+        case "plan":
+            return f"     {event['text']}"
+        case "shortest_path":
+            return f"\n{event['text']}"
         case "aimed":
             what = f"mark {event['mark']} '{event['label']}'" if event["mark"] else "a point"
             x, y = event["point"]

@@ -24,7 +24,7 @@ from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.loop import Loop
 from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.plan import Plan
-from agentd.agent.planning.wiring import planning_player
+from agentd.agent.planning.wiring import planning_player, prepare
 from agentd.agent.player import Player
 from agentd.agent.records import GAME_LOG, RunRecord
 from agentd.agent.roles import Roles
@@ -115,6 +115,7 @@ class Session:
     def _localizer(self, stack: ExitStack) -> Localizer:
         roles = self._roles
         roles.open(stack)
+        prepare(self._plan, roles)
         self._arbiter, self._embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
         return Localizer(
             roles.localizer, self._embedder, self._arbiter, independent_model=roles.independent, cache=True

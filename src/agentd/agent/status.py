@@ -15,6 +15,7 @@ Tallies = Mapping[str, Mapping[str, tuple[int, int]]]
 """Scene class, then path, to (won, lost)."""
 
 _TICKS = 60
+_LISTED_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Status:
     goal: str = ""
     model: str = ""
     steps: tuple[str, ...] = ()
+    first_step: int = 1
+    """The number of the first of `steps`. A long run without written steps lists only its latest."""
     step: int = 0
     """Counts from 1. One past the last step is the Validator's turn."""
     verdicts: Mapping[int, str] = field(default_factory=dict)
@@ -65,6 +68,7 @@ class StatusBoard:
 
     def __init__(self, state: RunState, first: Status) -> None:
         self._state, self._status = state, first
+        self._planned = not first.steps
         self._began = time.perf_counter()
         self._ticks: deque[tuple[float, float]] = deque(maxlen=_TICKS)
         self.live: Callable[[Status], Status] = lambda status: status
@@ -81,6 +85,7 @@ class StatusBoard:
             case "attached":
                 now = replace(now, state="running", detail="")
             case "step":
+                now = _with_step(now, event["step"], event["intent"]) if self._planned else now
                 now = replace(now, step=event["step"], target=None)
             case "aimed":
                 now = replace(now, target=Target(**{name: event[name] for name in Target.__annotations__}))
@@ -109,3 +114,13 @@ class StatusBoard:
                 status, timings=timings, tick_hz=(len(ticks) - 1) / (time.perf_counter() - ticks[0][0])
             )
         return status
+
+
+def _with_step(status: Status, number: int, intent: str) -> Status:
+    missing = number - status.first_step + 1 - len(status.steps)
+    if missing <= 0:
+        return status
+    steps = (*status.steps, *[""] * (missing - 1), intent)[-_LISTED_STEPS:]
+    first = number - len(steps) + 1
+    verdicts = {step: verdict for step, verdict in status.verdicts.items() if step >= first}
+    return replace(status, steps=steps, first_step=first, verdicts=verdicts)

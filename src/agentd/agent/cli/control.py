@@ -44,9 +44,9 @@ def _state(now: dict[str, Any]) -> str:
 
 
 def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
-    step, steps = now["step"], now["steps"]
+    step, steps = now["step"], dict(enumerate(now["steps"], now.get("first_step", 1)))
     stop_key, pause_key = now["stop_key"].title(), now["pause_key"].title()
-    doing = f"{step} of {len(steps)}: {steps[step - 1]}" if 0 < step <= len(steps) else "checking the result"
+    doing = f"{step} of {max(steps)}: {steps[step]}" if step in steps else "checking the result"
     return [
         ("state", _state(now)),
         ("game", now["game"]),

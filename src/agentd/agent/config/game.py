@@ -131,8 +131,6 @@ class GameConfig(ConfigTable):
                 hint = suggestion(entry, names)
                 yield f"require_independent: '{entry}' matches no layout, section or verb.{hint}"
         for name, task in self.tasks.items():
-            if not task.steps:
-                yield f"tasks.{name} has no steps, and this version cannot plan its own."
             for number, step in enumerate(task.steps, 1):
                 if step.hints.independent_grounding and step.intent and not step.intent.targets:
                     yield f"tasks.{name}.steps[{number}] has no target for independent_grounding to check."

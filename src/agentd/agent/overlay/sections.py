@@ -70,16 +70,18 @@ def plan(sheet: Sheet, status: Status) -> None:
     lines = sheet.room // sheet.line
     sheet.paragraph(status.goal, Style(size=1, bold=True), max(1, min(3, (lines + 1) // 3)))
     sheet.y += 3
-    if not (count := len(status.steps)):
+    if not (steps := dict(enumerate(status.steps, status.first_step))):
         return
-    current = max(1, min(status.step, count))
+    count, dropped = max(steps), status.first_step - 1
+    current = max(status.first_step, min(status.step, count))
     if lines > 5:
         sheet.row("VALIDATING" if status.step > count else f"STEP {current} OF {count}", CAPTION)
     indent = sheet.measure(f"{count}") + sheet.line + 2 * _PAD
     rows = max(1, sheet.room // sheet.line)
-    in_full = sheet.wrap(status.steps[current - 1], BODY, min(rows, 2), sheet.width - indent - _PAD)
-    for number in steps_in_view(current, count, rows - len(in_full) + 1):
-        _step(sheet, status, number, in_full if number == current else [status.steps[number - 1]], indent)
+    in_full = sheet.wrap(steps[current], BODY, min(rows, 2), sheet.width - indent - _PAD)
+    for row in steps_in_view(current - dropped, len(steps), rows - len(in_full) + 1):
+        number = row + dropped
+        _step(sheet, status, number, in_full if number == current else [steps[number]], indent)
 
 
 def steps_in_view(current: int, count: int, rows: int) -> range:
