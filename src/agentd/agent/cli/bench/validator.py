@@ -1,5 +1,51 @@
 """`agentd bench validator`."""
 
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from agentd.agent.cli.bench.grounding import INTERRUPTED, Models
+from agentd.agent.cli.configs import Json
+from agentd.agent.narrator import say
+from agentd.folders import runs_folder
+
+Claims = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[CLAIMS]",
+        help='Your own cases, beside the drawn ones: JSON lines {"image", "goal", "complete"}.',
+    ),
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="For the screens, answers and results.json.")]
+Save = Annotated[bool, typer.Option("--save", help="Make the result the model's calibration for runs.")]
+Whole = Annotated[
+    bool, typer.Option("--whole", help="Calibrate to the end, even with no threshold in reach.")
+]
+
 app = typer.Typer()
+
+
+@app.command()
+def validator(
+    claims: Claims = None,
+    models: Models = None,
+    out: Out = None,
+    save: Save = False,
+    whole: Whole = False,
+    as_json: Json = False,
+) -> None:
+    """Measure whether a model can be trusted to say that a goal is reached. Run it again to resume."""
+    out = out or runs_folder().with_name("bench") / "validator"
+    try:
+        from agentd.agent.evaluation.judging.benchmark import CASES, RESULTS, Request, run_benchmark
+        from agentd.agent.evaluation.judging.table import tabulate
+
+        results = run_benchmark(Request(out, models or ["tiny"], claims, save, whole))
+    except KeyboardInterrupt:
+        say(f"Interrupted. The answers so far are in {out}; run the same command to go on.", sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    say(json.dumps(results) if as_json else tabulate(results))
+    say(f"Wrote {out / RESULTS} and {out / CASES}", sys.stderr)

@@ -1,0 +1,1 @@
+"""The model Validator: judges a goal in plain words, if the model has earned the right to."""

@@ -1,0 +1,1 @@
+"""Labelled goals on screens that we draw, so that a model can be calibrated on any computer."""
