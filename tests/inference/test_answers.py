@@ -153,3 +153,10 @@ def test_the_framing_can_come_from_the_models_template(model):
     with contextlib.closing(LocalModel(model.preset.model_copy(update={"chat": None}))) as templated:
         answer = templated.ask(question)
     assert answer.log_likelihoods == pytest.approx(model.ask(question).log_likelihoods, abs=NATS)
+
+
+def test_writing_stops_once_the_choice_is_determined(model):
+    grammar = 'root ::= "Paris, which lies on the Seine" | "Rome, which lies on the Tiber"'
+    answer = model.ask(Question(CAPITAL, grammar, max_tokens=1))
+    assert answer.text == "Paris, which lies on the Seine"
+    assert answer.probability > 0.5

@@ -34,16 +34,23 @@ class Handler(http.server.BaseHTTPRequestHandler):
         name = self.path.rpartition("/")[2]
         self.server.requests.append((self.command, name))
         body = self.server.files.get(name)
-        self.send_response(404 if body is None else 200)
+        if "/tree/" in self.path and self.server.files:
+            body = json.dumps([{"type": "file", "path": n, "size": 1, "oid": "0"} for n in self.server.files])
+            body = body.encode()
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
+        self.send_response(404 if body is None else 206 if start else 200)
         body = body or b""
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
-        self.send_header("Content-Length", str(self.server.claimed_size or len(body)))
+        self.send_header("Content-Length", str(self.server.claimed_size or len(body) - start))
+        if start:
+            self.server.starts.append(start)
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
         self.end_headers()
-        return body
+        return body[start:]
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        self.wfile.write(self.server.in_transit(self.do_HEAD()))
 
     def log_message(self, *_):
         pass
@@ -53,6 +60,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def hub():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests, server.claimed_size = {"a.gguf": b"w" * 2_000_000}, [], None
+        server.starts, server.in_transit = [], lambda body: body
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -153,6 +161,27 @@ def test_no_such_file(hub, start):
     assert "a.gguf from some/one: the hub has no such file" in failure(start(hub.server_port))
 
 
+def test_a_missing_file_is_answered_with_those_that_are_there(hub, start):
+    hub.files = {"a-Q4.gguf": b"w", "README.md": b"r"}
+    assert failure(start(hub.server_port)).endswith("preset file: a-Q4.gguf.")
+
+
+def test_a_damaged_download_is_not_kept(hub, start, tmp_path):
+    hub.in_transit = lambda body: b"x" + body[1:]
+    assert "arrived damaged" in failure(start(hub.server_port))
+    assert not list(tmp_path.rglob("a.gguf*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_download_resumes_in_a_later_process(hub, start, tmp_path):
+    content = hub.files["a.gguf"] = np.random.default_rng(0).bytes(2_000_000)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))"
+    assert "Make room there" in failure(start(hub.server_port, before=limit))
+    start(hub.server_port).communicate()
+    assert hub.starts == [500_000]
+    assert [file.read_bytes() == content for file in tmp_path.rglob("a.gguf*")] == [True]
+
+
 def test_a_download_that_is_cut_off_is_not_kept(hub, start, tmp_path):
     hub.claimed_size = 3_000_000
     no_pauses = "import time; time.sleep = lambda seconds: None"
@@ -164,9 +193,3 @@ def test_a_file_too_large_for_the_disk_is_not_begun(hub, start):
     hub.claimed_size = 10**18
     assert "Make room there" in failure(start(hub.server_port))
     assert ("GET", "a.gguf") not in hub.requests
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
-def test_a_disk_that_fills_meanwhile(hub, start):
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))"
-    assert "Make room there" in failure(start(hub.server_port, before=limit))

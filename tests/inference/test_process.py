@@ -14,7 +14,7 @@ import pytest
 
 from agentd.errors import ModelError
 from agentd.inference.local import LocalModel, open_model
-from agentd.inference.model import ModelCallError, Question
+from agentd.inference.model import CallCancelledError, ModelCallError, Question
 from agentd.inference.weights import provide_weights
 
 QUICK = Question("Say yes.", 'root ::= "yes"')
@@ -69,6 +69,30 @@ def test_killing_the_process_costs_one_call(model):
     assert model.ask(QUICK).text == "yes"
     assert model.pid != pid
     assert model.calls == calls + 2
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        LONG,
+        Question("one two three " * 1000, QUICK.grammar),
+        Question("?", QUICK.grammar, np.full((8, 8, 3), 7, np.uint8)),
+        Question("?", "", options=tuple(f"{n} and so on" * 40 for n in range(16)), max_tokens=0),
+    ],
+    ids=["writing", "reading", "seeing", "scoring"],
+)
+def test_cancelling_ends_a_call_and_keeps_the_model(model, question):
+    probe = Question("Name a city.", QUICK.grammar, options=("New York", "San Diego"))
+    before, pid = model.ask(probe), model.pid
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(model.ask, question)
+        wait_until_busy(pid)
+        model.cancel()
+        with pytest.raises(CallCancelledError):
+            call.result()
+    model.cancel()  # with nothing under way
+    assert model.ask(probe).log_likelihoods == pytest.approx(before.log_likelihoods, abs=0.35)
+    assert model.pid == pid
 
 
 def test_a_hung_process_is_replaced(model):

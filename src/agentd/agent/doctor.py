@@ -20,9 +20,10 @@ from agentd.agent.config.game import Input
 from agentd.agent.control.hotkeys import listen
 from agentd.agent.headless import private_display
 from agentd.errors import AgentdError
-from agentd.inference import hub
-from agentd.inference.presets import Preset, load_preset
-from agentd.inference.weights import CONVERSION_FORMAT
+from agentd.inference import hub, memory
+from agentd.inference.fitting import shortage
+from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
+from agentd.inference.weights import weight_paths
 from agentd.perception.windows import open_desktop, prepare_process
 
 _CHILD_SECONDS = 60
@@ -77,7 +78,8 @@ def examine(model: str) -> Iterator[Finding]:
     yield _try("text", _text)
     yield _try("embedder", _embedder)
     yield _try("model", partial(_model, model, preset))
-    yield _try("gpu", _gpu)
+    if not preset.server:
+        yield _try("gpu", _gpu)
 
 
 def _desktop() -> Iterator[Finding]:
@@ -189,7 +191,9 @@ def _text() -> str:
 def _embedder() -> str:
     from agentd.inference import embeddings
 
-    _require(embeddings.REPOSITORY, list(embeddings.FILES), embeddings.LICENCE)
+    folder = hub.repository_folder(embeddings.REPOSITORY)
+    paths = [folder / name for name in embeddings.FILES]
+    _require(embeddings.REPOSITORY, paths, embeddings.LICENCE, embeddings.SIZE_MB)
     embeddings.Embedder().embed([_SAMPLE])
     return f"{embeddings.REPOSITORY} works."
 
@@ -198,19 +202,19 @@ def _model(name: str, preset: Preset) -> str:
     from agentd.inference.local import open_model
     from agentd.inference.model import Question
 
-    if (files := preset.files).repository:
-        converted = [f"{part}-v{CONVERSION_FORMAT}.gguf" for part in ("model", "projector")]
-        named = [file for file in (files.model, files.projector) if file]
-        _require(files.repository, converted if files.convert else named, files.licence)
+    if preset.name != TINY and (reason := shortage(preset)):
+        raise _NoteError(f"A run would fall back to '{TINY}'.", reason)
+    if (files := preset.files).repository and not preset.server:
+        _require(files.repository, weight_paths(files), files.licence, files.size_mb)
     with closing(open_model(name)) as model:
         began = time.perf_counter()
         model.ask(Question("Is the sky blue?", 'root ::= "yes" | "no"'))
-        return f"'{preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
+        return f"'{model.preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
 
 
-def _require(repository: str, names: list[str], licence: str) -> None:
+def _require(repository: str, paths: list[Path], licence: str, size_mb: int | None) -> None:
     folder = hub.repository_folder(repository)
-    if all((folder / name).is_file() for name in names):
+    if all(path.is_file() for path in paths):
         return
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not _can_write(nearest):
@@ -219,8 +223,9 @@ def _require(repository: str, names: list[str], licence: str) -> None:
             "Set AGENTD_CACHE to another folder.",
         )
     free = shutil.disk_usage(nearest).free / hub.MEGABYTE
+    size = "" if size_mb is None else f"{size_mb:,} MB, "
     raise _NoteError(
-        f"{repository} (licence: {licence}) is not here yet.",
+        f"{repository} ({size}licence: {licence}) is not here yet.",
         f"The first run downloads it to {folder}, where {free:,.0f} MB are free.",
     )
 
@@ -238,7 +243,12 @@ def _gpu() -> str:
         raise _NoteError(
             f"llama-cpp-python {version} uses no GPU, which only a tiny model can do without.", remedy
         )
-    return f"llama-cpp-python {version} can put a model on the GPU."
+    if not (cards := ", ".join(card.name for card in memory.cards())):
+        raise _NoteError(
+            f"llama-cpp-python {version} finds no graphics card with memory of its own.",
+            f"Update the card's driver, or try --model {CAPABLE} on the built-in graphics.",
+        )
+    return f"llama-cpp-python {version} can put {memory.video_room_mb():,} MB on {cards}, beside a game."
 
 
 def _in_child(code: str, failure: str, remedy: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from agentd.agent.casting import Cast
 from agentd.agent.config.game import GameConfig
 from agentd.agent.config.tasks import Launch, Task
 
@@ -14,7 +15,7 @@ class Plan:
     config: GameConfig
     task_name: str | None
     task: Task
-    model: str
+    cast: Cast
     max_seconds: float | None
     max_actions: int | None
     headless: bool
@@ -24,6 +25,10 @@ class Plan:
     out: Path | None
     record_mb: float
     metrics: tuple[str, int] | None
+
+    @property
+    def model(self) -> str:
+        return self.cast.names["localizer"]
 
     @property
     def launch(self) -> Launch | None:

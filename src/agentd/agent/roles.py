@@ -3,30 +3,51 @@
 from contextlib import ExitStack, closing
 
 from agentd.agent.plan import Plan
+from agentd.errors import ModelError
 from agentd.inference.local import open_model
-from agentd.inference.model import Model
+from agentd.inference.model import CancellableModel, DoesNotFitError
+from agentd.inference.presets import TINY
 
 
 class Roles:
-    """The models are there once `open` has returned."""
+    """The models are there once `open` has returned. The Localizer's stands in for a role not needed."""
 
-    localizer: Model
-    policy: Model
-    validator: Model
-    independent: Model | None
+    localizer: CancellableModel
+    policy: CancellableModel
+    validator: CancellableModel
+    independent: CancellableModel | None
     """None unless it is another model than the Localizer's."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._models: dict[str, Model] = {}
+        self._cast = plan.cast
+        self._models: dict[str, CancellableModel] = {}
 
     @property
     def calls(self) -> int:
         return sum(model.calls for model in list(self._models.values()))
 
     def open(self, stack: ExitStack) -> None:
-        first, second = self._plan.model, self._plan.config.models.independent
-        for name in dict.fromkeys(filter(None, (first, second))):
-            self._models[name] = stack.enter_context(closing(open_model(name)))
-        self.localizer = self.policy = self.validator = self._models[first]
-        self.independent = self._models[second] if second and second != first else None
+        playing = {role: self._load(self._cast.names[role], stack) for role in list(self._cast.names)}
+        self.localizer = playing["localizer"]
+        self.policy = playing.get("policy", self.localizer)
+        self.validator = playing.get("validator", self.localizer)
+        second = playing.get("independent")
+        self.independent = None if second is self.localizer else second
+
+    def cancel(self) -> None:
+        """Ends every call under way. Safe from any thread."""
+        for model in list(self._models.values()):
+            model.cancel()
+
+    def _load(self, name: str, stack: ExitStack) -> CancellableModel:
+        if name not in self._models:
+            name = self._cast.prepare(name)
+        if name not in self._models:
+            try:
+                self._models[name] = stack.enter_context(closing(open_model(name)))
+            except ModelError as error:
+                # A model that the user named and that cannot be had is an error; one of our choosing is not.
+                if name == TINY or (self._cast.is_named(name) and not isinstance(error, DoesNotFitError)):
+                    raise
+                return self._load(self._cast.fall_back(name, str(error)), stack)
+        return self._models[name]

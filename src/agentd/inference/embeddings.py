@@ -14,6 +14,7 @@ from agentd.networks import Network
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 LICENCE = "Apache-2.0"
+SIZE_MB = 24
 DIMENSIONS = 384
 MAX_TOKENS = 128
 MAX_CHARACTERS = 1024

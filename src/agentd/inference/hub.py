@@ -1,13 +1,15 @@
-"""Fetches model files from the Hugging Face hub, once."""
+"""Fetches model files from the Hugging Face hub, once. A download resumes, and is checked before use."""
 
 import contextlib
 import errno
+import hashlib
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 import structlog
@@ -19,6 +21,21 @@ CONNECT_TIMEOUT_S = 30
 LOGGED_BAR_INTERVAL_S = 5
 MEGABYTE = 1_000_000
 REFUSALS = (401, 403, 404)
+NOT_FOUND = 404
+LISTED_FILES = 30
+PART_FORMAT = 1
+
+
+class _Remote(NamedTuple):
+    name: str
+    url: str
+    size: int | None
+    tag: str
+    """Changes with the content. For a large file, it is the SHA-256."""
+
+    def part(self, folder: Path) -> Path:
+        """Where it grows. Named after the tag, so that the halves of two versions are never joined."""
+        return folder / f"{self.name}.{hashlib.sha256(self.tag.encode()).hexdigest()[:8]}.part{PART_FORMAT}"
 
 
 def repository_folder(repository: str) -> Path:
@@ -68,26 +85,70 @@ def download(repository: str, names: Sequence[str], licence: str, folder: Path) 
     os.environ.setdefault("HF_HUB_VERBOSITY", "critical")
     import huggingface_hub as hub
 
-    for abandoned in folder.rglob("*.incomplete"):
-        abandoned.unlink()
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
-    size = 0
+    remotes = []
     for name in missing:
         # This fails at once when offline, where a download would retry for half a minute.
         with _explained(repository, name):
             url = hub.hf_hub_url(repository, name, endpoint=endpoint)
-            size += hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_S, endpoint=endpoint).size or 0
-    require_space(folder, size)
+            facts = hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_S, endpoint=endpoint)
+        remotes.append(remote := _Remote(name, url, facts.size, facts.etag or ""))
+        for part in parts(folder / name):
+            if part != remote.part(folder) or not remote.tag or part.stat().st_size > (remote.size or 0):
+                part.unlink()
+    size = sum(remote.size or 0 for remote in remotes)
+    here = sum(part.stat().st_size for name in missing for part in parts(folder / name))
+    require_space(folder, size - here)
     structlog.get_logger().info(
         "downloading a model",
         model=repository,
         size=f"{size / MEGABYTE:,.0f} MB",
         licence=licence,
+        **({"resuming_from": f"{here / MEGABYTE:,.0f} MB"} if here else {}),
         notice=True,
     )
-    for name in missing:
-        with _explained(repository, name):
-            hub.hf_hub_download(repository, name, local_dir=folder, endpoint=endpoint, tqdm_class=_bar())
+    for remote in remotes:
+        with _explained(repository, remote.name):
+            _receive(remote, remote.part(folder))
+        _verify(repository, remote, remote.part(folder))
+        remote.part(folder).replace(folder / remote.name)
+
+
+def parts(file: Path) -> list[Path]:
+    """What interrupted downloads have left of this file."""
+    pattern = re.compile(re.escape(file.name) + r"\.[0-9a-f]{8}\.part\d+")
+    return [path for path in file.parent.glob("*.part*") if pattern.fullmatch(path.name)]
+
+
+def _receive(remote: _Remote, part: Path) -> None:
+    # The library's own `hf_hub_download` starts again from nothing in each process.
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils._headers import build_hf_headers
+
+    part.parent.mkdir(parents=True, exist_ok=True)
+    with part.open("ab") as file:
+        if file.tell() != remote.size:
+            http_get(
+                remote.url,
+                file,
+                resume_size=file.tell(),
+                headers=build_hf_headers(),
+                expected_size=remote.size,
+                displayed_filename=remote.name,
+                tqdm_class=_bar(),
+            )
+
+
+def _verify(repository: str, remote: _Remote, part: Path) -> None:
+    with part.open("rb") as file:
+        checksummed = re.fullmatch("[0-9a-f]{64}", remote.tag)
+        sound = not checksummed or hashlib.file_digest(file, "sha256").hexdigest() == remote.tag
+    if not sound or remote.size not in (None, part.stat().st_size):
+        part.unlink()
+        raise ModelError(
+            f"{remote.name} from {repository} arrived damaged: its size or checksum is not the hub's. "
+            "It has been deleted; run again to fetch it anew."
+        )
 
 
 def _bar() -> Any:
@@ -122,15 +183,17 @@ def _explained(repository: str, name: str) -> Iterator[None]:
             errno.EROFS,
         ):
             raise
-        raise ModelError(f"Cannot download {name} from {repository}: {_cause(error)}") from error
+        raise ModelError(f"Cannot download {name} from {repository}: {_cause(error, repository)}") from error
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, repository: str) -> str:
     from huggingface_hub.errors import OfflineModeIsEnabled
 
     if isinstance(error, OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set. Unset it for one run."
     status = getattr(getattr(error, "response", None), "status_code", None)
+    if status == NOT_FOUND and (there := _gguf_files(repository)):
+        return f"the hub has no such file. Name one of these in a preset file: {', '.join(there)}."
     if status in REFUSALS:
         return (
             f"the hub has no such file, or keeps it from you (HTTP {status}). "
@@ -138,3 +201,13 @@ def _cause(error: Exception) -> str:
         )
     detail = f"HTTP {status}" if status else str(error).partition("\n")[0][:120] or type(error).__name__
     return f"the connection failed ({detail}). Check your internet connection and proxy, and try again."
+
+
+def _gguf_files(repository: str) -> list[str]:
+    from huggingface_hub import HfApi
+
+    try:
+        names = HfApi(os.environ.get("HF_ENDPOINT", "").rstrip("/") or None).list_repo_files(repository)
+    except Exception:  # noqa: BLE001 - the listing only improves a message
+        return []
+    return [name for name in names if name.endswith(".gguf")][:LISTED_FILES]

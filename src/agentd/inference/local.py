@@ -3,22 +3,21 @@
 import dataclasses
 import threading
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
 from agentd.errors import ModelError
-from agentd.inference.model import Answer, ModelCallError, Question
+from agentd.inference.model import Answer, CallCancelledError, CancellableModel, ModelCallError, Question
+from agentd.inference.pictures import fit_picture
 from agentd.inference.presets import Preset, load_preset
 from agentd.inference.process import WorkerProcess
+from agentd.inference.server.client import ServerModel
 from agentd.inference.weights import provide_weights
 
 LOAD_TIMEOUT_S = 600
 
 
-def open_model(name_or_file: str) -> "LocalModel":
-    """Fetches the model if need be, and returns once it is loaded."""
-    model = LocalModel(load_preset(name_or_file))
+def open_model(name: str) -> CancellableModel:
+    """Takes any MODEL, a server's too. Fetches the model if need be, and returns once it can be asked."""
+    preset = load_preset(name)
+    model = ServerModel(preset) if preset.server else LocalModel(preset)
     try:
         model.start()
     except BaseException:
@@ -34,6 +33,7 @@ class LocalModel:
         self._weights = provide_weights(preset)
         self._worker: WorkerProcess | None = None
         self._closed = False
+        self._cancelled = 0  # every call up to this one
         self._turn = threading.Lock()  # held for a whole call
         self._life = threading.Lock()  # held briefly, so that no process starts behind the back of `close`
 
@@ -47,14 +47,23 @@ class LocalModel:
             self._ready_worker()
 
     def ask(self, question: Question) -> Answer:
+        with self._life:
+            call = self.calls = self.calls + 1
         if question.image is not None:
-            question = dataclasses.replace(question, image=_stretch(question.image, self.preset.image_size))
+            question = dataclasses.replace(question, image=fit_picture(question.image, self.preset))
         with self._turn:
-            self.calls += 1
-            reply: Answer | ModelError = self._ready_worker().exchange(question, self.preset.timeout_s)
+            worker = self._ready_worker()
+            self._heed_cancel(call)
+            reply: Answer | ModelError = worker.exchange((call, question), self.preset.timeout_s)
+        self._heed_cancel(call)
         if isinstance(reply, ModelError):
             raise reply
         return reply
+
+    def cancel(self) -> None:
+        self._cancelled = self.calls
+        if (worker := self._worker) and self._turn.locked():
+            worker.tell(self._cancelled)
 
     def close(self) -> None:
         with self._life:
@@ -63,6 +72,10 @@ class LocalModel:
                 worker.kill()
         with self._turn:
             self._discard_worker()
+
+    def _heed_cancel(self, call: int) -> None:
+        if call <= self._cancelled:
+            raise CallCancelledError
 
     def _ready_worker(self) -> WorkerProcess:
         with self._life:
@@ -81,11 +94,3 @@ class LocalModel:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
-
-
-def _stretch(image: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    # One axis at a time: area averaging keeps thin strokes when shrinking, but is blocky when enlarging.
-    for size, length in (((side, image.shape[0]), image.shape[1]), ((side, side), image.shape[0])):
-        method = cv2.INTER_AREA if length > side else cv2.INTER_CUBIC
-        image = np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
-    return image

@@ -11,7 +11,18 @@ from agentd.inference.presets import Preset
 
 
 class ModelCallError(ModelError):
-    """One call was lost, because the model's process died or hung. The next call starts a new one."""
+    """One call was lost, because the model's process or server died, hung or talked nonsense."""
+
+
+class DoesNotFitError(ModelError):
+    """There is too little memory to load the model."""
+
+
+class CallCancelledError(ModelCallError):
+    """`cancel` ended the call. The model is still loaded."""
+
+    def __init__(self, message: str = "The model's call was cancelled.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +32,7 @@ class Question:
     grammar: str
     """GBNF that the answer obeys."""
     image: NDArray[np.uint8] | None = None
-    """BGR, of any size. The model sees all of it, stretched to its own input size."""
+    """BGR, of any size. The model sees all of it, at the size that its preset gives."""
     options: tuple[str, ...] = ()
     """Answers whose likelihood is wanted too."""
     max_tokens: int = 64
@@ -49,3 +60,13 @@ class Model(Protocol):
 
     def close(self) -> None:
         """Safe from any thread; a call under way ends with `ModelCallError`."""
+
+
+class CancellableModel(Model, Protocol):
+    """What `open_model` gives. A wrapper that only changes the preset need not be one."""
+
+    def cancel(self) -> None:
+        """Ends the calls under way with `CallCancelledError`, and no later one.
+
+        Safe from any thread, and never blocks.
+        """

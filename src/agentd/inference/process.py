@@ -50,6 +50,7 @@ class WorkerProcess:
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
         self._hung = False
+        self._sending = threading.Lock()
 
     @property
     def pid(self) -> int:
@@ -66,8 +67,7 @@ class WorkerProcess:
         watchdog.daemon = True
         watchdog.start()
         try:
-            pickle.dump(request, self._requests)
-            self._requests.flush()
+            self._send(request)
             return pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             self.kill()
@@ -77,6 +77,15 @@ class WorkerProcess:
             raise
         finally:
             watchdog.cancel()
+
+    def tell(self, message: object) -> None:
+        """Sends what has no reply. From a thread of its own, since the pipe of a hung worker blocks."""
+
+        def send() -> None:
+            with contextlib.suppress(OSError, ValueError):  # the worker has gone
+                self._send(message)
+
+        threading.Thread(target=send, daemon=True).start()
 
     def kill(self) -> None:
         """Safe from any thread."""
@@ -88,6 +97,11 @@ class WorkerProcess:
         for file in (self._requests, self._replies, self._chatter):
             with contextlib.suppress(OSError):  # an unsent request has nowhere to go
                 file.close()
+
+    def _send(self, message: object) -> None:
+        with self._sending:
+            pickle.dump(message, self._requests)
+            self._requests.flush()
 
     def _give_up(self) -> None:
         self._hung = True

@@ -1,4 +1,4 @@
-"""Finds, fetches or makes the GGUF files that a preset names."""
+"""Finds, fetches, makes or removes the GGUF files that a preset names."""
 
 import shutil
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ import structlog
 
 from agentd.errors import ModelError
 from agentd.inference import hub
-from agentd.inference.presets import Preset
+from agentd.inference.presets import Files, Preset
 
 # In the converted files' names. Raise it when the conversion changes, so that old files are not used.
 CONVERSION_FORMAT = 1
+SOURCE_FOLDER = "source"
 
 
 @dataclass(frozen=True)
@@ -20,33 +21,65 @@ class Weights:
     projector: Path | None = None
 
 
+def weight_paths(files: Files) -> list[Path]:
+    """Where the model and its projector are, or will be."""
+    names = [name for name in (files.model, files.projector) if name]
+    if files.convert:
+        names = [f"{part}-v{CONVERSION_FORMAT}.gguf" for part in ("model", "projector")]
+    folder = hub.repository_folder(files.repository) if files.repository else Path()
+    return [folder / name for name in names]
+
+
+def is_here(files: Files) -> bool:
+    return all(path.is_file() for path in weight_paths(files))
+
+
 def provide_weights(preset: Preset) -> Weights:
     files = preset.files
-    names = [name for name in (files.model, files.projector) if name]
+    paths = weight_paths(files)
     if files.repository is None:
-        for name in names:
-            if not Path(name).is_file():
-                raise ModelError(f"There is no file {name}. Correct [files] in the preset '{preset.name}'.")
-        return Weights(*map(Path, names))
+        for path in paths:
+            if not path.is_file():
+                raise ModelError(f"There is no file {path}. Correct [files] in the preset '{preset.name}'.")
+    elif not files.convert:
+        hub.fetch(files.repository, [name for name in (files.model, files.projector) if name], files.licence)
+    elif not is_here(files):
+        with hub.writing(hub.repository_folder(files.repository)):
+            if not is_here(files):  # another process may have made them meanwhile
+                _download_and_convert(files.repository, files.licence, *paths)
+    return Weights(*paths)
+
+
+def downloaded(files: Files) -> list[Path]:
+    """All that is here of a model from the hub, unfinished downloads included. Never the user's own files."""
+    if not files.repository:
+        return []
+    found = [file for path in weight_paths(files) for file in (path, *hub.parts(path))]
     if files.convert:
-        return _converted(files.repository, files.licence)
-    return Weights(*hub.fetch(files.repository, names, files.licence))
+        found += (hub.repository_folder(files.repository) / SOURCE_FOLDER).rglob("*")
+    return [file for file in found if file.is_file()]
 
 
-def _converted(repository: str, licence: str) -> Weights:
-    folder = hub.repository_folder(repository)
-    model, projector = (folder / f"{part}-v{CONVERSION_FORMAT}.gguf" for part in ("model", "projector"))
-    if not (model.is_file() and projector.is_file()):
-        with hub.writing(folder):
-            if not (model.is_file() and projector.is_file()):  # another process may have made them meanwhile
-                _download_and_convert(repository, licence, model, projector)
-    return Weights(model, projector)
+def remove_weights(files: Files) -> int:
+    """Returns the bytes freed."""
+    if not (files.repository and downloaded(files)):
+        return 0
+    with hub.writing(hub.repository_folder(files.repository)):
+        sizes = {file: file.stat().st_size for file in downloaded(files)}
+        for file in sizes:
+            try:
+                file.unlink()
+            except OSError as error:
+                raise ModelError(
+                    f"Cannot delete {file}: {error.strerror}. Stop whatever is using the model."
+                ) from error
+    return sum(sizes.values())
 
 
 def _download_and_convert(repository: str, licence: str, model: Path, projector: Path) -> None:
     from agentd.inference import conversion  # slow to import, and needed once
 
-    source = model.parent / "source"
+    source = model.parent / SOURCE_FOLDER
     source.mkdir(exist_ok=True)
     hub.download(repository, conversion.SOURCES, licence, source)
     hub.require_space(source, sum((source / name).stat().st_size for name in conversion.SOURCES))

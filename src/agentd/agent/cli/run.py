@@ -15,7 +15,13 @@ Game = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="A known gam
 Window = Annotated[
     str | None, typer.Option(metavar="TITLE", help="Part of a window's title; needs no config.")
 ]
-Model = Annotated[str | None, typer.Option(metavar="MODEL", help="A preset's name, or a preset file.")]
+Model = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="A preset's name (see `agentd models list`), or a preset file."),
+]
+ModelUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Ask llama-server, or another OpenAI-style server.")
+]
 
 
 def run(
@@ -35,6 +41,7 @@ def run(
         str | None, typer.Option(metavar="TEXT", help="Words that are on screen once the goal is reached.")
     ] = None,
     model: Model = None,
+    model_url: ModelUrl = None,
     max_seconds: Annotated[
         float | None, typer.Option(metavar="N", help="Give up after playing this long.")
     ] = None,
@@ -65,10 +72,11 @@ def run(
     ] = "127.0.0.1",
 ) -> None:
     """Play a task in a game."""
+    from agentd.agent.casting import Cast
     from agentd.agent.config.catalog import choose_config
     from agentd.agent.goals import choose_task
     from agentd.agent.plan import Plan
-    from agentd.inference.presets import load_preset
+    from agentd.inference.presets import model_name
 
     if max_seconds is not None and not 0 < max_seconds < math.inf:
         raise UsageError("--max-seconds must be above 0.")
@@ -78,15 +86,12 @@ def run(
     task_name, chosen = choose_task(config, task, goal, until_text)
     for doubt in config.doubts():
         say(f"warning: {doubt}", sys.stderr)
-    model = model or config.models.localizer or config.models.default
-    for preset in filter(None, (model, config.models.independent)):
-        load_preset(preset)
     plan = Plan(
         game=name,
         config=config,
         task_name=task_name,
         task=chosen,
-        model=model,
+        cast=Cast(config.models, chosen, model_name(model, model_url)),
         max_seconds=max_seconds,
         max_actions=max_actions,
         headless=headless,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentd.agent.cli.configs import Json
-from agentd.agent.cli.run import Model
+from agentd.agent.cli.run import Model, ModelUrl
 from agentd.agent.narrator import say
 from agentd.errors import UsageError
 
@@ -49,12 +49,13 @@ def schema() -> None:
     say(schema_text().rstrip())
 
 
-def doctor(model: Model = None, as_json: Json = False) -> None:
+def doctor(model: Model = None, model_url: ModelUrl = None, as_json: Json = False) -> None:
     """Try all that a run needs, and say how to mend what fails."""
     from agentd.agent.doctor import Level, examine
+    from agentd.inference.presets import AUTO, model_name
 
     findings = []
-    for finding in examine(model or "tiny"):
+    for finding in examine(model_name(model, model_url) or AUTO):
         findings.append(finding)
         if not as_json:
             say(f"{finding.level:<8} {finding.name:<9} {finding.detail} {finding.remedy}".rstrip())

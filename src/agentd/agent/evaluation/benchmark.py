@@ -22,6 +22,7 @@ from agentd.grounding.calibration import calibrated
 from agentd.inference.local import open_model
 from agentd.inference.model import Model
 from agentd.inference.presets import Preset, load_preset
+from agentd.inference.server.discovery import identify
 
 FORMAT = 1
 ANSWERS, RESULTS, CHART = "answers.jsonl", "results.json", "chart.svg"
@@ -41,7 +42,7 @@ class Request:
 
 def run_benchmark(request: Request, load: Callable[[str], Model] = open_model) -> Figures:
     """Returns what it wrote to results.json."""
-    presets = {name: load_preset(name) for name in request.models}
+    presets = {name: identify(load_preset(name)) for name in request.models}
     methods = {name: choose_methods(request.paths, preset) for name, preset in presets.items()}
     try:
         request.out.mkdir(parents=True, exist_ok=True)

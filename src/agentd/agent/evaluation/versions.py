@@ -42,7 +42,8 @@ def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> s
 
 def _local_files(preset: Preset) -> list[tuple[int, int]]:
     """A model retrained in place keeps its path."""
-    names = () if preset.files.repository else (preset.files.model, preset.files.projector)
+    files = preset.files
+    names = (files.model, files.projector) if not (files.repository or preset.server) else ()
     stats = [Path(name).stat() for name in names if name and Path(name).is_file()]
     return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
 

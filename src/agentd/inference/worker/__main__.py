@@ -1,4 +1,7 @@
-"""Reads a preset and its weights, then questions, from stdin. Writes one reply to each, all as pickles."""
+"""Reads a preset and its weights, then numbered questions, from stdin. Writes one reply to each.
+
+All are pickles. A bare number cancels the calls up to that one.
+"""
 
 import os
 import pickle
@@ -9,22 +12,25 @@ import threading
 from typing import Any, BinaryIO
 
 from agentd.errors import ModelError
+from agentd.inference.worker.calls import Calls
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, replies = _take_pipes()
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    calls = Calls()
+    threading.Thread(target=_listen, args=(requests, inbox, calls), daemon=True).start()
     try:
-        engine = _load(*inbox.get())
+        engine = _load(*inbox.get(), calls)
     except ModelError as error:
         _reply(replies, error)
         os._exit(1)
     _reply(replies, None)
     while True:
+        calls.current, question = inbox.get()
         try:
-            _reply(replies, engine.answer(inbox.get()))
+            _reply(replies, engine.answer(question))
         except ModelError as error:
             _reply(replies, error)
 
@@ -37,11 +43,14 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return pipes
 
 
-def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
+def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any], calls: Calls) -> None:
     """The pipe closes however the parent ends, and this thread sees that even in the middle of a call."""
     try:
         while True:
-            inbox.put(pickle.load(requests))
+            if isinstance(request := pickle.load(requests), int):
+                calls.cancel_up_to(request)
+            else:
+                inbox.put(request)
     finally:
         os._exit(0)
 

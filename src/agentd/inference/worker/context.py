@@ -1,5 +1,6 @@
 """Runs the language model, and keeps what it has read for the next prompt that begins alike."""
 
+import ctypes
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
+from agentd.inference.model import CallCancelledError, DoesNotFitError
+from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.native import NativeLog
 from agentd.inference.worker.vision import Tile
 from agentd.networks import worker_threads
@@ -17,6 +20,8 @@ BATCH = 512
 PROMPT = 0  # the sequence that holds the prompt; options branch off it
 BRANCHES = 16
 EVERYTHING = -1
+ABORTED = 2  # a status of llama_decode
+LONG_BATCH = 32  # tokens; to ask after every operation whether to abort would slow a shorter one
 
 Part = int | Tile
 LogProbabilities = NDArray[np.float32]
@@ -34,7 +39,7 @@ def token_count(parts: Sequence[Part]) -> int:
 
 
 class Context:
-    def __init__(self, model: Any, size: int, vocabulary_size: int, log: NativeLog) -> None:
+    def __init__(self, model: Any, size: int, vocabulary_size: int, log: NativeLog, calls: Calls) -> None:
         settings = llama_cpp.llama_context_default_params()
         settings.n_ctx = size
         settings.n_batch = settings.n_ubatch = BATCH
@@ -43,7 +48,7 @@ class Context:
         settings.n_threads = settings.n_threads_batch = worker_threads()
         self._handle: Any = llama_cpp.llama_init_from_model(model, settings)
         if not self._handle:
-            raise ModelError(
+            raise DoesNotFitError(
                 f"The model does not fit in memory ({log.cause()}). "
                 "Lower `context` or `gpu_layers` in its preset."
             )
@@ -52,6 +57,8 @@ class Context:
         self._size = size
         self._vocabulary_size = vocabulary_size
         self._log = log
+        self._calls = calls
+        self._abort: Any = llama_cpp.ggml_abort_callback(lambda _: calls.cancelled())
         self._read: list[Part] = []
 
     def predict(self, parts: Sequence[Part]) -> LogProbabilities:
@@ -64,6 +71,7 @@ class Context:
             if isinstance(part, Tile):
                 self._append(tokens, predict=False)
                 tokens = []
+                self._watch(part.tokens)
                 self._check(part.decode(self._handle, self._position(), BATCH))
                 self._read.append(part)
             else:
@@ -136,6 +144,7 @@ class Context:
             for row, entry in enumerate(some):
                 batch.token[row], batch.pos[row], batch.seq_id[row][0], batch.logits[row] = entry
                 batch.n_seq_id[row] = 1
+            self._watch(len(some))
             self._check(llama_cpp.llama_decode(self._handle, batch))
             yield from (self._prediction(row) for row, entry in enumerate(some) if entry.predict)
 
@@ -146,7 +155,18 @@ class Context:
         shifted -= np.log(np.exp(shifted).sum())
         return shifted
 
+    def _watch(self, tokens: int) -> None:
+        """Lets a cancellation stop the next batch, before it begins or within it."""
+        self._check(ABORTED if self._calls.cancelled() else 0)
+        abort = self._abort if tokens >= LONG_BATCH else llama_cpp.ggml_abort_callback()
+        llama_cpp.llama_set_abort_callback(self._handle, abort, ctypes.c_void_p())
+
     def _check(self, status: int) -> None:
+        if status == ABORTED:  # what was read before stays for the next prompt
+            for sequence in range(PROMPT + 1, PROMPT + 1 + BRANCHES):
+                llama_cpp.llama_memory_seq_rm(self._memory, sequence, EVERYTHING, EVERYTHING)
+            self._keep(len(self._read))
+            raise CallCancelledError
         if status:
             self._forget()
             raise ModelError(

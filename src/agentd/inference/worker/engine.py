@@ -7,9 +7,11 @@ import llama_cpp
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from agentd.errors import ModelError
+from agentd.inference.language import Language
 from agentd.inference.model import Answer, Question
 from agentd.inference.presets import Chat, Preset
 from agentd.inference.weights import Weights
+from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.context import Context, LogProbabilities, Part, token_count
 from agentd.inference.worker.grammar import Grammar
 from agentd.inference.worker.native import NativeLog
@@ -20,7 +22,7 @@ PLACEHOLDER = "agentd-question"
 
 
 class Engine:
-    def __init__(self, preset: Preset, weights: Weights) -> None:
+    def __init__(self, preset: Preset, weights: Weights, calls: Calls) -> None:
         self._preset = preset
         self._log = NativeLog()
         llama_cpp.llama_backend_init()
@@ -28,17 +30,12 @@ class Engine:
         settings.n_gpu_layers = preset.gpu_layers if llama_cpp.llama_supports_gpu_offload() else 0
         model = llama_cpp.llama_model_load_from_file(str(weights.model).encode(), settings)
         if not model:
-            raise ModelError(
-                f"Cannot load {weights.model} ({self._log.cause()}). "
-                "Check that it is a GGUF model; delete a downloaded file to fetch it again."
-            )
+            raise self._log.load_failure(weights.model, "a GGUF model")
         self._vocabulary = Vocabulary(model)
-        self._context = Context(model, preset.context, self._vocabulary.size, self._log)
+        self._context = Context(model, preset.context, self._vocabulary.size, self._log, calls)
         self._vision: Vision | None = None
         if weights.projector:
-            self._vision = Vision(
-                weights.projector, model, self._vocabulary, settings.n_gpu_layers != 0, self._log
-            )
+            self._vision = Vision(weights.projector, model, self._vocabulary, preset, self._log, calls)
         chat = preset.chat or self._chat_from_template(model)
         self._prefix = self._vocabulary.framing(chat.prefix, first=True)
         self._suffix = self._vocabulary.framing(chat.suffix)
@@ -62,9 +59,7 @@ class Engine:
             )
         prediction = self._context.predict(prompt)
         scores = tuple(self._context.score(prediction, options))
-        text, probability = (
-            self._write(prompt, prediction, grammar, question.max_tokens) if grammar else ("", 1.0)
-        )
+        text, probability = self._write(prompt, prediction, grammar, question) if grammar else ("", 1.0)
         return Answer(text, probability, scores)
 
     def _prompt(self, question: Question) -> list[Part]:
@@ -77,9 +72,10 @@ class Engine:
         return [*self._prefix, *image, *self._vocabulary.data(question.prompt), *self._suffix]
 
     def _write(
-        self, prompt: list[Part], prediction: LogProbabilities, grammar: Grammar, budget: int
+        self, prompt: list[Part], prediction: LogProbabilities, grammar: Grammar, question: Question
     ) -> tuple[str, float]:
         parts, text, probability = list(prompt), b"", 1.0
+        language, budget = Language(question.grammar), question.max_tokens
         while True:
             token, chance = grammar.choose(prediction)
             probability *= chance
@@ -90,12 +86,17 @@ class Engine:
             text += self._vocabulary.piece(token)
             if text != self._lead.encode():  # a space of ours is not charged to the asker
                 budget -= 1
-            if budget <= 0 or grammar.exhausted():
+            # Once one sentence is left, the model has nothing more to decide.
+            if (sentence := language.completion(self._spell(text))) is not None:
+                return sentence, probability
+            if budget <= 0:
                 break
             prediction = self._context.predict(parts)
-        return text.decode(errors="replace").removeprefix(
-            self._lead
-        ), probability if grammar.complete() else 0.0
+        return self._spell(text), probability if grammar.complete() else 0.0
+
+    def _spell(self, text: bytes) -> str:
+        """Without a character that the next token has yet to finish."""
+        return text.decode(errors="ignore").removeprefix(self._lead)
 
     def _chat_from_template(self, model: Any) -> Chat:
         template = llama_cpp.llama_model_chat_template(model, None) or b""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
+from agentd.inference.gbnf import invalid
 from agentd.inference.worker.native import NativeLog
 from agentd.inference.worker.vocabulary import Vocabulary
 
@@ -27,7 +28,7 @@ class Grammar:
         self._vocabulary = vocabulary
         self._sampler: Any = llama_cpp.llama_sampler_init_grammar(vocabulary.handle, text, ROOT.encode())
         if not self._sampler:
-            raise ModelError(f"The grammar is invalid ({log.cause()}). Correct the rules: {rules!r:.200}")
+            raise invalid(log.cause(), rules)
 
     def choose(self, log_probabilities: NDArray[np.float32]) -> tuple[int | None, float]:
         """The token, or None to end the answer, and its probability among the allowed ones."""
@@ -51,14 +52,6 @@ class Grammar:
     def complete(self) -> bool:
         """The answer may end here."""
         return bool(self._allowed(np.flatnonzero(self._vocabulary.ends)).size)
-
-    def exhausted(self) -> bool:
-        """The answer must end here, so the model need not be run again."""
-        if not self.complete():
-            return False
-        tokens = np.flatnonzero(self._vocabulary.writable)
-        # Vocabularies begin with single characters, which nearly always settle it.
-        return not any(self._allowed(part).size for part in np.split(tokens, [ROUNDS[-1]]))
 
     def close(self) -> None:
         llama_cpp.llama_sampler_free(self._sampler)

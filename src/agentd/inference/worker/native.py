@@ -2,14 +2,20 @@
 
 import collections
 import ctypes
+import re
+from pathlib import Path
 from typing import Any
 
 import llama_cpp
 from llama_cpp import mtmd_cpp
 
+from agentd.errors import ModelError
+from agentd.inference.model import DoesNotFitError
+
 # GGML_LOG_LEVEL_ERROR in ggml.h. The binding's own table is out of date.
 ERROR_LEVEL = 4
 KEPT_LINES = 3
+OUT_OF_MEMORY = re.compile("(failed|unable) to allocate|out of memory", re.IGNORECASE)
 
 
 class NativeLog:
@@ -24,6 +30,16 @@ class NativeLog:
         first = self._errors[0] if self._errors else "llama.cpp gave no reason"
         self._errors.clear()
         return first.strip().partition("\n")[0][:200].rstrip(".")
+
+    def load_failure(self, path: Path, expected: str) -> ModelError:
+        if any(map(OUT_OF_MEMORY.search, self._errors)):
+            return DoesNotFitError(
+                f"{path.name} does not fit in memory ({self.cause()}). Lower `gpu_layers` in its preset."
+            )
+        return ModelError(
+            f"Cannot load {path} ({self.cause()}). "
+            f"Check that it is {expected}; delete a downloaded file to fetch it again."
+        )
 
     def _hear(self, level: int, text: bytes, _: Any) -> None:
         if level == ERROR_LEVEL:

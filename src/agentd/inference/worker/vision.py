@@ -1,9 +1,10 @@
-"""Turns an image into what the language model reads, and remembers the last one."""
+"""Turns an image into what the language model reads, and remembers the last ones."""
 
 import ctypes
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llama_cpp
 import numpy as np
@@ -11,12 +12,16 @@ from llama_cpp import mtmd_cpp
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
+from agentd.inference.presets import Preset
+from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.native import NativeLog
 from agentd.inference.worker.vocabulary import Vocabulary
 from agentd.networks import worker_threads
 
 FIRST_SLICE = "<row_1_col_1>"
 SLICE_AND_OVERVIEW = 5  # chunks: text, slice, text, overview, text
+KEPT_IMAGES = 2  # a frame is asked about with its marks and without
+OPERATIONS_BETWEEN_CHECKS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,34 +46,60 @@ class Tile:
         return status
 
 
+class Encoded(NamedTuple):
+    image: NDArray[np.uint8]
+    chunks: Any
+    parts: list[int | Tile]
+
+
 class Vision:
-    def __init__(self, path: Path, model: Any, vocabulary: Vocabulary, use_gpu: bool, log: NativeLog) -> None:
+    def __init__(
+        self, path: Path, model: Any, vocabulary: Vocabulary, preset: Preset, log: NativeLog, calls: Calls
+    ) -> None:
         settings = mtmd_cpp.mtmd_context_params_default()
-        settings.use_gpu = use_gpu
+        settings.use_gpu = llama_cpp.llama_supports_gpu_offload() and preset.gpu_layers != 0
+        if budget := preset.image_tokens:
+            settings.image_min_tokens, settings.image_max_tokens = budget.least, budget.most
+        self._calls, self._operations = calls, itertools.count()
+        self._watcher = llama_cpp.ggml_backend_sched_eval_callback(self._watch)  # must outlive every call
+        if not settings.use_gpu:  # a GPU is done soon enough, and would wait for each check
+            settings.cb_eval = self._watcher
         settings.n_threads = worker_threads()
         settings.print_timings = False
         settings.warmup = False
         self._projector: Any = mtmd_cpp.mtmd_init_from_file(str(path).encode(), model, settings)
         if not self._projector:
-            raise ModelError(
-                f"Cannot load {path} ({log.cause()}). "
-                "Check that it is this model's projector; delete a downloaded file to fetch it again."
-            )
+            raise log.load_failure(path, "this model's projector")
         self._log = log
         self._vocabulary = vocabulary
         self._width = llama_cpp.llama_model_n_embd_inp(model)
-        self._chunks: Any = None
-        self._last: tuple[NDArray[np.uint8], list[int | Tile]] | None = None
+        self._kept: list[Encoded] = []
 
     def read(self, image: NDArray[np.uint8]) -> list[int | Tile]:
         """The tiles of a BGR image, among the tokens that the model expects around them."""
-        if self._last is None or not np.array_equal(self._last[0], image):
-            self._last = None
-            self._split(np.ascontiguousarray(image[:, :, ::-1]))
-            count = mtmd_cpp.mtmd_input_chunks_size(self._chunks)
-            chunks = [mtmd_cpp.mtmd_input_chunks_get(self._chunks, index) for index in range(count)]
-            self._last = image, self._parts(chunks)
-        return self._last[1]
+        found = next((kept for kept in self._kept if np.array_equal(kept.image, image)), None)
+        found = found or self._read_anew(image)
+        self._kept = [found, *(kept for kept in self._kept if kept is not found)]
+        if len(self._kept) > KEPT_IMAGES:
+            mtmd_cpp.mtmd_input_chunks_free(self._kept.pop().chunks)
+        return found.parts
+
+    def _read_anew(self, image: NDArray[np.uint8]) -> Encoded:
+        chunks: Any = mtmd_cpp.mtmd_input_chunks_init()
+        try:
+            self._split(np.ascontiguousarray(image[:, :, ::-1]), chunks)
+            count = mtmd_cpp.mtmd_input_chunks_size(chunks)
+            parts = self._parts([mtmd_cpp.mtmd_input_chunks_get(chunks, index) for index in range(count)])
+        except ModelError:
+            mtmd_cpp.mtmd_input_chunks_free(chunks)
+            raise
+        return Encoded(image, chunks, parts)
+
+    def _watch(self, _tensor: int, asking: bool, _data: int) -> bool:
+        """llama.cpp asks of each operation whether to pause after it, and at a pause whether to go on."""
+        if asking:
+            return next(self._operations) % OPERATIONS_BETWEEN_CHECKS == 0
+        return not self._calls.cancelled()
 
     def _parts(self, chunks: list[Any]) -> list[int | Tile]:
         if len(chunks) == SLICE_AND_OVERVIEW and _text(chunks[0])[-1:] == self._vocabulary.framing(
@@ -84,10 +115,7 @@ class Vision:
             parts += _text(chunk) if is_text else [self._encode(chunk)]
         return parts
 
-    def _split(self, rgb: NDArray[np.uint8]) -> None:
-        if self._chunks:
-            mtmd_cpp.mtmd_input_chunks_free(self._chunks)
-        self._chunks = mtmd_cpp.mtmd_input_chunks_init()
+    def _split(self, rgb: NDArray[np.uint8], chunks: Any) -> None:
         pixels: Any = rgb.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
         bitmap: Any = mtmd_cpp.mtmd_bitmap_init(rgb.shape[1], rgb.shape[0], pixels)
         marker = mtmd_cpp.mtmd_default_marker()
@@ -95,12 +123,13 @@ class Vision:
             text=marker, text_len=len(marker), add_special=False, parse_special=True
         )
         bitmaps = (mtmd_cpp.mtmd_bitmap_p_ctypes * 1)(bitmap)
-        status = mtmd_cpp.mtmd_tokenize(self._projector, self._chunks, ctypes.pointer(text), bitmaps, 1)
+        status = mtmd_cpp.mtmd_tokenize(self._projector, chunks, ctypes.pointer(text), bitmaps, 1)
         mtmd_cpp.mtmd_bitmap_free(bitmap)
         self._check(status)
 
     def _encode(self, chunk: Any) -> Tile:
         self._check(mtmd_cpp.mtmd_encode_chunk(self._projector, chunk))
+        self._calls.check()  # an encoding that was cut short still reports success
         tokens = mtmd_cpp.mtmd_input_chunk_get_n_tokens(chunk)
         output: Any = mtmd_cpp.mtmd_get_output_embd(self._projector)
         embedding = np.ctypeslib.as_array(output, (tokens, self._width)).copy()
@@ -109,7 +138,8 @@ class Vision:
     def _check(self, status: int) -> None:
         if status:
             raise ModelError(
-                f"Cannot encode the image ({self._log.cause()}). Lower `image_size` in the preset."
+                f"Cannot encode the image ({self._log.cause()}). "
+                "Lower `image_size` or `image_tokens` in the preset."
             )
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from agentd.agent.cli.configs import Json
+from agentd.agent.cli.run import ModelUrl
 from agentd.agent.narrator import say
 from agentd.folders import runs_folder
 
@@ -59,6 +60,7 @@ app = typer.Typer()
 def grounding(
     corpus: Corpus = None,
     models: Models = None,
+    model_url: ModelUrl = None,
     paths: Paths = None,
     out: Out = None,
     save: Save = False,
@@ -75,9 +77,11 @@ def grounding(
         from agentd.agent.evaluation.benchmark import CHART, RESULTS, Request, run_benchmark
         from agentd.agent.evaluation.table import tabulate
         from agentd.agent.evaluation.trials import Sampling
+        from agentd.inference.presets import default_name, model_name
 
+        names = [model_name(model, model_url) or default_name() for model in models or [""]]
         sampling = Sampling(vision_targets, vision_frames, model_alone_frames, keep_answers)
-        results = run_benchmark(Request(out, corpus, models or ["tiny"], paths or [], frames, sampling, save))
+        results = run_benchmark(Request(out, corpus, names, paths or [], frames, sampling, save))
     except KeyboardInterrupt:
         say(f"Interrupted. The answers so far are in {out}; run the same command to go on.", sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

@@ -1,0 +1,55 @@
+"""A question, as the fields of a chat request."""
+
+import base64
+import re
+from typing import Any
+
+import cv2
+
+from agentd.errors import ModelError
+from agentd.inference.language import Language
+from agentd.inference.model import Question
+from agentd.inference.pictures import fit_picture
+from agentd.inference.presets import Preset
+
+MAX_LISTED_SENTENCES = 500
+AS_JSON = '\nReply in JSON, as {"answer": "..."}.'
+_TOKEN_OPENING = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]{3,}\])")
+
+Part = dict[str, Any]
+
+
+def content(question: Question, preset: Preset) -> list[Part]:
+    """The picture comes first, so that the server's cache serves each question about it."""
+    words = [text_part(defuse(question.prompt))]
+    if question.image is None:
+        return words
+    if not preset.vision:
+        raise ModelError(f"The model '{preset.name}' cannot see. Start its server with the projector.")
+    png = cv2.imencode(".png", fit_picture(question.image, preset))[1].tobytes()
+    url = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return [{"type": "image_url", "image_url": {"url": url}}, *words]
+
+
+def text_part(text: str) -> Part:
+    return {"type": "text", "text": text}
+
+
+def defuse(text: str) -> str:
+    """Servers honour control tokens anywhere in a prompt, so a space breaks up whatever could be one."""
+    return _TOKEN_OPENING.sub(r"\g<0> ", text.encode(errors="replace").decode().replace("\0", " "))
+
+
+def response_format(language: Language) -> Part:
+    answer: Part = {"type": "string"}
+    if sentences := language.sentences(MAX_LISTED_SENTENCES):
+        answer["enum"] = sentences
+    elif pattern := language.pattern():
+        answer["pattern"] = pattern
+    schema = {
+        "type": "object",
+        "properties": {"answer": answer},
+        "required": ["answer"],
+        "additionalProperties": False,
+    }
+    return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
