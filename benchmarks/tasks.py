@@ -4,6 +4,7 @@ python benchmarks/tasks.py [--runs 10] [--keep DIR] [GAME:TASK ...]
 """
 
 import argparse
+import gzip
 import json
 import os
 import re
@@ -18,6 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from agentd.folders import cache_folder
+from agentd.perception.images import read_image
+from agentd.perception.observation import Frame
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.sensors import first_number
 
 Oracle = Callable[[Path, dict[str, Any]], bool]
 
@@ -30,13 +35,33 @@ def has(file: str, pattern: str = "", exits: bool = False) -> Oracle:
     return judge
 
 
+def recruited_and_ended_five_turns(home: Path, _summary: dict[str, Any]) -> bool:
+    """The last autosave must be that of turn 6, and its replay must hold a recruit of ours."""
+    saves = sorted(home.glob(".config/wesnoth-1.16/saves/*Auto-Save?.gz"))
+    if not saves or not saves[-1].name.endswith("Save6.gz"):
+        return False
+    replay = gzip.decompress(saves[-1].read_bytes()).decode()
+    return len(re.findall(r"from_side=1\s+\[recruit\]", replay)) == 1
+
+
+def coins_shown(picture: Path) -> float:
+    """A level that is opened directly saves nothing, so this reads the whole last frame anew."""
+    frame = Frame.of(read_image(picture))
+    corner = frame.window.part((0.8, 0, 1, 0.1))
+    labels = [mark for mark in Perceiver().observe(frame).labels if corner.contains(mark.box.centre)]
+    return max((first_number(mark.text) or 0 for mark in labels), default=0)
+
+
 ORACLES: dict[str, Oracle] = {
     "openttd:euro": has(".config/openttd/openttd.cfg", "\ncurrency = EUR", exits=True),
     "openttd:save": has(".local/share/openttd/save/Unnamed, 1950-*.sav"),
     "wesnoth:skip-ai": has(".config/wesnoth-1.16/preferences", "skip_ai_moves=yes", exits=True),
     "wesnoth:campaign": has(".config/wesnoth-1.16/saves/HttT-The Elves Besieged-Auto-Save1.gz"),
+    "wesnoth:turns": recruited_and_ended_five_turns,
     "supertux:transitions": has(".local/share/supertux2/config", r"\(transitions_enabled #f\)", exits=True),
     "supertux:story": has(".local/share/supertux2/profile1/world1.stsg"),
+    "supertux:coins": lambda home, _summary: coins_shown(home / "run/last.png") > 102,
+    "mines:flag": has("m.sav", r":O4,4\s+MOVE +:4:F0,5\s+MOVE +:4:F5,2\s+MOVE +:4:O6,2\s*$"),
     "fifteen:solve": has("f.sav", r"STATEPOS:1:4\s+MOVE +:4:M2,2\s+MOVE +:4:M2,3\s+MOVE +:4:M3,3"),
     "fifteen:quit": lambda _home, summary: bool(summary["game_exit"] == 0),
 }
@@ -67,7 +92,7 @@ def play(name: str, home: Path, offline: bool = True) -> Result:
     env |= {"HOME": str(home), "AGENTD_CACHE": str(cache_folder()), "LANG": "C.UTF-8"}
     env |= {"SDL_AUDIODRIVER": "dummy", "ALSOFT_DRIVERS": "null"}
     command = [sys.executable, "-m", "agentd", "run", "--game", game, "--task", task, "--headless"]
-    command += ["--max-seconds", "180", "--out", str(home / "run")]
+    command += ["--max-seconds", "600", "--out", str(home / "run")]
     with (home / "output.txt").open("w") as output:
         prefix = without_network() if offline else []
         done = subprocess.run([*prefix, *command], env=env, cwd=home, stdout=output, stderr=output)

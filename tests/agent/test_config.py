@@ -71,7 +71,7 @@ def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
         (CLEAN.replace('window = "closed"', 'sensor = "hp", above = 1'), "no sensor 'hp'"),
         (CLEAN.replace('window = "closed"', 'image = "missing.png"'), "missing.png"),
         (CLEAN.replace('window = "closed"', 'checked = "Music"'), "'checked' is not supported"),
-        (WINDOW + "[grids]\nboard = {}", "'grids' is not supported"),
+        (WINDOW + "[grids]\nboard = {}", "grids.board.region: this is required"),
         (WINDOW + "[sensors]\na = { number = [0, 0, 1, 1], when = { sensor = 'a', above = 0 } }", "its own"),
     ],
 )

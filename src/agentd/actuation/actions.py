@@ -1,6 +1,7 @@
 """The closed set of inputs that can be sent. Points are on the frame."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal
 
 from agentd.actuation.keys import Chord
@@ -19,6 +20,17 @@ class Click:
     point: Point
     button: Button = "left"
     count: int = 1
+
+
+@dataclass(frozen=True)
+class Chase:
+    """A click on something that moves. The pointer stays on it until the button is up again."""
+
+    where: Callable[[], Point | None] = field(repr=False)
+    """Where it is at this moment, or None while it is out of sight."""
+    button: Button = "left"
+    count: int = 1
+    """0 only points at it."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,8 @@ class Look:
 
     dx: int
     dy: int
+    seconds: float = 0.0
+    """How long to spread it over; 0 for as fast as a game can follow."""
 
 
-Action = Move | Click | Drag | Scroll | Press | Hold | Type | Look
+Action = Move | Click | Chase | Drag | Scroll | Press | Hold | Type | Look

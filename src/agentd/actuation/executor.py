@@ -1,24 +1,23 @@
 """Turns actions into presses and motion, at a pace that a game can follow. All input goes through here."""
 
 import asyncio
-import math
 import time
 import unicodedata
 from contextlib import suppress
 from typing import assert_never
 
-from agentd.actuation.actions import Action, Click, Drag, Hold, Look, Move, Press, Scroll, Type
+from agentd.actuation.actions import Action, Chase, Click, Drag, Hold, Look, Move, Press, Scroll, Type
 from agentd.actuation.backends import Backend, Switch
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.held import Held, Turn
 from agentd.actuation.keys import MODIFIERS, Chord, parse_chord
+from agentd.actuation.paths import even_path, timed_path
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame, Observation
 
 _WATCH_SECONDS = 0.02  # how long a key can stay down after the game has lost the keyboard
 _STEP_SECONDS = 0.008
-_STEP_PIXELS = 20
-_FEWEST_DRAG_STEPS, _MOST_STEPS = 6, 120
+_FEWEST_DRAG_STEPS = 6
 _DOUBLE_CLICK_SECONDS = 0.06  # down and up; some games allow only 200 ms from one press to the next
 _NOTCH_SECONDS = 0.03
 _CHARACTER_SECONDS = 0.005  # text is read from the event queue, never polled
@@ -56,8 +55,11 @@ class Executor:
                     await self._hold_keys(turn, chord, seconds)
                 case Type(text):
                     await self._type(turn, text)
-                case Look(dx, dy):
-                    await self._look(turn, dx, dy)
+                case Look():
+                    await self._look(turn, action)
+                case Chase():
+                    async with self._pointer_free:
+                        await self._chase(turn, observation, action)
                 case _:
                     async with self._pointer_free:
                         await self._point(turn, action, observation.frame)
@@ -216,13 +218,40 @@ class Executor:
             self._press_button(turn, frame, click.point, button)
             await self._finish_tap(turn, down, down if left else self._hold)
 
+    async def _chase(self, turn: Turn, seen: Observation, chase: Chase) -> None:
+        with self._held.sending(turn) as backend:
+            button = backend.button(chase.button)
+        down = self._hold if chase.count == 1 else min(self._hold, _DOUBLE_CLICK_SECONDS)
+        await self._follow(turn, seen, chase, self._hold)
+        for _ in range(chase.count):
+            if (point := self._keep_up(turn, seen, chase)) is None:
+                raise RefusedError("the moving target is out of sight, or over a forbidden control")
+            self._press_button(turn, seen.frame, point, button)
+            with suppress(RefusedError):  # the click is out, and may have ended the target or the game
+                await self._follow(turn, seen, chase, down)
+            self._held.release(turn)
+            await self._wait(turn, down)
+
+    async def _follow(self, turn: Turn, seen: Observation, chase: Chase, seconds: float) -> None:
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            self._keep_up(turn, seen, chase)
+            await self._wait(turn, _STEP_SECONDS)
+
+    def _keep_up(self, turn: Turn, seen: Observation, chase: Chase) -> Point | None:
+        point = chase.where()
+        if point is None or self._guard.forbids(seen, point):
+            return None
+        self._move(turn, self._guard.locate(seen.frame, point))
+        return point
+
     async def _drag(self, turn: Turn, frame: Frame, drag: Drag) -> None:
         with self._held.sending(turn) as backend:
             button = backend.button("left")
         start, end = self._guard.locate(frame, drag.start), self._guard.locate(frame, drag.end)
         path = [
             Point(start.x + x, start.y + y)
-            for x, y in _path(end.x - start.x, end.y - start.y, _FEWEST_DRAG_STEPS)
+            for x, y in even_path(end.x - start.x, end.y - start.y, _FEWEST_DRAG_STEPS)
         ]
         for point in path:  # a drag that had to stop halfway would drop its load there
             self._guard.check_point(point)
@@ -245,21 +274,17 @@ class Executor:
             await self._finish_tap(turn, 0, _NOTCH_SECONDS)
         await self._wait(turn, self._hold)
 
-    async def _look(self, turn: Turn, dx: int, dy: int) -> None:
+    async def _look(self, turn: Turn, look: Look) -> None:
         done = Point(0, 0)
-        for point in _path(dx, dy, 1):
+        for point in (
+            timed_path(look.dx, look.dy, look.seconds) if look.seconds else even_path(look.dx, look.dy, 1)
+        ):
             self._guard.check_front()
             with self._held.sending(turn) as backend:
                 self.pointer_target, self._hovering = None, False
                 backend.move_by(point.x - done.x, point.y - done.y)
             done = point
             await self._wait(turn, _STEP_SECONDS)
-
-
-def _path(dx: int, dy: int, fewest: int) -> list[Point]:
-    """Evenly spaced offsets that end exactly at (dx, dy)."""
-    steps = min(max(math.ceil(math.hypot(dx, dy) / _STEP_PIXELS), fewest), _MOST_STEPS)
-    return [Point(round(dx * step / steps), round(dy * step / steps)) for step in range(1, steps + 1)]
 
 
 def _typeable(text: str) -> str:

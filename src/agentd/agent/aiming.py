@@ -14,6 +14,7 @@ import structlog
 from agentd.actuation.actions import Move, Scroll
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
+from agentd.agent.places import Places
 from agentd.agent.revealing.names import IconNames
 from agentd.agent.screens import likeness, same_screen, settled
 from agentd.agent.senses import Deadline, Senses
@@ -51,9 +52,11 @@ class NotFoundError(Exception):
 
 
 class Aimer:
-    def __init__(self, senses: Senses, localizer: Localizer, executor: Executor, desktop: Desktop) -> None:
+    def __init__(
+        self, senses: Senses, localizer: Localizer, executor: Executor, desktop: Desktop, places: Places
+    ) -> None:
         self._senses, self._executor, self._desktop = senses, executor, desktop
-        self._localizer = localizer
+        self._localizer, self.places = localizer, places
         self.thread = ThreadPoolExecutor(1, "grounding")
         self.names = IconNames()
         self.seconds = 0.0
@@ -68,10 +71,11 @@ class Aimer:
         grounding: Grounding | None = None
         while True:
             seen = await self._senses.look()
+            await self._senses.heed(seen)
             since = since if since and same_screen(since, seen) else seen
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
-            elif asked is None or not _same_marks(asked, seen):
+            elif asked is None or not _same_marks(asked, seen) or self.places.names(description):
                 found = await self.locate(description, seen, manner)
                 # What this very search put into the cache is still a path's own work.
                 own = grounding is not None and not grounding.cached and grounding.point == found.point
@@ -92,12 +96,19 @@ class Aimer:
                 )
 
     async def locate(self, description: str, seen: Observation, manner: Manner) -> Grounding:
+        if self.places.names(description):
+            found = await self._senses.run(partial(self.places.locate, description, seen))
+            return (
+                Grounding(path=found.path, reason="the target has already failed") if manner.avoid else found
+            )
         locate = partial(self._localizer.locate, force_compute=manner.high_risk, again=manner.again)
         return await self._off_the_loop(lambda: locate(description, self.names.apply(seen), manner.avoid))
 
     async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
         """What to click, by an independent look at a fresh frame. Raises NotFoundError on a disagreement."""
         fresh = await self._senses.look()
+        if self.places.names(description):
+            return await self.locate(description, fresh, Manner())
         check = await self._off_the_loop(
             lambda: self._localizer.check(description, proposed, self.names.apply(fresh))
         )
@@ -106,6 +117,8 @@ class Aimer:
         return check.grounding
 
     async def sees(self, description: str, seen: Observation) -> bool:
+        if self.places.names(description):
+            return (await self.locate(description, seen, Manner())).point is not None
         return await self._off_the_loop(lambda: self._localizer.sees(description, self.names.apply(seen)))
 
     def forget(self, description: str) -> None:

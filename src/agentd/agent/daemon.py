@@ -14,6 +14,7 @@ from typing import Any
 
 import structlog
 
+from agentd.agent.config.tasks import walk
 from agentd.agent.control.channel import serve
 from agentd.agent.control.hotkeys import hotkeys
 from agentd.agent.events import Events
@@ -154,6 +155,7 @@ class Daemon:
             "reason": ending.reason,
             "cause": ending.cause.value if ending.cause else None,
             "steps": loop.steps_taken if loop else 0,
+            "rounds": self._session.rounds,
             "failed_step": failed[0] if failed else None,
             "failed_intent": failed[1] if failed else None,
             "game_exit": game.exit_status if game else None,
@@ -164,6 +166,6 @@ class Daemon:
 
 
 def _first_status(plan: Plan) -> Status:
-    keys, steps = plan.config.input, tuple(map(str, plan.task.steps))
+    keys, steps = plan.config.input, tuple(str(step) for _, step in walk(plan.task.steps))
     status = Status(game=plan.game, goal=plan.goal, model=plan.model, steps=steps)
     return status if plan.headless else replace(status, stop_key=keys.stop_key, pause_key=keys.pause_key)

@@ -5,6 +5,7 @@ from functools import partial
 
 from agentd.agent.aiming import Manner
 from agentd.agent.config.game import Grounding
+from agentd.agent.config.intents import WAITS
 from agentd.agent.config.tasks import STEP_TIMEOUT_S, Task
 from agentd.agent.course import Course
 from agentd.agent.evidence import Effect
@@ -15,26 +16,55 @@ from agentd.agent.stepper import Attempt, Order
 
 
 class Follower:
-    def __init__(self, task: Task, course: Course, risks: Grounding, ready_by: float) -> None:
+    def __init__(
+        self, task: Task, course: Course, risks: Grounding, ready_by: float, interrupting: int | None = None
+    ) -> None:
         """A game that was just started has until `ready_by` to show its first target."""
         self.task, self.course, self._risks, self._ready_by = task, course, risks, ready_by
-        self.policy, self.screens = StepPolicy(task), Screens()
+        self.policy, self.screens = StepPolicy(task, interrupting), Screens()
+        self.is_interrupt = interrupting is not None
+        self.active_seconds = 0.0
+        """Spent on actions. Declared waits are left out, a long `timeout_s` among them."""
         self.last: Attempt | None = None
         self.last_order: Order | None = None
         self._effects: dict[int, Effect | None] = {}
         """For each action that left the screen the same screen. None where its effect cannot be checked."""
         self._risked: set[int] = set()
+        self._sent: set[int] = set()
+        self._progress_before: float | None = None
+
+    async def begin_round(self) -> None:
+        """What the last round did says nothing about this one."""
+        self.screens = Screens()
+        for record in (self._effects, self._risked, self._sent):
+            record.clear()
+        if not self.is_interrupt:
+            self._progress_before = await self.course.readings.read_progress()
 
     def order(self, find_s: float | None = None) -> Order:
         step = self.policy.step
         assert step
         starting = self._ready_by - time.perf_counter() if self.course.senses.input_at is None else 0
         manner = Manner(high_risk=self._risks.is_high_risk(step))
-        return Order(step, find_s or max(step.timeout_s, starting), self.policy.coming_check, manner)
+        return Order(
+            step,
+            find_s or max(step.timeout_s, starting),
+            self.policy.coming_check,
+            manner,
+            self.policy.is_repeating,
+        )
 
-    def may_replay_from(self, index: int) -> bool:
-        """What a round trip did, such as a purchase with its receipt, cannot be seen from where it began."""
-        return not self.policy.has_round_trip(index) and all(risked < index for risked in self._risked)
+    async def may_replay_from(self, index: int) -> bool:
+        """What a round trip did, such as a purchase with its receipt, cannot be seen from where it began.
+
+        Nor can what a round has done so far, unless the progress sensor shows that it has not counted.
+        """
+        if self.policy.has_round_trip(index) or any(risked >= index for risked in self._risked):
+            return False
+        if not self.policy.is_repeating or not any(index <= sent < self.policy.index for sent in self._sent):
+            return True
+        before = self._progress_before
+        return before is not None and before == await self.course.readings.read_progress()
 
     async def is_done_already(self) -> bool:
         """After a back-out, a second click would undo a toggle."""
@@ -58,7 +88,12 @@ class Follower:
         return finding
 
     async def attempt(self, order: Order) -> Attempt:
+        began = self.course.senses.clock()
         attempt = await self.course.attempt(self.policy.number, order)
+        if attempt.intent.verb not in WAITS:
+            self.active_seconds += min(self.course.senses.clock() - began, STEP_TIMEOUT_S)
+        if attempt.claim:
+            self._sent.add(self.policy.index)
         if attempt.before and order.step is self.policy.step:
             self.policy.note_screen(self.screens.identify(attempt.before))
         if attempt.claim and order.manner.high_risk:
@@ -85,7 +120,7 @@ class Follower:
         finding = Finding(Verdict.CONFIRMED, "every check passed")
         if goal:
             finding = await self.course.validate(number, f"done when {goal}", goal, seconds or patience)
-        if not finding.cause:
+        if not finding.cause and not self.is_interrupt:
             await self.course.validator.see_it_through()
         return finding
 

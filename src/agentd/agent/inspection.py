@@ -2,15 +2,20 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 
 from agentd.agent.config.catalog import choose_config
+from agentd.agent.config.game import GameConfig
 from agentd.agent.game import match_of, no_window
+from agentd.agent.gauges import MOTION_S
+from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.narrator import reading_text
+from agentd.agent.places import Places
 from agentd.errors import GameLostError, UsageError
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
@@ -19,9 +24,12 @@ from agentd.inference.local import open_model
 from agentd.inference.model import Model, ModelCallError
 from agentd.perception.capture import Camera
 from agentd.perception.drawing import draw_marks
+from agentd.perception.geometry import Box
+from agentd.perception.grids import shown_marks
 from agentd.perception.images import read_image, write_image
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
+from agentd.perception.regions import draw_regions
 from agentd.perception.windows import GameWindow, find_window, open_desktop
 from agentd.tomlfile import read_text
 
@@ -30,11 +38,18 @@ _REDRAW_S = 0.3
 _RED = (0, 0, 255)
 
 
-def take_frame(image: Path | None, game: str | None, title: str | None) -> Frame:
-    if (image is None) == (game is None and title is None):
+class Sensed(NamedTuple):
+    name: str
+    value: float | None
+    box: Box | None
+
+
+def take_frames(image: Path | None, game: str | None, title: str | None) -> list[Frame]:
+    """A picture alone, or a live window twice, a moment apart."""
+    if (image and title) or not (image or game is not None or title is not None):
         raise UsageError("Give either an image, or --game or --window for a live window.")
     if image:
-        return Frame.of(read_image(image))
+        return [Frame.of(read_image(image))]
     wanted = choose_config(game, title)[1].window
     with closing(open_desktop()) as desktop:
         if (info := find_window(desktop, match_of(wanted))) is None:
@@ -44,13 +59,38 @@ def take_frame(image: Path | None, game: str | None, title: str | None) -> Frame
             window.focus()
             time.sleep(_REDRAW_S)
         with closing(Camera(window)) as camera:
-            if (frame := camera.grab()) is None:
+            first = camera.grab()
+            time.sleep(MOTION_S)
+            if first is None or (second := camera.grab()) is None:
                 raise GameLostError(f"The window '{info.title}' is minimised or off screen. Restore it.")
-            return frame
+            return [first, second]
 
 
-def save_marked(path: Path, seen: Observation, found: Grounding | None = None) -> None:
-    picture = draw_marks(seen.frame.pixels, seen.marks, found.mark if found else None)
+class Viewer:
+    """Sees a frame as a run with that config would."""
+
+    def __init__(self, config: GameConfig | None) -> None:
+        self._perceiver = Perceiver()
+        self._judge = Judge(config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line)
+        self.places = Places(config.grids if config else {}, self._judge, self._perceiver)
+
+    def observe(self, frames: list[Frame]) -> Observation:
+        """The last of them. An answer must not depend on the picture before."""
+        for frame in frames:
+            self._judge.gauges.see(frame)
+        self._perceiver.reset()
+        return self.places.with_cells(self._perceiver.observe(frames[-1]))
+
+    def sensors(self, seen: Observation) -> list[Sensed]:
+        areas = self._judge.gauges.outlines(seen.frame)
+        return [Sensed(n, self._judge.reading(n, seen), areas.get(n)) for n in self._judge.gauges.sensors]
+
+
+def save_marked(
+    path: Path, seen: Observation, found: Grounding | None = None, sensors: Sequence[Sensed] = ()
+) -> None:
+    picture = draw_marks(seen.frame.pixels, shown_marks(seen), found.mark if found else None)
+    draw_regions(picture, [(f"{name} {reading_text(value)}", box) for name, value, box in sensors if box])
     if found and found.point and not found.mark:
         cv2.drawMarker(picture, found.point, _RED, cv2.MARKER_TILTED_CROSS, 24, 3)
     try:
@@ -75,23 +115,25 @@ def parse_request(line: str, folder: Path) -> tuple[Path, str]:
 
 
 class Finder:
-    def __init__(self, model: Model, path: str | None) -> None:
+    def __init__(self, model: Model, path: str | None, config: GameConfig | None = None) -> None:
         self._name, self._path = model.preset.name, path
-        self._localizer, self._perceiver = Localizer(model, Embedder()), Perceiver()
+        self._localizer, self._viewer = Localizer(model, Embedder()), Viewer(config)
         self._seen: Observation | None = None
 
     @classmethod
     @contextmanager
-    def open(cls, model_name: str, path: str | None) -> Iterator["Finder"]:
+    def open(cls, model_name: str, path: str | None, config: GameConfig | None = None) -> Iterator["Finder"]:
         with closing(open_model(model_name)) as model:
-            yield cls(model, path)
+            yield cls(model, path, config)
 
     def answer(self, frame: Frame, target: str, save: Path | None = None) -> dict[str, Any]:
         began = time.perf_counter()
         if self._seen is None or self._seen.frame is not frame:
-            self._perceiver.reset()  # an answer must not depend on the picture before
-            self._seen = self._perceiver.observe(frame)
-        found = self._localizer.locate(target, self._seen, path=self._path)
+            self._seen = self._viewer.observe([frame])
+        if self._viewer.places.names(target):
+            found = self._viewer.places.locate(target, self._seen)
+        else:
+            found = self._localizer.locate(target, self._seen, path=self._path)
         seconds = time.perf_counter() - began
         if save:
             save_marked(save, self._seen, found)

@@ -3,24 +3,23 @@
 import contextlib
 import glob
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from agentd.agent.config.conditions import Condition, Sensor
+from agentd.agent.gauges import Gauges, is_covered
 from agentd.agent.processes import expand
 from agentd.perception.geometry import Box, Image, Region
-from agentd.perception.images import read_image
+from agentd.perception.grids import cells_of, parse_cell
 from agentd.perception.observation import Mark, Observation, Scene
-from agentd.perception.sensors import colour_share, first_number, template_score
+from agentd.perception.sensors import TEMPLATE_MATCH, first_number, template_score
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None
 
-_TEMPLATE_MATCH = 0.9
-_COVERED_SHARE, _DETAIL_SHARE = 0.08, 0.0005
+_DETAIL_SHARE = 0.0005
 _CHUNK_BYTES = 1 << 20
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
 _LINE_GAP = 2.5
@@ -63,15 +62,14 @@ class Judge:
     def __init__(
         self, sensors: Mapping[str, Sensor], files: WrittenFiles, read_line: Callable[[Image], str]
     ) -> None:
-        self._sensors, self._files, self._read_line = sensors, files, read_line
-        self._template = cache(lambda path: read_image(Path(path)))
+        self._files, self._read_line = files, read_line
+        self.gauges = Gauges(sensors)
+        self._numbers: dict[str, tuple[int, float | None]] = {}
 
     def holds(self, condition: Condition, seen: Observation | None) -> Truth:
         """`seen` is None once the game has closed without a crash."""
         if parts := condition.all or condition.any:
-            decisive = condition.any is not None
-            truths = [self.holds(part, seen) for part in parts]
-            return decisive if decisive in truths else None if None in truths else not decisive
+            return joined(condition, (self.holds(part, seen) for part in parts))
         if condition.window:
             return seen is None
         if condition.file:
@@ -79,14 +77,14 @@ class Judge:
         if seen is None or seen.scene is Scene.LOADING:
             return None
         if condition.sensor:
-            return _within(self.reading(condition.sensor, seen), condition.above, condition.below)
+            return within(self.reading(condition.sensor, seen), condition)
+        if condition.cell:
+            return _cell_shows(condition.cell, condition.shows or "", seen)
         area = _area(seen, condition.region)
         if condition.image:
-            return (
-                template_score(area.crop(seen.frame.pixels), self._template(condition.image))
-                >= _TEMPLATE_MATCH
-            )
-        lines = _lines([mark for mark in seen.labels if area.contains(mark.box.centre)])
+            template = self.gauges.template(condition.image)
+            return template_score(area.crop(seen.frame.pixels), template) >= TEMPLATE_MATCH
+        lines = self.lines(condition, seen)
         phrase = condition.text or condition.no_text or ""
         if any(has_phrase(line, phrase) for line in lines):
             return condition.text is not None
@@ -102,25 +100,54 @@ class Judge:
         ]
         return ", ".join(wrong) or f"{condition} did not stay true"
 
+    def lines(self, condition: Condition, seen: Observation) -> list[str]:
+        """The text in the condition's region."""
+        area = _area(seen, condition.region)
+        return _lines([mark for mark in seen.labels if area.contains(mark.box.centre)])
+
     def reading(self, name: str, seen: Observation) -> float | None:
-        sensor = self._sensors[name]
-        if seen.scene is Scene.LOADING or (sensor.when and not self.holds(sensor.when, seen)):
+        if seen.scene is Scene.LOADING or not all(
+            self.holds(w, seen) for w in self.gauges.preconditions(name)
+        ):
             return None
-        pixels = _area(seen, sensor.number or sensor.region).crop(seen.frame.pixels)
-        if sensor.colour:
-            return colour_share(pixels, sensor.colour, sensor.tolerance)
-        return first_number(self._read_line(pixels))
+        if (region := self.gauges.sensors[name].number) is None:
+            return self.gauges.read(name, seen.frame)
+        pixels = _area(seen, region).crop(seen.frame.pixels)
+        stamp = hash(pixels.tobytes())
+        if name not in self._numbers or self._numbers[name][0] != stamp:
+            self._numbers[name] = stamp, first_number(self._read_line(pixels))
+        return self._numbers[name][1]
 
 
-def _within(reading: float | None, above: float | None, below: float | None) -> Truth:
+def joined(condition: Condition, truths: Iterable[Truth]) -> Truth:
+    """The truth of an `all` or an `any`. It takes no more of its parts' truths than it needs."""
+    decisive, unknown = condition.any is not None, False
+    for truth in truths:
+        if truth == decisive:
+            return decisive
+        unknown = unknown or truth is None
+    return None if unknown else not decisive
+
+
+def within(reading: float | None, limits: Condition) -> Truth:
     if reading is None:
         return None
-    return (above is None or reading > above) and (below is None or reading < below)
+    return (limits.above is None or reading > limits.above) and (
+        limits.below is None or reading < limits.below
+    )
+
+
+def _cell_shows(words: str, wanted: str, seen: Observation) -> Truth:
+    cells = {mark.text: mark for mark in cells_of(seen)}
+    grids = {name.rpartition(" column ")[0] for name in cells}
+    if (mark := cells.get(str(parse_cell(words, grids)))) is None:
+        return None
+    return (mark.state or "").casefold() == wanted.strip().casefold()
 
 
 def _could_show_text(seen: Observation, area: Box) -> bool:
     """Not where another window covers it, nor on the featureless picture between two screens."""
-    if sum(cover.intersect(area).area for cover in seen.frame.covered) > _COVERED_SHARE * area.area:
+    if is_covered(area, seen.frame):
         return False
     return bool(seen.labels) or bool(np.mean(cv2.Canny(seen.frame.pixels, 60, 120) > 0) > _DETAIL_SHARE)
 

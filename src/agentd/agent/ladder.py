@@ -40,6 +40,11 @@ class Ladder:
     def progress(self) -> None:
         self.rung = None
 
+    def begin_anew(self) -> None:
+        """A round has finished, so what went wrong in it counts no longer."""
+        self._inconclusive = self._back_outs = 0
+        self._visits.clear()
+
     def is_stalled(self, inconclusive: bool) -> bool:
         """Notes an action's verdict. True after a run of inconclusive ones."""
         self._inconclusive = self._inconclusive + 1 if inconclusive else 0

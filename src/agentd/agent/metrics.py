@@ -39,6 +39,9 @@ class Metrics:
         self._rungs = Counter(
             "agentd_ladder_rung", "Rungs of the ladder climbed.", ["rung"], registry=registry
         )
+        self._rounds = Counter("agentd_rounds", "Rounds finished.", registry=registry)
+        self._interrupts = Counter("agentd_interrupts", "Interrupts taken.", registry=registry)
+        self._reflexes = Counter("agentd_reflexes", "Reflexes fired.", registry=registry)
         self._steps = Histogram(
             "agentd_step_seconds", "From a step's start to its verdict.", buckets=_STEP_S, registry=registry
         )
@@ -55,6 +58,12 @@ class Metrics:
                 self._distance.labels("true").observe(event["distance"])
             case "cache":
                 (self._hits if event["hit"] else self._misses).inc()
+            case "round":
+                self._rounds.inc()
+            case "interrupt":
+                self._interrupts.inc()
+            case "reflex":
+                self._reflexes.inc()
             case "ladder":
                 self._rungs.labels(event["rung"]).inc()
             case "verdict" if "acted" in event and not event.get("again"):

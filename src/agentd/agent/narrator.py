@@ -29,6 +29,14 @@ def warn(event: Event, verbose: bool = False) -> None:
         say(f"{event['level']}: {event['event']}{''.join(fields)}", sys.stderr)
 
 
+def rounds_of(event: Event) -> str:
+    return f"{event['round']} of {event['of']}" if event["of"] else str(event["round"])
+
+
+def reading_text(value: float | None) -> str:
+    return "unknown" if value is None else f"{value:,.3f}".rstrip("0").rstrip(".")
+
+
 def narrate(event: Event) -> None:
     if line := _line(event):
         say(line)
@@ -63,6 +71,12 @@ def _line(event: Event) -> str | None:
             return (
                 f"     {event.get('answer', event['verdict'])}: {event['reason']} ({event['seconds']:.1f} s)"
             )
+        case "round":
+            return f"     round {rounds_of(event)} finished"
+        case "interrupt":
+            return f"     interrupt, as {event['when']} holds"
+        case "reflex":
+            return f"     reflex {event['reflex']}: {event['intent']}"
         case "ladder":
             return f"     ladder, rung {event['rung']}: {event['action']}"
         case "paused":

@@ -16,6 +16,7 @@ from agentd.agent.events import Event
 from agentd.errors import AgentdError, UsageError
 from agentd.folders import runs_folder
 from agentd.perception.geometry import Image
+from agentd.perception.grids import shown_marks
 from agentd.perception.images import write_image
 from agentd.perception.observation import Mark, Observation
 
@@ -84,7 +85,7 @@ class RunRecord:
         if self._latest is None or self._latest[0].frame.pixels is not seen.frame.pixels:
             self._latest = seen, await asyncio.to_thread(self._store, seen.frame.pixels)
         height, width = seen.frame.pixels.shape[:2]
-        marks = [mark_json(mark) for mark in seen.marks]
+        marks = [mark_json(mark) for mark in shown_marks(seen)]
         return {"image": self._latest[1], "size": [width, height], "scene": seen.scene.value, "marks": marks}
 
     def write_summary(self, summary: dict[str, Any]) -> None:

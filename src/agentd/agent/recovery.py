@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from agentd.actuation.guard import RefusedError
-from agentd.agent.config.intents import CLICKS, Intent, Verb
+from agentd.agent.config.intents import CLICKS, WAITS, Intent, Verb
 from agentd.agent.config.tasks import Step
 from agentd.agent.follower import Follower
 from agentd.agent.ladder import Ladder, Rung
@@ -17,6 +17,7 @@ from agentd.agent.revealing.tooltips import name_icons
 from agentd.agent.screens import same_screen
 from agentd.agent.stepper import Attempt, Order
 from agentd.perception.geometry import Box
+from agentd.perception.observation import Observation
 
 _SECOND_LOOK_S = 2.0
 _BACK_PRESSES = 2
@@ -39,18 +40,18 @@ class Recovery:
             Rung.WAIT: True,
             Rung.GROUND_AGAIN: aimed,
             Rung.REVEAL: aimed and not validating,
-            Rung.BACK_OUT: self._has_back and not strict,
+            Rung.BACK_OUT: self._has_back and not strict and self._may_leave_the_screen(),
         }
         return [rung for rung, may in usable.items() if may]
 
-    async def look_again(self) -> Finding | None:
+    async def look_again(self, seconds: float = _SECOND_LOOK_S) -> Finding | None:
         """Never repeats an input: the game may only be slow."""
         last = self._follower.last
         if self._policy.is_validating or last is None:
-            return await self._follower.validate(_SECOND_LOOK_S)
+            return await self._follower.validate(seconds)
         if last.claim is None:
-            return (await self._follower.attempt(self._follower.order(_SECOND_LOOK_S))).finding
-        return await self._follower.verify_again(_SECOND_LOOK_S)
+            return (await self._follower.attempt(self._follower.order(seconds))).finding
+        return await self._follower.verify_again(seconds)
 
     async def ground_again(self) -> Finding | None:
         """Reads the screen afresh, and looks for another target that fits the words."""
@@ -93,21 +94,35 @@ class Recovery:
     async def back_out(self) -> bool:
         """Whether a screen was reached that a step began on. The Policy is then at that step."""
         start = await self._course.senses.look()
-        repeatable = await self._left_no_trace()
+        repeatable, here = await self._left_no_trace(), self._policy.index
+        if self._policy.is_repeating and not repeatable:
+            return False
         for _ in range(_BACK_PRESSES):
             await self._course.attempt(self._policy.number, _BACK)
             await self._course.stepper.clear_view()
             seen = await self._course.senses.look()
             screen = self._follower.screens.identify(seen)
-            index = self._policy.last_begun_on(screen)
+            index = here if await self._is_uncovered(start, seen) else self._policy.last_begun_on(screen)
             if same_screen(start, seen) and not (index == self._policy.index and repeatable):
                 return False
             if index is not None:
-                if not self._follower.may_replay_from(index) or self._ladder.is_circling(screen, index):
+                if not await self._follower.may_replay_from(index) or self._ladder.is_circling(screen, index):
                     return False
-                self._policy.index = index
+                self._policy.return_to(index)
                 return True
         return False
+
+    def _may_leave_the_screen(self) -> bool:
+        """In a round, a wait or a check that has run out may be in the middle of a battle."""
+        step = self._policy.step
+        return not self._policy.is_repeating or bool(step and step.intent and step.intent.verb not in WAITS)
+
+    async def _is_uncovered(self, start: Observation, now: Observation) -> bool:
+        """Whether `back` has closed something that hid the target of a round's step."""
+        step = self._policy.step
+        if not (self._policy.is_repeating and step and step.intent and step.intent.targets):
+            return False
+        return not same_screen(start, now) and await self._course.aimer.sees(step.intent.targets[0], now)
 
     async def _may_try_another(self, last: Attempt) -> bool:
         """A second target is for a click that did nothing or was a guess, or one Buy would become two."""

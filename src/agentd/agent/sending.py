@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 
 from agentd.actuation import actions
 from agentd.actuation.executor import Executor
@@ -26,9 +27,18 @@ class Sender:
     def has_moved_pointer(self) -> bool:
         return self._executor.pointer_target is not None
 
-    async def send(self, intent: Intent, points: list[Point], seen: Observation) -> actions.Action:
+    async def send(
+        self,
+        intent: Intent,
+        points: list[Point],
+        seen: Observation,
+        moving: Callable[[], Point | None] | None = None,
+    ) -> actions.Action:
         """Raises RefusedError if nothing went out, or only a part that cannot be completed."""
         action, began = self._action(intent, points, seen), self._state.clock()
+        if moving:
+            click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
+            action = actions.Chase(moving, click.button, click.count)
         try:
             await self._executor.perform(action, seen)
         except RefusedError as error:
@@ -71,4 +81,4 @@ class Sender:
             case Verb.TYPE:
                 return actions.Type(intent.text)
             case _:
-                return actions.Look(*intent.motion)
+                return actions.Look(*intent.motion, intent.seconds)

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NoReturn, TypeVar
 
 from agentd.agent.game import Game, GameClosedError
@@ -25,10 +27,14 @@ _LOOKS_APART_S = 0.05
 _FOCUS_GRACE_S = 0.3
 
 
+class InterruptionError(Exception):
+    """One of the config's interrupts is due."""
+
+
 class Senses:
     def __init__(self, game: Game, perceiver: Perceiver, state: RunState, keep_in_front: bool) -> None:
         self._game, self._state, self._keep_in_front = game, state, keep_in_front
-        self.perceiver = perceiver
+        self.perceiver, self.clock = perceiver, state.clock
         self.thread = ThreadPoolExecutor(1, "perception")
         self.activity = Activity()
         self.frame: Frame | None = None
@@ -36,6 +42,14 @@ class Senses:
         self.closed: GameClosedError | None = None
         self.input_at: float | None = None
         """When a step last sent input."""
+        self.reflex_at = -math.inf
+        """The time of the last frame on which a reflex was sending input."""
+        self.complete: Callable[[Observation], Observation] = lambda seen: seen
+        """Adds what the config knows of a screen. Called on the perception thread."""
+        self.alarm: Callable[[Observation], object] | None = None
+        """Whether an interrupt is due. Called on the perception thread."""
+        self.on_frame: list[Callable[[Frame], None]] = []
+        """The tick's own work, in this order and before all else. They must not block."""
         self.on_tick: list[Callable[[Frame, float], None]] = []
         """Called with each frame and the seconds that its tick took. They must not block."""
         self._arrived = asyncio.Event()
@@ -82,8 +96,14 @@ class Senses:
         if self.observation:
             await asyncio.sleep(self.observation.frame.time + _LOOKS_APART_S - time.perf_counter())
         frame = await self.next_frame()
-        self.observation = await self.run(lambda: self.perceiver.observe(frame))
+        self.observation = await self.run(lambda: self.complete(self.perceiver.observe(frame)))
         return self.observation
+
+    async def heed(self, seen: Observation) -> None:
+        """Raises InterruptionError. Call it wherever the work in hand could safely be taken up again."""
+        due = await self.run(partial(self.alarm, seen)) if self.alarm else None
+        if due:
+            raise InterruptionError
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self.thread, work)
@@ -109,6 +129,8 @@ class Senses:
         previous, self.frame, self._seen_at = self.frame, frame, began
         self._state.set_pause(Pause.HIDDEN, False)
         self._check_focus()
+        for work in self.on_frame:
+            work(frame)
         if (tiles := self.activity.add(previous, frame)) is not None:
             self._blank_since = (
                 None if frame.pixels[::4, ::4].any() else self._blank_since or self._state.clock()

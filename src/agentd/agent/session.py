@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn
 
 import structlog
 
@@ -15,14 +14,19 @@ from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard
 from agentd.agent import processes
 from agentd.agent.aiming import Aimer
+from agentd.agent.config.realtime import Interrupt
+from agentd.agent.config.tasks import Task
 from agentd.agent.control.awake import display_awake
 from agentd.agent.control.takeover import MouseWatch
 from agentd.agent.course import Course
+from agentd.agent.deciding import Decider
 from agentd.agent.follower import Follower
 from agentd.agent.game import Game
+from agentd.agent.interrupts import InterruptFailedError, Interrupts
 from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.loop import Loop
-from agentd.agent.outcome import Ending, Outcome
+from agentd.agent.outcome import Cause, Ending, Finding, Outcome
+from agentd.agent.places import Places
 from agentd.agent.plan import Plan
 from agentd.agent.planning.wiring import planning_player, prepare
 from agentd.agent.player import Player
@@ -36,6 +40,7 @@ from agentd.agent.status import Status, StatusBoard
 from agentd.agent.stepper import Stepper
 from agentd.agent.validator import Validator
 from agentd.agent.verification import Verifier
+from agentd.agent.watch import Watch
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
 from agentd.inference.embeddings import Embedder
@@ -47,7 +52,7 @@ log = structlog.get_logger()
 
 _START_UP_S = 15.0
 """How long a game that was just started may show splash screens."""
-_STOP_POLL_S, _WAIT_POLL_S, _SENSOR_S = 0.02, 0.25, 0.5
+_STOP_POLL_S, _WAIT_POLL_S = 0.02, 0.25
 
 
 class Session:
@@ -58,7 +63,7 @@ class Session:
         self.on_tick: list[Callable[[float], None]] = [board.note_tick]
         self._arbiter: Arbiter | None = None
         self._roles = Roles(plan)
-        self._readings: dict[str, float | None] = dict.fromkeys(plan.config.sensors)
+        self._watch: Watch | None = None
         self._senses: Senses | None = None
         self.game: Game | None = None
         self.loop: Player | None = None
@@ -67,6 +72,11 @@ class Session:
     @property
     def model_calls(self) -> int:
         return self._roles.calls
+
+    @property
+    def rounds(self) -> int:
+        """Finished so far, in all groups."""
+        return self.loop.rounds.finished if isinstance(self.loop, Loop) else 0
 
     def view(self) -> tuple[Frame | None, Observation | None]:
         return (self._senses.frame, self._senses.observation) if self._senses else (None, None)
@@ -98,19 +108,22 @@ class Session:
             self.loop = planning_player(plan, course, self._roles, self._embedder, ready_by)
 
     async def play(self) -> Ending:
-        """The first to end decides: the stop, the tick, or the steps."""
-        assert self._senses and self.loop
+        """The first to end decides: the stop, the tick, `stop_when`, or the steps."""
+        assert self._senses and self.loop and self._watch
         steps = self.loop.rehearse() if self._plan.dry_run else self.loop.play()
-        jobs = self._until_stopped(), self._senses.tick_forever(), steps, self._read_sensors(self._senses)
+        jobs = self._until_stopped(), self._senses.tick_forever(), *self._watch.jobs(), steps
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             return next(task for task in tasks if task.done()).result()
+        except InterruptFailedError as error:
+            return Ending(Outcome.FAILED, str(error), Cause.GAME)
         finally:
             self._state.stop("The run has ended.")
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await self._watch.sustained.close()
 
     def _localizer(self, stack: ExitStack) -> Localizer:
         roles = self._roles
@@ -122,11 +135,10 @@ class Session:
         )
 
     def _new_judge(self, perceiver: Perceiver) -> Judge:
-        sensors = self._plan.config.sensors
-        conditions = [condition for _, condition in self._plan.task.conditions()]
-        conditions += [sensor.when for sensor in sensors.values() if sensor.when]
-        files = WrittenFiles(conditions, processes.environment(self._plan.launch))
-        return Judge(sensors, files, perceiver.read_line)
+        plan = self._plan
+        conditions = [condition for _, condition in (*plan.task.conditions(), *plan.config.conditions())]
+        files = WrittenFiles(conditions, processes.environment(plan.launch))
+        return Judge(plan.config.sensors, files, perceiver.read_line)
 
     def _course(
         self, stack: ExitStack, game: Game, senses: Senses, localizer: Localizer, record: RunRecord
@@ -141,12 +153,38 @@ class Session:
             stack.enter_context(display_awake())
             mouse = MouseWatch(desktop, executor, state)
             senses.on_tick.append(lambda frame, _seconds: None if plan.dry_run else mouse.tick(frame))
-        aimer = Aimer(senses, localizer, executor, desktop)
+        places = Places(config.grids, self._judge, senses.perceiver)
+        senses.complete = places.with_cells
+        aimer = Aimer(senses, localizer, executor, desktop, places)
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)
         validator = Validator(senses, self._judge, state)
-        return Course(senses, aimer, stepper, validator, Scorer(localizer.arbiter, aimer), record)
+        watch = self._watch = Watch(plan, senses, self._judge, executor, state)
+        interrupts = Interrupts(() if plan.dry_run else config.interrupts, senses, self._judge, state)
+        scorer, decider = Scorer(localizer.arbiter, aimer), Decider(senses, self._judge, state)
+        course = Course(
+            senses,
+            aimer,
+            stepper,
+            validator,
+            scorer,
+            record,
+            decider,
+            interrupts,
+            watch.holding,
+            watch.readings,
+        )
+        interrupts.take_steps = partial(self._take_interrupt, course)
+        return course
+
+    async def _take_interrupt(self, course: Course, interrupt: Interrupt, number: int) -> Finding | None:
+        task = Task(steps=interrupt.steps, strict=True)
+        with course.holding.lifted():
+            finding = await Loop(
+                Follower(task, course, self._plan.config.grounding, 0, number), False
+            ).take_steps()
+        return finding if finding.cause else None
 
     async def _until_stopped(self) -> Ending:
         limit, began = self._plan.max_seconds, time.perf_counter()
@@ -157,19 +195,15 @@ class Session:
             await asyncio.sleep(_STOP_POLL_S)
         return Ending(Outcome.STOPPED, self._state.stop_reason)
 
-    async def _read_sensors(self, senses: Senses) -> NoReturn:
-        """For display only: a condition takes its own reading."""
-        while True:
-            await asyncio.sleep(_SENSOR_S)
-            if senses.frame and senses.observation:
-                now = replace(senses.observation, frame=senses.frame)
-                for name in self._readings:
-                    self._readings[name] = await senses.run(partial(self._judge.reading, name, now))
-
     def _note_tick(self, _frame: Frame, seconds: float) -> None:
         for listener in self.on_tick:
             listener(seconds)
 
     def _live(self, status: Status) -> Status:
-        tallies, sensors = self._arbiter.tallies() if self._arbiter else {}, dict(self._readings)
-        return replace(status, tallies=tallies, model_calls=self.model_calls, sensors=sensors)
+        tallies = self._arbiter.tallies() if self._arbiter else {}
+        readings = self._watch.readings if self._watch else None
+        sensors = readings.values if readings else dict.fromkeys(self._plan.config.sensors)
+        areas = readings.areas if readings else {}
+        return replace(
+            status, tallies=tallies, model_calls=self.model_calls, sensors=sensors, sensor_areas=areas
+        )

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Literal
 
 from agentd.agent.events import Event
+from agentd.agent.narrator import rounds_of
 from agentd.agent.state import RunState
 from agentd.perception.geometry import Box, Point
 
@@ -57,6 +58,10 @@ class Status:
     """In seconds: tick, and the latest perception, grounding and step."""
     tick_hz: float = 0.0
     sensors: Mapping[str, float | None] = field(default_factory=dict)
+    sensor_areas: Mapping[str, Box] = field(default_factory=dict)
+    """In frame pixels."""
+    rounds: str = ""
+    """How far the latest group has got, such as "3 of 20"."""
     model_calls: int = 0
     seconds: float = 0.0
     stop_key: str = ""
@@ -96,6 +101,8 @@ class StatusBoard:
                 now = replace(now, verdict=event["verdict"], reason=event["reason"], target=None)
                 now = replace(now, timings={**now.timings, **timings})
                 now = replace(now, verdicts={**now.verdicts, event["step"]: event["verdict"]})
+            case "round":
+                now = replace(now, rounds=rounds_of(event))
             case "ladder":
                 now = replace(now, rung=event["rung"])
             case "progress":
@@ -118,8 +125,8 @@ class StatusBoard:
 
 def _with_step(status: Status, number: int, intent: str) -> Status:
     missing = number - status.first_step + 1 - len(status.steps)
-    if missing <= 0:
-        return status
+    if missing <= 0:  # an interrupt's steps share the number of the step that they came between
+        return replace(status, steps=(*status.steps[:-1], intent)) if status.steps and not missing else status
     steps = (*status.steps, *[""] * (missing - 1), intent)[-_LISTED_STEPS:]
     first = number - len(steps) + 1
     verdicts = {step: verdict for step, verdict in status.verdicts.items() if step >= first}

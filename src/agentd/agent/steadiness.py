@@ -9,6 +9,7 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Observation, Scene
 
 _NEIGHBOURS = 5
+_NEWS_SHARE, _NEWS_STEP = 0.005, 4
 _REDRAWN_LEVELS, _REDRAWN_SHARE, _TOUCHED_SHARE = 48, 0.4, 0.005
 _FADE_LEVELS, _FADE_SHARE = 4, 0.75
 
@@ -68,6 +69,14 @@ def is_fading(before: Observation, now: Frame, target: Box | None) -> bool:
         [int(np.ptp(b.crop(now.pixels))) - int(np.ptp(b.crop(before.frame.pixels))) for b in boxes]
     )
     return bool(max(np.mean(gains >= _FADE_LEVELS), np.mean(gains <= -_FADE_LEVELS)) > _FADE_SHARE)
+
+
+def may_hold_news(read: Frame, now: Frame) -> bool:
+    """Whether enough has changed since a frame was read for a pop-up to have opened."""
+    if read.pixels.shape != now.pixels.shape:
+        return True
+    before, after = (frame.pixels[::_NEWS_STEP, ::_NEWS_STEP].copy() for frame in (read, now))
+    return bool(np.mean(difference(before, after) > _REDRAWN_LEVELS) > _NEWS_SHARE)
 
 
 def is_touched(box: Box, before: Frame, after: Frame) -> bool:

@@ -9,19 +9,28 @@ import structlog
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.agent.aiming import Aimer, Manner, NotFoundError
 from agentd.agent.config.conditions import Condition
-from agentd.agent.config.intents import Intent, Verb
+from agentd.agent.config.intents import CLICKS, WAITS, Intent, Verb
 from agentd.agent.config.tasks import Step
 from agentd.agent.evidence import Baseline
 from agentd.agent.outcome import Cause, Finding, Verdict
+from agentd.agent.pursuit import Pursuit
 from agentd.agent.revealing.controls import control_of
 from agentd.agent.sending import Sender
-from agentd.agent.senses import Deadline, Senses
+from agentd.agent.senses import Deadline, InterruptionError, Senses
 from agentd.agent.state import RunState
-from agentd.agent.steadiness import has_moved, is_fading, is_touched, looks_the_same, reads_the_same
+from agentd.agent.steadiness import (
+    has_moved,
+    is_fading,
+    is_touched,
+    looks_the_same,
+    may_hold_news,
+    reads_the_same,
+)
 from agentd.agent.verification import Claim, Verifier
 from agentd.grounding.result import Grounding
 from agentd.inference.model import ModelCallError
 from agentd.perception.geometry import Box, Point
+from agentd.perception.grids import cells_of
 from agentd.perception.observation import Frame, Observation, Scene
 
 log = structlog.get_logger()
@@ -42,6 +51,8 @@ class Order:
     """How long the target may take to appear."""
     goal: Condition | None = None
     manner: Manner = field(default_factory=Manner)
+    repeated: bool = False
+    """The step is part of a round."""
 
 
 @dataclass
@@ -54,6 +65,8 @@ class Attempt:
     """Set once input has gone out."""
     final: bool = False
     """No recovery is safe: the guard forbids the action, or only half of it went out."""
+    interrupted: bool = False
+    """An interrupt became due, before the input or during its verification."""
 
 
 class _AimAgainError(Exception):
@@ -73,11 +86,13 @@ class Stepper:
         """A dry run stops short of all input."""
         assert order.step.intent
         attempt = Attempt(order.step.intent)
-        waits = attempt.intent.verb in (Verb.WAIT, Verb.WAIT_FOR)
+        waits = attempt.intent.verb in WAITS
         try:
             attempt.finding = await (self._rehearse if dry else self._wait if waits else self._persist)(
                 order, attempt
             )
+        except InterruptionError:
+            attempt.interrupted = True
         except NotFoundError as error:
             attempt.before, attempt.finding = error.seen, _not_found(error)
         except ModelCallError as error:
@@ -119,16 +134,20 @@ class Stepper:
         grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
         with self._senses.watch(before.frame) as envelope:
-            hovered = await self._approach(pressed, before, earlier) if pressed else before
-            frame = await self._watch_a_moment(before, target, deadline)
-            baseline = Baseline(before, hovered, envelope, target, self._senses.activity)
+            pursuit = await self._approach(intent, grounding, before) if grounding else None
+            still = None if pursuit else pressed
+            hovered = await self._look_again(still, before, earlier) if still else before
+            frame = await self._watch_a_moment(before, target, deadline, bool(pursuit))
+            baseline = Baseline(before, hovered, envelope, None if pursuit else target, self._senses.activity)
             optional = intent.verb in _OPTIONAL
             claim = await self.verifier.claim(
-                baseline, grounding, order.step.expect, _telling(order), optional
+                baseline, grounding, order.step.expect, _telling(order), optional, order.repeated
             )
-            hovered = await self._last_look(pressed, hovered) if pressed else hovered
+            await self._beware_of_interrupts(hovered)
+            hovered = await self._last_look(still, hovered) if still else hovered
         with self._senses.watch(frame) as since:
-            log.info("acted", action=repr(await self._sender.send(intent, points, hovered)))
+            action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
+            log.info("acted", action=repr(action))
             attempt.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
@@ -145,6 +164,7 @@ class Stepper:
             while (seen := await self._senses.look()).scene is Scene.LOADING:
                 if deadline.passed(seen if seen.labels or not seen.frame.pixels.any() else None):
                     break
+            await self._senses.heed(seen)
             attempt.before = seen
             return seen, []
         may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
@@ -169,13 +189,23 @@ class Stepper:
                 self.guard.check_allowed(self._aimer.names.apply(seen), grounding.point)
         return seen, points
 
-    async def _approach(
+    async def _approach(self, intent: Intent, grounding: Grounding, before: Observation) -> Pursuit | None:
+        """Points at the target, and gives a way to follow it if it will not keep still."""
+        assert grounding.point
+        if intent.verb is not Verb.HOVER:
+            await self._aimer.move(grounding.point, before)
+            self._pointer_is_free = True
+        is_cell = grounding.mark in cells_of(before)
+        if is_cell or not (intent.verb in CLICKS or intent.verb is Verb.HOVER):
+            return None
+        pursuit = Pursuit(self._senses, grounding, before.frame)
+        return pursuit if await pursuit.keeps_moving() else None
+
+    async def _look_again(
         self, grounding: Grounding, before: Observation, earlier: Grounding | None
     ) -> Observation:
-        assert grounding.point
-        await self._aimer.move(grounding.point, before)
-        self._pointer_is_free = True
         hovered = await self._senses.look()
+        await self._senses.heed(hovered)
         if has_moved(grounding, before, hovered):
             raise _AimAgainError("the target keeps moving")
         if not _found_twice(grounding, earlier) and not looks_the_same(grounding, before, hovered):
@@ -183,13 +213,20 @@ class Stepper:
             raise _AimAgainError("the target changed under the pointer")
         return hovered
 
-    async def _watch_a_moment(self, before: Observation, target: Box | None, deadline: Deadline) -> Frame:
+    async def _watch_a_moment(
+        self, before: Observation, target: Box | None, deadline: Deadline, moving: bool
+    ) -> Frame:
         await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
         frame = await self._senses.next_frame()
         # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
-        if deadline.elapsed < _LONGEST_FADE_S and is_fading(before, frame, target):
+        if not moving and deadline.elapsed < _LONGEST_FADE_S and is_fading(before, frame, target):
             raise _AimAgainError("the screen is fading")
         return frame
+
+    async def _beware_of_interrupts(self, seen: Observation) -> None:
+        """A pop-up that has opened since the screen was read would swallow the input."""
+        if self._senses.alarm and may_hold_news(seen.frame, await self._senses.next_frame()):
+            await self._senses.heed(await self._senses.look())
 
     async def _last_look(self, grounding: Grounding, hovered: Observation) -> Observation:
         """Reading the screen took a while, or a pause came between. The guard judges what this returns."""
@@ -197,6 +234,7 @@ class Stepper:
         if not is_touched(grounding.box, hovered.frame, await self._senses.next_frame()):
             return hovered
         now = await self._senses.look()
+        await self._senses.heed(now)
         if has_moved(grounding, hovered, now) or not reads_the_same(grounding, hovered, now):
             raise _AimAgainError("the target changed at the last moment")
         return now
@@ -207,8 +245,10 @@ class Stepper:
         if intent.verb is Verb.WAIT_FOR:
             await self.clear_view()
             while not await self._aimer.sees(intent.targets[0], seen := await self._senses.look()):
+                await self._senses.heed(seen)
                 if deadline.passed(seen):
                     return Finding(Verdict.REFUTED, f"'{intent.targets[0]}' did not appear", Cause.GAME)
+                await self.verifier.rest(seen, deadline)
         while (rest := intent.seconds - deadline.elapsed) > 0:
             await asyncio.sleep(min(rest, _RETRY_S))
         if order.step.expect:

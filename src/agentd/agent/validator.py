@@ -57,6 +57,7 @@ class Validator:
         first: Observation | None = None
         while True:
             now = await self._senses.look()
+            await self._senses.heed(now)
             truth = await self._senses.run(partial(self._judge.holds, condition, now))
             first = (first or now) if truth else None
             late = deadline.passed(now)

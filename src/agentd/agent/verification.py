@@ -1,6 +1,8 @@
 """Watches the frames after an action, and answers confirmed, refuted or inconclusive."""
 
-from dataclasses import dataclass, field
+import asyncio
+import time
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agentd.agent.config.conditions import Condition
@@ -21,6 +23,8 @@ _STRONG_S, _WEAK_S = 0.15, 1.2
 # How long to watch when no answer may ever come: after a hover, or a key in a moving world.
 _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
+_LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 4.0, 0.3
+_WORDLESS_REST = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Claim:
     """A check or `done_when` that comes next, and did not hold before the action."""
     optional: bool
     """The action need not change anything."""
+    repeated: bool = False
+    """It is part of a round, so an `expect` that held before may be left from the round before."""
 
 
 @dataclass
@@ -45,6 +51,8 @@ class _Trail:
     newest: Frame | None = None
     promising: bool = False
     """A weak change is there, and has yet to show that it stays."""
+    lapsed: bool = False
+    """The step's `expect` has been seen not to hold."""
 
     def add(self, now: Observation, newest: Frame | None) -> None:
         self.newest = newest
@@ -68,6 +76,7 @@ class Verifier:
         expect: Condition | None,
         goal: Condition | None,
         optional: bool,
+        repeated: bool = False,
     ) -> Claim:
         """Call this before the action: a condition that holds already can prove nothing about it."""
 
@@ -76,7 +85,9 @@ class Verifier:
             return condition is not None and any(self._judge.holds(condition, view) for view in views)
 
         expect_held, goal_held = await self._senses.run(lambda: (held(expect), held(goal)))
-        return Claim(baseline, grounding, expect, expect_held, None if goal_held else goal, optional)
+        return Claim(
+            baseline, grounding, expect, expect_held, None if goal_held else goal, optional, repeated
+        )
 
     async def verify(self, claim: Claim, seconds: float, since: Envelope | None = None) -> Finding:
         """`since` holds the frames from the start of the action on, for effects that do not last."""
@@ -86,11 +97,20 @@ class Verifier:
         )
         in_the_dark = claim.baseline.hovered.scene is Scene.LOADING
         glance = claim.expect is None and (claim.optional or moving_world or in_the_dark)
+        patience = seconds if claim.repeated and not claim.optional else _GLANCE_S
         try:
             while True:
                 now = await self._senses.look()
                 trail.add(now, self._senses.frame)
-                if finding := await self._confirm(claim, trail, now, deadline.elapsed):
+                finding = await self._confirm(claim, trail, now, deadline.elapsed < patience)
+                # A pop-up is a change too, and it hides words.
+                if not (finding and finding.specific and claim.expect and not claim.expect.is_of_absence):
+                    await self._senses.heed(now)
+                if not claim.expect and self._saw_a_reflex(claim):
+                    if finding or deadline.elapsed >= min(_GLANCE_S, seconds):
+                        return Finding(Verdict.INCONCLUSIVE, "a reflex fired meanwhile")
+                    continue
+                if finding:
                     return finding
                 if since and not moving_world and not claim.expect and claim.baseline.stirred(since):
                     return Finding(Verdict.CONFIRMED, "the picture changed")
@@ -101,6 +121,8 @@ class Verifier:
                 overtime = trail.promising and deadline.elapsed < seconds + 2 * _WEAK_S
                 if deadline.passed(now) and not overtime:
                     return await self._senses.run(partial(self._timed_out, claim, trail, now))
+                if claim.expect:
+                    await self.rest(now, deadline, claim.expect)
         except GameClosedError:
             if claim.expect and not self._judge.holds(claim.expect, None):
                 raise
@@ -113,21 +135,41 @@ class Verifier:
             while not await self._senses.run(
                 partial(self._judge.holds, condition, now := await self._senses.look())
             ):
+                await self._senses.heed(now)
                 if deadline.passed(now):
                     unmet = await self._senses.run(partial(self._judge.unmet, condition, now))
                     return Finding(Verdict.REFUTED, unmet, Cause.GAME)
+                await self.rest(now, deadline, condition)
+            if condition.is_of_absence:
+                await self._senses.heed(now)
         except GameClosedError:
             if not self._judge.holds(condition, None):
                 raise
         return Finding(Verdict.CONFIRMED, f"{condition} holds")
 
-    async def _confirm(self, claim: Claim, trail: _Trail, now: Observation, elapsed: float) -> Finding | None:
+    async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
+        """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
+        if deadline.elapsed < _LONG_WAIT_S:
+            return
+        wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())
+        end = time.perf_counter() + min(seen.seconds * (_WORDLESS_REST if wordless else 1), _LONGEST_REST_S)
+        while (left := end - time.perf_counter()) > 0:
+            await asyncio.sleep(min(left, _GLIMPSE_S))
+            now = replace(seen, frame=await self._senses.next_frame())
+            if condition and wordless and await self._senses.run(partial(self._judge.holds, condition, now)):
+                return
+
+    def _saw_a_reflex(self, claim: Claim) -> bool:
+        return self._senses.reflex_at >= claim.baseline.unhovered.frame.time
+
+    async def _confirm(self, claim: Claim, trail: _Trail, now: Observation, early: bool) -> Finding | None:
         def look_for_proof() -> Finding | None:
             if claim.expect:
                 if not self._judge.holds(claim.expect, now):
+                    trail.lapsed = True
                     return None
                 # What held already says nothing yet about this action: give the game a moment to react.
-                if claim.expect_held_before and elapsed < _GLANCE_S and not _change(claim, trail, now):
+                if claim.expect_held_before and early and not (trail.lapsed or _change(claim, trail, now)):
                     return None
                 return Finding(
                     Verdict.CONFIRMED, f"{claim.expect} holds", specific=not claim.expect_held_before
@@ -144,9 +186,11 @@ class Verifier:
 
     def _timed_out(self, claim: Claim, trail: _Trail, now: Observation) -> Finding:
         earlier = trail.before(now, _WEAK_S) or trail.seen[0]
-        steady = settled(earlier, now)
+        steady = settled(earlier, now) and not self._saw_a_reflex(claim)
         guessed = claim.grounding is not None and not claim.grounding.literal
         if claim.expect:
+            if self._judge.holds(claim.expect, now):
+                return Finding(Verdict.CONFIRMED, f"{claim.expect} holds, as it did before")
             unmet = self._judge.unmet(claim.expect, now)
             if now.scene is Scene.LOADING:
                 return Finding(Verdict.INCONCLUSIVE, f"the game is still loading, and {unmet}", Cause.GAME)

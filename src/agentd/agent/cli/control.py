@@ -5,7 +5,7 @@ from typing import Any
 
 from agentd.agent.cli.configs import Json
 from agentd.agent.control import client
-from agentd.agent.narrator import say
+from agentd.agent.narrator import reading_text, say
 
 
 def status(as_json: Json = False) -> None:
@@ -52,6 +52,8 @@ def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
         ("game", now["game"]),
         ("goal", now["goal"]),
         ("step", doing if step else ""),
+        ("rounds", now.get("rounds", "")),
+        ("sensors", ", ".join(f"{name} {reading_text(value)}" for name, value in now["sensors"].items())),
         ("verdict", f"{now['verdict']}: {now['reason']}" if now["verdict"] else ""),
         ("ladder", f"rung {now['rung']}" if now["rung"] else ""),
         ("model", f"{now['model']}, {now['model_calls']} calls"),

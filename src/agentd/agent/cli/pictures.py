@@ -8,7 +8,7 @@ import typer
 
 from agentd.agent.cli.configs import Json
 from agentd.agent.cli.run import Game, Model, Window
-from agentd.agent.narrator import say
+from agentd.agent.narrator import reading_text, say
 from agentd.errors import UsageError
 
 Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the marked picture here.")]
@@ -21,21 +21,29 @@ def look(
     save: Save = None,
     as_json: Json = False,
 ) -> None:
-    """Show the marks on a picture, or on a game's live window."""
+    """Show the marks on a picture, or on a game's live window; with --game, its cells and sensors too."""
     from agentd.agent import inspection
+    from agentd.agent.config.catalog import load_config
     from agentd.agent.records import mark_json
-    from agentd.perception.perceiver import Perceiver
+    from agentd.perception.grids import shown_marks
 
-    frame = inspection.take_frame(image, game, window)
-    seen = Perceiver().observe(frame)
+    frames = inspection.take_frames(image, game, window)
+    viewer = inspection.Viewer(load_config(game) if game else None)
+    seen = viewer.observe(frames)
+    marks, sensors = shown_marks(seen), viewer.sensors(seen)
     if save:
-        inspection.save_marked(save, seen)
+        inspection.save_marked(save, seen, sensors=sensors)
     if as_json:
-        say(json.dumps({"scene": seen.scene.value, "marks": [mark_json(mark) for mark in seen.marks]}))
+        readings = {"sensors": {name: {"value": value, "box": box} for name, value, box in sensors}}
+        found = {"scene": seen.scene.value, "marks": [mark_json(mark) for mark in marks]}
+        say(json.dumps(found | readings if game else found))
         return
     say(f"scene: {seen.scene}")
-    for mark in seen.marks:
-        say(f"{mark.id:>4}  {mark.kind:<7} {list(mark.box)!s:<24} {mark.text}".rstrip())
+    for mark in marks:
+        words = ": ".join(filter(None, (mark.text, mark.state)))
+        say(f"{mark.id:>4}  {mark.kind:<7} {list(mark.box)!s:<24} {words}".rstrip())
+    for name, value, box in sensors:
+        say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}")
 
 
 def ground(
@@ -66,14 +74,16 @@ def ground(
             for answer in finder.answer_batch(lines, batch.parent):
                 say(json.dumps(answer))
         return
+    live = live and not (window is None and len(words or ()) == 2)  # a picture, and a config for its cells
     if not words or len(words) != (1 if live else 2) or not words[-1].strip():
         raise UsageError(
             'Write: agentd ground IMAGE "the target", or agentd ground --window TITLE "the target".'
         )
-    frame = inspection.take_frame(None if live else Path(words[0]), game, window)
-    models = load_config(game).models if game else None
+    frame = inspection.take_frames(None if live else Path(words[0]), game, window)[-1]
+    config = load_config(game) if game else None
+    models = config.models if config else None
     with inspection.Finder.open(
-        model or (models.localizer or models.default if models else "tiny"), path
+        model or (models.localizer or models.default if models else "tiny"), path, config
     ) as finder:
         answer = finder.answer(frame, words[-1], save)
     if as_json:

@@ -6,9 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agentd.agent.config.fields import ConfigTable, FilePath, Name, Region, Words, as_list, beside_config
+from agentd.agent.config.fields import (
+    Colour,
+    ConfigTable,
+    FilePath,
+    Name,
+    Region,
+    Words,
+    as_list,
+    beside_config,
+)
 from agentd.errors import UsageError
 from agentd.perception.images import read_image
 
@@ -19,11 +28,31 @@ _KINDS = {
     "no_text": {"region"},
     "image": {"region"},
     "sensor": {"above", "below"},
+    "cell": {"shows"},
     "file": {"contains"},
     "window": set(),
     "all": set(),
     "any": set(),
 }
+_SENSOR_KINDS = {
+    "number": set(),
+    "colour": {"region", "tolerance", "position", "near", "offset"},
+    "image": {"region", "position", "near", "offset"},
+    "motion": {"tolerance"},
+}
+
+
+def _readable(path: str) -> str:
+    path = str(Path(os.path.expandvars(path)).expanduser())
+    try:
+        read_image(Path(path))
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+    return path
+
+
+Template = Annotated[FilePath, AfterValidator(_readable)]
+_Offset = Annotated[float, Field(ge=-1, le=1)]
 
 
 class Condition(ConfigTable):
@@ -33,11 +62,13 @@ class Condition(ConfigTable):
 
     text: Words | None = Field(None, description="These whole words are on screen.")
     no_text: Words | None = Field(None, description="These words are not on screen.")
-    image: FilePath | None = Field(None, description="This template picture is on screen.")
+    image: Template | None = Field(None, description="This template picture is on screen.")
     region: Region | None = Field(None, description="Where to look, as fractions of the window.")
     sensor: Name | None = Field(None, description="This sensor's reading is above or below a limit.")
     above: float | None = None
     below: float | None = None
+    cell: Words | None = Field(None, description='A cell of a grid, such as "board column 1 row 6".')
+    shows: str | None = Field(None, description='What the cell must show: a state, its text, or "".')
     file: Words | None = Field(None, description="A file that matches this glob was written during the run.")
     contains: str | None = Field(None, description="Text that the file must contain.")
     window: Literal["closed"] | None = Field(None, description="The game closed, with exit status 0.")
@@ -60,16 +91,6 @@ class Condition(ConfigTable):
             else whole
         )
 
-    @field_validator("image")
-    @classmethod
-    def _readable(cls, path: str) -> str:
-        path = str(Path(os.path.expandvars(path)).expanduser())
-        try:
-            read_image(Path(path))
-        except UsageError as error:
-            raise ValueError(str(error)) from error
-        return path
-
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         kinds = [kind for kind in _KINDS if kind in self.model_fields_set]
@@ -79,6 +100,8 @@ class Condition(ConfigTable):
             raise ValueError(f"'{min(stray)}' does not go with '{kinds[0]}'. Remove it.")
         if self.sensor and self.above is None and self.below is None:
             raise ValueError("a sensor needs a limit. Add above or below.")
+        if self.cell and self.shows is None:
+            raise ValueError("say what the cell must show. Add shows.")
         if self.depth() > MAX_DEPTH:
             raise ValueError(f"conditions nest at most {MAX_DEPTH} deep. Flatten them.")
         return self
@@ -92,6 +115,11 @@ class Condition(ConfigTable):
                 yield from part.leaves()
         else:
             yield self
+
+    @property
+    def is_of_absence(self) -> bool:
+        """Whether it could hold merely because something is hidden."""
+        return any(leaf.no_text or (leaf.sensor and leaf.above is None) for leaf in self.leaves())
 
     def __str__(self) -> str:
         if parts := self.all or self.any:
@@ -107,17 +135,41 @@ class Sensor(ConfigTable):
     """A reading taken from the picture."""
 
     number: Region | None = Field(None, description="Read the first number in this region.")
-    colour: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] | None = Field(
+    colour: Colour | None = Field(
         None, description="Read the share of the region's pixels that have this colour, as #rrggbb."
     )
+    image: Template | None = Field(None, description="Read where this template picture is.")
+    motion: Region | None = Field(None, description="Read the share of this region that is changing.")
     region: Region = (0.0, 0.0, 1.0, 1.0)
-    tolerance: int = Field(30, ge=0, le=255, description="How far each channel may be from the colour.")
+    tolerance: int = Field(30, ge=0, le=255, description="How far a channel may be off, or may waver.")
+    position: Literal["x", "y"] | None = Field(
+        None, description="Read this coordinate of the template, or of the colour's largest patch."
+    )
+    near: Name | None = Field(None, description="A position sensor that the region moves with.")
+    offset: tuple[_Offset, _Offset, _Offset, _Offset] | None = Field(
+        None, description="The region, measured from where the sensor named by near is."
+    )
     when: Condition | None = Field(None, description="Outside this condition the reading is unknown.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.number is None) == (self.colour is None):
-            raise ValueError("give exactly one of number and colour.")
-        if self.number and (stray := self.model_fields_set & {"region", "tolerance"}):
-            raise ValueError(f"'{min(stray)}' does not go with 'number'. Remove it.")
+        kinds = [kind for kind in _SENSOR_KINDS if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError(f"give exactly one of {', '.join(_SENSOR_KINDS)}.")
+        if stray := self.model_fields_set - _SENSOR_KINDS[kinds[0]] - {kinds[0], "when"}:
+            raise ValueError(f"'{min(stray)}' does not go with '{kinds[0]}'. Remove it.")
+        if (self.near is None) != (self.offset is None) or (self.near and "region" in self.model_fields_set):
+            raise ValueError("give either a region, or both near and offset.")
+        if self.offset and not (self.offset[0] < self.offset[2] and self.offset[1] < self.offset[3]):
+            raise ValueError("write the offset as [x0, y0, x1, y1], with x0 < x1 and y0 < y1.")
         return self
+
+    @property
+    def finds(self) -> bool:
+        """Whether it reads where something is."""
+        return bool(self.image or self.position)
+
+    def sources(self) -> set[str]:
+        """The sensors that this one needs."""
+        names = [self.near, *(leaf.sensor for leaf in (self.when.leaves() if self.when else ()))]
+        return {name for name in names if name}

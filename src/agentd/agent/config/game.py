@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from agentd.actuation.keys import Chord, barred, parse_chord
 from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words
+from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, as_list
 from agentd.agent.config.intents import Verb
 from agentd.agent.config.models import Models
-from agentd.agent.config.tasks import Launch, Step, Task
+from agentd.agent.config.realtime import Grid, Interrupt, Reflex
+from agentd.agent.config.tasks import Launch, Step, Task, conditions_of, walk
+from agentd.perception.grids import parse_cell
 from agentd.tomlfile import suggestion
 
 FORMAT = 1
@@ -73,8 +75,6 @@ class Safety(ConfigTable):
 class GameConfig(ConfigTable):
     """An agentd game config."""
 
-    planned = frozenset({"grids", "reflexes", "interrupts"})
-
     format: int = FORMAT
     notes: str = Field("", description="How the game is played, in plain words.")
     window: Window
@@ -87,6 +87,9 @@ class GameConfig(ConfigTable):
     safety: Safety = Safety()
     grounding: Grounding = Grounding()
     sensors: Annotated[dict[str, Sensor], Names] = {}
+    grids: Annotated[dict[str, Grid], Names] = {}
+    reflexes: Annotated[tuple[Reflex, ...], BeforeValidator(as_list)] = ()
+    interrupts: Annotated[tuple[Interrupt, ...], BeforeValidator(as_list)] = ()
     tasks: Annotated[dict[str, Task], Names] = {}
 
     @field_validator("format")
@@ -99,7 +102,7 @@ class GameConfig(ConfigTable):
         return number
 
     @model_validator(mode="after")
-    def _references(self) -> Self:
+    def _keys_can_be_sent(self) -> Self:
         for field, key in self._keys():
             try:
                 reason = barred(self.chord(key), self.input.reserved)
@@ -110,54 +113,99 @@ class GameConfig(ConfigTable):
                 ) from error
             if reason:
                 raise ValueError(f"{field}: '{key}' can never be sent: {reason}")
-        for field, condition in self._conditions():
-            for name in (leaf.sensor for leaf in condition.leaves() if leaf.sensor):
-                if name not in self.sensors:
-                    hint = suggestion(name, self.sensors) or " Add it to [sensors]."
-                    raise ValueError(f"{field}: there is no sensor '{name}'.{hint}")
-        for name in self.sensors:
+        return self
+
+    @model_validator(mode="after")
+    def _sensors_exist(self) -> Self:
+        for field, name in self._sensor_names():
+            if name not in self.sensors:
+                hint = suggestion(name, self.sensors) or " Add it to [sensors]."
+                raise ValueError(f"{field}: there is no sensor '{name}'.{hint}")
+        for name, sensor in self.sensors.items():
+            if sensor.near and not self.sensors[sensor.near].finds:
+                raise ValueError(f"sensors.{name}.near: '{sensor.near}' reads no position. Give it one.")
             self._refuse_cycle([name])
+        return self
+
+    @model_validator(mode="after")
+    def _cells_exist(self) -> Self:
+        for field, step in self._steps():
+            for target in step.intent.targets if step.intent else ():
+                if parse_cell(target, self.grids):
+                    self._check_cell(field, target)
+        for field, condition in self.conditions():
+            for cell in (leaf.cell for leaf in condition.leaves() if leaf.cell):
+                self._check_cell(field, cell)
         return self
 
     def doubts(self) -> Iterator[str]:
         """What is valid, but will not do what its author may expect."""
-        steps = [step for task in self.tasks.values() for step in task.steps]
         names = {
             *map(str, Verb),
-            *(name for step in steps for name in (step.section, step.hints.layout) if name),
+            *(name for _, step in self._steps() for name in (step.section, step.hints.layout) if name),
         }
         for entry in self.grounding.require_independent:
             if entry.casefold() not in names:
                 hint = suggestion(entry, names)
                 yield f"require_independent: '{entry}' matches no layout, section or verb.{hint}"
-        for name, task in self.tasks.items():
-            for number, step in enumerate(task.steps, 1):
-                if step.hints.independent_grounding and step.intent and not step.intent.targets:
-                    yield f"tasks.{name}.steps[{number}] has no target for independent_grounding to check."
+        for field, step in self._steps():
+            if step.hints.independent_grounding and step.intent and not step.intent.targets:
+                yield f"{field} has no target for independent_grounding to check."
 
     def chord(self, name: str) -> Chord:
         """The keys of a control, or of a key's own name."""
         return parse_chord(self.controls.get(name.casefold(), name))
 
-    def _keys(self) -> Iterator[tuple[str, str]]:
-        for name in self.controls:
-            yield f"controls.{name}", name
-        for name, task in self.tasks.items():
-            for number, step in enumerate(task.steps, 1):
-                if step.intent and step.intent.verb in (Verb.PRESS, Verb.HOLD):
-                    yield f"tasks.{name}.steps[{number}]", step.intent.text
-
-    def _conditions(self) -> Iterator[tuple[str, Condition]]:
-        for name, sensor in self.sensors.items():
-            if sensor.when:
-                yield f"sensors.{name}.when", sensor.when
+    def conditions(self) -> Iterator[tuple[str, Condition]]:
+        """Each with the field that it stands in."""
+        for table, entries in (("sensors", self.sensors), ("grids", self.grids)):
+            yield from ((f"{table}.{name}.when", entry.when) for name, entry in entries.items() if entry.when)
+        for number, reflex in enumerate(self.reflexes, 1):
+            yield f"reflexes[{number}].when", reflex.when
+        for number, interrupt in enumerate(self.interrupts, 1):
+            for field, condition in [("when", interrupt.when), *conditions_of(interrupt.steps)]:
+                yield f"interrupts[{number}].{field}", condition
         for name, task in self.tasks.items():
             for field, condition in task.conditions():
                 yield f"tasks.{name}.{field}", condition
 
+    def _steps(self) -> Iterator[tuple[str, Step]]:
+        for number, interrupt in enumerate(self.interrupts, 1):
+            yield from walk(interrupt.steps, f"interrupts[{number}].")
+        for name, task in self.tasks.items():
+            yield from walk(task.steps, f"tasks.{name}.")
+
+    def _keys(self) -> Iterator[tuple[str, str]]:
+        for name in self.controls:
+            yield f"controls.{name}", name
+        for number, reflex in enumerate(self.reflexes, 1):
+            if reflex.intent.verb is not Verb.LOOK:
+                yield f"reflexes[{number}]", reflex.intent.text
+        for field, step in self._steps():
+            yield from ((f"{field}.holding", key) for key in step.holding)
+            if step.intent and step.intent.verb in (Verb.PRESS, Verb.HOLD):
+                yield field, step.intent.text
+
+    def _sensor_names(self) -> Iterator[tuple[str, str]]:
+        for field, condition in self.conditions():
+            yield from ((field, leaf.sensor) for leaf in condition.leaves() if leaf.sensor)
+        yield from ((f"sensors.{name}.near", s.near) for name, s in self.sensors.items() if s.near)
+        yield from ((f"tasks.{name}.progress", t.progress) for name, t in self.tasks.items() if t.progress)
+
+    def _check_cell(self, field: str, words: str) -> None:
+        if (cell := parse_cell(words, self.grids)) is None:
+            raise ValueError(
+                f"{field}: '{words}' names no cell. Write a name from [grids], then: column N row N."
+            )
+        grid = self.grids[cell.grid]
+        if not (1 <= cell.column <= grid.columns and 1 <= cell.row <= grid.rows):
+            raise ValueError(
+                f"{field}: '{words}' is off the board. Count columns from 1 to {grid.columns}, "
+                f"and rows from 1 to {grid.rows}."
+            )
+
     def _refuse_cycle(self, chain: list[str]) -> None:
-        when = self.sensors[chain[-1]].when
-        for name in {leaf.sensor for leaf in when.leaves() if leaf.sensor} if when else ():
+        for name in self.sensors[chain[-1]].sources():
             if name in chain:
-                raise ValueError(f"sensors.{name}.when depends on its own sensor. Use another condition.")
+                raise ValueError(f"sensors.{name} depends on its own reading. Change its when or its near.")
             self._refuse_cycle([*chain, name])

@@ -26,6 +26,7 @@ class Verb(StrEnum):
 
 
 CLICKS = frozenset({Verb.CLICK, Verb.RIGHT_CLICK, Verb.DOUBLE_CLICK})
+WAITS = frozenset({Verb.WAIT, Verb.WAIT_FOR})
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Intent:
             case Verb.TYPE:
                 return f'type "{self.text}"'
             case Verb.LOOK:
-                return f"look {self.motion[0]}, {self.motion[1]}"
+                time = f" over {self.seconds:.10g} s" if self.seconds else ""
+                return f"look {self.motion[0]}, {self.motion[1]}{time}"
             case Verb.WAIT:
                 return f"wait {self.seconds:.10g} s"
             case _:
@@ -70,7 +72,10 @@ _FORMS = {
     Verb.PRESS: (r"press\s+(?P<text>.+)", "press KEY"),
     Verb.HOLD: (rf"hold\s+(?P<text>.+?)\s+for\s+{_TIME}", "hold KEY for N s"),
     Verb.TYPE: (r"type\s+(?P<quote>[\"'])(?P<text>.+)(?P=quote)", 'type "text"'),
-    Verb.LOOK: (r"look\s+(?P<dx>[-+]?\d{1,9})\s*,\s*(?P<dy>[-+]?\d{1,9})", "look DX, DY"),
+    Verb.LOOK: (
+        rf"look\s+(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s+over\s+{_TIME})?",
+        "look DX, DY [over N s]",
+    ),
     Verb.WAIT: (rf"wait\s+(?:for\s+)?{_TIME}", "wait N s"),
     Verb.WAIT_FOR: (r"wait\s+for\s+(?P<a>.+)", "wait for TARGET"),
 }

@@ -5,9 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from agentd.agent.narrator import reading_text
 from agentd.agent.overlay.messages import Update, View
 from agentd.agent.status import Status
 from agentd.perception.geometry import Box, Image
+from agentd.perception.grids import shown_marks
 from agentd.perception.observation import Frame, Mark, Observation
 
 
@@ -25,7 +27,7 @@ class Feed:
             updates.append(status)
         if frame is None:
             return updates
-        if (view := _view_of(frame, observation)) != self._view:
+        if (view := _view_of(frame, observation, status)) != self._view:
             self._view = view
             updates.append(view)
         if width := self.picture_width:
@@ -41,9 +43,12 @@ def _steady(status: Status) -> Status:
     return replace(status, seconds=int(status.seconds), tick_hz=0, timings={})
 
 
-def _view_of(frame: Frame, observation: Observation | None) -> View:
+def _view_of(frame: Frame, observation: Observation | None, status: Status) -> View:
     extent = Box.of(frame.pixels).shift(*frame.origin)
-    return View(frame.window.shift(*frame.origin), extent, _marks_on(frame, observation))
+    sensors = tuple(
+        (f"{name} {reading_text(status.sensors.get(name))}", box) for name, box in status.sensor_areas.items()
+    )
+    return View(frame.window.shift(*frame.origin), extent, _marks_on(frame, observation), sensors)
 
 
 def _marks_on(frame: Frame, observation: Observation | None) -> tuple[Mark, ...]:
@@ -52,11 +57,11 @@ def _marks_on(frame: Frame, observation: Observation | None) -> tuple[Mark, ...]
         return ()
     now, then = frame.window, observation.frame.window
     if now == then:
-        return observation.marks
+        return shown_marks(observation)
     if (now.width, now.height) != (then.width, then.height):
         return ()
     dx, dy = now.x0 - then.x0, now.y0 - then.y0
-    return tuple(replace(mark, box=mark.box.shift(dx, dy)) for mark in observation.marks)
+    return tuple(replace(mark, box=mark.box.shift(dx, dy)) for mark in shown_marks(observation))
 
 
 def _shrink(pixels: Image, width: int) -> Image:

@@ -38,7 +38,7 @@ class Layer(QuietWindow):
         self._image = QImage()
 
     def show_marks(self, view: View, target: Target | None) -> None:
-        if not view.marks and not target:  # to Qt an empty mask means the whole window
+        if not (view.marks or view.sensors or target):  # to Qt an empty mask means the whole window
             self.hide()
             return
         self.move_to(Spot(monitor_of(view.extent, monitors()), view.extent))

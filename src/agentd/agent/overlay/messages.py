@@ -17,6 +17,8 @@ class View:
     """The frame: the client area with its popups."""
     marks: tuple[Mark, ...] = ()
     """In the frame's pixels."""
+    sensors: tuple[tuple[str, Box], ...] = ()
+    """Each one's name and reading, and where on the frame it looks."""
 
 
 Update = Status | View | Image

@@ -15,6 +15,7 @@ from agentd.agent.status import Target
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Kind, Mark
+from agentd.perception.regions import draw_regions
 
 _CLEAR = 1
 """A grey that no mark is drawn in."""
@@ -72,6 +73,7 @@ def marks_image(view: View, target: Target | None, width: int, height: int) -> Q
     for mark in set(marks).difference(numbered):
         cv2.rectangle(canvas, mark.box[:2], mark.box[2:], _UNNUMBERED)
     canvas = draw_marks(canvas, numbered, chosen)
+    draw_regions(canvas, [(words, _scaled(box, scale)) for words, box in view.sensors])
     if target:
         centre = _scaled(Box(*target.point, *target.point), scale)
         for shape in [centre.grow(_DOT)] if chosen else _cross(centre):  # a cross would hide the number

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from agentd.agent.narrator import reading_text
 from agentd.agent.outcome import Outcome, Verdict
 from agentd.agent.overlay.sheet import (
     AMBER,
@@ -75,7 +76,8 @@ def plan(sheet: Sheet, status: Status) -> None:
     count, dropped = max(steps), status.first_step - 1
     current = max(status.first_step, min(status.step, count))
     if lines > 5:
-        sheet.row("VALIDATING" if status.step > count else f"STEP {current} OF {count}", CAPTION)
+        place = "VALIDATING" if status.step > count else f"STEP {current} OF {count}"
+        sheet.row(place + (f" · ROUNDS {status.rounds.upper()}" if status.rounds else ""), CAPTION)
     indent = sheet.measure(f"{count}") + sheet.line + 2 * _PAD
     rows = max(1, sheet.room // sheet.line)
     in_full = sheet.wrap(steps[current], BODY, min(rows, 2), sheet.width - indent - _PAD)
@@ -175,10 +177,7 @@ def timings(sheet: Sheet, status: Status) -> None:
 
 
 def sensors(sheet: Sheet, status: Status) -> None:
-    readings = [
-        (name, "unknown" if value is None else f"{value:,.2f}".rstrip("0").rstrip("."))
-        for name, value in status.sensors.items()
-    ]
+    readings = [(name, reading_text(value)) for name, value in status.sensors.items()]
     _figures(sheet, readings, _MOST_FIGURE_LINES)
 
 

@@ -1,0 +1,112 @@
+"""Conditions as the tick sees them. What needs reading is done in the background, and expires."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NoReturn
+
+from agentd.agent.config.conditions import Condition
+from agentd.agent.game import GameClosedError
+from agentd.agent.judge import Judge, Truth, joined, within
+from agentd.agent.motion import BOLD, difference
+from agentd.agent.senses import Senses
+from agentd.perception.observation import Frame, Observation, Scene
+from agentd.perception.sensors import is_blank, template_place
+
+EXPIRY_S = 2.0
+"""How long an answer lasts from when it was worked out."""
+_REFRESH_S = 0.15
+_SAMPLE_STEP, _OTHER_SCREEN_SHARE = 16, 0.02
+
+
+class Live:
+    def __init__(self, senses: Senses, judge: Judge, watched: Iterable[Condition]) -> None:
+        self._senses, self._judge, self._gauges = senses, judge, judge.gauges
+        self._slow = list(
+            dict.fromkeys(leaf for condition in watched for leaf in self._slow_leaves(condition))
+        )
+        self._answers: dict[Condition, Truth] = {}
+        self._answered_at = 0.0
+        self._between: tuple[Frame | None, bool] = None, False
+
+    def truth(self, condition: Condition, frame: Frame) -> Truth:
+        """Never waits."""
+        if parts := condition.all or condition.any:
+            return joined(condition, (self.truth(part, frame) for part in parts))
+        if not (condition.file or condition.window) and self._is_between_screens(frame):
+            return None
+        if self._is_slow(condition):
+            return self._answers.get(condition) if frame.time - self._answered_at < EXPIRY_S else None
+        if condition.image:
+            area = frame.window.part(condition.region or (0, 0, 1, 1))
+            return template_place(area.crop(frame.pixels), self._gauges.template(condition.image)) is not None
+        assert condition.sensor
+        return within(self.reading(condition.sensor, frame), condition)
+
+    def reading(self, name: str, frame: Frame) -> float | None:
+        known = not self._is_between_screens(frame) and all(
+            self.truth(when, frame) for when in self._gauges.preconditions(name)
+        )
+        return self._gauges.read(name, frame) if known else None
+
+    def needs_reading(self, name: str) -> bool:
+        whens = self._gauges.preconditions(name)
+        return bool(self._gauges.sensors[name].number or any(any(self._slow_leaves(when)) for when in whens))
+
+    async def refresh_forever(self) -> NoReturn:
+        """Takes at most half of the perception thread, and none where pixels settle everything."""
+        with contextlib.suppress(GameClosedError):
+            while self._slow:
+                began = time.perf_counter()
+                seen = await self._view()
+                self._answers = await self._senses.run(partial(self._answer, seen))
+                self._answered_at = time.perf_counter()
+                await asyncio.sleep(min(max(_REFRESH_S, self._answered_at - began), EXPIRY_S / 4))
+        while True:
+            await asyncio.Event().wait()
+
+    def _answer(self, seen: Observation) -> dict[Condition, Truth]:
+        return {leaf: self._judge.holds(leaf, seen) for leaf in self._slow}
+
+    async def _view(self) -> Observation:
+        if not any(map(self._needs_marks, self._slow)):
+            frame = await self._senses.next_frame()
+            return Observation(frame, (), Scene.LOADING if self._is_between_screens(frame) else Scene.WORLD)
+        latest = self._senses.observation
+        fresh = latest and time.perf_counter() - latest.frame.time - latest.seconds < _REFRESH_S
+        return latest if latest and fresh else await self._senses.look()
+
+    def _is_slow(self, leaf: Condition) -> bool:
+        return bool(self._gauges.sensors[leaf.sensor].number) if leaf.sensor else not leaf.image
+
+    def _slow_leaves(self, condition: Condition) -> Iterator[Condition]:
+        for leaf in condition.leaves():
+            if self._is_slow(leaf):
+                yield leaf
+            elif leaf.sensor:
+                for when in self._gauges.preconditions(leaf.sensor):
+                    yield from self._slow_leaves(when)
+
+    def _needs_marks(self, leaf: Condition) -> bool:
+        if leaf.sensor:
+            whens = self._gauges.preconditions(leaf.sensor)
+            return any(self._needs_marks(part) for when in whens for part in when.leaves())
+        return not (leaf.file or leaf.window or leaf.image)
+
+    def _is_between_screens(self, frame: Frame) -> bool:
+        """Blank, or still the picture that was last read as a loading screen."""
+        if frame is not self._between[0]:
+            seen = self._senses.observation
+            loading = seen is not None and seen.scene is Scene.LOADING and bool(seen.labels)
+            between = is_blank(frame.window.crop(frame.pixels))
+            self._between = frame, between or bool(seen and loading and _alike(seen.frame, frame))
+        return self._between[1]
+
+
+def _alike(a: Frame, b: Frame) -> bool:
+    if a.pixels.shape != b.pixels.shape:
+        return False
+    first, second = (frame.pixels[::_SAMPLE_STEP, ::_SAMPLE_STEP].copy() for frame in (a, b))
+    return bool((difference(first, second) > BOLD).mean() < _OTHER_SCREEN_SHARE)

@@ -1,0 +1,69 @@
+"""Every sensor's latest reading, for display, and whether the task's progress sensor is rising."""
+
+import asyncio
+import time
+from dataclasses import replace
+from functools import partial
+from typing import NoReturn
+
+from agentd.agent.judge import Judge
+from agentd.agent.live import Live
+from agentd.agent.senses import Senses
+from agentd.perception.geometry import Box
+
+_PIXELS_S, _TEXT_S = 0.1, 0.5
+_NOISE = 0.005
+
+
+class Progress:
+    """A reading that falls, as a score does when a new battle begins, can rise again from there."""
+
+    def __init__(self, sensor: str | None) -> None:
+        self.sensor = sensor
+        self.reading: float | None = None
+        self.rises = 0
+        self._lowest: float | None = None
+
+    def note(self, reading: float | None) -> None:
+        self.reading = reading
+        if reading is None:
+            return
+        if self._lowest is not None and reading > self._lowest + _NOISE:
+            self.rises += 1
+        elif self._lowest is not None:
+            reading = min(reading, self._lowest)
+        self._lowest = reading
+
+
+class Readings:
+    def __init__(self, senses: Senses, judge: Judge, live: Live, progress: Progress) -> None:
+        self._senses, self._judge, self._live, self.progress = senses, judge, live, progress
+        self.values: dict[str, float | None] = dict.fromkeys(judge.gauges.sensors)
+        self.areas: dict[str, Box] = {}
+
+    async def read_progress(self) -> float | None:
+        """On the screen as it is now."""
+        if name := self.progress.sensor:
+            seen = await self._senses.look()
+            self.progress.note(await self._senses.run(partial(self._judge.reading, name, seen)))
+        return self.progress.reading
+
+    async def read_forever(self) -> NoReturn:
+        """This makes nobody read the screen: a `when` in words goes by the last observation."""
+        slow = [name for name in self.values if self._live.needs_reading(name)]
+        read_at = 0.0
+        while True:
+            await asyncio.sleep(_PIXELS_S)
+            if not (self.values and (frame := self._senses.frame)):
+                continue
+            fresh = {name: self._live.reading(name, frame) for name in self.values if name not in slow}
+            self.areas = self._judge.gauges.outlines(frame)
+            if slow and (seen := self._senses.observation) and frame.time - read_at >= _TEXT_S:
+                for name in slow:
+                    fresh[name] = await self._senses.run(
+                        partial(self._judge.reading, name, replace(seen, frame=frame))
+                    )
+                read_at = time.perf_counter()
+            self.values = self.values | fresh
+            if self.progress.sensor in fresh:
+                self.progress.note(fresh[self.progress.sensor])

@@ -1,0 +1,78 @@
+"""Watches a task's `stop_when`. The tick notices it, and a reading of the whole screen confirms it."""
+
+import asyncio
+import contextlib
+import math
+import time
+from functools import partial
+
+from agentd.agent.config.conditions import Condition
+from agentd.agent.game import GameClosedError
+from agentd.agent.judge import Judge
+from agentd.agent.live import Live
+from agentd.agent.outcome import Cause, Ending, Outcome
+from agentd.agent.screens import likeness
+from agentd.agent.senses import Senses
+from agentd.agent.steadiness import is_fading
+from agentd.perception.observation import Frame, Observation
+
+# How long it must hold: as a rule; where missing words may be blinking; and on another screen altogether.
+_HOLD_S, _BLINK_S, _ELSEWHERE_S = 0.2, 1.3, 5.0
+_SHARED_LABELS = 0.2
+
+
+class StopWatch:
+    def __init__(self, condition: Condition, live: Live, judge: Judge, senses: Senses) -> None:
+        self._condition, self._live, self._judge, self._senses = condition, live, judge, senses
+        self._true_since: float | None = None
+        self._false_since: float | None = None
+        self._last_false: Observation | None = None
+        self._suspected = asyncio.Event()
+
+    def tick(self, frame: Frame) -> None:
+        truth, seen = self._live.truth(self._condition, frame), self._senses.observation
+        self._true_since = (self._true_since or frame.time) if truth else None
+        self._false_since = (self._false_since or frame.time) if truth is False else None
+        if seen and self._false_since and seen.frame.time >= self._false_since:
+            self._last_false = seen
+        (self._suspected.set if truth else self._suspected.clear)()
+
+    async def until_it_holds(self) -> Ending:
+        with contextlib.suppress(GameClosedError):  # the steps say what that means
+            while not await self._confirm():
+                await self._suspected.wait()
+            return Ending(Outcome.FAILED, f"stop_when ended the run: {self._condition} holds.", Cause.GAME)
+        while True:
+            await asyncio.Event().wait()
+
+    async def _confirm(self) -> bool:
+        if (since := self._true_since) is None:
+            return False
+        seen = await self._senses.look()
+        await asyncio.sleep(seen.frame.time + _HOLD_S - time.perf_counter())
+        truths = await self._senses.run(partial(self._true_leaves, seen))
+        now = await self._senses.next_frame()
+        if not truths or self._true_since != since or is_fading(seen, now, None):
+            return False
+        return now.time - since >= self._time_to_hold(truths, seen)
+
+    def _true_leaves(self, seen: Observation) -> list[Condition]:
+        if not self._judge.holds(self._condition, seen):
+            return []
+        return [leaf for leaf in self._condition.leaves() if self._judge.holds(leaf, seen)]
+
+    def _time_to_hold(self, truths: list[Condition], seen: Observation) -> float:
+        """A bar that has gone with the rest of the screen reads as empty, and so does any missing word."""
+        before = self._last_false
+        if before and before.labels and all(map(self._is_absence, truths)):
+            if not seen.labels:
+                return math.inf
+            if likeness(before.labels, seen.labels) < _SHARED_LABELS:
+                return _ELSEWHERE_S
+        return _BLINK_S if any(leaf.no_text for leaf in truths) else _HOLD_S
+
+    def _is_absence(self, leaf: Condition) -> bool:
+        if not leaf.sensor:
+            return leaf.no_text is not None
+        sensor = self._judge.gauges.sensors[leaf.sensor]
+        return leaf.above is None and not (sensor.when or sensor.number or sensor.finds)
