@@ -7,6 +7,7 @@ from itertools import accumulate
 from agentd.grounding.grammar import plain
 from agentd.inference.model import Answer, Model, Question
 from agentd.inference.presets import Preset
+from agentd.perception.geometry import Box
 from agentd.perception.observation import Mark, Observation, Scene
 
 NO_OPINION = 0.0
@@ -89,13 +90,16 @@ def _rows(seen: Observation) -> list[str]:
     """A setting and its value share a line."""
     rows: list[list[Mark]] = []
     for mark in sorted((m for m in seen.marks if m.text or m.state), key=lambda m: m.box.centre.y):
-        first = rows[-1][0].box if rows else None
-        if first and mark.box.centre.y - first.centre.y < min(first.height, mark.box.height) / 2:
+        if rows and all(_level(mark.box, other.box) for other in rows[-1]):
             rows[-1].append(mark)
         else:
             rows.append([mark])
     width = seen.frame.pixels.shape[1]
     return [", ".join(_piece(m, width) for m in sorted(row, key=lambda m: m.box.x0)) + "\n" for row in rows]
+
+
+def _level(one: Box, other: Box) -> bool:
+    return min(one.y1, other.y1) - max(one.y0, other.y0) >= 0.4 * min(one.height, other.height)
 
 
 def _piece(mark: Mark, width: int) -> str:

@@ -18,14 +18,23 @@ EDITION = 1
 """Of the cases, the listing of a screen's text and the rule for earning. Raise it when one changes."""
 MAX_BYTES = 100_000
 UNEARNED = Path(__file__).with_name("unearned.json")
-_NO_BEARING = {"timeout_s", "gpu_layers", "shortlist", "vote_weight", "marked_image", "preference"}
+_NO_BEARING = {
+    "timeout_s",
+    "gpu_layers",
+    "video_mb",
+    "shortlist",
+    "vote_weight",
+    "marked_image",
+    "preference",
+}
 
 
 def version(preset: Preset) -> str:
     """Of whatever a score depends on, so that it serves no other model and no other question."""
     settings = preset.model_dump(mode="json", exclude=_NO_BEARING, exclude_defaults=True)
     # A model retrained in place keeps its path.
-    names = () if preset.files.repository else (preset.files.model, preset.files.projector)
+    files = preset.files
+    names = (files.model, files.projector) if files and not files.repository else ()
     stats = [Path(name).stat() for name in names if name and Path(name).is_file()]
     return fingerprint(EDITION, WORDING, settings, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
 
@@ -71,7 +80,7 @@ def load_calibration(preset: Preset) -> Calibration | None:
 
 def shipped_key(preset: Preset) -> str:
     files = preset.files
-    source = (files.repository, files.model, files.projector, files.convert)
+    source = (files.repository, files.model, files.projector, files.convert) if files else None
     return f"{preset.name}-{fingerprint(EDITION, WORDING, source, preset.image_size)[:12]}"
 
 
