@@ -171,7 +171,7 @@ def test_save_takes_a_variant_only_when_it_is_clearly_better(verdict, accuracy):
     ("option", "message"), [("--path=drect", "mean 'direct'"), ("--model=huge", "no model")]
 )
 def test_a_wrong_name_is_refused_before_any_work(tmp_path, option, message):
-    error = CliRunner().invoke(bench.app, [option, "--out", str(tmp_path / "out")]).exception
+    error = CliRunner().invoke(bench.app, ["grounding", option, "--out", str(tmp_path / "out")]).exception
     assert isinstance(error, UsageError) and message in str(error)
     assert not (tmp_path / "out").exists()
 
@@ -180,7 +180,7 @@ def test_ctrl_c_exits_130_and_says_how_to_go_on(tmp_path, monkeypatch):
     model = Pointer(faults={1: KeyboardInterrupt()})
     monkeypatch.setattr(benchmark, "run_benchmark", lambda request: run_benchmark(request, lambda _: model))
     ended = CliRunner().invoke(
-        bench.app, [str(write_corpus(tmp_path, reds(1))), "--path=direct", f"--out={tmp_path}"]
+        bench.app, ["grounding", str(write_corpus(tmp_path, reds(1))), "--path=direct", f"--out={tmp_path}"]
     )
     assert ended.exit_code == 130 and "run the same command" in ended.stderr
 
@@ -188,7 +188,7 @@ def test_ctrl_c_exits_130_and_says_how_to_go_on(tmp_path, monkeypatch):
 def test_the_command_with_the_real_model(tmp_path):
     corpus = write_corpus(tmp_path, [line("the Play button", PLAY), line("the red square", RED, "position")])
     paths = [f"--path={path}" for path in ("marks", "refine", "default")]
-    ended = CliRunner().invoke(bench.app, [str(corpus), *paths, "--json", f"--out={tmp_path}"])
+    ended = CliRunner().invoke(bench.app, ["grounding", str(corpus), *paths, "--json", f"--out={tmp_path}"])
     assert ended.exit_code == 0, ended.exception
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["format"] == 1 and json.loads(ended.stdout.splitlines()[-1]) == results

@@ -107,6 +107,11 @@ def test_a_run_falls_back_and_says_so(run, trouble):
     assert result.said.count("falling back") == 1
 
 
+def test_a_second_model_does_not_take_the_games_room(run):
+    result = run({"default": "qwen3-vl-4b", "policy": "gui-owl-4b"}, card=(12_000, 12_880))
+    assert result.loaded == ["qwen3-vl-4b", "tiny"]
+
+
 def test_a_named_model_that_cannot_be_had_is_an_error(run):
     with pytest.raises(ModelError, match="No connection"):
         run(chosen="qwen3-vl-4b", failure=ModelError("No connection."))

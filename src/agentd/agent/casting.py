@@ -6,7 +6,7 @@ import structlog
 
 from agentd.agent.config.models import Models
 from agentd.agent.config.tasks import Task
-from agentd.inference.fitting import shortage
+from agentd.inference.fitting import needed_mb, shortage
 from agentd.inference.memory import video_room_mb
 from agentd.inference.presets import AUTO, CAPABLE, TINY, default_name, is_file_name, is_url, load_preset
 from agentd.inference.weights import is_here
@@ -33,6 +33,7 @@ class Cast:
         self.names = {role: default_name() if name == AUTO else name for role, name in given.items()}
         """By role, for the roles that this run can need."""
         self._named = set(given.values())
+        self._taken_mb: dict[str, int] = {}
         on_gpu = AUTO in self._named and video_room_mb() is not None
         self._passed_over = shortage(load_preset(CAPABLE)) if on_gpu else None
         for name in self.names.values():
@@ -48,7 +49,7 @@ class Cast:
         if name == TINY:
             if self._passed_over:
                 log.info(f"using '{TINY}'", reason=self._passed_over, notice=True)
-        elif reason := shortage(preset):
+        elif reason := shortage(preset, sum(self._taken_mb.values())):
             return self.fall_back(name, reason)
         elif not self.is_named(name) and not is_here(preset.files):
             log.info(
@@ -59,10 +60,12 @@ class Cast:
             log.warning(
                 f"'{preset.name}' may be slow: llama.cpp has no graphics card; `agentd doctor` says more"
             )
+        self._taken_mb[name] = (needed_mb(preset) or 0) if preset.gpu_layers else 0
         return name
 
     def fall_back(self, name: str, reason: str) -> str:
         log.warning(f"falling back to the model '{TINY}'", reason=reason)
+        self._taken_mb.pop(name, None)
         self.names = {role: TINY if playing == name else playing for role, playing in self.names.items()}
         return TINY
 

@@ -22,11 +22,11 @@ def needed_mb(preset: Preset) -> int | None:
     return None if size is None else round(size * (1 + WORKING_SHARE))
 
 
-def shortage(preset: Preset) -> str | None:
+def shortage(preset: Preset, taken_mb: int = 0) -> str | None:
     """Why the model does not fit, and the remedy. A preset that splits its layers is taken on trust."""
     if (needed := needed_mb(preset)) is None or preset.gpu_layers > 0:
         return None
-    if preset.gpu_layers and (room := video_room_mb()) is not None:
+    if preset.gpu_layers and (room := video_room_mb(taken_mb)) is not None:
         if needed <= room:
             return None
         return (

@@ -4,9 +4,10 @@ import dataclasses
 import threading
 
 from agentd.errors import ModelError
+from agentd.inference.fitting import shortage
 from agentd.inference.model import Answer, CallCancelledError, CancellableModel, ModelCallError, Question
 from agentd.inference.pictures import fit_picture
-from agentd.inference.presets import Preset, load_preset
+from agentd.inference.presets import AUTO, TINY, Preset, load_preset
 from agentd.inference.process import WorkerProcess
 from agentd.inference.server.client import ServerModel
 from agentd.inference.weights import provide_weights
@@ -17,6 +18,8 @@ LOAD_TIMEOUT_S = 600
 def open_model(name: str) -> CancellableModel:
     """Takes any MODEL, a server's too. Fetches the model if need be, and returns once it can be asked."""
     preset = load_preset(name)
+    if name.casefold() in (TINY, AUTO) and preset.name == TINY and shortage(preset):
+        preset = preset.model_copy(update={"gpu_layers": 0})  # it does well enough without the game's card
     model = ServerModel(preset) if preset.server else LocalModel(preset)
     try:
         model.start()

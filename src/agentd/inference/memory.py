@@ -29,15 +29,15 @@ class Device:
     total_mb: int
 
 
-def video_room_mb() -> int | None:
-    """What a model may take beside the game. None where llama.cpp has no graphics card."""
+def video_room_mb(taken_mb: int = 0) -> int | None:
+    """What a model may take beside the game and other models. None where llama.cpp has no graphics card."""
     setting = os.environ.get(GAME_VARIABLE) or str(GAME_MB)
     if not setting.strip().isdecimal():
         raise UsageError(f"{GAME_VARIABLE} is '{setting}'. Set it to a number of megabytes, such as 2000.")
     if not (found := cards()):
         return None
     free, total = sum(card.free_mb for card in found), sum(card.total_mb for card in found)
-    return max(0, min(free - SPARE_MB, total - int(setting)))
+    return max(0, min(free - SPARE_MB, total - int(setting) - taken_mb))
 
 
 def cards() -> list[Device]:

@@ -75,6 +75,7 @@ def _from_the_hub(preset: "Preset") -> "Files":
 
 def _facts(preset: "Preset", default: str) -> dict[str, Any]:
     from agentd.inference.fitting import needed_mb, shortage
+    from agentd.inference.presets import TINY
     from agentd.inference.weights import downloaded, is_here
 
     files = _from_the_hub(preset)
@@ -85,6 +86,6 @@ def _facts(preset: "Preset", default: str) -> dict[str, Any]:
         "download_mb": files.size_mb,
         "memory_mb": needed_mb(preset),
         "state": "here" if is_here(files) else "partly here" if downloaded(files) else "not here",
-        "fits": shortage(preset) is None,
+        "fits": preset.name == TINY or shortage(preset) is None,
         "default": preset.name == default,
     }
