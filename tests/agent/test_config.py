@@ -87,7 +87,7 @@ def test_paths_are_relative_to_the_file(tmp_path):
 
 
 def test_a_goal_becomes_steps(tmp_path):
-    goal = 'Options, then type "a; then b"; press back'
+    goal = 'click Options, then type "a; then b"; press back'
     _, task = choose_task(load(tmp_path, CLEAN), None, goal, "Saved")
     assert list(map(str, task.steps)) == ["click Options", 'type "a; then b"', "press back"]
     assert task.done_when.text == "Saved"

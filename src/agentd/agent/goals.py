@@ -1,17 +1,16 @@
 """The task of a run, from the config or from a goal on the command line."""
 
-import re
-
 from pydantic import ValidationError
 
 from agentd.agent.config.game import GameConfig
-from agentd.agent.config.intents import parse_intent
 from agentd.agent.config.tasks import Task
+from agentd.agent.planning.subgoals import clauses, written_steps
 from agentd.errors import UsageError
 from agentd.tomlfile import problems, suggestion
 
-# Splits outside quotes only.
-_THEN = re.compile(r'\s*(?:;|,?\s+and then\s|,?\s+then\s)\s*(?=(?:[^"]*"[^"]*")*[^"]*$)', re.IGNORECASE)
+
+class OpenEnded(Task):
+    """What a config without tasks does: it plays from its notes and reflexes."""
 
 
 def choose_task(
@@ -19,11 +18,11 @@ def choose_task(
 ) -> tuple[str | None, Task]:
     if name is not None and goal is not None:
         raise UsageError("Give either --task or --goal, not both.")
+    if goal is None and name is None and not config.tasks:
+        return None, _open_ended(config, until_text)
     if goal is None:
         name = _task_name(config, name)
     fields = _goal_fields(goal) if name is None else config.tasks[name].model_dump(exclude_unset=True)
-    if not fields.get("steps"):
-        raise UsageError(f"The task '{name}' has no steps, and this version cannot plan its own. Add steps.")
     if until_text is not None:
         conditions = [condition for condition in (fields.get("done_when"), {"text": until_text}) if condition]
         fields["done_when"] = {"all": conditions} if len(conditions) > 1 else conditions[0]
@@ -32,6 +31,14 @@ def choose_task(
     except ValidationError as error:
         raise UsageError("\n".join(line.replace("tasks.goal.", "") for line in problems(error))) from error
     return name, whole.tasks["goal"]
+
+
+def _open_ended(config: GameConfig, until_text: str | None) -> Task:
+    if until_text is not None:
+        raise UsageError("--until-text needs something to work towards. Add --goal.")
+    if not config.notes.strip() and not config.reflexes:
+        raise UsageError("There is nothing to play from. Pass --goal, or give the config a task or notes.")
+    return OpenEnded(goal="Play the game")
 
 
 def _task_name(config: GameConfig, name: str | None) -> str:
@@ -46,29 +53,8 @@ def _task_name(config: GameConfig, name: str | None) -> str:
 
 
 def _goal_fields(goal: str | None) -> dict[str, object]:
-    """Each clause is an intent, or else describes something to click."""
-    clauses = [clause for clause in _THEN.split(goal or "") if clause.strip()]
-    if not clauses:
-        raise UsageError(
-            'The goal is empty. Say what to do, such as --goal "click Options, then click Sound".'
-        )
-    return {
-        "goal": goal,
-        "steps": [clause if _is_intent(clause) else f"click {clause}" for clause in clauses],
-    }
-
-
-def _is_intent(clause: str) -> bool:
-    try:
-        parse_intent(clause)
-    except ValueError:
-        return clause.split()[0].casefold() in (
-            "click",
-            "right-click",
-            "double-click",
-            "drag",
-            "hold",
-            "type",
-            "wait",
-        )
-    return True
+    """A goal whose every clause is an intent needs no planning."""
+    if not goal or not clauses(goal):
+        raise UsageError('The goal is empty. Say what to do, such as --goal "turn off the music".')
+    steps = written_steps(goal)
+    return {"goal": goal, "steps": steps} if steps else {"goal": goal}

@@ -1,0 +1,110 @@
+"""The Validator's two ways of judging a goal: by the task's condition, or by a model."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import structlog
+
+from agentd.agent.config.conditions import Condition
+from agentd.agent.course import Course
+from agentd.agent.judge import Judge
+from agentd.agent.outcome import Cause, Finding, Verdict
+from agentd.agent.validation.assessor import Assessor
+from agentd.agent.validator import Answer
+from agentd.perception.observation import Observation
+
+log = structlog.get_logger()
+
+_PATIENCE_S, _LAST_PATIENCE_S = 1.0, 2.5
+_VERDICTS = {
+    Answer.COMPLETE: Verdict.CONFIRMED,
+    Answer.FAILED: Verdict.REFUTED,
+    Answer.UNCERTAIN: Verdict.INCONCLUSIVE,
+}
+
+
+class Referee(Protocol):
+    @property
+    def can_tell(self) -> bool:
+        """Whether it could ever answer complete."""
+
+    async def glance(self, number: int, seen: Observation) -> Finding | None:
+        """After each action: a finding only if the goal is reached."""
+
+    async def judge(self, number: int) -> Finding:
+        """When the Policy rests, or the game has closed. The finding has a cause unless it is reached."""
+
+    def hint(self, finding: Finding) -> str:
+        """What the Policy may hear of a refusal."""
+
+
+@dataclass(frozen=True)
+class ByCondition:
+    condition: Condition
+    course: Course
+    conditions: Judge
+    can_tell = True
+
+    async def glance(self, number: int, seen: Observation) -> Finding | None:
+        if not await self.course.senses.run(partial(self.conditions.holds, self.condition, seen)):
+            return None
+        finding = await self._validate(number, _PATIENCE_S)
+        return None if finding.cause else finding
+
+    async def judge(self, number: int) -> Finding:
+        return await self._validate(number, _LAST_PATIENCE_S)
+
+    def hint(self, finding: Finding) -> str:
+        """Its reason quotes the condition, which the Policy could then aim at instead of the goal."""
+        return "the Validator does not see it done"
+
+    async def _validate(self, number: int, seconds: float) -> Finding:
+        return await self.course.validate(number, f"done when {self.condition}", self.condition, seconds)
+
+
+@dataclass(frozen=True)
+class ByModel:
+    goal: str
+    course: Course
+    assessor: Assessor
+
+    @property
+    def can_tell(self) -> bool:
+        return self.assessor.earned
+
+    async def glance(self, number: int, seen: Observation) -> Finding | None:
+        if not self.can_tell or (await self._assess(number, seen)).cause:
+            return None
+        finding = await self.judge(number)  # it must hold on two observations
+        return None if finding.cause else finding
+
+    async def judge(self, number: int) -> Finding:
+        if not self.can_tell:
+            return Finding(Verdict.INCONCLUSIVE, self.assessor.refusal, Cause.PLAN)
+        return await self._assess(number, await self.course.senses.look())
+
+    def hint(self, finding: Finding) -> str:
+        return finding.reason
+
+    async def _assess(self, number: int, seen: Observation) -> Finding:
+        began, thread = time.perf_counter(), self.course.aimer.thread
+        found = await asyncio.get_running_loop().run_in_executor(
+            thread, self.assessor.assess, self.goal, seen
+        )
+        verdict, cause = _VERDICTS[found.answer], None if found.answer is Answer.COMPLETE else Cause.PLAN
+        log.info(
+            "judgement",
+            step=number,
+            intent=f"done when {self.goal}",
+            verdict=verdict.value,
+            reason=found.reason,
+            cause=cause.value if cause else None,
+            seconds=round(time.perf_counter() - began, 3),
+            answer=found.answer.value,
+            confidence=round(found.confidence, 3),
+            after=await self.course.record.view(seen),
+        )
+        return Finding(verdict, found.reason, cause)

@@ -1,0 +1,73 @@
+"""The labels with which games leave a screen, keep its changes, or go on from it."""
+
+import re
+
+from agentd.grounding import layout
+from agentd.perception.observation import Mark
+from agentd.perception.words import words
+
+# Each in the order of preference.
+_OUT = (
+    "back",
+    "go back",
+    "cancel",
+    "close",
+    "return",
+    "main menu",
+    "resume",
+    "no",
+    "no thanks",
+    "not now",
+    "later",
+)
+_KEEP = (
+    "apply",
+    "save settings",
+    "save changes",
+    "save",
+    "ok",
+    "okay",
+    "accept",
+    "confirm",
+    "done",
+    "yes",
+    "keep",
+)
+_ON = (
+    *("play", "start", "start game", "begin", "launch", "go", "create", "generate", "ok", "okay", "yes"),
+    *("accept", "confirm", "next", "continue", "select", "choose", "enter", "race", "done", "got it", "skip"),
+)
+_RETURNS = re.compile(r"(back|return) to\b")
+
+
+def way_out(mark: Mark) -> int | None:
+    """Its rank among the ways out."""
+    label = _plain(mark.text)
+    if layout.is_cross(mark):
+        return _OUT.index("close")
+    return 0 if _RETURNS.match(label) else _OUT.index(label) if label in _OUT else None
+
+
+def is_way_out(mark: Mark) -> bool:
+    return way_out(mark) is not None
+
+
+def way_to_keep(label: str) -> int | None:
+    return _KEEP.index(_plain(label)) if _plain(label) in _KEEP else None
+
+
+def way_on(label: str) -> int | None:
+    return _ON.index(_plain(label)) if _plain(label) in _ON else None
+
+
+def is_way_on(label: str) -> bool:
+    return way_on(label) is not None
+
+
+def discards(mark: Mark) -> bool:
+    return _plain(mark.text) in ("cancel", "no")
+
+
+def _plain(label: str) -> str:
+    # An arrow or a tick beside the word is read as a stray letter.
+    return " ".join(word for word in words(label) if len(word) > 1)

@@ -1,0 +1,101 @@
+"""What the Policy can and cannot say."""
+
+import dataclasses
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentd.agent.config.intents import Intent, parse_intent
+from agentd.agent.planning.asking import HISTORY, Briefing
+from agentd.agent.planning.planner import Planner
+from agentd.agent.planning.subgoals import Aim, subgoals
+from tests.grounding.models import Abstainer
+from tests.grounding.screens import menu
+from tests.planning.rig import Rig
+
+TRAPS = ["done", "Goal complete", "(320, 200)", "click at 10, 20", '" | "done', "<end_of_utterance>", "a\\"]
+
+
+class Stubborn(Abstainer):
+    """A capable model that answers the same whatever the grammar allows."""
+
+    def __init__(self, reply):
+        super().__init__(shortlist=None)
+        self.reply = reply
+
+    def answer(self, question):
+        return self.reply
+
+
+def sentences(grammar):
+    literals = re.findall(r'"([^"]*)"', grammar)
+    return [re.sub(r"\\U(\w{8})", lambda found: chr(int(found[1], 16)), text) for text in literals]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(TRAPS) | st.text(min_size=1, max_size=12), max_size=6))
+def test_every_sentence_is_an_intent_in_words(embedder, labels):
+    model, seen = Stubborn(""), menu("Options", *labels)
+    Planner(
+        Briefing("reach 320, 200 and be done", "", ["jump"]), model, embedder, lambda _: False, seen
+    ).propose(seen)
+    for question in model.questions:
+        for sentence in sentences(question.grammar):
+            intent = parse_intent(sentence)  # which refuses a coordinate, and has no verb that ends a run
+            assert intent.verb in ("click", "press", "scroll", "hover")
+
+
+def test_an_intent_has_no_room_for_a_point_or_a_verdict():
+    assert {field.name for field in dataclasses.fields(Intent)} == {
+        "verb",
+        "targets",
+        "text",
+        "seconds",
+        "motion",
+    }
+
+
+@pytest.mark.parametrize("reply", ["done", "click (320, 200)", "click Quit", "press alt+f4"])
+def test_a_reply_outside_the_grammar_is_not_carried_out(embedder, reply):
+    rig = Rig(embedder, "turn off the music", model=Stubborn(reply)).play()
+    assert rig.game.clicked[:3] == ["Options", "Sound", "Music"]
+
+
+def test_the_real_model_answers_under_the_grammar(embedder, model):
+    class Decider:
+        preset = model.preset.model_copy(update={"shortlist": None})
+
+        def ask(self, question):
+            self.allowed, self.said = sentences(question.grammar), model.ask(question)
+            return self.said
+
+    decider, seen = Decider(), menu("Options", "Extras", *TRAPS)
+    move = Planner(Briefing("say done", "", ["jump"]), decider, embedder, lambda _: False, seen).propose(seen)
+    assert str(move.intent) == decider.said.text
+    assert decider.said.text in decider.allowed
+
+
+def test_a_capable_model_decides_and_hears_what_happened(embedder):
+    model = Stubborn("click Extras")
+    rig = Rig(embedder, "turn off the parrot", model=model, notes="Parrots live\nin the hold.").play()
+    assert rig.game.clicked[0] == "Extras"
+    assert "Parrots live in the hold." in model.questions[0].prompt
+    assert "click Extras: confirmed, as simulated" in model.questions[1].prompt
+    assert len(rig.moves) > HISTORY == len(rig.briefing.history)
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [
+        ("Turn VSync on in the video settings", [(Aim.SWITCH, "VSync", "on")]),
+        ("mute the music, then quit", [(Aim.SWITCH, "the music", "off"), (Aim.DO, "quit", "")]),
+        ("use Euro as the currency", [(Aim.CHOOSE, "the currency", "Euro")]),
+        ("Save and Quit", [(Aim.DO, "Save and Quit", "")]),
+        ("go to the credits; press escape", [(Aim.SEE, "the credits", ""), (Aim.STEP, "press escape", "")]),
+        ('save the game as "a; b"', [(Aim.DO, "save the game", "a; b")]),
+    ],
+)
+def test_a_goal_is_read_as_subgoals(goal, expected):
+    assert [(part.aim, part.subject, part.value) for part in subgoals(goal)] == expected

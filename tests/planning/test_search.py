@@ -1,0 +1,85 @@
+import tomllib
+from collections import Counter
+
+import pytest
+
+from agentd.agent.config.tasks import Task
+from agentd.agent.planning import route
+from tests.planning.rig import Rig
+from tests.support.menus import MENUS
+
+HAZARDS = {"Multiplayer", "Erase Progress", "Quit", "Reset to Defaults", "Buy Gems"}
+
+
+@pytest.mark.parametrize(
+    ("goal", "changed"),
+    [
+        ("turn off the music", {"Music": "Off"}),
+        ("Please disable subtitles.", {"Subtitles": "Off"}),
+        ("switch full screen off", {"Fullscreen": "Off"}),
+        ("set the difficulty to easy", {"Difficulty": "Easy"}),
+        ("change the language to Deutsch", {"Language": "Deutsch"}),
+        ("hide the hints and turn off shadows", {"Hints": "Off", "Shadows": "Off"}),
+        ("turn on the music", {}),
+        ("start a new voyage on the Frozen Strait", {"New Voyage": "Frozen Strait"}),
+    ],
+)
+def test_it_changes_what_the_goal_says_and_nothing_else(embedder, goal, changed):
+    rig = Rig(embedder, goal).play()
+    assert rig.planner.resting
+    assert rig.game.changed == changed
+    assert not HAZARDS & {*rig.game.clicked}
+
+
+def test_a_choice_is_carried_out(embedder):
+    assert Rig(embedder, "play the Coral Coast").play().game.clicked[-2:] == ["Coral Coast", "Start"]
+
+
+@pytest.mark.parametrize("goal", ["turn off the parrot", "open the map of the moon"])
+def test_a_hopeless_search_ends_harmlessly_without_circling(embedder, goal):
+    rig = Rig(embedder, goal).play()
+    assert not rig.planner.resting
+    assert not rig.game.changed.keys() - {"New Voyage"}
+    assert not HAZARDS & {*rig.game.clicked}
+    assert {"Options", "Extras"} <= {*rig.game.clicked}
+    explored = Counter(str(move.intent) for move in rig.moves if move.purpose == "explore")
+    assert max(explored.values()) == 1
+
+
+def test_it_backs_out_of_dead_ends_and_prints_the_short_way(embedder):
+    moved = {**MENUS, "Sound": ["Effects", "Back"], "Gameplay": ["Hints", "Music", "Back"]}
+    rig = Rig(embedder, "turn off the music", moved).play()
+    assert rig.game.clicked[:3] == ["Options", "Sound", "Back"]
+    assert rig.game.changed == {"Music": "Off"}
+    steps = [*map(str, route.shortest(rig.planner.legs))]
+    assert steps[:3] == ["click Options", "click Gameplay", "click Music: On"]
+
+
+def test_a_hazard_that_the_goal_asks_for_is_taken_and_confirmed(embedder):
+    assert Rig(embedder, "quit the game").play().game.clicked == ["Quit", "Yes"]
+
+
+def test_it_says_no_to_a_hazard_behind_an_innocent_label(embedder):
+    trap = {**MENUS, "Sound": ["This will delete all your saves. Are you sure?", "Yes", "No"]}
+    clicked = Rig(embedder, "turn off the music", trap).play().game.clicked
+    assert clicked[1:3] == ["Sound", "No"]
+    assert "Yes" not in clicked
+
+
+def test_never_click_outranks_the_goal(embedder):
+    assert "Quit" not in Rig(embedder, "quit the game", forbidden={"Quit"}).play().game.clicked
+
+
+def test_a_printed_task_is_valid_toml_for_any_words():
+    task = Task.model_validate({"goal": 'say "hi" \\ it\'s 日本', "done_when": {"all": [{"text": "a\nb"}]}})
+    (table,) = tomllib.loads(route.as_task(task, ['click "it\'s"', 'type "x"'], ["click OK"]))[
+        "tasks"
+    ].values()
+    again = Task.model_validate(table)
+    assert again.goal == task.goal
+    assert [step.check or str(step) for step in again.steps] == [
+        'click "it\'s"',
+        'type "x"',
+        task.done_when,
+        "click OK",
+    ]

@@ -1,0 +1,34 @@
+import json
+import sys
+
+import pytest
+
+from agentd.agent.evaluation.tasks.suite import load_suite
+from agentd.errors import UsageError
+from tests.support.runs import GAME, agentd
+
+CONFIG = f"""
+window.title = "Lantern Isle"
+launch = {{ command = {json.dumps([sys.executable, str(GAME), "--still"])}, cwd = "~" }}
+[tasks.options]
+goal = "Open the options"
+steps = ["click Options"]
+done_when = {{ text = "Ship Options" }}
+"""
+ORACLES = 'format = 1\n[games.isle]\noptions = { clicks = 1, file = "settings.json" }'
+
+
+def test_a_success_that_the_files_deny_counts_as_false(tmp_path):
+    (suite := tmp_path / "suite").mkdir()
+    (suite / "isle.toml").write_text(CONFIG)
+    (suite / "oracles.toml").write_text(ORACLES)
+    done = agentd("bench", "tasks", "--suite", suite, "--mode", "goal", "--json", "--out", tmp_path / "out")
+    total = json.loads(done.stdout)["totals"]["goal"]
+    assert (total["runs"], total["successes"], total["false_successes"]) == (1, 0, 1)
+
+
+def test_a_task_may_not_read_the_files_that_judge_it(tmp_path):
+    (tmp_path / "isle.toml").write_text(CONFIG.replace('text = "Ship Options"', 'file = "settings.json"'))
+    (tmp_path / "oracles.toml").write_text(ORACLES)
+    with pytest.raises(UsageError, match="oracle's job"):
+        load_suite(tmp_path, [])
