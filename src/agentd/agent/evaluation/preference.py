@@ -8,6 +8,7 @@ from agentd.inference.presets import Preset
 
 MIN_PRESENT_TARGETS = 20
 """On fewer, a good path could be switched off by bad luck."""
+_BEHIND_MARKS = 0.95
 
 
 def save_result(preset: Preset, figures: Figures) -> Figures:
@@ -20,6 +21,10 @@ def save_result(preset: Preset, figures: Figures) -> Figures:
         for path in PATHS
         if path in enough
     }
+    for path, pair in figures["against_marks"].items():
+        # The slow paths are asked a sample, which may be easier than the whole.
+        if path in measured and "marks" in measured and pair["verdict"] != "better":
+            measured[path] = min(measured[path], round(_BEHIND_MARKS * measured["marks"], 4))
     too_few = [path for path in PATHS if path in methods and path not in enough]
     if not measured:
         return {"file": None, "too_few_targets": too_few}
