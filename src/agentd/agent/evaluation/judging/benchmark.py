@@ -23,6 +23,7 @@ from agentd.errors import UsageError
 from agentd.inference.local import open_model
 from agentd.inference.model import Model
 from agentd.inference.presets import Preset, load_preset
+from agentd.inference.server.discovery import identify
 from agentd.perception.images import write_image
 
 FORMAT = 1
@@ -44,7 +45,7 @@ def run_benchmark(
     request: Request, load: Callable[[str], Model] = open_model, read: Reader | None = None
 ) -> Figures:
     """Returns what it wrote to results.json."""
-    presets = {name: load_preset(name) for name in request.models}
+    presets = {name: identify(load_preset(name)) for name in request.models}
     own = {"own": read_claims(request.claims)} if request.claims else {}
     sets = {"calibration": draw_screens(CALIBRATION), "held_out": draw_screens(HELD_OUT)} | own
     try:
