@@ -50,7 +50,8 @@ def rounds(folder: Path, options: argparse.Namespace) -> tuple[bool, str]:
     return run.process.returncode == 0 and fights == won == count, (
         f"{run.summary['outcome']}, {fights} fights and {won} wins for {count} rounds, "
         f"{len(run.received('popup'))} pop-ups, {loads} loading screens, {len(run.rungs)} rungs, "
-        f"{run.summary['seconds'] / count:.1f} s a round, {first:.0f} MB after a tenth and {last:.0f} MB at the end"
+        f"{run.summary['seconds'] / count:.1f} s a round, "
+        f"{first:.0f} MB after a tenth and {last:.0f} MB at the end"
     )
 
 

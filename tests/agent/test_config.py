@@ -5,6 +5,8 @@ from agentd.agent.goals import choose_task
 from agentd.errors import UsageError
 
 WINDOW = '[window]\ntitle = "Spiel für alle"\n'
+GRID = WINDOW + "[grids]\nboard = { region = [0, 0, 1, 1], columns = 9, rows = 9 }\n"
+REFLEX = WINDOW + "[[reflexes]]\nwhen = { text = 'Ouch' }\n"
 CLEAN = f"""{WINDOW}[controls]
 back = "escape"
 [safety]
@@ -72,6 +74,21 @@ def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
         (CLEAN.replace('window = "closed"', 'image = "missing.png"'), "missing.png"),
         (CLEAN.replace('window = "closed"', 'checked = "Music"'), "'checked' is not supported"),
         (WINDOW + "[grids]\nboard = {}", "grids.board.region: this is required"),
+        (GRID + "[tasks.a]\nsteps = ['click board column 10 row 1']", "off the board.*1 to 9"),
+        (GRID + "[tasks.a]\ngoal = 'x'\ndone_when = { cell = 'A1', shows = '1' }", "names no cell"),
+        (REFLEX + "intent = 'click Heal'", r"reflexes\[1\]: a reflex can only"),
+        (REFLEX + "intent = 'press f12'", r"reflexes\[1\]: .*stop or pause key"),
+        (WINDOW + "[[interrupts]]\nwhen.text = 'Ad'\nsteps = ['press clsoe']", r"interrupts\[1\].steps"),
+        (WINDOW + "[tasks.a]\nsteps = [{ intent = 'press a', repeat = 2 }]", "'repeat' does not go"),
+        (WINDOW + "[tasks.a]\nsteps = [{ steps = ['press a'], repeat = 0 }]", "repeat"),
+        (WINDOW + "[tasks.a]\nsteps = [{ steps = ['press a'], holding = 'f12' }]", "holding.*never be sent"),
+        (
+            WINDOW
+            + "[sensors]\na.number = [0, 0, 1, 1]\n[tasks.a]\nsteps.check = { sensor = 'a', rises = true }",
+            "for an action's expect",
+        ),
+        (WINDOW + "[tasks.a]\ngoal = 'x'\nprogress = 'xp'", "progress: there is no sensor 'xp'"),
+        (WINDOW + "[sensors]\na = { colour = '#ffffff', near = 'a' }", "both near and offset"),
         (WINDOW + "[sensors]\na = { number = [0, 0, 1, 1], when = { sensor = 'a', above = 0 } }", "its own"),
     ],
 )
@@ -96,3 +113,10 @@ def test_a_goal_becomes_steps(tmp_path):
 def test_until_text_adds_to_a_tasks_own_condition(tmp_path):
     _, task = choose_task(load(tmp_path, CLEAN), "SAVE", None, "Saved")
     assert [str(leaf) for leaf in task.done_when.leaves()] == ["window 'closed'", "text 'Saved'"]
+
+
+def test_groups_and_conditions_survive_the_choice_of_a_task(tmp_path):
+    steps = "[{ repeat = 2, if.text = 'Camp', steps = [{ intent = 'press a', if.no_text = 'Dead' }] }]"
+    config = load(tmp_path, f"{WINDOW}[tasks.a]\nsteps = {steps}\nstop_when.text = 'Game over'")
+    assert choose_task(config, "a", None, None)[1] == config.tasks["a"]
+    assert config.tasks["a"].steps[0].steps[0].only_if.no_text == "Dead"

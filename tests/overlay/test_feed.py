@@ -34,3 +34,10 @@ def test_marks_follow_a_popup_that_shifts_the_frame_and_are_dropped_on_a_resize(
     assert view.client == Box(-300, 20, 980, 740)
     assert [mark.box for mark in view.marks] == [MARK.box.shift(100, 0)]
     assert Feed().news(Status(), frame(size=(600, 800)), seen)[1].marks == ()
+
+
+def test_a_sensor_is_sent_with_its_region_and_again_when_its_reading_changes():
+    feed, area = Feed(), Box(20, 15, 220, 35)
+    for value, words in ((0.5, "health 0.5"), (None, "health unknown")):
+        status = Status(sensors={"health": value}, sensor_areas={"health": area})
+        assert feed.news(status, frame(), None)[-1].sensors == ((words, area),)

@@ -46,7 +46,7 @@ def test_cells_a_running_target_and_a_slow_look(tmp_path):
     task = """steps = [
       { intent = "click board column 2 row 3", expect = { cell = "board column 2 row 3", shows = "5" } },
       { intent = "right-click column 4 row 1", expect = { cell = "board column 4 row 1", shows = "flag" } },
-      { intent = "click Crab", expect = { text = "Score 1" } },
+      { intent = "click Crab", expect = { sensor = "score", rises = true } },
       "look 0, -120 over 0.6 s",
     ]
     done_when = { cell = "board column 1 row 1", shows = "" }"""

@@ -62,7 +62,7 @@ class Course:
 
     async def attempt(self, number: int, order: Order, dry: bool = False) -> Attempt:
         """Takes the step up again after each interrupt. Input goes out again only if it was swallowed."""
-        intent, patience, resends = order.step.intent, Patience(order.step.timeout_s), 0
+        intent, patience, resends = order.step.intent, Patience(order.step.timeout_s, self.senses.clock), 0
         if intent and intent.verb is Verb.WAIT and not dry:
             await self.handle_interrupts(number)
         while (attempt := await self._try(number, order, dry)).interrupted:
@@ -74,7 +74,7 @@ class Course:
             await self.verify_again(number, attempt, patience.left)
             if resends >= _MOST_RESENDS or not await self._was_swallowed(order, attempt):
                 return attempt
-            patience, resends = Patience(order.step.timeout_s), resends + 1
+            patience, resends = Patience(order.step.timeout_s, self.senses.clock), resends + 1
         if attempt.finding.verdict is Verdict.CONFIRMED and len(self._telling) < _REMEMBERED_INTENTS:
             self._telling.add(attempt.intent)
         return attempt
@@ -125,7 +125,7 @@ class Course:
     async def _between_interrupts(
         self, number: int, watch: Callable[[float], Awaitable[T]], seconds: float
     ) -> T:
-        patience = Patience(seconds)
+        patience = Patience(seconds, self.senses.clock)
         while True:
             try:
                 with self.interrupts.heeded():

@@ -1,7 +1,6 @@
 """Notices what the config's interrupts describe, and has their steps taken."""
 
 import contextlib
-import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 
@@ -31,22 +30,22 @@ class InterruptFailedError(Exception):
 class Patience:
     """A step's time, less what went on interrupts. Each leaves it a few seconds more, but not for ever."""
 
-    def __init__(self, seconds: float) -> None:
-        self._least, self._end = min(seconds, STEP_TIMEOUT_S), time.perf_counter() + seconds
+    def __init__(self, seconds: float, clock: Callable[[], float]) -> None:
+        self._clock, self._least, self._end = clock, min(seconds, STEP_TIMEOUT_S), clock() + seconds
         self._late = 0
 
     @property
     def left(self) -> float:
-        return max(self._end - time.perf_counter(), self._least)
+        return max(self._end - self._clock(), self._least)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        began = time.perf_counter()
+        began = self._clock()
         self._late += began > self._end
         if self._late > _MOST_LATE:
             raise InterruptFailedError("Interrupts keep coming, and the step gets nowhere between them.")
         yield
-        self._end += time.perf_counter() - began
+        self._end += self._clock() - began
 
 
 class Interrupts:

@@ -130,7 +130,7 @@ def joined(condition: Condition, truths: Iterable[Truth]) -> Truth:
 
 
 def within(reading: float | None, limits: Condition) -> Truth:
-    if reading is None:
+    if reading is None or limits.is_relative:  # there was no reading to pin it to
         return None
     return (limits.above is None or reading > limits.above) and (
         limits.below is None or reading < limits.below

@@ -8,7 +8,7 @@ from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame
 from agentd.perception.tracking import Tracker
 
-_STILL_PX = 3
+_STILL_PX, _FEWEST_MOVES = 3, 4
 # A menu that slides in comes to rest within this time, and ignores a click until it has.
 _WATCH_S, _REST_S = 0.6, 0.25
 _LOST_S = 0.25
@@ -27,15 +27,15 @@ class Pursuit:
     async def keeps_moving(self) -> bool:
         """Takes one frame for a target that is where it was."""
         tracker = self._tracker
-        place, began, moved_at = tracker.box.centre, None, None
+        place, moves = tracker.box.centre, list[float]()
         while True:
             frame = self._frame = await self._senses.next_frame()
             found = await self._senses.run(lambda: tracker.find(self._frame))
             if found and tracker.box.centre.distance(place) >= _STILL_PX:
-                place, began, moved_at = tracker.box.centre, began or frame.time, frame.time
-                if frame.time - began >= _WATCH_S:
+                place, moves = tracker.box.centre, [*moves, frame.time]
+                if len(moves) >= _FEWEST_MOVES and moves[-1] - moves[0] >= _WATCH_S:
                     return True
-            elif moved_at is None or frame.time - moved_at >= _REST_S:
+            elif not moves or frame.time - moves[-1] >= _REST_S:
                 return False
 
     def where(self) -> Point | None:

@@ -51,19 +51,20 @@ class Readings:
     async def read_forever(self) -> NoReturn:
         """This makes nobody read the screen: a `when` in words goes by the last observation."""
         slow = [name for name in self.values if self._live.needs_reading(name)]
-        read_at = 0.0
+        due = 0.0
         while True:
             await asyncio.sleep(_PIXELS_S)
             if not (self.values and (frame := self._senses.frame)):
                 continue
             fresh = {name: self._live.reading(name, frame) for name in self.values if name not in slow}
             self.areas = self._judge.gauges.outlines(frame)
-            if slow and (seen := self._senses.observation) and frame.time - read_at >= _TEXT_S:
+            if slow and (seen := self._senses.observation) and frame.time >= due:
                 for name in slow:
                     fresh[name] = await self._senses.run(
                         partial(self._judge.reading, name, replace(seen, frame=frame))
                     )
-                read_at = time.perf_counter()
+                now = time.perf_counter()
+                due = now + max(_TEXT_S, now - frame.time)
             self.values = self.values | fresh
             if self.progress.sensor in fresh:
                 self.progress.note(fresh[self.progress.sensor])

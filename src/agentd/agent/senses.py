@@ -190,6 +190,10 @@ class Deadline:
     def elapsed(self) -> float:
         return self._clock() - self._began
 
+    @property
+    def left(self) -> float:
+        return self._seconds + self._loading - self.elapsed
+
     def passed(self, observation: Observation | None) -> bool:
         now = self._clock()
         if observation and observation.scene is Scene.LOADING:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from agentd.agent.config.conditions import Condition
@@ -22,8 +23,11 @@ _SHARED_LABELS = 0.2
 
 
 class StopWatch:
-    def __init__(self, condition: Condition, live: Live, judge: Judge, senses: Senses) -> None:
+    def __init__(
+        self, condition: Condition, live: Live, judge: Judge, senses: Senses, popups: Sequence[Condition]
+    ) -> None:
         self._condition, self._live, self._judge, self._senses = condition, live, judge, senses
+        self._popups = popups
         self._true_since: float | None = None
         self._false_since: float | None = None
         self._last_false: Observation | None = None
@@ -59,7 +63,10 @@ class StopWatch:
     def _true_leaves(self, seen: Observation) -> list[Condition]:
         if not self._judge.holds(self._condition, seen):
             return []
-        return [leaf for leaf in self._condition.leaves() if self._judge.holds(leaf, seen)]
+        truths = [leaf for leaf in self._condition.leaves() if self._judge.holds(leaf, seen)]
+        # A pop-up hides or dims what lies beneath it, and an interrupt is about to clear it.
+        hidden = all(leaf.is_of_absence for leaf in truths)
+        return [] if hidden and any(self._judge.holds(popup, seen) for popup in self._popups) else truths
 
     def _time_to_hold(self, truths: list[Condition], seen: Observation) -> float:
         """A bar that has gone with the rest of the screen reads as empty, and so does any missing word."""

@@ -23,7 +23,7 @@ _STRONG_S, _WEAK_S = 0.15, 1.2
 # How long to watch when no answer may ever come: after a hover, or a key in a moving world.
 _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
-_LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 4.0, 0.3
+_LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 10.0, 0.1
 _WORDLESS_REST = 4
 
 
@@ -84,6 +84,9 @@ class Verifier:
             views = baseline.unhovered, baseline.hovered
             return condition is not None and any(self._judge.holds(condition, view) for view in views)
 
+        if expect and expect.is_relative:
+            before = partial(self._judge.reading, seen=baseline.hovered)
+            expect = await self._senses.run(partial(expect.pinned, before))
         expect_held, goal_held = await self._senses.run(lambda: (held(expect), held(goal)))
         return Claim(
             baseline, grounding, expect, expect_held, None if goal_held else goal, optional, repeated
@@ -100,6 +103,10 @@ class Verifier:
         patience = seconds if claim.repeated and not claim.optional else _GLANCE_S
         try:
             while True:
+                if claim.expect:
+                    await self.rest(
+                        self._senses.observation or claim.baseline.hovered, deadline, claim.expect
+                    )
                 now = await self._senses.look()
                 trail.add(now, self._senses.frame)
                 finding = await self._confirm(claim, trail, now, deadline.elapsed < patience)
@@ -121,8 +128,6 @@ class Verifier:
                 overtime = trail.promising and deadline.elapsed < seconds + 2 * _WEAK_S
                 if deadline.passed(now) and not overtime:
                     return await self._senses.run(partial(self._timed_out, claim, trail, now))
-                if claim.expect:
-                    await self.rest(now, deadline, claim.expect)
         except GameClosedError:
             if claim.expect and not self._judge.holds(claim.expect, None):
                 raise
@@ -149,15 +154,16 @@ class Verifier:
 
     async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
         """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
-        if deadline.elapsed < _LONG_WAIT_S:
-            return
         wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())
-        end = time.perf_counter() + min(seen.seconds * (_WORDLESS_REST if wordless else 1), _LONGEST_REST_S)
-        while (left := end - time.perf_counter()) > 0:
-            await asyncio.sleep(min(left, _GLIMPSE_S))
+        if not wordless and deadline.elapsed < _LONG_WAIT_S:
+            return
+        share = _WORDLESS_REST if wordless else 1
+        end = time.perf_counter() + min(seen.seconds * share, _LONGEST_REST_S, deadline.left)
+        while time.perf_counter() < end:
             now = replace(seen, frame=await self._senses.next_frame())
             if condition and wordless and await self._senses.run(partial(self._judge.holds, condition, now)):
                 return
+            await asyncio.sleep(_GLIMPSE_S)
 
     def _saw_a_reflex(self, claim: Claim) -> bool:
         return self._senses.reflex_at >= claim.baseline.unhovered.frame.time

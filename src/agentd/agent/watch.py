@@ -23,7 +23,8 @@ class Watch:
         self.sustained = Sustained(executor)
         self.holding = Holding(config, self.sustained, state)
         self.readings = Readings(senses, judge, live, Progress(plan.task.progress))
-        self._stop = StopWatch(stop_when, live, judge, senses) if stop_when else None
+        popups = [interrupt.when for interrupt in config.interrupts]
+        self._stop = StopWatch(stop_when, live, judge, senses, popups) if stop_when else None
         senses.on_frame.append(judge.gauges.see)
         if not plan.dry_run:
             senses.on_frame += [Reflexes(config, live, self.sustained, senses, state).tick, self.holding.tick]

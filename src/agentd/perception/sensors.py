@@ -24,7 +24,7 @@ TEMPLATE_MATCH = 0.9
 _SMALLEST_SIDE, _MOST_SHRINKING, _SMALL_SEARCH = 8, 6, 20_000
 _CANDIDATES = 4
 _BLANK_LEVELS = 16
-_STROKE_PX = 4
+_STROKE_PX = 5
 
 
 def colour_share(image: Image, colour: str, tolerance: int) -> float:

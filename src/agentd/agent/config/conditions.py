@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -27,7 +27,7 @@ _KINDS = {
     "text": {"region"},
     "no_text": {"region"},
     "image": {"region"},
-    "sensor": {"above", "below"},
+    "sensor": {"above", "below", "rises", "falls"},
     "cell": {"shows"},
     "file": {"contains"},
     "window": set(),
@@ -67,6 +67,12 @@ class Condition(ConfigTable):
     sensor: Name | None = Field(None, description="This sensor's reading is above or below a limit.")
     above: float | None = None
     below: float | None = None
+    rises: Literal[True] | None = Field(
+        None, description="In an expect: it reads more than before the action."
+    )
+    falls: Literal[True] | None = Field(
+        None, description="In an expect: it reads less than before the action."
+    )
     cell: Words | None = Field(None, description='A cell of a grid, such as "board column 1 row 6".')
     shows: str | None = Field(None, description='What the cell must show: a state, its text, or "".')
     file: Words | None = Field(None, description="A file that matches this glob was written during the run.")
@@ -98,8 +104,9 @@ class Condition(ConfigTable):
             raise ValueError(f"give exactly one of {', '.join(_KINDS)}. Join several with all = [...].")
         if stray := self.model_fields_set - _KINDS[kinds[0]] - {kinds[0]}:
             raise ValueError(f"'{min(stray)}' does not go with '{kinds[0]}'. Remove it.")
-        if self.sensor and self.above is None and self.below is None:
-            raise ValueError("a sensor needs a limit. Add above or below.")
+        limits = (self.above is not None or self.below is not None, self.rises, self.falls)
+        if self.sensor and sum(map(bool, limits)) != 1:
+            raise ValueError("a sensor needs a limit. Add above or below, or else one of rises and falls.")
         if self.cell and self.shows is None:
             raise ValueError("say what the cell must show. Add shows.")
         if self.depth() > MAX_DEPTH:
@@ -119,14 +126,32 @@ class Condition(ConfigTable):
     @property
     def is_of_absence(self) -> bool:
         """Whether it could hold merely because something is hidden."""
-        return any(leaf.no_text or (leaf.sensor and leaf.above is None) for leaf in self.leaves())
+        return any(
+            leaf.no_text or (leaf.sensor and leaf.above is None and not leaf.rises) for leaf in self.leaves()
+        )
+
+    @property
+    def is_relative(self) -> bool:
+        return any(leaf.rises or leaf.falls for leaf in self.leaves())
+
+    def pinned(self, before: Callable[[str], float | None]) -> "Condition":
+        """With the readings from before an action as the limits of `rises` and `falls`."""
+        if parts := self.all or self.any:
+            return self.model_copy(
+                update={"all" if self.all else "any": tuple(p.pinned(before) for p in parts)}
+            )
+        if not (self.sensor and self.is_relative) or (reading := before(self.sensor)) is None:
+            return self
+        return self.model_copy(
+            update={"rises": None, "falls": None, "above" if self.rises else "below": reading}
+        )
 
     def __str__(self) -> str:
         if parts := self.all or self.any:
             return "(" + (" and " if self.all else " or ").join(map(str, parts)) + ")"
         fields = self.model_dump(exclude_none=True, exclude={"region"})
         return " ".join(
-            f"{key} {value:g}" if isinstance(value, float) else f"{key} '{value}'"
+            key if value is True else f"{key} {value:g}" if isinstance(value, float) else f"{key} '{value}'"
             for key, value in fields.items()
         )
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from agentd.actuation.keys import Chord, barred, parse_chord
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, as_list
-from agentd.agent.config.intents import Verb
+from agentd.agent.config.intents import WAITS, Verb
 from agentd.agent.config.models import Models
 from agentd.agent.config.realtime import Grid, Interrupt, Reflex
 from agentd.agent.config.tasks import Launch, Step, Task, conditions_of, walk
@@ -125,6 +125,14 @@ class GameConfig(ConfigTable):
             if sensor.near and not self.sensors[sensor.near].finds:
                 raise ValueError(f"sensors.{name}.near: '{sensor.near}' reads no position. Give it one.")
             self._refuse_cycle([name])
+        return self
+
+    @model_validator(mode="after")
+    def _changes_follow_an_action(self) -> Self:
+        acted = {id(s.expect) for _, s in self._steps() if s.intent and s.intent.verb not in WAITS}
+        for field, condition in self.conditions():
+            if condition.is_relative and id(condition) not in acted:
+                raise ValueError(f"{field}: rises and falls are for an action's expect. Use above or below.")
         return self
 
     @model_validator(mode="after")
