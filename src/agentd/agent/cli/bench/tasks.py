@@ -9,6 +9,7 @@ import typer
 
 from agentd.agent.cli.bench.grounding import INTERRUPTED
 from agentd.agent.cli.configs import Json
+from agentd.agent.cli.run import Model, ModelUrl
 from agentd.agent.narrator import say
 from agentd.errors import UsageError
 from agentd.folders import runs_folder
@@ -27,7 +28,8 @@ def tasks(
         typer.Option("--mode", metavar="MODE", help="steps, goal or replay; steps and goal by default."),
     ] = None,
     runs: Annotated[int, typer.Option(min=1, metavar="N", help="How often each task is played.")] = 1,
-    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="A preset's name or file.")] = "tiny",
+    model: Model = None,
+    model_url: ModelUrl = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For results.json and each run's files.")
     ] = None,
@@ -37,12 +39,14 @@ def tasks(
     from agentd.agent.evaluation.tasks.benchmark import RESULTS, run_suite, tabulate
     from agentd.agent.evaluation.tasks.playing import Mode
     from agentd.agent.evaluation.tasks.suite import SHIPPED, load_suite
+    from agentd.inference.presets import default_name, model_name
 
     try:
         chosen = {Mode(mode.casefold()) for mode in modes or (Mode.STEPS, Mode.GOAL)}
     except ValueError as error:
         raise UsageError(f"{error}. The modes are: {', '.join(Mode)}.") from error
     out = (out or runs_folder().with_name("bench") / "tasks").resolve()
+    model = model_name(model, model_url) or default_name()
     try:
         results = run_suite(load_suite(suite or SHIPPED, only or []), chosen, runs, model, out)
     except KeyboardInterrupt:

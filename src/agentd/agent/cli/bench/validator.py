@@ -9,6 +9,7 @@ import typer
 
 from agentd.agent.cli.bench.grounding import INTERRUPTED, Models
 from agentd.agent.cli.configs import Json
+from agentd.agent.cli.run import ModelUrl
 from agentd.agent.narrator import say
 from agentd.folders import runs_folder
 
@@ -32,6 +33,7 @@ app = typer.Typer()
 def validator(
     claims: Claims = None,
     models: Models = None,
+    model_url: ModelUrl = None,
     out: Out = None,
     save: Save = False,
     whole: Whole = False,
@@ -42,8 +44,10 @@ def validator(
     try:
         from agentd.agent.evaluation.judging.benchmark import CASES, RESULTS, Request, run_benchmark
         from agentd.agent.evaluation.judging.table import tabulate
+        from agentd.inference.presets import default_name, model_name
 
-        results = run_benchmark(Request(out, models or ["tiny"], claims, save, whole))
+        names = [model_name(model, model_url) or default_name() for model in models or [""]]
+        results = run_benchmark(Request(out, names, claims, save, whole))
     except KeyboardInterrupt:
         say(f"Interrupted. The answers so far are in {out}; run the same command to go on.", sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
