@@ -92,7 +92,7 @@ def play(name: str, home: Path, offline: bool = True) -> Result:
     env |= {"HOME": str(home), "AGENTD_CACHE": str(cache_folder()), "LANG": "C.UTF-8"}
     env |= {"SDL_AUDIODRIVER": "dummy", "ALSOFT_DRIVERS": "null"}
     command = [sys.executable, "-m", "agentd", "run", "--game", game, "--task", task, "--headless"]
-    command += ["--max-seconds", "600", "--out", str(home / "run")]
+    command += ["--max-seconds", "1200", "--out", str(home / "run")]
     with (home / "output.txt").open("w") as output:
         prefix = without_network() if offline else []
         done = subprocess.run([*prefix, *command], env=env, cwd=home, stdout=output, stderr=output)

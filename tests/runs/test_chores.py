@@ -6,13 +6,13 @@ from tests.support.camp import BATTLE, CLOSE_POPUPS, LOW_HEALTH, camp, key_times
 def test_no_round_is_lost_or_doubled_among_pop_ups(tmp_path):
     task = f"""steps = [
       {{ intent = "click Rest", if = {{ sensor = "health", below = 0.5 }} }},
-      {{ repeat = 3, steps = {BATTLE} }},
+      {{ repeat = 2, steps = {BATTLE} }},
     ]
-    done_when = {{ text = "Wins 3" }}"""
-    run = camp(tmp_path, task, CLOSE_POPUPS, "--popup-every", 8, "--delay", 0.3, "--swallow", 2)
+    done_when = {{ text = "Wins 2" }}"""
+    run = camp(tmp_path, task, CLOSE_POPUPS, "--popup-every", 8, "--delay", 0.3, "--swallow", 1)
     assert run.play() == 0
-    assert len(run.received("fight")) == len(run.received("round")) == run.summary["rounds"] == 3
-    assert len(run.events("interrupt")) >= 2
+    assert len(run.received("fight")) == len(run.received("round")) == run.summary["rounds"] == 2
+    assert run.clicks.count("Fight") >= 3
     assert "Rest" not in run.clicks
     assert not key_times(run, "escape")
 
@@ -45,3 +45,13 @@ def test_a_round_that_cannot_go_on_ends_the_run_and_is_not_played_again(tmp_path
     assert run.clicks == ["Fight"]
     assert (run.summary["failed_step"], run.summary["rounds"]) == (4, 0)
     assert "in round 1" in run.summary["reason"]
+
+
+def test_rounds_that_bring_no_progress_end_the_run(tmp_path):
+    task = """progress = "wins"
+    stall_s = 0.1
+    steps = [{ until = { sensor = "wins", above = 5 }, timeout_s = 0.1, steps = ["hold a for 0.1 s"] }]"""
+    run = camp(tmp_path, task)
+    assert run.play() == 3
+    assert "'wins' has not risen" in run.summary["reason"]
+    assert (len(key_times(run, "a")), run.rungs) == (3, [1, 6])

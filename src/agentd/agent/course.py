@@ -142,7 +142,8 @@ class Course:
             return False
         if await self.senses.run(partial(claim.baseline.effect, now)):
             return False
-        if not (claim.expect or attempt.intent in self._telling):
+        stuck = order.then is not None and not await self.aimer.sees(order.then, now)
+        if not (claim.expect or stuck or attempt.intent in self._telling):
             attempt.finding = Finding(Verdict.INCONCLUSIVE, "a pop-up was all that followed")
             return False
         attempt.final = order.manner.high_risk

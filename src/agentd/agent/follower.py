@@ -46,13 +46,8 @@ class Follower:
         assert step
         starting = self._ready_by - time.perf_counter() if self.course.senses.input_at is None else 0
         manner = Manner(high_risk=self._risks.is_high_risk(step))
-        return Order(
-            step,
-            find_s or max(step.timeout_s, starting),
-            self.policy.coming_check,
-            manner,
-            self.policy.is_repeating,
-        )
+        policy, find_s = self.policy, find_s or max(step.timeout_s, starting)
+        return Order(step, find_s, policy.coming_check, manner, policy.is_repeating, policy.coming_target)
 
     async def may_replay_from(self, index: int) -> bool:
         """What a round trip did, such as a purchase with its receipt, cannot be seen from where it began.

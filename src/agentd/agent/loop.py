@@ -5,11 +5,10 @@ import asyncio
 import structlog
 
 from agentd.agent.config.intents import WAITS
-from agentd.agent.config.tasks import STEP_TIMEOUT_S
 from agentd.agent.follower import Follower
 from agentd.agent.ladder import Ladder, Rung
 from agentd.agent.outcome import Cause, Ending, Finding, Outcome, Verdict
-from agentd.agent.recovery import Recovery
+from agentd.agent.recovery import SECOND_LOOK_S, Recovery
 from agentd.agent.rounds import Rounds
 
 log = structlog.get_logger()
@@ -58,8 +57,8 @@ class Loop:
                 break
             if step.intent and (await self._follower.attempt(self._follower.order())).finding.cause:
                 break
-            if self.policy.advance():
-                self.policy.advance()  # one round has shown all that the group would do
+            while self.policy.advance():
+                pass  # one round has shown all that a group would do
         if self.policy.step is None:
             return Ending(Outcome.DRY_RUN, "The task has no action.")
         attempt = await self._course.attempt(self.policy.number, self._follower.order(), dry=True)
@@ -93,7 +92,7 @@ class Loop:
                 return None
             self._log_rung(self._ladder.climb([rung]), stall)
             if rung is Rung.WAIT:
-                await asyncio.sleep(STEP_TIMEOUT_S)
+                await asyncio.sleep(SECOND_LOOK_S)
         return Finding(Verdict.REFUTED, stall or "", Cause.GAME)
 
     async def _take_step(self) -> Finding:

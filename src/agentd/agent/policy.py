@@ -73,6 +73,18 @@ class StepPolicy:
             return self._task.done_when
         return None if self.steps[following].only_if else self.steps[following].check
 
+    @property
+    def coming_target(self) -> str | None:
+        """What the step after this one will look for, where that is certain."""
+        looping = [group for group in self.groups if group.end == self.index + 1 and group.step.repeats]
+        following = looping[-1].index + 1 if looping else self.index + 1
+        step = self.steps[following] if following < len(self.steps) else None
+        return (
+            step.intent.targets[0]
+            if step and step.intent and step.intent.targets and not step.only_if
+            else None
+        )
+
     def note_screen(self, screen: int) -> None:
         self._began_on[self.index] = screen
 

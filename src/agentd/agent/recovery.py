@@ -19,9 +19,9 @@ from agentd.agent.stepper import Attempt, Order
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 
-_SECOND_LOOK_S = 2.0
+SECOND_LOOK_S = 2.0
 _BACK_PRESSES = 2
-_BACK = Order(Step(intent=Intent(Verb.PRESS, text="back"), timeout_s=_SECOND_LOOK_S), _SECOND_LOOK_S)
+_BACK = Order(Step(intent=Intent(Verb.PRESS, text="back"), timeout_s=SECOND_LOOK_S), SECOND_LOOK_S)
 
 
 class Recovery:
@@ -44,7 +44,7 @@ class Recovery:
         }
         return [rung for rung, may in usable.items() if may]
 
-    async def look_again(self, seconds: float = _SECOND_LOOK_S) -> Finding | None:
+    async def look_again(self, seconds: float = SECOND_LOOK_S) -> Finding | None:
         """Never repeats an input: the game may only be slow."""
         last = self._follower.last
         if self._policy.is_validating or last is None:
@@ -67,7 +67,7 @@ class Recovery:
             return None
         order = self._follower.last_order
         attempt = await self._follower.attempt(
-            replace(order, find_s=_SECOND_LOOK_S / 2, manner=replace(order.manner, avoid=failed, again=True))
+            replace(order, find_s=SECOND_LOOK_S / 2, manner=replace(order.manner, avoid=failed, again=True))
         )
         return await self._follower.validate() if attempt.claim else None
 
@@ -135,7 +135,7 @@ class Recovery:
     async def _retry(
         self, avoid: Sequence[Box] = (), again: bool = False, control: bool = False
     ) -> Finding | None:
-        order = self._follower.order(_SECOND_LOOK_S / 2)
+        order = self._follower.order(SECOND_LOOK_S / 2)
         manner = replace(order.manner, avoid=avoid, again=again, control=control)
         attempt = await self._follower.attempt(replace(order, manner=manner))
         return attempt.finding if attempt is self._follower.last else None

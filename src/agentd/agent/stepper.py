@@ -53,6 +53,8 @@ class Order:
     manner: Manner = field(default_factory=Manner)
     repeated: bool = False
     """The step is part of a round."""
+    then: str | None = None
+    """The next step's target."""
 
 
 @dataclass
