@@ -19,7 +19,7 @@ def draw_regions(picture: Image, regions: Sequence[tuple[str, Box]]) -> None:
         (width, height), descent = cv2.getTextSize(words, _FONT, _SCALE, 1)
         size = Box(0, 0, width + 2 * _PAD, height + descent + _PAD)
         x = max(0, min(box.x0, whole.x1 - size.width))
-        rows = [box.y1, box.y0 - size.height, *range(box.y0, whole.y1, size.height)]
+        rows = [box.y1, box.y0 - size.height, *range(box.y1, whole.y1, size.height), box.y0]
         places = [size.shift(x, y) for y in rows if 0 <= y <= whole.y1 - size.height] or [size]
         place = next((p for p in places if not any(p.intersect(t).area for t in taken)), places[0])
         taken.append(place)
