@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 # Some providers hang when two sessions run at once.
 _ONE_AT_A_TIME = threading.Lock()
 MAX_THREADS = 4
+CPU, CUDA, DIRECTML = "CPUExecutionProvider", "CUDAExecutionProvider", "DmlExecutionProvider"
+# Pictures come in many sizes, and by default cuDNN times every algorithm anew for each.
+_OPTIONS = {CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}
 
 
 def worker_threads() -> int:
@@ -19,8 +22,14 @@ def worker_threads() -> int:
     return min(cores, MAX_THREADS, max(2, cores // 2))
 
 
+def providers(available: Sequence[str]) -> list[str]:
+    """The graphics card, if a build of onnxruntime for it is installed, and then the CPU."""
+    return [*[name for name in (CUDA, DIRECTML) if name in available][:1], CPU]
+
+
 class Network:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, whole_frames: bool = False) -> None:
+        """Only work on `whole_frames` repays the trip to a graphics card."""
         # Official builds report to Microsoft unless this is set before the first import.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -29,7 +38,16 @@ class Network:
         options.intra_op_num_threads = worker_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        chosen = providers(onnxruntime.get_available_providers() if whole_frames else ())
+        options.enable_mem_pattern = DIRECTML not in chosen
+        # If the card's provider cannot start, onnxruntime warns and goes on with the CPU.
+        self._session = onnxruntime.InferenceSession(
+            str(path), options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]
+        )
+
+    @property
+    def provider(self) -> str:
+        return str(self._session.get_providers()[0])
 
     @property
     def inputs(self) -> list[str]:

@@ -27,7 +27,7 @@ def test_a_row_with_a_checkbox_keeps_both_marks():
     checkbox = panel(image, Box(400, 49, 418, 67), (20, 20, 20))
     label, icon = look(image).marks
     assert text.contains(label.box.centre)
-    assert (icon.kind, checkbox.contains(icon.box.centre)) == (Kind.ICON, True)
+    assert (icon.kind, checkbox.contains(icon.box.centre)) == (Kind.CHECKBOX, True)
 
 
 def test_controls_without_text_are_found_and_world_art_is_not():
@@ -37,7 +37,7 @@ def test_controls_without_text_are_found_and_world_art_is_not():
     controls.append(panel(image, Box(40, 100, 240, 126), (250, 250, 250)))
     cv2.circle(image, (350, 110), 12, (0, 220, 250), cv2.FILLED)
     controls.append(Box(338, 98, 362, 122))
-    found = boxes_of(look(image), Kind.ICON)
+    found = [mark.box for mark in look(image).marks]
     assert len(found) == len(controls)
     assert all(any(control.iou(box) > 0.7 for box in found) for control in controls)
 
@@ -47,7 +47,7 @@ def test_a_very_long_empty_box_is_a_field_only_after_a_caption(caption):
     image = blank(720, 120)
     write(image, caption, 20, 44)
     field = panel(image, Box(120, 40, 700, 72), (250, 250, 250))
-    assert any(field.iou(box) > 0.9 for box in boxes_of(look(image), Kind.ICON)) == bool(caption)
+    assert any(field.iou(box) > 0.9 for box in boxes_of(look(image), Kind.FIELD)) == bool(caption)
 
 
 def test_a_small_boxed_cross_is_not_part_of_the_title():

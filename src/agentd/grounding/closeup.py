@@ -9,7 +9,7 @@ import numpy as np
 
 from agentd.grounding.tooltips import is_tooltip
 from agentd.perception.geometry import Box, Point
-from agentd.perception.observation import Frame, Kind, Mark, Observation
+from agentd.perception.observation import Frame, Mark, Observation
 from agentd.perception.perceiver import Perceiver
 
 Read = Callable[[Frame], Observation]
@@ -101,10 +101,10 @@ def _region(observation: Observation, held: Box) -> Box:
 
 def _in_old_outlines(new: list[Mark], old: Sequence[Mark]) -> list[Mark]:
     """Enlarging helps with letters, but blurs the thin lines that tell a dropdown from its caption."""
-    for button in (mark for mark in old if mark.kind is Kind.BUTTON):
+    for button in (mark for mark in old if mark.is_outlined):
         inside = [mark for mark in new if mark.box.share_inside(button.box) > SAME_PLACE]
         labels = [mark for mark in inside if mark.text]
-        if len(labels) == 1 and labels[0].kind is Kind.TEXT:
-            outlined = replace(labels[0], box=button.box.union(labels[0].box), kind=Kind.BUTTON)
+        if len(labels) == 1 and labels[0].is_plain:
+            outlined = replace(labels[0], box=button.box.union(labels[0].box), kind=button.kind, control=None)
             new = [outlined, *(mark for mark in new if mark not in inside)]
     return new

@@ -19,7 +19,7 @@ def plain(text: str, limit: int = MAX_LABEL_CHARACTERS) -> str:
 
 def wording(mark: Mark) -> str:
     """What a model calls the mark: never empty, and never the word for no mark."""
-    label = plain(mark.text) or ("close X" if mark.kind is Kind.CLOSE else "icon")
+    label = plain(mark.text) or ("close X" if mark.kind is Kind.CLOSE else mark.kind.value)
     return f"'{label}'" if label == NONE else label
 
 

@@ -14,7 +14,7 @@ from agentd.grounding.result import Check, Grounding, Verdict
 from agentd.grounding.router import Router
 from agentd.grounding.spelling import key
 from agentd.perception.geometry import Box, Image, Point
-from agentd.perception.observation import Frame, Kind, Observation
+from agentd.perception.observation import Frame, Observation
 
 NAME = "independent"
 ZOOMS = (2.0, 1.4)
@@ -75,7 +75,7 @@ class Checker:
     def _title_beside_picture(self, point: Point, second: Grounding, fresh: Observation) -> Box | None:
         """A small card is read as one button, although its picture may do something else."""
         card, pixels = second.mark, fresh.frame.pixels
-        if card is None or card.kind is not Kind.BUTTON or card.box.height < LEAST_CARD_HEIGHT:
+        if card is None or not card.is_outlined or card.box.height < LEAST_CARD_HEIGHT:
             return None
         face = card.box.grow(-OUTLINE)
         labels = self._read(Frame.of(face.crop(pixels).copy())).labels
@@ -96,13 +96,13 @@ class Checker:
 
 def _on_one_control(point: Point, second: Grounding, fresh: Observation) -> bool:
     assert second.point and second.box
-    if second.mark and second.mark.kind is Kind.TEXT and second.point != second.box.centre:
+    if second.mark and second.mark.is_plain and second.point != second.box.centre:
         # It aims at some words of a line that may span two controls.
         return point.distance(second.point) <= WORDS_REACH_LINES * second.box.height
     if second.box.grow(SLACK).contains(point):
         return True
     under = next(iter(fresh.marks_at(point)), None)
-    return under is not None and under.kind is not Kind.TEXT and under in fresh.marks_at(second.point)[:1]
+    return under is not None and not under.is_plain and under in fresh.marks_at(second.point)[:1]
 
 
 def _colour(box: Box, pixels: Image) -> NDArray[np.float64]:

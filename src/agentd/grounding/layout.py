@@ -88,6 +88,10 @@ def in_column(a: Box, b: Box) -> bool:
     return _gap_x(a, b) == 0
 
 
+def gaps(a: Box, b: Box) -> tuple[int, int]:
+    return _gap_x(a, b), _gap_y(a, b)
+
+
 def from_place(box: Box, place: Place, window: Box) -> float:
     """In fractions of the window."""
     x = (box.centre.x - window.x0) / max(1, window.width)
@@ -141,7 +145,7 @@ def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> 
 
     A button's label passes for a caption, so the control must look like one unless it is `expected`.
     """
-    if caption.kind is not Kind.TEXT:
+    if not caption.is_plain:
         return None
     box, colon = caption.box, caption.text.endswith(":")
     in_reach = [mark for mark in marks if _gap_x(mark.box, box) <= CAPTION_REACH_LINES * box.height]
@@ -153,7 +157,7 @@ def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> 
         return None  # it has an arrow or a tick of its own
     under = nearest([mark for mark in wide if _hangs_from(mark.box, box)], Relation.BELOW, [caption])
     for mark in (after, under):
-        if mark and mark.kind is not Kind.TEXT:
+        if mark and not mark.is_plain:
             field = mark is after and _is_field(mark, box)
             if expected or colon or field or _shows_value(mark, marks):
                 return mark
@@ -162,7 +166,10 @@ def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> 
 
 def handle_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
     """A slider's handle: after its caption, or on the line below."""
+    if caption.kind is Kind.SLIDER and (own := [m for m in marks if m.box == caption.control]):
+        return own[0]
     line = caption.box.height
+    marks = [mark for mark in marks if mark.kind is Kind.SLIDER] or marks
     after = [m for m in marks if not m.text and _gap_x(m.box, caption.box) <= CAPTION_REACH_LINES * line]
     below = [m for m in after if _gap_y(m.box, caption.box) <= 2 * line and m.box.x0 >= caption.box.x0]
     return nearest(after, Relation.RIGHT, [caption]) or nearest(below, Relation.BELOW, [caption])
@@ -184,7 +191,9 @@ def _is_field(mark: Mark, caption: Box) -> bool:
 
 
 def _shows_value(mark: Mark, marks: Sequence[Mark]) -> bool:
-    """It holds a number, or ends in a dropdown's arrow."""
+    """It is a dropdown or a field, holds a number, or ends in an arrow."""
+    if mark.kind in (Kind.DROPDOWN, Kind.FIELD):
+        return True
     end = Box(mark.box.x1, mark.box.y0, mark.box.x1, mark.box.y1).grow(mark.box.height, 0)
     return mark.text.isdigit() or any(_is_glyph(other) and end.contains(other.box.centre) for other in marks)
 

@@ -83,7 +83,7 @@ class Meaning:
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
         if senses or (phrase[:1].isupper() and _one_word_apart(phrase, label)):
             return bool(unexplained)
-        shares_word = bool({*map(_stem, _content(wanted))} & {*map(_stem, shown)}) or "game" in wanted & shown
+        shares_word = bool({*map(stem, _content(wanted))} & {*map(stem, shown)}) or "game" in wanted & shown
         return is_terse(phrase) and shares_word and bool(unexplained)
 
     def _unshared(self, these: set[str], those: set[str]) -> set[str]:
@@ -91,7 +91,7 @@ class Meaning:
         return {word for word in _content(these) if not any(self.alike(word, other) for other in those)}
 
     def alike(self, a: str, b: str) -> bool:
-        return _stem(a) == _stem(b) or bool(self._senses(a) & self._senses(b))
+        return stem(a) == stem(b) or bool(self._senses(a) & self._senses(b))
 
     def _senses(self, label: str) -> set[Sense]:
         return self._glossary.get(key(label), set())
@@ -126,5 +126,5 @@ def _content(found: set[str]) -> set[str]:
     return found - vocabulary.FUNCTION_WORDS - vocabulary.VAGUE_WORDS
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     return key(re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word))

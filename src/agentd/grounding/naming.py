@@ -86,7 +86,7 @@ class Screen:
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
         if reading.speculative and reading.role is None and reading.name.isdigit():
             # "level 2" may be a button that says 2, but is not a counter that does.
-            matches = {mark: match for mark, match in matches.items() if mark.kind is Kind.BUTTON}
+            matches = {mark: match for mark, match in matches.items() if mark.is_outlined}
         if reading.role is Role.LINK and not (matches or reading.speculative):
             matches = {mark: Match.PART for mark, _ in self._labels if has_phrase(mark.text, reading.name)}
         return matches | dict.fromkeys(self._broken(name), Match.DECORATED)
@@ -101,7 +101,7 @@ class Screen:
             if end.key
             and start.key + end.key == name.key
             and layout.follows(first.box, second.box)
-            and not (first.kind is Kind.BUTTON and second.kind is Kind.BUTTON)
+            and not (first.is_outlined and second.is_outlined)
         ]
 
     def _choose(self, reading: Reading, matches: dict[Mark, Match], nesting: int) -> Named:
@@ -176,13 +176,13 @@ class Screen:
         return (
             not (popups and popups[-1].contains(mark.box.centre)),
             (layout.cross_of(mark, self._marks) is not None) != wants_title,
-            reading.role is not Role.TAB and (mark.kind is Kind.TEXT) != wants_title,
+            reading.role is not Role.TAB and (mark.is_plain) != wants_title,
             mark.text.casefold() != reading.name.casefold(),
         )
 
     def _precedence(self, mark: Mark, reading: Reading) -> tuple[tuple[bool, ...], int, int]:
         # Of two plain texts the upper one is the heading, and the lower one the entry.
-        lower_first = mark.kind is Kind.TEXT and reading.role is not Role.TITLE
+        lower_first = mark.is_plain and reading.role is not Role.TITLE
         x, y = mark.box.x0, mark.box.y0
         if reading.role is Role.TAB:
             return self._standing(mark, reading), x + y, x  # tabs and menus run along the top or the left
@@ -244,7 +244,7 @@ def _covered(reading: Reading, match: Match) -> int:
 
 
 def _could_be(mark: Mark, label: Spelling, role: Role | None) -> bool:
-    bare = mark.kind is Kind.ICON or not label.tokens
+    bare = mark.is_bare or not label.tokens
     if role in (Role.PICTURE, Role.SLIDER):
         return bare
     if role is Role.TOGGLE:

@@ -9,7 +9,7 @@ from agentd.grounding.grammar import NONE, MarkGrammar, plain, wording
 from agentd.inference.model import Model, Question
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Image
-from agentd.perception.observation import Mark, Observation
+from agentd.perception.observation import Kind, Mark, Observation
 
 MAX_DESCRIPTION_CHARACTERS = 200
 MAX_REMEMBERED_LABELS = 2000
@@ -95,4 +95,6 @@ def _line(mark: Mark, observation: Observation) -> str:
     height, width = observation.frame.pixels.shape[:2]
     x, y = mark.box.centre
     label = f' "{plain(mark.text)}"' if mark.text else ""
+    shows = mark.looks.symbol if mark.kind is Kind.ICON else mark.state
+    label += f" ({shows})" if shows else ""
     return f"{mark.id} {mark.kind}{label} {1000 * x // width},{1000 * y // height}\n"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentd.grounding import layout, vocabulary
+from agentd.grounding.appearance import by_looks
 from agentd.grounding.description import Description, parse
 from agentd.grounding.meaning import Meaning, is_terse
 from agentd.grounding.naming import Named, Screen
@@ -13,7 +14,7 @@ from agentd.grounding.tooltips import by_tooltip, is_sibling, is_tooltip
 from agentd.grounding.vocabulary import Relation, Role
 from agentd.inference.embeddings import Embedder
 from agentd.perception.geometry import Box, Point
-from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.observation import Mark, Observation
 from agentd.perception.words import has_phrase
 
 # The least similarity that counts, by the form of the description.
@@ -70,9 +71,14 @@ class Ranker:
         if not (named.marks or named.refusal):
             named = screen.find_shortened(description)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]
+        like = by_looks(description, observation) if _leaves_doubt(named) else None
+        if like and (like.clear or description.quotes_label) and (like.by_symbol or not named.marks):
+            named = Named((like.mark,), like.confidence)
         if named.marks or named.refusal or description.quotes_label:
             return self._by_name(description, named, allowed)
         candidates = [c for c in self._by_meaning(description, observation) if not _avoided(c.mark, avoid)]
+        if like and not any(candidate.fits for candidate in candidates):
+            return self._by_name(description, Named((like.mark,), like.confidence), allowed)
         return Ranking(_in_order(candidates), "no label comes close in meaning")
 
     def _by_name(self, description: Description, named: Named, allowed: list[Mark]) -> Ranking:
@@ -111,9 +117,14 @@ class Ranker:
         return list(found.values())
 
 
+def _leaves_doubt(named: Named) -> bool:
+    """In "the pause button", a pause symbol goes before a label that says Paused."""
+    return not (named.literal or any(map(is_tooltip, named.marks)))
+
+
 def _may_shorten(role: Role | None, mark: Mark) -> bool:
     """People say "the volume slider" for Music Volume."""
-    return role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or (role is not None and mark.kind is Kind.BUTTON)
+    return role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or (role is not None and mark.is_outlined)
 
 
 def _merit(candidate: Candidate) -> tuple[bool, float]:
@@ -145,7 +156,7 @@ def _least_similarity(description: Description, phrase: str) -> float:
 def _prior(mark: Mark, observation: Observation) -> float:
     popups = observation.frame.popups
     return (
-        CONTROL_BONUS * (mark.kind is Kind.BUTTON)
+        CONTROL_BONUS * (mark.is_outlined)
         - PROSE_PENALTY * _is_prose(mark)
         - TITLE_PENALTY * (layout.cross_of(mark, observation.marks) is not None)
         - BEHIND_POPUP_PENALTY * bool(popups and not popups[-1].contains(mark.box.centre))
@@ -161,7 +172,7 @@ def _is_prose(mark: Mark) -> bool:
 def _on_words(mark: Mark, words: str) -> Point | None:
     """One line of text may span two controls, so aim at the words that were asked for."""
     start = mark.text.lower().find(words.lower())
-    if mark.kind is not Kind.TEXT or not words or start < 0:
+    if not mark.is_plain or not words or start < 0:
         return None
     share = (start + len(words.lower()) / 2) / len(mark.text.lower())
     return Point(mark.box.x0 + int(share * mark.box.width), mark.box.centre.y)

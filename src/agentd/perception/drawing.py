@@ -15,6 +15,8 @@ _COLOURS: dict[Kind, Colour] = {
     Kind.BUTTON: (40, 125, 0),
     Kind.ICON: (170, 30, 140),
     Kind.CLOSE: (0, 95, 205),
+    Kind.TAB: (40, 125, 0),
+    **dict.fromkeys((Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD), (125, 125, 0)),
 }
 _CHOSEN: Colour = (30, 20, 235)
 _WHITE: Colour = (255, 255, 255)
@@ -50,13 +52,13 @@ def _outline(picture: Image, box: Box, colour: Colour, width: int) -> None:
 
 def _reserve(taken: Image, image: Image, mark: Mark) -> None:
     face = mark.box.grow(-2)
-    if mark.kind is Kind.BUTTON and face.crop(image).size:
+    if mark.is_outlined and face.crop(image).size:
         # Only the lettering counts: a button's empty end leaves no doubt whose number it holds.
         spread = np.ptp(face.crop(image), axis=0).max(axis=1)
         face.crop(taken)[:, spread > spread.max() / 2] = _OVER_TEXT
     elif not _is_large_icon(mark):
         area = mark.box.crop(taken)
-        np.maximum(area, _OVER_ICON if mark.kind is Kind.ICON else _OVER_TEXT, out=area)
+        np.maximum(area, _OVER_ICON if mark.is_bare else _OVER_TEXT, out=area)
 
 
 def _is_large_icon(mark: Mark) -> bool:
@@ -97,7 +99,7 @@ def _places(mark: Mark, width: int, height: int) -> list[Box]:
         (x1 - width, y1),
         (x1 - width, y0),
     ]
-    if mark.kind is Kind.BUTTON or _is_large_icon(mark):
+    if mark.is_outlined or _is_large_icon(mark):
         corners = [(x0, y0), (x1 - width, y0), *corners]
     return [Box(x, y, x + width, y + height) for x, y in corners]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from agentd.perception.elements_close import is_close_button
 from agentd.perception.elements_edges import MAX_PIXELS, Edges
 from agentd.perception.geometry import Box, Image
-from agentd.perception.observation import Kind
+from agentd.perception.observation import Kind, Looks
 from agentd.perception.text_labels import Label
 
 MAX_ICONS = 120
@@ -36,6 +36,9 @@ class Element(NamedTuple):
     confidence: float
     anchor: Box
     """The text's own box, which stays put when a highlight comes and goes around it."""
+    state: str | None = None
+    looks: Looks = Looks()
+    control: Box | None = None
 
 
 class Layout(NamedTuple):

@@ -31,7 +31,9 @@ class Numbering:
     def assign(self, elements: Sequence[Element]) -> tuple[Mark, ...]:
         """Marks in reading order. Over the cap, icons go before text does."""
         self._reads += 1
-        best = sorted(elements, key=lambda item: (item.kind is Kind.ICON, -item.confidence))[:MAX_MARKS]
+        best = sorted(
+            elements, key=lambda item: (not item.text and item.kind is not Kind.CLOSE, -item.confidence)
+        )[:MAX_MARKS]
         ordered = [best[index] for index in reading_order([item.anchor for item in best])]
         known, free = self._recognise(ordered), self._free_numbers()
         numbers = [known.get(index) or next(free) for index in range(len(ordered))]
@@ -40,10 +42,7 @@ class Numbering:
             for number, holder in self._holders.items()
             if self._reads - holder.last_read < RESTING_READS
         } | {number: _Holder(item, self._reads) for number, item in zip(numbers, ordered, strict=True)}
-        return tuple(
-            Mark(number, item.box, item.text, item.kind, round(item.confidence, 3))
-            for number, item in zip(numbers, ordered, strict=True)
-        )
+        return tuple(_mark(number, item) for number, item in zip(numbers, ordered, strict=True))
 
     def _free_numbers(self) -> Iterator[int]:
         return (number for number in itertools.count(1) if number not in self._holders)
@@ -69,6 +68,11 @@ class Numbering:
                 known[index] = number
                 left.remove(number)
         return known
+
+
+def _mark(number: int, item: Element) -> Mark:
+    confidence = round(item.confidence, 3)
+    return Mark(number, item.box, item.text, item.kind, confidence, item.state, item.looks, item.control)
 
 
 def _likeness(old: Element, new: Element) -> float:

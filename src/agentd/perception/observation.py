@@ -1,7 +1,8 @@
 """What perception hands upwards. Nothing here changes once it is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from agentd.perception.geometry import Box, Image, Point
 
@@ -49,6 +50,33 @@ class Kind(StrEnum):
     ICON = "icon"
     """A control without text."""
     CLOSE = "close"
+    CHECKBOX = "checkbox"
+    """Also a radio button or a switch. The box is one mark, and its caption another."""
+    SLIDER = "slider"
+    """The handle is one mark, and its caption another."""
+    DROPDOWN = "dropdown"
+    FIELD = "field"
+    TAB = "tab"
+
+
+class Looks(NamedTuple):
+    """Names with their chances or shares, the likeliest first."""
+
+    symbols: tuple[tuple[str, float], ...] = ()
+    colours: tuple[tuple[str, float], ...] = ()
+
+    def chance(self, symbol: str) -> float:
+        return next((chance for name, chance in self.symbols if name == symbol), 0.0)
+
+    @property
+    def symbol(self) -> str | None:
+        """What it shows, where that is likelier than not."""
+        name, chance = self.symbols[0] if self.symbols else ("", 0.0)
+        return name if chance > 0.5 and name not in ("nothing", "other", "on", "off", "handle") else None
+
+    @property
+    def colour(self) -> str | None:
+        return self.colours[0][0] if self.colours else None
 
 
 @dataclass(frozen=True)
@@ -61,6 +89,25 @@ class Mark:
     kind: Kind
     confidence: float = 1.0
     state: str | None = None
+    """For a checkbox and its caption: "on" or "off", or None where that is not sure."""
+    looks: Looks = field(default_factory=Looks)
+    control: Box | None = None
+    """For a caption: its checkbox, or its slider's handle."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Text without an outline of its own."""
+        return self.kind is Kind.TEXT or self.control is not None
+
+    @property
+    def is_outlined(self) -> bool:
+        """Text on a control: a button, a dropdown, a field or a tab."""
+        return bool(self.text) and self.kind in (Kind.BUTTON, Kind.DROPDOWN, Kind.FIELD, Kind.TAB)
+
+    @property
+    def is_bare(self) -> bool:
+        """A control without printed text. An icon's text is its tooltip."""
+        return self.kind is Kind.ICON or not self.text
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,26 +1,32 @@
 """From a frame to an observation."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from agentd.perception.change import TILE, changed_tiles
-from agentd.perception.elements import Element, find_elements
+from agentd.perception.controls import merge
+from agentd.perception.detector import Finder
+from agentd.perception.elements import Element, Layout, find_elements
 from agentd.perception.geometry import Image
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
+from agentd.perception.symbols import Namer
 from agentd.perception.text import TextReader
+from agentd.perception.text_labels import Label
 
 
 class Perceiver:
     """Remembers the last frame, so use it from one thread."""
 
     def __init__(self) -> None:
-        self.text = TextReader()
+        self.text, self.finder, self.namer = TextReader(), Finder(), Namer()
         self._numbering = Numbering()
         self._last: Observation | None = None
         # Each tile as it was when last read, so that a slow fade adds up to a change.
@@ -29,6 +35,7 @@ class Perceiver:
     def reset(self) -> None:
         """Forgets the last frame and the numbers."""
         self.text.reset()
+        self.namer.forget()
         self._numbering = Numbering()
         self._last = None
 
@@ -40,8 +47,9 @@ class Perceiver:
         changed = changed_tiles(self._seen, frame.pixels)
         if last is None or changed.any():
             labels = self.text.read(frame.pixels, self._seen if last else None, changed, frame.popups)
-            elements, panels = find_elements(frame.pixels, labels)
-            marks = self._numbering.assign([self._with_digits(frame.pixels, item) for item in elements])
+            elements, panels = self.outline(frame.pixels, labels)
+            found = self.finder.find(frame.pixels, changed if last else None)
+            marks = self._numbering.assign(merge(elements, found, partial(self.namer.looks, frame.pixels)))
             last = Observation(frame, marks, classify(frame, marks, panels))
             self._remember(frame.pixels, changed)
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
@@ -50,6 +58,11 @@ class Perceiver:
     def read_line(self, image: Image) -> str:
         """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
         return self.text.read_field(image)
+
+    def outline(self, pixels: Image, labels: Sequence[Label]) -> Layout:
+        """What contours make of the labels and of the rest."""
+        elements, panels = find_elements(pixels, labels)
+        return Layout([self._with_digits(pixels, item) for item in elements], panels)
 
     def _with_digits(self, pixels: Image, element: Element) -> Element:
         label = self.text.read_digits(pixels, element.box) if element.kind is Kind.ICON else None

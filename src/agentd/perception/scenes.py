@@ -53,13 +53,13 @@ def _says_loading(window: Box, labels: list[Mark]) -> bool:
     lines = [" ".join(words(mark.text)) for mark in labels]
     others = [mark for mark, line in zip(labels, lines, strict=True) if not _LOADING.search(line)]
     prompts = any(_PROMPTS.intersection(line.split()[:1]) for line in lines)
-    buttons = sum(mark.kind is Kind.BUTTON for mark in others)
+    buttons = sum(mark.is_outlined for mark in others)
     return len(others) < len(labels) and not prompts and buttons < 2
 
 
 def _has_dialog(window: Box, marks: Sequence[Mark], panels: Sequence[Box]) -> bool:
     answers = [mark for mark in marks if mark.text.casefold() in _ANSWERS]
-    if len(answers) > 1 or any(mark.kind is Kind.BUTTON for mark in answers):
+    if len(answers) > 1 or any(mark.is_outlined for mark in answers):
         return True
     closers = [mark for mark in marks if mark.kind is Kind.CLOSE]
     return any(
@@ -77,7 +77,7 @@ def _has_menu(window: Box, labels: list[Mark]) -> bool:
     for first in entries:
         column = _column(first, entries)
         central = abs(first.box.centre.x - window.centre.x) < window.width / 5
-        buttons = all(mark.kind is Kind.BUTTON for mark in column)
+        buttons = all(mark.is_outlined for mark in column)
         if len(column) >= _MENU_ROWS and (central or buttons or len(column) >= len(wordy) / 2):
             return True
     return False
@@ -98,7 +98,7 @@ def _column(first: Mark, marks: list[Mark]) -> list[Mark]:
 
 
 def _is_list(popup: Box, labels: list[Mark]) -> bool:
-    return not any(mark.kind is Kind.BUTTON and popup.contains(mark.box.centre) for mark in labels)
+    return not any(mark.is_outlined and popup.contains(mark.box.centre) for mark in labels)
 
 
 def _on_rim(window: Box, box: Box) -> bool:

@@ -45,12 +45,12 @@ class Reading(NamedTuple):
 
 class Detector:
     def __init__(self) -> None:
-        self._network = _load("PP-OCRv6_det_small.onnx")
+        self._network = _load("PP-OCRv6_det_small.onnx", whole_frames=True)
         self.pixels_read = 0
 
     def cores(self, image: Image, scale: float = 1.0) -> list[Box]:
         """The middle band of each line of text, which is what the network was trained to paint."""
-        heat = self._heat(image, scale)
+        heat = self.heat(image, scale)
         cores = _cores(heat, scale)
         budget = _SECOND_LOOK_PIXELS
         for doubt in _doubts(heat, scale):
@@ -59,12 +59,12 @@ class Detector:
             if area.area * zoom**2 <= budget:
                 budget -= round(area.area * zoom**2)
                 closer = [
-                    box.shift(area.x0, area.y0) for box in _cores(self._heat(area.crop(image), zoom), zoom)
+                    box.shift(area.x0, area.y0) for box in _cores(self.heat(area.crop(image), zoom), zoom)
                 ]
                 cores = _corrected(cores, [box for box in closer if box.intersect(doubt).area], area)
         return _joined(cores)
 
-    def _heat(self, image: Image, scale: float) -> _Heat:
+    def heat(self, image: Image, scale: float) -> _Heat:
         sized = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
         height, width = sized.shape[:2]
         padded = cv2.copyMakeBorder(sized, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
@@ -124,13 +124,13 @@ def _space_needs(before: str, after: str) -> float:
     return _SPACE if word_ends and (after.isalpha() or after in "([") else _SURE_SPACE
 
 
-def _load(name: str) -> Network:
+def _load(name: str, whole_frames: bool = False) -> Network:
     # Importing rapidocr takes a second and sets up its own logging.
     spec = importlib.util.find_spec("rapidocr")
     path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
     if path is None or not path.is_file():
         raise ModelError(f"The text model {name} is missing. Run: pip install --force-reinstall agentd")
-    return Network(path)
+    return Network(path, whole_frames)
 
 
 def _patches(heat: _Heat, level: float) -> list[tuple[Box, float]]:

@@ -14,18 +14,20 @@ def control_of(label: Grounding, seen: Observation) -> Grounding | None:
     box = label.box
     if box is None or label.mark is None or not label.mark.text or label.mark.kind is Kind.ICON:
         return None
+    if label.mark.kind is Kind.CHECKBOX and (own := label.mark.control):
+        return replace(label, point=own.centre, box=own, mark=next(iter(seen.marks_at(own.centre)), None))
     row = [mark for mark in seen.marks if mark.box != box and mark.box.y0 <= box.centre.y < mark.box.y1]
     row = [mark for mark in row if mark.box.height <= _TALLEST * box.height]
     before = sorted((m for m in row if m.box.centre.x < box.x0), key=lambda m: -m.box.x1)
     after = sorted((m for m in row if m.box.centre.x >= box.x1), key=lambda m: m.box.x0)
-    inside = [mark for mark in row if mark.kind is Kind.ICON and mark.box.share_inside(box) > 0.7]
+    inside = [mark for mark in row if _is_switch(mark) and mark.box.share_inside(box) > 0.7]
     control = next(iter(inside), None) or _owned(box, before, _BEFORE) or _owned(box, after, _AFTER)
     return replace(label, point=control.box.centre, box=control.box, mark=control) if control else None
 
 
 def _owned(label: Box, outwards: list[Mark], reach: int) -> Mark | None:
     """The first mark on that side, if it is a control that no other label is closer to."""
-    if not outwards or outwards[0].kind is not Kind.ICON:
+    if not outwards or not _is_switch(outwards[0]):
         return None
     control = outwards[0]
     gap = _gap(label, control.box)
@@ -37,6 +39,10 @@ def _owned(label: Box, outwards: list[Mark], reach: int) -> Mark | None:
         if gap <= reach * label.height and all(rival > min(gap, _BEFORE * label.height) for rival in rivals)
         else None
     )
+
+
+def _is_switch(mark: Mark) -> bool:
+    return mark.is_bare and mark.kind in (Kind.ICON, Kind.CHECKBOX)
 
 
 def _gap(a: Box, b: Box) -> int:
