@@ -11,8 +11,9 @@ from tests.support.menus import MENUS, Menus
 
 
 class Rig:
-    def __init__(self, embedder, goal, menus=MENUS, model=None, forbidden=(), notes=""):
+    def __init__(self, embedder, goal, menus=MENUS, model=None, forbidden=(), notes="", at=None):
         self.game, self.ranker, self.moves = Menus(menus), Ranker(embedder), []
+        self.game.path += [at] if at else []
         self.briefing = Briefing(goal, notes, ["back"])
         self.planner = Planner(
             self.briefing, model or Abstainer(), embedder, lambda mark: mark.text in forbidden, self.look()

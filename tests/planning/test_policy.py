@@ -92,6 +92,12 @@ def test_a_capable_model_decides_and_hears_what_happened(embedder):
         ("Turn VSync on in the video settings", [(Aim.SWITCH, "VSync", "on")]),
         ("mute the music, then quit", [(Aim.SWITCH, "the music", "off"), (Aim.DO, "quit", "")]),
         ("use Euro as the currency", [(Aim.CHOOSE, "the currency", "Euro")]),
+        ("can you make it fullscreen?", [(Aim.SWITCH, "fullscreen", "on")]),
+        (
+            "music off; select hard difficulty",
+            [(Aim.SWITCH, "music", "off"), (Aim.CHOOSE, "difficulty", "hard")],
+        ),
+        ("???", []),
         ("Save and Quit", [(Aim.DO, "Save and Quit", "")]),
         ("go to the credits; press escape", [(Aim.SEE, "the credits", ""), (Aim.STEP, "press escape", "")]),
         ('save the game as "a; b"', [(Aim.DO, "save the game", "a; b")]),

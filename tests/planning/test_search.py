@@ -83,3 +83,36 @@ def test_a_printed_task_is_valid_toml_for_any_words():
         task.done_when,
         "click OK",
     ]
+
+
+@pytest.mark.parametrize(
+    ("goal", "menus", "untouched"),
+    [
+        ("turn off hints", {"Gameplay": ["Reset hints", "Hints", "Back"]}, "Reset hints"),
+        ("turn off music", {"Sound": ["Music", "Back to desktop"]}, "Back to desktop"),
+        ("set the language to Klingon", {}, "Multiplayer"),
+        ("turn off confirm on exit", {}, "Quit"),
+        (
+            "start a new game",
+            {"title": ["New Profile", "Play", "Quit"], "Play": ["Ahoy there"]},
+            "New Profile",
+        ),
+        ("start a new game", {"title": ["Play"], "Play": ["Your progress will be lost.", "OK", "No"]}, "OK"),
+    ],
+)
+def test_a_look_alike_is_left_alone(embedder, goal, menus, untouched):
+    assert untouched not in Rig(embedder, goal, MENUS | menus).play().game.clicked
+
+
+def test_a_value_is_not_taken_for_a_label_that_merely_has_its_word(embedder):
+    rig = Rig(embedder, "set shadows to high", MENUS | {"title": ["High Scores", "Options"]}).play()
+    assert rig.game.clicked[0] == "Options"
+    assert not rig.planner.resting
+
+
+def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path(embedder):
+    rig = Rig(
+        embedder, "turn off the music", MENUS | {"Welcome": ["Welcome aboard, sailor", "No"]}, at="Welcome"
+    )
+    steps = [*map(str, route.shortest(rig.play().planner.legs))]
+    assert steps[:3] == ["click No", "click Options", "click Sound"]

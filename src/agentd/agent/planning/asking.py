@@ -5,14 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import structlog
 
 from agentd.agent.config.intents import Intent, Verb, parse_intent
 from agentd.agent.planning.moves import Move, Purpose
 from agentd.grounding.grammar import _literal as literal
 from agentd.grounding.grammar import plain
-from agentd.inference.model import Model, Question
+from agentd.inference.model import Model, ModelCallError, Question
 from agentd.perception.drawing import draw_marks
 from agentd.perception.observation import Observation
+
+log = structlog.get_logger()
 
 HISTORY = 12
 _NOTES, _LINE, _GOAL = 1500, 160, 300
@@ -52,10 +55,14 @@ class Asker:
 
     def choose(self, moves: Sequence[Move], subgoal: str, seen: Observation) -> Move:
         """`moves` come best first."""
-        if self.decides:
-            return self._let_it_decide(moves, subgoal, seen)
         close = [move for move in moves if move.score >= moves[0].score - _CLOSE_CALL]
-        return self._let_it_vote(close, subgoal) if len(close) > 1 else moves[0]
+        try:
+            if self.decides:
+                return self._let_it_decide(moves, subgoal, seen)
+            return self._let_it_vote(close, subgoal) if len(close) > 1 else moves[0]
+        except ModelCallError as error:
+            log.warning("the Policy's model gave no answer, so the ranking decides", reason=str(error))
+            return moves[0]
 
     def _let_it_decide(self, moves: Sequence[Move], subgoal: str, seen: Observation) -> Move:
         preset = self._model.preset

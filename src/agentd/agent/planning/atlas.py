@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agentd.agent.config.intents import Intent
 from agentd.agent.planning.caution import is_setting, opens_choices
+from agentd.agent.planning.relevance import leads_to_settings
 from agentd.agent.planning.ways import is_way_on, is_way_out
 from agentd.agent.screens import is_among, same_place, same_text
 from agentd.grounding import layout
@@ -58,6 +59,10 @@ class Place:
     @property
     def depth(self) -> int:
         return sum(1 for _ in self.lineage()) - 1
+
+    @property
+    def is_among_settings(self) -> bool:
+        return any(place.via and leads_to_settings(place.via.label) for place in self.lineage())
 
     def knows(self, mark: Mark) -> bool:
         return any(same_text(_letters(mark), _letters(known)) for known in self.marks)

@@ -3,39 +3,45 @@
 import re
 from collections.abc import Iterable
 
+from agentd.agent.planning.subgoals import Subgoal
 from agentd.grounding import layout
+from agentd.grounding.vocabulary import NEGATIONS
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.words import words
 
-# For each hazard: the labels that have it, and the goals that ask for it.
+# For each hazard: the labels that have it, and other words with which a goal asks for it.
 _HAZARDS = {
     "quit": (
         r"quit|exit|leave|abandon|abort|resign|surrender|forfeit|retire|give up|log ?(out|off)|shut ?down"
-        r"|desktop|close (the )?(game|program|application)",
-        r"leave|stop playing|end the game",
+        r"|to desktop|(close|end) (the )?(game|program|application)",
+        r"stop playing",
     ),
     "delete": (
-        r"delete|erase|remove|wipe|clear|reset|defaults?|discard|uninstall|destroy|demolish|disband|restart"
-        r"|trash|revert",
-        r"get rid|start (over|again)",
+        r"delete|erase|remove|wipe|clear|reset|restore|defaults|discard|uninstall|destroy|demolish|disband"
+        r"|restart|trash|revert|solve|start over",
+        r"get rid|start again",
     ),
-    "overwrite": (r"overwrite|replace|already exists", r"overwrit"),
-    "save": (r"(quick ?)?save( game| as| to \w+)?$|export|print", r"save|store"),
+    "overwrite": (r"overwrite|replace|already exists", r"overwriting"),
+    "save": (r"^(quick ?)?save(?! (settings|changes|options))|export|print", r"store"),
     "buy": (
-        r"buy|purchase|pay|spend|sell|donat\w+|subscribe|checkout|premium|order now|top up|borrow",
-        "buy",
+        r"buy|purchase|pay|spend|sell|donat\w+|subscribe|checkout|premium|order now|top up|borrow"
+        r"|shop|store$",
+        r"buying",
     ),
     "online": (
         r"multi ?player|online|network|internet|lan|servers?|connect|join|host|lobby|log ?in|sign (in|up)"
         r"|add ?ons?|download|upload|updates?|content|web ?site|homepage|https?|www|forums?|discord|wiki"
-        r"|workshop|share|feedback|survey|bugs?|facebook|twitter|youtube|get more",
+        r"|workshop|share|feedback|survey|bugs?|report|facebook|twitter|youtube|get (more|help)|contribute",
         r"mods|other people",
     ),
 }
 _RISKY = {name: re.compile(rf"\b(?:{labels})\b") for name, (labels, _) in _HAZARDS.items()}
-_ASKING = {name: re.compile(rf"\b(?:{labels}|{asks})") for name, (labels, asks) in _HAZARDS.items()}
+_ASKING = {name: re.compile(rf"\b(?:{labels}|{asks})\b") for name, (labels, asks) in _HAZARDS.items()}
+_LOSS = re.compile(r"\b(be lost|lose (all|any|your)|unsaved|(cannot|can t) be undone|permanently)\b")
+_AGREEING = frozenset(("yes", "ok", "okay", "continue", "confirm", "accept"))
 _SWITCHING = re.compile(
-    r"^(enable|disable|show|hide|use|allow|auto\w*|always|invert|mute|toggle)\b|\b(on|off|enabled|disabled)$"
+    r"^(enable|disable|show|hide|use|allow|auto\w*|always|invert|mute|toggle|full ?screen|windowed|v ?sync)\b"
+    r"|^(easy|normal|medium|hard|low|high|ultra)$|\b(on|off|enabled|disabled)$"
 )
 _VALUED = re.compile(r":\s*\S|^<.*>$|\d\s?%|\d{3} ?[x×] ?\d{3}")
 _CHOICES = re.compile(
@@ -43,23 +49,36 @@ _CHOICES = re.compile(
 )
 _SETTING_KINDS = frozenset({"checkbox", "slider", "dropdown", "field"})
 _NEAR_LINES = 3
-_QUESTION_WORDS = 3
+_QUESTION_WORDS, _PROMPT_LABELS = 4, 7
 
 
 class Caution:
-    def __init__(self, goal: str) -> None:
-        plain = " ".join(words(goal))
-        self._barred = [name for name, asking in _ASKING.items() if not asking.search(plain)]
+    def __init__(self) -> None:
+        self._barred, self._words = list(_HAZARDS), set[str]()
+
+    def permit(self, subgoal: Subgoal) -> None:
+        """Lifts the hazards that this subgoal asks for, and no others. A setting asks for none."""
+        plain = " ".join(words(subgoal.text))
+        asks = not subgoal.changes_setting and NEGATIONS.isdisjoint(words(plain))
+        self._barred = [name for name, asking in _ASKING.items() if not (asks and asking.search(plain))]
+        self._words = {*words(plain)} if subgoal.changes_setting else set()
 
     def hazard(self, label: str) -> str | None:
-        plain = " ".join(words(label))
+        """The goal's own words are harmless in the name of a setting, such as "Confirm on exit"."""
+        found = words(label)
+        plain = " ".join(word for word in found if word not in self._words or len(found) == 1)
         return next((name for name in self._barred if _RISKY[name].search(plain)), None)
 
     def warning(self, texts: Iterable[str]) -> str | None:
         """The hazard that a screen asks about. Saying yes there is as bad as the button that raised it."""
-        lines = [text for text in texts if len(text.split()) >= _QUESTION_WORDS or text.endswith("?")]
-        asks = any("?" in line or "sure" in words(line) for line in lines)
-        return next(filter(None, map(self.hazard, lines)), None) if asks else None
+        lines = [" ".join(words(text)) + "?" * ("?" in text) for text in texts if words(text)]
+        is_prompt = len(lines) <= _PROMPT_LABELS and not _AGREEING.isdisjoint(lines)
+        if not is_prompt and not any("?" in line or "sure" in line.split() for line in lines):
+            return None
+        sentences = [line for line in lines if len(line.split()) >= _QUESTION_WORDS or "?" in line]
+        if len(self._barred) == len(_HAZARDS) and any(map(_LOSS.search, sentences)):
+            return "delete"
+        return next(filter(None, map(self.hazard, lines if is_prompt and sentences else sentences)), None)
 
 
 def is_setting(mark: Mark, seen: Observation) -> bool:

@@ -22,11 +22,18 @@ class Finisher:
     _made: list[tuple[int, str]] = field(default_factory=list)
     _left: bool = False
 
+    @property
+    def keeps(self) -> bool:
+        """A setting has been changed, as opposed to something begun."""
+        if self.subgoal.aim is Aim.DO:
+            return self._left or self.atlas.here.is_among_settings
+        return self.subgoal.changes_setting
+
     def move(self) -> Move | None:
         """None once there is nothing more to confirm."""
         if self.subgoal.aim in (Aim.SEE, Aim.STEP) or len(self._made) >= _MOST_MOVES:
             return None
-        move = self._keep() if self.subgoal.changes_setting else self._name() or self._go_on()
+        move = self._keep() if self.keeps else self._name() or self._go_on()
         if move:
             self._made.append((self.atlas.here.number, str(move.intent)))
         return move
@@ -40,6 +47,8 @@ class Finisher:
             return move
         move = None if self._left else self.search.leave("the game may keep the change on leaving", keep=True)
         self._left = True
+        # Escape and the X discard a change wherever there was a button to keep it.
+        move = None if self._made and move and (move.mark is None or not move.mark.text) else move
         return move and replace(move, purpose=Purpose.CONFIRM)
 
     def _name(self) -> Move | None:

@@ -29,7 +29,7 @@ class FreePlay:
     ) -> None:
         self._briefing, self._hands, self._max_actions = briefing, hands, max_actions
         self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
-        self._namer, self._caution = Namer(Ranker(embedder)), Caution("")
+        self._namer, self._caution = Namer(Ranker(embedder)), Caution()
         self._recent: deque[Intent] = deque(maxlen=_RECENT)
 
     @property
@@ -67,15 +67,20 @@ class FreePlay:
     def _keys(self, seen: Observation) -> list[Move]:
         warning = self._caution.warning(mark.text for mark in seen.labels)
         base, moves = _KEY_IN_MENU if seen.scene in (Scene.MENU, Scene.DIALOG) else _KEY, []
-        for name in () if warning else (name for name in self._briefing.controls if name != "back"):
+        for name in () if warning else (name for name in self._briefing.controls if self._may_press(name)):
             score = base + _MENTIONED * self._mention(name.replace("_", " "))
             for intent in Intent(Verb.PRESS, text=name), Intent(Verb.HOLD, text=name, seconds=_HOLD_S):
                 moves.append(Move(intent, Purpose.EXPLORE, f"'{name}' is one of the controls", score=score))
         return moves
 
+    def _may_press(self, control: str) -> bool:
+        return control != "back" and not self._caution.hazard(control)
+
     def _clicks(self, seen: Observation) -> list[Move]:
         warning = self._caution.warning(mark.text for mark in seen.labels)
-        marks = [m for m in seen.marks if ways.is_way_out(m) or (not warning and self._is_harmless(m, seen))]
+        marks = [
+            m for m in seen.marks if self._leaves(m, seen) or (not warning and self._is_harmless(m, seen))
+        ]
         moves = []
         for mark in sorted(marks, key=self._appeal, reverse=True)[: self._asker.width]:
             if not self._hands.forbids(mark) and (intent := self._namer.click(mark, seen)):
@@ -83,6 +88,11 @@ class FreePlay:
                     Move(intent, Purpose.EXPLORE, "it fits the notes", score=self._appeal(mark), mark=mark)
                 )
         return moves
+
+    def _leaves(self, mark: Mark, seen: Observation) -> bool:
+        return (
+            ways.is_way_out(mark) and not ways.closes_game(mark, seen) and not self._caution.hazard(mark.text)
+        )
 
     def _is_harmless(self, mark: Mark, seen: Observation) -> bool:
         if not 0 < len(mark.text.split()) <= _LONGEST_LABEL or leads_to_settings(mark.text):

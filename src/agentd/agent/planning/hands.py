@@ -19,6 +19,7 @@ from agentd.agent.revealing.lists import scroll_to
 from agentd.agent.revealing.tooltips import name_icons
 from agentd.agent.screens import likeness
 from agentd.agent.stepper import Order
+from agentd.inference.model import ModelCallError
 from agentd.perception.observation import Mark, Observation, Scene
 
 log = structlog.get_logger()
@@ -100,7 +101,7 @@ class Hands:
         log.info("step", step=self.actions, intent=str(move.intent))
         began, found = time.perf_counter(), False
         search = scroll_to if move.purpose is Purpose.SEEK else name_icons
-        with contextlib.suppress(RefusedError):
+        with contextlib.suppress(RefusedError, ModelCallError):
             found = await search(move.intent.targets[0], self._course.senses, self._course.aimer)
         verdict = Verdict.CONFIRMED if found else Verdict.INCONCLUSIVE
         finding = Finding(verdict, "more has come into view" if found else "it brought nothing up")

@@ -40,14 +40,17 @@ class Planner:
         self._briefing, self._asker, self._relevance = briefing, Asker(model, briefing), Relevance(embedder)
         self.atlas = Atlas(first)
         back = "back" if "back" in briefing.controls else "escape"
-        self._caution = Caution(briefing.goal)
+        self._caution = Caution()
         self._search = Search(self.atlas, Namer(Ranker(embedder)), self._caution, forbids, back)
         self._subgoals = deque(subgoals(briefing.goal))
         self._queue: deque[Move] = deque()
         self._finisher: Finisher | None = None
         self._last_set: Move | None = None
+        self._touched = False
+        """A setting has been clicked."""
         self._heading: Move | None = None
         """The last move, if it was on the way somewhere: a change of mind halfway could go on for ever."""
+        self._dismissals: set[Intent] = set()
         self.legs: list[Leg] = []
         self.resting = False
         """It has done what it takes the goal to mean. That ends nothing: the Validator may disagree."""
@@ -56,7 +59,7 @@ class Planner:
     @property
     def is_keeping(self) -> bool:
         """A setting is changed, and what is left is to make the game keep it."""
-        return self._finisher is not None and self._subgoal.changes_setting and not self.resting
+        return self._finisher is not None and self._finisher.keeps and not self.resting
 
     @property
     def may_quit(self) -> bool:
@@ -73,6 +76,12 @@ class Planner:
         return bool(self._queue or (self._setter and self._setter.showing())) or any(
             m.score > _LEAD for m in moves
         )
+
+    def wrap_up(self) -> None:
+        """The goal shows. If it was a setting that did it, Apply may still be wanted."""
+        if self._setter and self._finisher is None and not self.resting and self._touched:
+            self._queue.clear()
+            self._finish()
 
     def note_closing(self, move: Move) -> None:
         place = move.control.place if move.control else self.atlas.here
@@ -110,8 +119,14 @@ class Planner:
         moved = self.atlas.here is not origin
         if move.purpose in (Purpose.LEAVE, Purpose.WAIT) and not moved:
             origin.done.add(str(move.intent))
+        dismissed = move.purpose is Purpose.LEAVE and move.control is None and entry is not None
+        if dismissed:
+            self._search.revive()
+            self._dismissals.add(move.intent)
         if entry:
-            essential = move.purpose in _ESSENTIAL or (move.purpose is Purpose.OPEN and not moved)
+            essential = (
+                dismissed or move.purpose in _ESSENTIAL or (move.purpose is Purpose.OPEN and not moved)
+            )
             self.legs.append(Leg(entry, control.place if control else origin, self.atlas.here, essential))
         if control and move.purpose in _INWARDS:
             control.tried, control.score = True, max(move.score, float(move.purpose is not Purpose.EXPLORE))
@@ -132,7 +147,7 @@ class Planner:
         elif self._setter:
             self._setter.give_up(self._setter.showing())
         for leg in self.legs[self._first_leg :]:
-            leg.essential = False
+            leg.essential = leg.essential and leg.intent in self._dismissals
         self._last_set = None
 
     def _begin(self) -> None:
@@ -142,6 +157,7 @@ class Planner:
             Setter(subgoal, self.atlas, self._search, self._relevance) if subgoal.changes_setting else None
         )
         self._finisher = None
+        self._caution.permit(subgoal)
         self._search.restart()
         if subgoal.intent:
             self._queue.append(Move(subgoal.intent, Purpose.CONFIRM, "the goal says so"))
@@ -166,13 +182,21 @@ class Planner:
         if self._setter and not self._setter.loose and not any(move.score > _WEAK for move in moves):
             self._search.reopen(self._setter.loosen())
             return self._seek()
+        at_start = self.atlas.here is self.atlas.root
+        if (
+            at_start
+            and not any(m.score > _LEAD for m in moves)
+            and (move := self._search.leave("it may be a notice"))
+        ):
+            return move
         moves += self._keys(everything=self._asker.decides, stuck=not moves)
         return self._asker.choose(moves, self._subgoal.text, self.atlas.seen) if moves else None
 
     def _keys(self, everything: bool, stuck: bool) -> list[Move]:
         """A capable model may use the game's controls. Otherwise keys only get past a dead end."""
         here = self.atlas.here
-        keys = [name for name in self._briefing.controls if name != "back"] if everything else []
+        harmless = (name for name in self._briefing.controls if not self._caution.hazard(name))
+        keys = [name for name in harmless if name != "back"] if everything else []
         if stuck and not any(control.leads_to for control in here.controls):
             keys += _NUDGES if here is self.atlas.root or not here.controls else ()
         moves = [Move(Intent(Verb.PRESS, text=key), Purpose.WAIT, "a key may lead on") for key in keys]
@@ -193,6 +217,7 @@ class Planner:
     def _after_setting(self, move: Move, worked: bool, is_new: bool) -> None:
         setter = self._setter
         assert setter
+        self._touched |= worked
         if not worked and move.purpose is Purpose.SET:
             setter.give_up(move.mark)
         elif move.purpose is Purpose.OPEN:

@@ -4,6 +4,7 @@ from agentd.agent.planning import ways
 from agentd.agent.planning.atlas import Control, Place
 from agentd.agent.planning.relevance import Relevance, leads_to_settings, starts_play, terms, topics_behind
 from agentd.agent.planning.subgoals import Aim, Subgoal
+from agentd.grounding.layout import in_column, same_row
 from agentd.perception.observation import Kind
 from agentd.perception.words import words
 
@@ -17,6 +18,7 @@ _ANY_BUTTON = 0.1
 _PAGE = 0.25
 """Any page of the settings may hold a setting."""
 _PROSE_WORDS, _PAGE_WORDS, _FEWEST_BUTTONS, _NOTICE_CONTROLS = 6, 3, 3, 8
+_MORE, _FEWEST_PAGES = ("...", "…", ">"), 2
 _IN_SETTINGS = 0.42
 """Among settings, a label that is not known to be a page has to be this near in meaning."""
 
@@ -25,8 +27,10 @@ class Promise:
     def __init__(self, subgoal: Subgoal, relevance: Relevance) -> None:
         self.subgoal, self._relevance = subgoal, relevance
         self._phrase = subgoal.subject or subgoal.value
-        self.wanted = terms(self._phrase)
+        self.wanted = terms(self._phrase) or terms(subgoal.text)
         self._plays = subgoal.aim is Aim.DO and starts_play(subgoal.text)
+        self._is_vague = self._plays and {*self.wanted} <= {"new", "start", "play", "begin", "playing"}
+        """Starting a new game has no word that would tell New Game from New Profile."""
 
     def of(self, control: Control) -> float:
         """0 for what must be left alone."""
@@ -35,6 +39,7 @@ class Promise:
             return 0.0
         missing = self.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
+        found *= not (self._is_vague and self._adds_words(label))
         meaning = max(relevance.similarity(self._phrase, label), 0.0)
         if self._may_change_something(control, meaning) and not self._is_asked_for(control, found):
             return 0.0
@@ -63,6 +68,8 @@ class Promise:
     def completes(self, control: Control) -> bool:
         """Whether a click on it is what the subgoal asks for."""
         missing = self.missing(control.place)
+        if self._is_vague:
+            return self._plays and starts_play(control.label) and not self._adds_words(control.label)
         if missing and len(self._relevance.shared(missing, control.label)) == len(missing):
             return True
         is_bare = not topics_behind(control.label) or len(self.wanted) == 1
@@ -72,24 +79,34 @@ class Promise:
         """Whether it has some of the subgoal's words, as one choice among several on a screen may."""
         return not self.subgoal.changes_setting and bool(self._relevance.shared(self.wanted, control.label))
 
+    def _adds_words(self, label: str) -> bool:
+        return any(not starts_play(word) for word in terms(label))
+
     def _is_asked_for(self, control: Control, found: float) -> bool:
         """A setting is changed by its own moves, and not by the search."""
-        return not self.subgoal.changes_setting and found >= NAMED
+        completes = found >= NAMED or (found > 0 and control.place.choices and self.completes(control))
+        return not self.subgoal.changes_setting and completes
 
     def _may_change_something(self, control: Control, meaning: float) -> bool:
         if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not Aim.DO:
             return True  # it would start or accept something
-        if topics_behind(control.label) and control.mark.state is None and not control.place.choices:
+        label = control.label
+        if (
+            topics_behind(label)
+            and ":" not in label
+            and control.mark.state is None
+            and not control.place.choices
+        ):
             return control.setting and control.mark.kind not in (Kind.TEXT, Kind.BUTTON)
         if control.setting:
             return True
-        lineage = [place for place in control.place.lineage() if place.via]
-        among_settings = any(place.via and leads_to_settings(place.via.label) for place in lineage)
-        if not among_settings or control.mark.kind.value == "tab":
+        if not control.place.is_among_settings or control.mark.kind.value == "tab" or label.endswith(_MORE):
             return False
-        settings = sum(other.setting for other in control.place.controls)
-        is_page = control.mark.kind is Kind.BUTTON or control.label.endswith(("...", "…", ">"))
-        return ways.is_way_on(control.label) or (settings > 0 and not is_page and meaning < _IN_SETTINGS)
+        # A page's name stands in a row or column with others that are known to be pages.
+        pages = [other.mark.box for other in control.place.controls if topics_behind(other.label)]
+        in_line = sum(same_row(box, control.mark.box) or in_column(box, control.mark.box) for box in pages)
+        has_settings = any(other.setting for other in control.place.controls)
+        return ways.is_way_on(label) or (in_line < _FEWEST_PAGES and (has_settings or meaning < _IN_SETTINGS))
 
     def _prior(self, control: Control, shares_words: bool) -> float:
         label, prior = control.label, 0.0

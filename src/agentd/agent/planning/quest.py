@@ -39,6 +39,8 @@ class Quest:
         self._task, self._course, self._hands, self._referee = task, course, hands, referee
         self._new_planner, self._max_actions = new_planner, max_actions
         self._planner: Planner | None = None
+        self._shown_at_start = False
+        self._unsent: str | None = None
 
     @property
     def steps_taken(self) -> int:
@@ -83,10 +85,13 @@ class Quest:
     async def _search(self) -> Ending:
         hands, referee = self._hands, self._referee
         planner, seen = await self._begin()
+        self._shown_at_start = await referee.is_only_words_on(seen)
         while True:
             move = await hands.think(partial(planner.propose, seen))
-            if finding := await referee.glance(self.steps_taken + 1, _without_offer(seen, planner, move)):
-                return await self._succeed(finding, move)
+            if not self._proves_nothing(planner) and (
+                finding := await referee.glance(self.steps_taken + 1, _without_offer(seen, planner, move))
+            ):
+                return await self._succeed(finding, move, seen)
             if move is None:
                 if ending := await self._take_stock(planner):
                     return ending
@@ -96,8 +101,13 @@ class Quest:
                 return self._give_up(f"the budget of {self._max_actions} actions ran out")
             seen = await self._make(planner, move)
 
+    def _proves_nothing(self, planner: Planner) -> bool:
+        """Words that were there from the start, as Credits is on its button, count only at the end."""
+        return self._shown_at_start and not (planner.resting or planner.is_keeping)
+
     async def _make(self, planner: Planner, move: Move) -> Observation:
         finding, acted = await self._hands.make(move)
+        self._unsent = None if acted else f"{move.intent} failed: {finding.reason}"
         await self._course.handle_interrupts(self.steps_taken)
         seen = await self._hands.view()
         await self._hands.think(partial(planner.hear, move, finding, acted, seen))
@@ -105,11 +115,11 @@ class Quest:
 
     async def _take_stock(self, planner: Planner) -> Ending | None:
         """None where the search goes on."""
+        if not planner.resting:
+            return self._give_up("nothing is left to try on the screens that were found")
         finding = await self._referee.judge(self.steps_taken + 1)
         if not finding.cause:
             return await self._succeed(finding)
-        if not planner.resting:
-            return self._give_up("nothing is left to try on the screens that were found")
         if not self._referee.can_tell:
             return self._unverified(finding.reason)
         if self._task.strict:
@@ -118,14 +128,23 @@ class Quest:
         await self._hands.think(partial(planner.replan, self._referee.hint(finding)))
         return None
 
-    async def _succeed(self, finding: Finding, move: Move | None = None) -> Ending:
+    async def _succeed(
+        self, finding: Finding, move: Move | None = None, seen: Observation | None = None
+    ) -> Ending:
         """A setting that shows is not yet a setting that lasts, so Apply or Close still follows."""
         planner, after = self._planner, []
         assert planner
         steps = route.shortest(planner.legs)
+        if move and seen and not planner.is_keeping:
+            planner.wrap_up()
+            move = await self._hands.think(partial(planner.propose, seen)) if planner.is_keeping else None
         while move and planner.is_keeping:
             after.append(move.intent)
             seen = await self._make(planner, move)
+            if self._unsent:
+                return self._unverified(
+                    f"The setting was changed, but the game may not keep it: {self._unsent}."
+                )
             move = await self._hands.think(partial(planner.propose, seen))
         await self._course.validator.see_it_through()
         self._print_route("The shortest path found", steps, after)

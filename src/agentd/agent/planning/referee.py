@@ -12,13 +12,15 @@ from agentd.agent.config.conditions import Condition
 from agentd.agent.course import Course
 from agentd.agent.judge import Judge
 from agentd.agent.outcome import Cause, Finding, Verdict
+from agentd.agent.screens import settled
 from agentd.agent.validation.assessor import Assessor
 from agentd.agent.validator import Answer
+from agentd.inference.model import ModelCallError
 from agentd.perception.observation import Observation
 
 log = structlog.get_logger()
 
-_PATIENCE_S, _LAST_PATIENCE_S = 1.0, 2.5
+_PATIENCE_S, _LAST_PATIENCE_S, _SETTLED_S = 1.0, 2.5, 0.5
 _VERDICTS = {
     Answer.COMPLETE: Verdict.CONFIRMED,
     Answer.FAILED: Verdict.REFUTED,
@@ -36,6 +38,9 @@ class Referee(Protocol):
 
     async def judge(self, number: int) -> Finding:
         """When the Policy rests, or the game has closed. The finding has a cause unless it is reached."""
+
+    async def is_only_words_on(self, seen: Observation) -> bool:
+        """Whether a condition that asks for nothing but words holds there."""
 
     def hint(self, finding: Finding) -> str:
         """What the Policy may hear of a refusal."""
@@ -57,6 +62,10 @@ class ByCondition:
     async def judge(self, number: int) -> Finding:
         return await self._validate(number, _LAST_PATIENCE_S)
 
+    async def is_only_words_on(self, seen: Observation) -> bool:
+        holds = await self.course.senses.run(partial(self.conditions.holds, self.condition, seen))
+        return bool(holds) and all(leaf.text for leaf in self.condition.leaves())
+
     def hint(self, finding: Finding) -> str:
         """Its reason quotes the condition, which the Policy could then aim at instead of the goal."""
         return "the Validator does not see it done"
@@ -76,15 +85,28 @@ class ByModel:
         return self.assessor.earned
 
     async def glance(self, number: int, seen: Observation) -> Finding | None:
-        if not self.can_tell or (await self._assess(number, seen)).cause:
-            return None
-        finding = await self.judge(number)  # it must hold on two observations
-        return None if finding.cause else finding
+        finding = await self._twice(number, seen) if self.can_tell else None
+        return None if finding is None or finding.cause else finding
 
     async def judge(self, number: int) -> Finding:
         if not self.can_tell:
             return Finding(Verdict.INCONCLUSIVE, self.assessor.refusal, Cause.PLAN)
-        return await self._assess(number, await self.course.senses.look())
+        return await self._twice(number, await self.course.senses.look())
+
+    async def _twice(self, number: int, seen: Observation) -> Finding:
+        """A success must hold on two settled observations."""
+        try:
+            if (finding := await self._assess(number, seen)).cause:
+                return finding
+            await asyncio.sleep(_SETTLED_S)
+            if not settled(seen, again := await self.course.senses.look()):
+                return Finding(Verdict.INCONCLUSIVE, "the screen did not settle", Cause.GAME)
+            return await self._assess(number, again)
+        except ModelCallError as error:
+            return Finding(Verdict.INCONCLUSIVE, str(error), Cause.PLAN)
+
+    async def is_only_words_on(self, seen: Observation) -> bool:
+        return False
 
     def hint(self, finding: Finding) -> str:
         return finding.reason

@@ -12,7 +12,8 @@ from agentd.agent.planning.moves import Move, Namer, Purpose
 from agentd.agent.planning.promise import Promise
 from agentd.agent.revealing.lists import find_lists
 from agentd.agent.revealing.tooltips import likely_controls
-from agentd.agent.screens import is_among
+from agentd.agent.screens import is_among, same_place
+from agentd.grounding import layout
 from agentd.perception.observation import Mark
 
 Forbids = Callable[[Mark], bool]
@@ -73,6 +74,11 @@ class Search:
             assert step.via
             step.via.tried, self._travelled[step.via] = False, 0
 
+    def revive(self) -> None:
+        """A notice has gone, and what seemed dead may only have been behind it."""
+        for control in self._atlas.controls:
+            control.tried = control.tried and control.leads_to is not None
+
     def note(self, move: Move) -> None:
         if move.control and move.purpose in (Purpose.TRAVEL, Purpose.LEAVE):
             self._travelled[move.control] += 1
@@ -86,7 +92,11 @@ class Search:
             place.done.clear()
 
     def click(self, mark: Mark, purpose: Purpose, why: str, caption: Mark | None = None) -> Move | None:
-        if self._forbids(mark) or (ways.is_way_on(mark.text) and self.warning()):
+        keeps = purpose is Purpose.CONFIRM and ways.way_to_keep(mark.text) is not None
+        hazard = self._caution.hazard(mark.text)
+        if self._forbids(mark) or (hazard and not (keeps and self._atlas.here.is_among_settings)):
+            return None
+        if (keeps or ways.is_way_on(mark.text)) and self.warning():
             return None
         intent = self._namer.click(mark, self._atlas.seen, caption)
         return Move(intent, purpose, why, mark=mark) if intent else None
@@ -98,6 +108,7 @@ class Search:
         """A way out that has not failed here. With `keep`, none that discards changes."""
         here = self._atlas.here
         marks = [m for m in self.at_hand() if not (keep and ways.discards(m))]
+        marks = [mark for mark in marks if not self._closes_game(mark)]
         ranked = sorted(
             ((rank, m) for m in marks if (rank := ways.way_out(m)) is not None), key=lambda p: p[0]
         )
@@ -128,6 +139,14 @@ class Search:
         own = [mark for place in layer for mark in place.marks]
         replaced = not any(is_among(m, behind) for m in atlas.seen.labels if not ways.is_way_out(m))
         return [m for m in atlas.seen.marks if replaced or is_among(m, own) or not is_among(m, behind)]
+
+    def _closes_game(self, mark: Mark) -> bool:
+        """A corner's X that came with a later screen belongs to that screen."""
+        atlas = self._atlas
+        is_new = layout.is_cross(mark) and not any(
+            same_place(mark, m) for m in atlas.root.marks if layout.is_cross(m)
+        )
+        return ways.closes_game(mark, atlas.seen) and not is_new
 
     def _uncoverings(self, promise: Promise) -> Iterator[Move]:
         """What may bring more controls into view on this screen."""

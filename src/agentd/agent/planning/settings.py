@@ -39,6 +39,7 @@ class Setter:
     """Nothing better is left, so a label that has only some of the words will do."""
     _wrong: list[Mark] = field(default_factory=list)
     _shown: list[str] = field(default_factory=list)
+    _way: int = 0
 
     def move(self) -> Move | None:
         """None where this screen has nothing to offer."""
@@ -46,7 +47,7 @@ class Setter:
             return move
         for caption, literal in self._captions():
             if self.caption is None or not same_place(caption, self.caption):
-                self._shown.clear()
+                self._shown, self._way = [], 0
             self.caption, self.literal = caption, literal
             if move := self._switch(caption) if self.subgoal.aim is Aim.SWITCH else self._open(caption):
                 return move
@@ -58,7 +59,7 @@ class Setter:
         if (caption := self.showing()) is None:
             return None
         if self.subgoal.aim is Aim.CHOOSE:
-            row = [mark for mark in self._row(caption) if mark.text]
+            row = [mark for mark in self._row(caption) if not _is_arrow(mark)]
             shown = [caption, *row] if len(row) <= 1 else []  # a row of values shows them all
             return any(self._is_value(mark.text, caption) for mark in shown) or None
         state = caption.state or self._state_in_words(caption)
@@ -138,7 +139,9 @@ class Setter:
         opened = here.via is not None and (self.caption is not None or self._names_subject(here.via.label))
         for mark in self._labels():
             in_row = any(mark in self._row(caption) for caption in captions)
-            if self._is_value(mark.text) and (in_row or opened or not captions):
+            if self._is_value(mark.text) and (
+                in_row or opened or (not captions and self._stands_alone(mark))
+            ):
                 found.append((in_row + self.relevance.match(self.subgoal.value, mark.text), mark))
         for _, mark in sorted(found, key=lambda pair: -pair[0]):
             if move := self.search.click(mark, Purpose.SET, f"'{mark.text}' is the value"):
@@ -149,15 +152,20 @@ class Setter:
         """A click opens its list, or turns it to the next value."""
         if self.atlas.here.choices and self.atlas.here.via:
             return None
-        control = layout.control_of(caption, self.atlas.seen.marks, expected=True)
         row = self._row(caption)
-        control = control or next((mark for mark in row if mark.text), None) or caption
-        shown = " ".join(mark.text for mark in (caption, *row))
-        if self._shown.count(shown) > 1 or len(self._shown) >= _MAX_TURNS:
+        values, arrows = [m for m in row if not _is_arrow(m)], [m for m in row if _is_arrow(m)]
+        shown = " ".join(mark.text for mark in (caption, *values))
+        # The value itself first. Once a value comes again, the last arrow, and then the first.
+        control = layout.control_of(caption, self.atlas.seen.marks, expected=True)
+        control = control if control and control not in arrows else next(iter(values), caption)
+        ways = list(dict.fromkeys([control, *arrows[-1:], *arrows[:1]]))
+        if shown in self._shown:
+            self._way += 1
+            self._shown.clear()
+        if self._way >= len(ways) or len(self._shown) >= _MAX_TURNS:
             return None
-        if shown in self._shown and (arrows := [m for m in row if not m.text or m.text in "<>+"]):
-            control = arrows[-1]
         self._shown.append(shown)
+        control = ways[self._way]
         why = f"'{caption.text}' is the setting"
         purpose = Purpose.SET if control.kind.value == "field" else Purpose.OPEN
         return self.search.click(control, purpose, why, None if control is caption else caption)
@@ -185,6 +193,15 @@ class Setter:
         # "Euros" of "the Euros currency", where the goal gives no subject of its own
         return not self.subgoal.subject and caption is None and self.relevance.match(label, value) >= NAMED
 
+    def _stands_alone(self, value: Mark) -> bool:
+        """With its setting out of sight, High is neither High Scores nor another setting's value."""
+        if not self.subgoal.subject:
+            return True
+        captioned = any(
+            m.box.x1 <= value.box.x0 and layout.same_row(m.box, value.box) for m in self._labels()
+        )
+        return not captioned and self.relevance.match(value.text, self.subgoal.value) >= NAMED
+
     def _names_subject(self, label: str) -> bool:
         return self.relevance.match(self.subgoal.subject, label) >= NAMED
 
@@ -200,3 +217,7 @@ class Setter:
         shown = [words(mark.text)[-1] for mark in (caption, *self._row(caption)) if words(mark.text)]
         states = [state for state, names in _STATES.items() for word in shown if word in names]
         return states[0] if len(states) == 1 else None
+
+
+def _is_arrow(mark: Mark) -> bool:
+    return not any(map(str.isalnum, mark.text)) and mark.box.width <= 2 * mark.box.height

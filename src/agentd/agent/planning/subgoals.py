@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from agentd.agent.config.intents import Intent, parse_intent
+from agentd.perception.words import words
 
 
 class Aim(StrEnum):
@@ -42,9 +43,13 @@ _AND = re.compile(
     r",?\s+and\s+(?=(?:turn|switch|set|change|enable|disable|mute|open|show|start|play|choose|select|save"
     rf"|load|quit|exit|close|go|make|apply|return|click|press)\b){_OUTSIDE_QUOTES}"
 )
-_POLITE = re.compile(r"^(?:please|i (?:want|would like) to|try to)\s+|,?\s+please$|[.!]$", re.IGNORECASE)
+_POLITE = re.compile(
+    r"^(?:(?:please|(?:can|could) you|i (?:want|would like) to|try to)\s+)+|,?\s+please[.!?]?$|[.!?]$",
+    re.IGNORECASE,
+)
 _WHERE = re.compile(r"\s+(?:in|from|under|via) the .*(?:menu|options|settings|preferences|tab|dialog)$", re.I)
 _OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?= .* from |.*(music|sound))"
+_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|currency|board"
 _FORMS = (
     (Aim.SWITCH, r"(?:turn|switch|toggle|put) (?P<value>on|off) (?P<subject>.+)"),
     (Aim.SWITCH, r"(?:turn|switch|toggle|set|put) (?P<subject>.+?) (?:to |back )?(?P<value>on|off)"),
@@ -53,6 +58,11 @@ _FORMS = (
     (Aim.SWITCH, r"toggle (?P<subject>.+)"),
     (Aim.CHOOSE, r"(?:set|change|switch|rename|adjust|put) (?P<subject>.+?)(?: from .+)? to (?P<value>.+)"),
     (Aim.CHOOSE, r"(?:use|choose|select|pick) (?P<value>.+?) (?:as|for) (?P<subject>.+)"),
+    (Aim.SWITCH, r"(?P<subject>(?!go |log |play |carry )\w+(?: \w+)?) (?P<value>on|off)"),
+    (Aim.SWITCH, r"(?:make (?:it|the game)|go|(?:switch|change) to|play in|use) "
+                 r"(?P<on>)(?P<subject>full ?screen)(?: mode)?"),
+    (Aim.CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{_SETTING}) (?P<value>.+)"),
+    (Aim.CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+) (?P<subject>{_SETTING})"),
     (Aim.CHOOSE, r"(?:switch to|change to|use) (?P<value>.+)"),
     (Aim.DO, r"(?P<subject>save\b.*?) (?:as|under the name) (?P<value>.+)"),
     (Aim.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at|(?:go|get|navigate) to)"
@@ -61,7 +71,7 @@ _FORMS = (
 
 
 def clauses(goal: str) -> list[str]:
-    return [part.strip() for clause in _THEN.split(goal) for part in _AND.split(clause) if part.strip()]
+    return [part.strip() for clause in _THEN.split(goal) for part in _AND.split(clause) if words(part)]
 
 
 def written_steps(goal: str) -> list[str] | None:
@@ -77,10 +87,11 @@ def subgoals(goal: str) -> list[Subgoal]:
 def _read(clause: str) -> Subgoal:
     if intent := _as_intent(clause):
         return Subgoal(clause, Aim.STEP, clause, intent=intent)
+    clause = "mute the sound" if clause.casefold() == "mute" else clause
     for aim, pattern in _FORMS:
-        words = clause if aim in (Aim.SEE, Aim.DO) else _WHERE.sub("", clause)
-        if found := re.fullmatch(pattern, words, re.IGNORECASE):
-            parts = {name: part for name, part in found.groupdict().items() if part}
+        said = clause if aim in (Aim.SEE, Aim.DO) else _WHERE.sub("", clause)
+        if found := re.fullmatch(pattern, said, re.IGNORECASE):
+            parts = {name: part for name, part in found.groupdict().items() if part is not None}
             value = next((state for state in ("on", "off") if state in parts), parts.get("value", ""))
             value = value.casefold() if aim is Aim.SWITCH else value.strip("\"'")
             return Subgoal(clause, aim, parts.get("subject", ""), value)

@@ -3,7 +3,7 @@
 import re
 
 from agentd.grounding import layout
-from agentd.perception.observation import Mark
+from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import words
 
 # Each in the order of preference.
@@ -37,6 +37,7 @@ _ON = (
     *("play", "start", "start game", "begin", "launch", "go", "create", "generate", "ok", "okay", "yes"),
     *("accept", "confirm", "next", "continue", "select", "choose", "enter", "race", "done", "got it", "skip"),
 )
+_CORNER_MARKS = 2
 _RETURNS = re.compile(r"(back|return) to\b")
 
 
@@ -50,6 +51,16 @@ def way_out(mark: Mark) -> int | None:
 
 def is_way_out(mark: Mark) -> bool:
     return way_out(mark) is not None
+
+
+def closes_game(mark: Mark, seen: Observation) -> bool:
+    """The window's own X, which some games draw themselves, or Close in a drop-down menu."""
+    window, popups = seen.frame.window, seen.frame.popups
+    if any(popup.contains(mark.box.centre) for popup in popups):
+        return seen.scene is Scene.MENU and _plain(mark.text) == "close"
+    reach = _CORNER_MARKS * max(mark.box.height, mark.box.width)
+    in_corner = min(mark.box.x0 - window.x0, window.x1 - mark.box.x1) < reach
+    return layout.is_cross(mark) and in_corner and mark.box.y0 - window.y0 < reach
 
 
 def way_to_keep(label: str) -> int | None:
