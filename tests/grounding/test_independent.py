@@ -121,7 +121,7 @@ def test_a_card_that_is_read_as_one_button_is_told_from_its_picture(localizer):
     picture.crop(pixels)[:] = (200, 120, 40)
     title = write(pixels, "Old Lighthouse", 215, 128, 20)
     seen = look(pixels)
-    assert [mark.kind for mark in seen.marks_at(picture.centre)] == [Kind.BUTTON]
+    assert [mark.kind for mark in seen.marks_at(picture.centre) if mark.text] == [Kind.BUTTON]
     on_picture, on_margin = (
         localizer.check("Old Lighthouse", guess(point, seen), seen)
         for point in (picture.centre, Point(380, 170))

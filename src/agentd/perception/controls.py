@@ -135,18 +135,16 @@ def _outlined(
         kind = _KINDS[item.kind] if item.certainty >= SURE else Kind.BUTTON
         if label.kind is Kind.BUTTON:
             return label._replace(kind=kind) if label.box.iou(item.box) > 0.4 else label
-        if item.score >= SURE and _is_clear(item, label, labels):
+        if item.score >= SURE and _is_clear(item.box, kind, label, labels):
             return label._replace(box=item.box.union(text), kind=kind)
     return label
 
 
-def _is_clear(item: Detection, label: Element, labels: list[Element]) -> bool:
+def _is_clear(box: Box, kind: Kind, label: Element, labels: list[Element]) -> bool:
     """With no contour to back it, the box must keep off other labels, and a button be centred."""
-    others = (other.box for other in labels if other.anchor != label.anchor)
-    centred = item.kind in ("dropdown", "field") or label.anchor.grow(label.anchor.height).contains(
-        item.box.centre
-    )
-    return centred and not any(box.intersect(item.box).area for box in others)
+    text = label.anchor
+    centred = kind in (Kind.DROPDOWN, Kind.FIELD) or text.grow(text.height).contains(box.centre)
+    return centred and not any(box.intersect(other.box).area for other in labels if other.anchor != text)
 
 
 def _as_field(figure: Element, wide: list[Detection]) -> Element:
@@ -185,9 +183,9 @@ def _without_repeats(found: list[Detection]) -> list[Detection]:
     """A figure may be boxed in parts as well as whole. A picture, though, can have controls on it."""
     kept: list[Detection] = []
     for item in found:
-        if not any(
-            _coincide(item.box, k.box) and (k.kind == PICTURE) == (item.kind == PICTURE) for k in kept
-        ):
+        peers = [other.box for other in kept if (other.kind == PICTURE) == (item.kind == PICTURE)]
+        repeats = any(item.box.iou(other.box) > 0.5 for other in kept)
+        if not (repeats or any(_coincide(item.box, box) for box in peers)):
             kept.append(item)
     return kept
 
