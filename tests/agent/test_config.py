@@ -72,7 +72,7 @@ def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
         (CLEAN.replace('window = "closed"', 'text = "a", region = [0, 0, 640, 480]'), "fractions"),
         (CLEAN.replace('window = "closed"', 'sensor = "hp", above = 1'), "no sensor 'hp'"),
         (CLEAN.replace('window = "closed"', 'image = "missing.png"'), "missing.png"),
-        (CLEAN.replace('window = "closed"', 'checked = "Music"'), "'checked' is not supported"),
+        (WINDOW + "[safety]\nnever_confirm = ['gems']", "'never_confirm' is not supported"),
         (WINDOW + "[grids]\nboard = {}", "grids.board.region: this is required"),
         (GRID + "[tasks.a]\nsteps = ['click board column 10 row 1']", "off the board.*1 to 9"),
         (GRID + "[tasks.a]\ngoal = 'x'\ndone_when = { cell = 'A1', shows = '1' }", "names no cell"),

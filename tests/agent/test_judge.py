@@ -98,3 +98,11 @@ def test_only_a_file_written_during_the_run_counts(tmp_path):
     assert judge.holds(condition, None) is False
     (home / "old.sav").write_text("won twice", encoding="utf-16")
     assert judge.holds(condition, None) is True
+
+
+@pytest.mark.parametrize(
+    ("state", "checked", "unchecked"), [("on", True, False), ("off", False, True), (None, None, None)]
+)
+def test_a_checkbox_whose_state_is_unsure_is_neither(state, checked, unchecked):
+    seen = replace(screen(), marks=(Mark(1, Box(0, 0, 80, 14), "Music", Kind.CHECKBOX, state=state),))
+    assert (holds({"checked": "music"}, seen), holds({"unchecked": "music"}, seen)) == (checked, unchecked)

@@ -86,7 +86,7 @@ class Course:
         await self._conclude(number, attempt, began, 0, again=True)
 
     async def decide(self, number: int, question: Question) -> Truth:
-        if any(leaf.text or leaf.no_text for leaf in question.condition.leaves()):
+        if question.condition.reads_labels:
             await self.stepper.clear_view()
         return await self._between_interrupts(
             number, lambda seconds: self.decider.decide(replace(question, seconds=seconds)), question.seconds

@@ -11,6 +11,7 @@ import numpy as np
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.gauges import Gauges, is_covered
 from agentd.agent.processes import expand
+from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
 from agentd.perception.observation import Mark, Observation, Scene
@@ -78,6 +79,9 @@ class Judge:
             return None
         if condition.sensor:
             return within(self.reading(condition.sensor, seen), condition)
+        if label := condition.checked or condition.unchecked:
+            ticked = is_checked(label, seen)
+            return None if ticked is None else ticked == (condition.checked is not None)
         if condition.cell:
             return _cell_shows(condition.cell, condition.shows or "", seen)
         area = _area(seen, condition.region)

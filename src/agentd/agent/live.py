@@ -101,11 +101,11 @@ class Live:
             seen = self._senses.observation
             loading = seen is not None and seen.scene is Scene.LOADING and bool(seen.labels)
             between = is_blank(frame.window.crop(frame.pixels))
-            self._between = frame, between or bool(seen and loading and _alike(seen.frame, frame))
+            self._between = frame, between or bool(seen and loading and alike(seen.frame, frame))
         return self._between[1]
 
 
-def _alike(a: Frame, b: Frame) -> bool:
+def alike(a: Frame, b: Frame) -> bool:
     if a.pixels.shape != b.pixels.shape:
         return False
     first, second = (frame.pixels[::_SAMPLE_STEP, ::_SAMPLE_STEP].copy() for frame in (a, b))

@@ -153,7 +153,7 @@ class Stepper:
             attempt.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
-            if order.step.expect and any(leaf.text or leaf.no_text for leaf in order.step.expect.leaves()):
+            if order.step.expect and order.step.expect.reads_labels:
                 await self.clear_view()
             return await self.verifier.verify(claim, order.step.timeout_s, None if grounding else since)
 

@@ -10,12 +10,12 @@ from functools import partial
 from agentd.agent.config.conditions import Condition
 from agentd.agent.game import GameClosedError
 from agentd.agent.judge import Judge
-from agentd.agent.live import Live
+from agentd.agent.live import Live, alike
 from agentd.agent.outcome import Cause, Ending, Outcome
 from agentd.agent.screens import likeness
 from agentd.agent.senses import Senses
-from agentd.agent.steadiness import is_fading
-from agentd.perception.observation import Frame, Observation
+from agentd.agent.steadiness import is_fading, is_touched
+from agentd.perception.observation import Frame, Observation, Scene
 
 # How long it must hold: as a rule; where missing words may be blinking; and on another screen altogether.
 _HOLD_S, _BLINK_S, _ELSEWHERE_S = 0.2, 1.3, 5.0
@@ -52,6 +52,8 @@ class StopWatch:
     async def _confirm(self) -> bool:
         if (since := self._true_since) is None:
             return False
+        if await self._holds_on_the_same_screen(since):
+            return True
         seen = await self._senses.look()
         await asyncio.sleep(seen.frame.time + _HOLD_S - time.perf_counter())
         truths = await self._senses.run(partial(self._true_leaves, seen))
@@ -59,6 +61,18 @@ class StopWatch:
         if not truths or self._true_since != since or is_fading(seen, now, None):
             return False
         return now.time - since >= self._time_to_hold(truths, seen)
+
+    async def _holds_on_the_same_screen(self, since: float) -> bool:
+        """Where little else has changed and most words still stand, the screen need not be read again."""
+        before = self._last_false
+        if before is None or any(leaf.no_text for leaf in self._condition.leaves()):
+            return False
+        await asyncio.sleep(since + _HOLD_S - time.perf_counter())
+        now = await self._senses.next_frame()
+        if self._true_since != since or not alike(before.frame, now) or is_fading(before, now, None):
+            return False
+        standing = sum(not is_touched(label.box, before.frame, now) for label in before.labels)
+        return before.scene is not Scene.LOADING and standing > len(before.labels) / 2
 
     def _true_leaves(self, seen: Observation) -> list[Condition]:
         if not self._judge.holds(self._condition, seen):

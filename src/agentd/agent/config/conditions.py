@@ -27,6 +27,8 @@ _KINDS = {
     "text": {"region"},
     "no_text": {"region"},
     "image": {"region"},
+    "checked": set(),
+    "unchecked": set(),
     "sensor": {"above", "below", "rises", "falls"},
     "cell": {"shows"},
     "file": {"contains"},
@@ -58,12 +60,12 @@ _Offset = Annotated[float, Field(ge=-1, le=1)]
 class Condition(ConfigTable):
     """True, false or unknown. Unknown satisfies nothing."""
 
-    planned = frozenset({"checked", "unchecked"})
-
     text: Words | None = Field(None, description="These whole words are on screen.")
     no_text: Words | None = Field(None, description="These words are not on screen.")
     image: Template | None = Field(None, description="This template picture is on screen.")
     region: Region | None = Field(None, description="Where to look, as fractions of the window.")
+    checked: Words | None = Field(None, description="The checkbox with this label is ticked.")
+    unchecked: Words | None = Field(None, description="The checkbox with this label is not ticked.")
     sensor: Name | None = Field(None, description="This sensor's reading is above or below a limit.")
     above: float | None = None
     below: float | None = None
@@ -129,6 +131,11 @@ class Condition(ConfigTable):
         return any(
             leaf.no_text or (leaf.sensor and leaf.above is None and not leaf.rises) for leaf in self.leaves()
         )
+
+    @property
+    def reads_labels(self) -> bool:
+        """Whether a cursor or a tooltip could get in its way."""
+        return any(leaf.text or leaf.no_text or leaf.checked or leaf.unchecked for leaf in self.leaves())
 
     @property
     def is_relative(self) -> bool:
