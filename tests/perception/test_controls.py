@@ -61,6 +61,13 @@ def test_checkboxes_in_one_row_go_with_the_nearer_label():
     assert (is_checked("One", seen), is_checked("Two", seen)) == (True, False)
 
 
+@pytest.mark.parametrize(("x", "state"), [(20, False), (300, None)])
+def test_an_unsure_blank_box_is_off_in_a_column_with_a_tick(x, state):
+    labels = [text("Music", 44, 20), text("Sound", x + 24, 50)]
+    seen = merged(labels, [small("on", 20, 20), small("off", x, 50, certainty=0.6)])
+    assert is_checked("Sound", seen) is state
+
+
 MUSIC = text("Music", 44, 20)
 
 

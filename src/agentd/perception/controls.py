@@ -1,5 +1,6 @@
 """Joins what the networks found with the text and the contours."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from agentd.perception.captions import tied
@@ -34,7 +35,7 @@ def merge(elements: Sequence[Element], found: Sequence[Detection], describe: Des
     controls = [
         _control(item, looks[item.box], wide) for item in small if _is_real(item, looks[item.box], figures)
     ]
-    controls = [_snapped(item, framed) for item in controls]
+    controls = [_snapped(_beside_ticks(item, controls), framed, looks) for item in controls]
     labels = [_outlined(label, wide, labels, controls) for label in _with_looks(labels, controls)]
     controls = [item for item in controls if not any(_is_part(item, label) for label in labels)]
     figures = [_as_field(item, wide)._replace(looks=looks.get(item.box, Looks())) for item in figures]
@@ -81,13 +82,26 @@ def _control(item: Detection, looks: Looks, wide: list[Detection]) -> Element:
     return Element(item.box, "", kind, item.score, item.box, state, looks)
 
 
-def _snapped(control: Element, framed: list[Box]) -> Element:
-    """An outline is exact, and holds still from frame to frame."""
+def _snapped(control: Element, framed: list[Box], looks: dict[Box, Looks]) -> Element:
+    """An outline is exact, holds still from frame to frame, and gives the namer a second view."""
     box = control.box
     same = [other for other in framed if _coincide(box, other) and box.area / 6 < other.area < 1.6 * box.area]
     if len(same) != 1 or control.looks.chance(PICTURE) == 1:
         return control
-    return control._replace(box=same[0], anchor=same[0])
+    both = Counter(dict(control.looks.symbols))
+    both.update(dict(looks[same[0]].symbols))
+    symbols = tuple((name, round(total / 2, 3)) for name, total in both.most_common())
+    return control._replace(box=same[0], anchor=same[0], looks=control.looks._replace(symbols=symbols))
+
+
+def _beside_ticks(control: Element, controls: list[Element]) -> Element:
+    """A tinted box may be a lamp that is on, but not in a column where its like show a tick."""
+    box, evidence = control.box, _evidence(control.looks)
+    if control.kind is not Kind.CHECKBOX or control.state or evidence["off"] < max(0.5, 3 * evidence["on"]):
+        return control
+    ticked = (other.box for other in controls if other.state == "on")
+    in_column = any(box.iou(other.shift(0, box.y0 - other.y0)) > 0.6 for other in ticked)
+    return control._replace(state="off") if in_column else control
 
 
 def _evidence(looks: Looks) -> dict[str, float]:
