@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from agentd.agent.evaluation.tasks.suite import load_suite
+from agentd.agent.evaluation.tasks.suite import SHIPPED, load_suite
 from agentd.errors import UsageError
 from tests.support.runs import GAME, agentd
 
@@ -32,3 +32,10 @@ def test_a_task_may_not_read_the_files_that_judge_it(tmp_path):
     (tmp_path / "oracles.toml").write_text(ORACLES)
     with pytest.raises(UsageError, match="oracle's job"):
         load_suite(tmp_path, [])
+
+
+def test_the_shipped_suite_has_twenty_tasks_in_five_games():
+    cases = load_suite(SHIPPED, [])
+    assert len(cases) >= 20
+    assert len({case.game for case in cases}) >= 5
+    assert not any(case.by_goal.steps for case in cases)

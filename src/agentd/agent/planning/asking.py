@@ -13,7 +13,7 @@ from agentd.grounding.grammar import _literal as literal
 from agentd.grounding.grammar import plain
 from agentd.inference.model import Model, ModelCallError, Question
 from agentd.perception.drawing import draw_marks
-from agentd.perception.observation import Observation
+from agentd.perception.observation import Kind, Observation
 
 log = structlog.get_logger()
 
@@ -69,7 +69,7 @@ class Asker:
         prompt = self._prompt(moves, subgoal, seen)
         image = draw_marks(seen.frame.pixels, seen.marks) if preset.marked_image else None
         longest = max(_TYPED + 8, *(len(str(move.intent).encode()) for move in moves))
-        may_type = any(mark.kind.value == "field" for mark in seen.marks)
+        may_type = any(mark.kind is Kind.FIELD for mark in seen.marks)
         answer = self._model.ask(Question(prompt, grammar_of(moves, may_type), image, max_tokens=longest + 1))
         chosen = next((move for move in moves if str(move.intent) == answer.text), None)
         if chosen is None and may_type and (typed := _typed(answer.text)):

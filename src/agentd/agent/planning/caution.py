@@ -47,7 +47,7 @@ _VALUED = re.compile(r":\s*\S|^<.*>$|\d\s?%|\d{3} ?[x×] ?\d{3}")
 _CHOICES = re.compile(
     r"\b(language|locale|resolution|difficulty|theme|skin|colou?r|quality|size|type|profile|currency|font)s?$"
 )
-_SETTING_KINDS = frozenset({"checkbox", "slider", "dropdown", "field"})
+_SETTING_KINDS = frozenset({Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD})
 _NEAR_LINES = 3
 _QUESTION_WORDS, _PROMPT_LABELS = 4, 7
 
@@ -83,7 +83,7 @@ class Caution:
 
 def is_setting(mark: Mark, seen: Observation) -> bool:
     """Whether a click on it may change a setting rather than open a screen."""
-    if mark.kind.value in _SETTING_KINDS or mark.state is not None:
+    if mark.kind in _SETTING_KINDS or mark.state is not None:
         return True
     if _SWITCHING.search(" ".join(words(mark.text))) or _VALUED.search(mark.text):
         return True

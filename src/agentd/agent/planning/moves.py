@@ -1,11 +1,12 @@
 """What the planning Policy can propose, and how it names a mark in words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from agentd.agent.config.intents import Intent, Verb, parse_intent
 from agentd.agent.planning.atlas import Control
+from agentd.agent.planning.icons import as_perceived, is_worded
 from agentd.grounding import layout
 from agentd.grounding.grammar import plain
 from agentd.grounding.ranking import Ranker
@@ -51,6 +52,7 @@ class Namer:
         self._ranker = ranker
 
     def click(self, mark: Mark, seen: Observation, caption: Mark | None = None) -> Intent | None:
+        mark, seen = replace(mark, text="") if is_worded(mark) else mark, as_perceived(seen)
         for name in _names(mark, seen, caption):
             try:
                 intent = parse_intent(f"{Verb.CLICK} {name}")
@@ -63,7 +65,7 @@ class Namer:
 
 
 def _lands_on(found: Mark, wanted: Mark) -> bool:
-    return found == wanted or wanted.box.contains(found.box.centre)
+    return found == wanted or found.box == wanted.control or wanted.box.contains(found.box.centre)
 
 
 def _names(mark: Mark, seen: Observation, caption: Mark | None) -> Iterator[str]:
@@ -75,6 +77,8 @@ def _names(mark: Mark, seen: Observation, caption: Mark | None) -> Iterator[str]
         titles = [title for title in seen.labels if layout.cross_of(title, seen.marks) == mark]
         yield from (f"the X that closes {plain(title.text)}" for title in titles[:1])
         yield "the close X"
+    if not label and (symbol := mark.looks.symbol):
+        yield f"the {'hamburger' if symbol == 'menu' else symbol} icon"
     if label:
         yield from (label, f'"{label}"') if label[0].isupper() else (f'"{label}"',)
         yield f'the "{label}" button'

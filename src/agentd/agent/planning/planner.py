@@ -11,6 +11,7 @@ from agentd.agent.planning.asking import Asker, Briefing
 from agentd.agent.planning.atlas import Atlas, Place
 from agentd.agent.planning.caution import Caution
 from agentd.agent.planning.finishing import Finisher
+from agentd.agent.planning.icons import with_words
 from agentd.agent.planning.moves import Move, Namer, Purpose
 from agentd.agent.planning.promise import Promise
 from agentd.agent.planning.relevance import Relevance
@@ -38,7 +39,7 @@ class Planner:
         self, briefing: Briefing, model: Model, embedder: Embedder, forbids: Forbids, first: Observation
     ) -> None:
         self._briefing, self._asker, self._relevance = briefing, Asker(model, briefing), Relevance(embedder)
-        self.atlas = Atlas(first)
+        self.atlas = Atlas(with_words(first))
         back = "back" if "back" in briefing.controls else "escape"
         self._caution = Caution()
         self._search = Search(self.atlas, Namer(Ranker(embedder)), self._caution, forbids, back)
@@ -89,7 +90,7 @@ class Planner:
 
     def propose(self, seen: Observation) -> Move | None:
         """None while it rests, or when nothing is left to try."""
-        self.atlas.see(seen, None, None, False)
+        self.atlas.see(with_words(seen), None, None, False)
         while not self.resting:
             if self._queue:
                 return self._queue.popleft()
@@ -107,7 +108,7 @@ class Planner:
         self._briefing.remember(f"{move.intent}: {finding.verdict}, {finding.reason}")
         self._search.note(move)
         self._heading = move if move.purpose in (Purpose.TRAVEL, Purpose.LEAVE) else None
-        before, origin = self.atlas.seen, self.atlas.here
+        before, origin, seen = self.atlas.seen, self.atlas.here, with_words(seen)
         control = move.control if move.purpose is Purpose.EXPLORE else self.atlas.control_at(move.mark)
         if move.purpose in (Purpose.SEEK, Purpose.REVEAL):
             origin.done.add(move.purpose)

@@ -14,6 +14,9 @@ SAME_MEANING = 0.62
 _WORDS, _MEANING, _BEHIND, _INHERITED = 0.6, 0.5, 0.4, 0.15
 _SETTINGS_HUB, _SIGNPOST, _WAY_ON, _PLAYING = 0.4, 0.12, 0.15, 0.2
 _STARTS_PLAY_COST, _PLAIN_TEXT_COST, _PROSE_COST = 0.2, 0.12, 0.4
+_SORTS = frozenset(("board", "level", "map", "campaign", "mission", "scenario", "track", "course", "world"))
+"""They say what sort of thing is chosen, and need not be on its label."""
+_MAKING = frozenset(("editor", "create", "add", "rename", "import"))
 _ANY_BUTTON = 0.1
 _PAGE = 0.25
 """Any page of the settings may hold a setting."""
@@ -70,7 +73,8 @@ class Promise:
         missing = self.missing(control.place)
         if self._is_vague:
             return self._plays and starts_play(control.label) and not self._adds_words(control.label)
-        if missing and len(self._relevance.shared(missing, control.label)) == len(missing):
+        found = self._relevance.shared(missing, control.label)
+        if (found - _SORTS and {*missing} - found <= _SORTS) or (found and found == {*missing}):
             return True
         is_bare = not topics_behind(control.label) or len(self.wanted) == 1
         return is_bare and self._relevance.similarity(self._phrase, control.label, False) > SAME_MEANING + 0.1
@@ -100,7 +104,7 @@ class Promise:
             return control.setting and control.mark.kind not in (Kind.TEXT, Kind.BUTTON)
         if control.setting:
             return True
-        if not control.place.is_among_settings or control.mark.kind.value == "tab" or label.endswith(_MORE):
+        if not control.place.is_among_settings or control.mark.kind is Kind.TAB or label.endswith(_MORE):
             return False
         # A page's name stands in a row or column with others that are known to be pages.
         pages = [other.mark.box for other in control.place.controls if topics_behind(other.label)]

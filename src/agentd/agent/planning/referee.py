@@ -3,14 +3,12 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 import structlog
 
 from agentd.agent.config.conditions import Condition
 from agentd.agent.course import Course
-from agentd.agent.judge import Judge
 from agentd.agent.outcome import Cause, Finding, Verdict
 from agentd.agent.screens import settled
 from agentd.agent.validation.assessor import Assessor
@@ -50,11 +48,10 @@ class Referee(Protocol):
 class ByCondition:
     condition: Condition
     course: Course
-    conditions: Judge
     can_tell = True
 
     async def glance(self, number: int, seen: Observation) -> Finding | None:
-        if not await self.course.senses.run(partial(self.conditions.holds, self.condition, seen)):
+        if not await self.course.validator.holds(self.condition, seen):
             return None
         finding = await self._validate(number, _PATIENCE_S)
         return None if finding.cause else finding
@@ -63,8 +60,8 @@ class ByCondition:
         return await self._validate(number, _LAST_PATIENCE_S)
 
     async def is_only_words_on(self, seen: Observation) -> bool:
-        holds = await self.course.senses.run(partial(self.conditions.holds, self.condition, seen))
-        return bool(holds) and all(leaf.text for leaf in self.condition.leaves())
+        holds = await self.course.validator.holds(self.condition, seen)
+        return holds and all(leaf.text for leaf in self.condition.leaves())
 
     def hint(self, finding: Finding) -> str:
         """Its reason quotes the condition, which the Policy could then aim at instead of the goal."""

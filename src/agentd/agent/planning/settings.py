@@ -60,7 +60,7 @@ class Setter:
             return None
         if self.subgoal.aim is Aim.CHOOSE:
             row = [mark for mark in self._row(caption) if not _is_arrow(mark)]
-            shown = [caption, *row] if len(row) <= 1 else []  # a row of values shows them all
+            shown = [caption, *row] if len(row) <= 1 else [mark for mark in row if mark.state == "on"]
             return any(self._is_value(mark.text, caption) for mark in shown) or None
         state = caption.state or self._state_in_words(caption)
         return state == self._wanted_state(caption) if state and self.subgoal.value else None
@@ -110,11 +110,11 @@ class Setter:
         return [mark for mark in marks if not is_among(mark, self._wrong)]
 
     def _kind_bonus(self, mark: Mark) -> float:
-        return 0.3 * (self.subgoal.aim is Aim.SWITCH and mark.kind.value == "checkbox")
+        return 0.3 * (self.subgoal.aim is Aim.SWITCH and mark.kind is Kind.CHECKBOX)
 
     def _is_page(self, mark: Mark) -> bool:
         """Sound is a tab more often than a switch, and the search will try it."""
-        if mark.kind.value == "tab" or leads_to_settings(mark.text):
+        if mark.kind is Kind.TAB or leads_to_settings(mark.text):
             return True
         if (via := self.atlas.here.via) and not self.atlas.here.choices and is_among(mark, [via.mark]):
             return True
@@ -122,13 +122,13 @@ class Setter:
         return self.subgoal.aim is Aim.SWITCH and is_signpost and not is_setting(mark, self.atlas.seen)
 
     def _switch(self, caption: Mark) -> Move | None:
-        wanted, row = self._wanted_state(caption), self._row(caption)
+        wanted, row = self._wanted_state(caption), [] if caption.kind is Kind.CHECKBOX else self._row(caption)
         why = f"'{caption.text}' is the setting"
         buttons = [mark for mark in row if mark.text.casefold() in _STATES["on"] | _STATES["off"]]
         named = [mark for mark in buttons if mark.text.casefold() in _STATES.get(wanted, ())]
         zero = [mark for mark in row if mark.text == "0" and len(row) > 2 and wanted == "off"]
         target = next(iter(named or buttons or zero), caption)
-        if target is caption and caption.kind.value == "slider":
+        if target is caption and caption.kind is Kind.SLIDER:
             return None
         return self.search.click(target, Purpose.SET, why)
 
@@ -167,7 +167,7 @@ class Setter:
         self._shown.append(shown)
         control = ways[self._way]
         why = f"'{caption.text}' is the setting"
-        purpose = Purpose.SET if control.kind.value == "field" else Purpose.OPEN
+        purpose = Purpose.SET if control.kind is Kind.FIELD else Purpose.OPEN
         return self.search.click(control, purpose, why, None if control is caption else caption)
 
     def typing(self, move: Move) -> list[Move]:
@@ -182,7 +182,7 @@ class Setter:
         reach = caption.box.x1 + _ROW_REACH_LINES * caption.box.height
         after = [m for m in self.search.at_hand() if caption.box.x1 <= m.box.centre.x <= reach]
         row = sorted((m for m in after if layout.same_row(m.box, caption.box)), key=lambda m: m.box.x0)
-        if row or caption.kind is not Kind.TEXT:
+        if row or not caption.is_plain:
             return row
         return list(filter(None, [layout.control_of(caption, self.atlas.seen.marks, expected=True)]))
 

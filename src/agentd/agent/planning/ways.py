@@ -34,10 +34,25 @@ _KEEP = (
     "keep",
 )
 _ON = (
-    *("play", "start", "start game", "begin", "launch", "go", "create", "generate", "ok", "okay", "yes"),
+    *(
+        "play",
+        "start",
+        "start game",
+        "play game",
+        "play now",
+        "start race",
+        "begin",
+        "launch",
+        "go",
+        "create",
+        "generate",
+        "ok",
+        "okay",
+        "yes",
+    ),
     *("accept", "confirm", "next", "continue", "select", "choose", "enter", "race", "done", "got it", "skip"),
 )
-_CORNER_MARKS = 2
+_CORNER_MARKS, _CORNER_PX = 2, 48
 _RETURNS = re.compile(r"(back|return) to\b")
 
 
@@ -58,7 +73,7 @@ def closes_game(mark: Mark, seen: Observation) -> bool:
     window, popups = seen.frame.window, seen.frame.popups
     if any(popup.contains(mark.box.centre) for popup in popups):
         return seen.scene is Scene.MENU and _plain(mark.text) == "close"
-    reach = _CORNER_MARKS * max(mark.box.height, mark.box.width)
+    reach = max(_CORNER_PX, _CORNER_MARKS * mark.box.height)
     in_corner = min(mark.box.x0 - window.x0, window.x1 - mark.box.x1) < reach
     return layout.is_cross(mark) and in_corner and mark.box.y0 - window.y0 < reach
 

@@ -38,7 +38,7 @@ def planning_player(plan: Plan, course: Course, roles: Roles, embedder: Embedder
 
 def _referee(plan: Plan, course: Course, roles: Roles) -> Referee:
     if plan.task.done_when:
-        return ByCondition(plan.task.done_when, course, course.validator._judge)
+        return ByCondition(plan.task.done_when, course)
     assessor = Assessor(roles.validator)
     if not plan.dry_run:
         assessor.prepare()

@@ -1,0 +1,36 @@
+"""Gives the icons that commonly lead somewhere a word, so that the search can weigh them like labels."""
+
+from dataclasses import replace
+
+from agentd.perception.observation import Kind, Mark, Observation
+
+_WORDS = {
+    **dict.fromkeys(("gear", "wrench", "sliders"), "settings"),
+    **dict.fromkeys(("menu", "more"), "menu"),
+    "question": "help",
+    "info": "about",
+    "save": "save",
+    "trophy": "high scores",
+    "power": "quit",
+}
+
+
+def with_words(seen: Observation) -> Observation:
+    marks = (
+        replace(mark, text=_word(mark)) if not mark.text and _word(mark) else mark for mark in seen.marks
+    )
+    return replace(seen, marks=tuple(marks))
+
+
+def is_worded(mark: Mark) -> bool:
+    return bool(mark.text) and mark.text == _word(mark)
+
+
+def as_perceived(seen: Observation) -> Observation:
+    return replace(
+        seen, marks=tuple(replace(mark, text="") if is_worded(mark) else mark for mark in seen.marks)
+    )
+
+
+def _word(mark: Mark) -> str:
+    return _WORDS.get(mark.looks.symbol or "", "") if mark.kind is Kind.ICON else ""
