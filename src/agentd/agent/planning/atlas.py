@@ -184,7 +184,10 @@ class Atlas:
             # Next may stand in one spot on every page, and is a new control on each.
             known = self.here.controls if is_way_on(mark.text) else self.controls
             moved = any(same_text(mark.text, control.label) for control in self.here.controls)
-            if not any(_is_same(mark, c.mark) for c in known) and not (moved and mark not in self.here.marks):
+            same = [control for control in known if _is_same(mark, control.mark)]
+            for control in (c for c in same if mark.confidence > c.mark.confidence):
+                control.mark = mark  # a better reading
+            if not same and not (moved and mark not in self.here.marks):
                 control = Control(mark, self.here, self.here.choices or is_setting(mark, self.seen))
                 self.controls.append(control)
                 self.here.controls.append(control)

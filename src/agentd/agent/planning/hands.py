@@ -51,6 +51,8 @@ class Hands:
         """The screen once it has stopped changing, with the pointer out of the way."""
         senses, began = self._course.senses, time.perf_counter()
         await self._course.stepper.clear_view()
+        if not self.actions:  # a game's cursor starts in the middle of its menu
+            await self._course.aimer.park(await senses.look())
         earlier = senses.observation
         while True:
             seen = await senses.look()

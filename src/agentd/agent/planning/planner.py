@@ -118,7 +118,8 @@ class Planner:
         entry = move.intent if worked or (acted and not same_screen(before, seen)) else None
         is_new = self.atlas.see(seen, entry, control, move.purpose in _INWARDS or control is not None)
         moved = self.atlas.here is not origin
-        if move.purpose in (Purpose.LEAVE, Purpose.WAIT) and not moved:
+        still_inside = move.purpose is Purpose.LEAVE and origin in self.atlas.here.lineage()
+        if still_inside or (move.purpose is Purpose.WAIT and not moved):
             origin.done.add(str(move.intent))
         dismissed = move.purpose is Purpose.LEAVE and move.control is None and entry is not None
         if dismissed:

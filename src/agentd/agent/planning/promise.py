@@ -16,7 +16,7 @@ _SETTINGS_HUB, _SIGNPOST, _WAY_ON, _PLAYING = 0.4, 0.12, 0.15, 0.2
 _STARTS_PLAY_COST, _PLAIN_TEXT_COST, _PROSE_COST = 0.2, 0.12, 0.4
 _SORTS = frozenset(("board", "level", "map", "campaign", "mission", "scenario", "track", "course", "world"))
 """They say what sort of thing is chosen, and need not be on its label."""
-_MAKING = frozenset(("editor", "create", "add", "rename", "import"))
+_MAKING = ("editor", "create", "rename", "import")
 _ANY_BUTTON = 0.1
 _PAGE = 0.25
 """Any page of the settings may hold a setting."""
@@ -94,7 +94,11 @@ class Promise:
     def _may_change_something(self, control: Control, meaning: float) -> bool:
         if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not Aim.DO:
             return True  # it would start or accept something
-        label = control.label
+        label, shared = control.label, self._relevance.shared
+        if shared(_MAKING, label) - shared(_MAKING, self.subgoal.text):
+            return True
+        if words(label) and all(map(leads_to_settings, terms(label))):
+            return False  # whatever the scenery beside it was taken for
         if (
             topics_behind(label)
             and ":" not in label
@@ -119,8 +123,6 @@ class Promise:
             prior += _SETTINGS_HUB if self.subgoal.changes_setting and is_general else _SIGNPOST
         elif starts_play(label) and not shares_words:
             prior += _PLAYING if self._plays else -_STARTS_PLAY_COST
-        elif "editor" in words(label) and not shares_words:  # as long a way back as from a game
-            prior -= _STARTS_PLAY_COST
         elif topics_behind(label):
             prior += _SIGNPOST
         elif (

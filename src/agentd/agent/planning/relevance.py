@@ -35,7 +35,7 @@ _PLAY = frozenset(
         "race",
     )
 ) | {"resume", "single", "singleplayer"}
-_MISREAD, _MISREAD_LETTERS, _COMPOUND_LETTERS = 84, 5, 6
+_MISREAD, _MISREAD_LETTERS, _COMPOUND_LETTERS = 82, 5, 6
 _REMEMBERED = 20_000
 
 
@@ -98,7 +98,11 @@ class Relevance:
     def _is_alike(self, a: str, b: str) -> bool:
         if a[0].isdigit() or b[0].isdigit():
             return a == b
-        misread = min(len(a), len(b)) >= _MISREAD_LETTERS and fuzz.ratio(key(a), key(b)) >= _MISREAD
+        misread = (
+            min(len(a), len(b)) >= _MISREAD_LETTERS
+            and a[0] == b[0]
+            and fuzz.ratio(key(a), key(b)) >= _MISREAD
+        )
         run_on = _COMPOUND_LETTERS <= len(a) <= len(b) - 3 and (b.startswith(a) or b.endswith(a))
         return misread or run_on or self._meaning.alike(a, b)
 

@@ -35,7 +35,8 @@ class Search:
     def moves(self, promise: Promise, count: int) -> list[Move]:
         """The best few, best first. A control is tried once, so the search cannot circle."""
         atlas, moves = self._atlas, list(self._uncoverings(promise))
-        open_ = [c for c in atlas.controls if not c.tried and self._travelled[c] < _MAX_TRAVEL]
+        untried = [control for control in atlas.controls if not control.tried]
+        open_ = [c for c in untried if self._travelled[c] < _MAX_TRAVEL or atlas.mark_of(c)]
         likely = [(score, control) for control in open_ if (score := promise.of(control)) >= _LEAST_PROMISE]
         scored = [(score - _TRAVEL_COST * atlas.distance(control), control) for score, control in likely]
         for score, control in sorted(scored, key=lambda pair: -pair[0]):
@@ -59,8 +60,10 @@ class Search:
             move = self.click(mark, Purpose.TRAVEL, why)
         elif gate and gate.entry:
             move = Move(gate.entry, Purpose.TRAVEL, why)
-        else:  # a control that has gone from its own screen was scenery, or a tooltip
-            move = None if control.place is atlas.here else self.leave(why)
+        elif control.place is atlas.here:  # it was scenery, or a tooltip
+            move, self._travelled[control] = None, _MAX_TRAVEL
+        else:
+            move = self.leave(why)
         return move and replace(move, control=control)
 
     def continue_to(self, earlier: Move) -> Move | None:

@@ -16,7 +16,7 @@ from agentd.agent.planning.route import as_task
 from agentd.errors import AgentdError
 from agentd.folders import cache_folder, config_folder
 
-_MAX_SECONDS = 300
+_MAX_SECONDS = 240
 _TASK = "benchmark"
 _QUIET = {"SDL_AUDIODRIVER": "dummy", "ALSOFT_DRIVERS": "null", "LANG": "C.UTF-8"}
 
