@@ -36,6 +36,7 @@ def merge(elements: Sequence[Element], found: Sequence[Detection], describe: Des
         _control(item, looks[item.box], wide) for item in small if _is_real(item, looks[item.box], figures)
     ]
     controls = [_snapped(_beside_ticks(item, controls), framed, looks) for item in controls]
+    controls = list({item.box: item for item in controls}.values())  # two may snap to one outline
     labels = [_outlined(label, wide, labels, controls) for label in _with_looks(labels, controls)]
     controls = [item for item in controls if not any(_is_part(item, label) for label in labels)]
     figures = [_as_field(item, wide)._replace(looks=looks.get(item.box, Looks())) for item in figures]

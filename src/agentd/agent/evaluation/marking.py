@@ -128,7 +128,7 @@ def tabulate_marking(results: Figures) -> str:
         f"{title:<{widest}}" + "".join(f"{cell:>18}" for cell in cells) for title, *cells in rows
     )
     return (
-        f"Perception on {corpus['frames']} frames of {corpus['source']}, {results['threads']} threads\n\n"
+        f"Perception on {corpus['frames']} frames of {corpus['source']} (threads: {results['threads']})\n\n"
         f"{table}\n\n"
         f"The detector took {results['detector_seconds']:.3f} s and OCR's detection network "
         f"{results['ocr_detection_seconds']:.3f} s: {results['detector_to_ocr_detection']:.2f} of it."
