@@ -10,7 +10,7 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Looks
 from agentd.perception.symbols import NOTHING, PICTURE
 
-SURE, LIKELY = 0.6, 0.35
+CERTAIN, SURE, LIKELY = 0.9, 0.6, 0.35
 """Of a detection's score."""
 _KINDS = {"button": Kind.BUTTON, "dropdown": Kind.DROPDOWN, "field": Kind.FIELD, "tab": Kind.TAB}
 _STATES = ("on", "off")
@@ -150,7 +150,7 @@ def _outlined(
         kind = _KINDS[item.kind] if item.certainty >= SURE else Kind.BUTTON
         if label.kind is Kind.BUTTON:
             return label._replace(kind=kind) if label.box.iou(item.box) > 0.4 else label
-        if item.score >= SURE and _is_clear(item.box, kind, label, labels):
+        if item.score >= CERTAIN and _is_clear(item.box, kind, label, labels):
             return label._replace(box=item.box.union(text), kind=kind)
     return label
 

@@ -25,6 +25,8 @@ _BLOCK = 32
 """The network takes sides that are a multiple of this."""
 _REACH = 64
 _LEAST_SIDE = 5
+_MOST_OF_FRAME = 0.75
+"""More than this, and the frame's own edge has passed for an outline."""
 
 _Cells = NDArray[np.float32]
 
@@ -66,6 +68,7 @@ class Finder:
             for cells, kinds in zip(self._cells, GROUPS, strict=True)
             for found in decode(cells, kinds, factor)
             if min((box := found.box.intersect(Box.of(image))).width, box.height) >= _LEAST_SIDE
+            and box.area <= _MOST_OF_FRAME * Box.of(image).area
         ]
 
     def _look(self, image: Image) -> _Cells:
