@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from agentd.errors import UsageError
 
 MAX_TOML_BYTES = 1_000_000
+_MOST_PROBLEMS = 20
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -93,7 +94,7 @@ def load_table(path: Path, model: type[T]) -> T:
 def problems(error: ValidationError) -> list[str]:
     """One line for each fault: the field, then the cause."""
     lines = []
-    for item in error.errors():
+    for item in error.errors()[:_MOST_PROBLEMS]:
         field = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in item["loc"])
         cause = item["msg"].removeprefix("Value error, ")
         if item["type"] == "missing":
@@ -101,7 +102,8 @@ def problems(error: ValidationError) -> list[str]:
         elif item["type"] != "value_error":
             cause = f"{cause[0].lower()}{cause[1:]}, not {item['input']!r:.60}."
         lines.append(f"{field.lstrip('.')}: {cause}" if field else cause)
-    return lines
+    more = error.error_count() - len(lines)
+    return [*lines, f"and {more:,} more."] if more else lines
 
 
 def _syntax_hint(text: str, message: str) -> str:

@@ -9,8 +9,14 @@ GRID = WINDOW + "[grids]\nboard = { region = [0, 0, 1, 1], columns = 9, rows = 9
 REFLEX = WINDOW + "[[reflexes]]\nwhen = { text = 'Ouch' }\n"
 CLEAN = f"""{WINDOW}[controls]
 back = "escape"
+slot = "1"
+[[reflexes]]
+when.text = "Ouch"
+intent = "press slot"
+mode = "repeat"
 [safety]
 never_click = ["Online"]
+never_confirm = [{{ text = "gems" }}]
 [tasks.save]
 steps = ["press back"]
 done_when = {{ all = [{{ window = "closed" }}] }}
@@ -46,7 +52,10 @@ def test_a_users_config_hides_the_shipped_one(tmp_path, monkeypatch):
         ("[window]\ntitle", "[Window]\nTitle", "utf-8"),
         ('back = "escape"', 'Back = "Esc"', "utf-8"),
         ('["Online"]', '"Online"', "utf-8"),
+        ('[{ text = "gems" }]', '"gems"', "utf-8"),
         ('["press back"]', '"Press back"', "utf-8"),
+        ('slot = "1"', "slot = 1", "utf-8"),
+        ('mode = "repeat"', 'mode = "Repeat"', "utf-8"),
         ("tasks.save", "tasks.Save", "utf-8"),
         ('[{ window = "closed" }]', '{ window = "Closed" }', "utf-8"),
     ],
@@ -63,6 +72,11 @@ def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
         ("[window]\ntitel = 'x'", "window: unknown field 'titel'. Did you mean 'title'"),
         ("[window]\ntitle = “x”", "line 2.*curly quotes"),
         (WINDOW + '[launch]\ncommand = ["C:\\Games\\x.exe"]', "line 4.*single quotes"),
+        (WINDOW + '[launch]\ncommand = ["C:\\bin\\run.exe"]', "launch.command: .*single quotes"),
+        (WINDOW + '[launch]\ncommand = "D:\\forest\\run.exe"', "launch.command: .*single quotes"),
+        (WINDOW + '[launch]\ncommand = ["x", "--saves=C:\\temp"]', "launch.command: .*single quotes"),
+        (WINDOW + '[launch]\ncommand = "x"\ncwd = "games\\new"', "launch.cwd: .*single quotes"),
+        (WINDOW + '[tasks.a]\nsteps = ["type “Ada”"]', r"steps\[1\].intent: .*curly"),
         ("format = 2\n" + WINDOW, "format 1, not 2"),
         (WINDOW + "[input]\nhold_ms = 'long'", "input.hold_ms: .*'long'"),
         (WINDOW + "[controls]\nquit = 'alt+f4'", "controls.quit: .*never be sent"),
@@ -72,7 +86,10 @@ def test_files_as_people_type_them_mean_the_same(tmp_path, old, new, encoding):
         (CLEAN.replace('window = "closed"', 'text = "a", region = [0, 0, 640, 480]'), "fractions"),
         (CLEAN.replace('window = "closed"', 'sensor = "hp", above = 1'), "no sensor 'hp'"),
         (CLEAN.replace('window = "closed"', 'image = "missing.png"'), "missing.png"),
-        (WINDOW + "[safety]\nnever_confirm = ['gems']", "'never_confirm' is not supported"),
+        (
+            WINDOW + "[safety]\nnever_confirm = { sensor = 'gems', above = 0 }",
+            r"never_confirm\[1\]: .*no sensor",
+        ),
         (WINDOW + "[grids]\nboard = {}", "grids.board.region: this is required"),
         (GRID + "[tasks.a]\nsteps = ['click board column 10 row 1']", "off the board.*1 to 9"),
         (GRID + "[tasks.a]\ngoal = 'x'\ndone_when = { cell = 'A1', shows = '1' }", "names no cell"),
@@ -101,6 +118,55 @@ def test_paths_are_relative_to_the_file(tmp_path):
     launch = load(tmp_path, WINDOW + "[launch]\ncommand = 'bin/game \"level one\"'\ncwd = 'data'").launch
     assert launch.command == (str(tmp_path / "bin/game"), "level one")
     assert launch.cwd == str(tmp_path / "data")
+
+
+def test_a_program_may_have_spaces_and_any_letters_in_its_path(tmp_path):
+    (tmp_path / "Мои игры").mkdir()
+    (tmp_path / "Мои игры/my game.exe").touch()
+    launch = load(tmp_path, WINDOW + "[launch]\ncommand = 'Мои игры/my game.exe'").launch
+    assert launch.command == (str(tmp_path / "Мои игры/my game.exe"),)
+
+
+def chain(length):
+    """Each sensor needs the two before it, so there are exponentially many ways down."""
+    lines = [WINDOW, "[sensors]", "s0.number = [0, 0, 1, 1]"]
+    for n in range(1, length):
+        needs = ", ".join(f"{{ sensor = 's{max(n - back, 0)}', above = 0 }}" for back in (1, 2))
+        lines.append(f"s{n} = {{ number = [0, 0, 1, 1], when.all = [{needs}] }}")
+    return "\n".join(lines)
+
+
+def nested(depth):
+    condition = "{ all = [" * (depth - 1) + "{ text = 'a' }" + "] }" * (depth - 1)
+    return f"{WINDOW}[tasks.a]\ngoal = 'x'\ndone_when = {condition}"
+
+
+@pytest.mark.parametrize(
+    ("build", "limit", "beyond", "message"),
+    [
+        (lambda size: "window.title = 'x'\n#".ljust(size, "x"), 1_000_000, 10**7, "over the limit"),
+        (nested, 16, 5000, "nest"),
+        (chain, 16, 3000, "chain of more than 16"),
+        (
+            lambda size: f"{WINDOW}[tasks.a]\nsteps = '{'drag a to'.ljust(size - 1)}b'",
+            5000,
+            10**5,
+            "at most 5,000",
+        ),
+    ],
+    ids=["bytes", "depth", "sensors", "intent"],
+)
+def test_a_limit_is_reached_and_what_lies_past_it_is_refused(tmp_path, build, limit, beyond, message):
+    load(tmp_path, build(limit))
+    for size in (limit + 1, beyond):
+        with pytest.raises(UsageError, match=message):
+            load(tmp_path, build(size))
+
+
+def test_a_flood_of_faults_is_cut_short(tmp_path):
+    with pytest.raises(UsageError, match=r"and \d+ more") as refusal:
+        load(tmp_path, f"{WINDOW}[tasks.a]\nsteps = {['clik A'] * 500}")
+    assert len(str(refusal.value).splitlines()) == 21
 
 
 def test_a_goal_becomes_steps(tmp_path):

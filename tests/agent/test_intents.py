@@ -63,3 +63,24 @@ def test_any_words_are_refused_or_keep_their_verb(verb, rest):
         intent = parse_intent(" ".join([verb, *rest]))
         assert intent.verb.split()[0] == verb.split()[0]
         assert all(intent.targets)
+
+
+LABELS = st.from_regex(r"[A-ZÉЖ游][a-zé]{2,8}( [A-Z][a-z]{2,8}| \d{1,3}){0,2}", fullmatch=True).filter(
+    lambda label: "onto" not in label.casefold().split()
+)
+SECONDS = st.integers(1, 86_400_000).map(lambda ms: ms / 1000)
+COUNTS = st.integers(-100_000, 100_000)
+POINTING = [Verb.CLICK, Verb.RIGHT_CLICK, Verb.DOUBLE_CLICK, Verb.HOVER, Verb.WAIT_FOR]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.builds(Intent, st.sampled_from(POINTING), st.tuples(LABELS))
+    | st.builds(Intent, st.just(Verb.DRAG), st.tuples(LABELS, LABELS))
+    | st.builds(Intent, st.just(Verb.TYPE), text=st.text(min_size=1))
+    | st.builds(Intent, st.just(Verb.HOLD), text=LABELS, seconds=SECONDS)
+    | st.builds(Intent, st.just(Verb.WAIT), seconds=SECONDS)
+    | st.builds(Intent, st.just(Verb.LOOK), motion=st.tuples(COUNTS, COUNTS), seconds=SECONDS)
+)
+def test_any_intent_is_read_as_it_was_written(intent):
+    assert parse_intent(str(intent)) == intent

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agentd.actuation.actions import Click, Press, Type
+from agentd.actuation.actions import Click, Hold, Press, Type
 from agentd.agent.headless import private_display
 from agentd.errors import AgentdError, GameLostError
 from agentd.perception.capture import Camera, FrameSource
@@ -53,6 +53,17 @@ def test_other_layouts_type_exactly_and_keep_keys_in_place(rig, layout, at_w):
     assert (rig.game.presses()[-1]["code"] == Q_KEY) == (layout == "fr")
     rig.executor.close()
     assert keymap() == before
+
+
+@only_openbox
+def test_a_held_key_has_no_repeats_to_leak_and_the_users_own_still_repeats(rig):
+    rig.do(Hold(("w",), 0.9))
+    assert rig.game.typed() == "w"
+    subprocess.run(["xdotool", "keydown", "w"], check=True)
+    try:
+        until(lambda: len(rig.game.typed()) > 2)
+    finally:
+        subprocess.run(["xdotool", "keyup", "w"], check=True)
 
 
 @only_openbox

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import unicodedata
 from contextlib import suppress
 from typing import assert_never
 
@@ -10,8 +9,9 @@ from agentd.actuation.actions import Action, Chase, Click, Drag, Hold, Look, Mov
 from agentd.actuation.backends import Backend, Switch
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.held import Held, Turn
-from agentd.actuation.keys import MODIFIERS, Chord, parse_chord
+from agentd.actuation.keys import MODIFIERS, Chord
 from agentd.actuation.paths import even_path, timed_path
+from agentd.actuation.text import TYPED_KEYS, chord_of, typeable
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame, Observation
 
@@ -22,7 +22,6 @@ _DOUBLE_CLICK_SECONDS = 0.06  # down and up; some games allow only 200 ms from o
 _NOTCH_SECONDS = 0.03
 _CHARACTER_SECONDS = 0.005  # text is read from the event queue, never polled
 _SHORTCUT_KEYS = {"ctrl", "rctrl", "alt"}
-_TYPED_KEYS = {"\n": "enter", "\t": "tab"}
 
 
 class Executor:
@@ -89,8 +88,8 @@ class Executor:
             case Press(chord) | Hold(chord):
                 self._guard.check_keys(chord)
             case Type(text):
-                for character in set(_typeable(text)):
-                    self._guard.check_keys(_chord_of(character))
+                for character in set(typeable(text)):
+                    self._guard.check_keys(chord_of(character))
 
     async def _wait(self, turn: Turn, seconds: float, *, while_in_front: bool = False) -> bool:
         """False if it ended early because the game lost the keyboard."""
@@ -110,7 +109,8 @@ class Executor:
 
     # Keys
 
-    def _press_keys(self, turn: Turn, chord: Chord) -> None:
+    async def _press_keys(self, turn: Turn, chord: Chord) -> None:
+        await self._guard.clear_keys(chord)
         is_shortcut = not _SHORTCUT_KEYS.isdisjoint(chord)
         self._guard.check_front()
         self._hovering = False
@@ -121,25 +121,29 @@ class Executor:
                 self._held.press(turn, backend.letter(name) if by_layout else backend.key(name), name)
 
     async def _tap(self, turn: Turn, chord: Chord) -> None:
-        self._press_keys(turn, chord)
+        await self._press_keys(turn, chord)
         await self._finish_tap(turn, self._hold, self._hold)
 
     async def _hold_keys(self, turn: Turn, chord: Chord, seconds: float) -> None:
-        self._press_keys(turn, chord)
-        if not await self._wait(turn, max(seconds, self._hold), while_in_front=True):
-            raise RefusedError("the game is no longer in front")
+        await self._press_keys(turn, chord)
+        end = time.perf_counter() + max(seconds, self._hold)
+        while (left := end - time.perf_counter()) > 0:
+            if not await self._wait(turn, min(left, _WATCH_SECONDS), while_in_front=True):
+                raise RefusedError("the game is no longer in front")
+            self._guard.check_held(chord)
         await self._finish_tap(turn, 0, self._hold)
 
     async def _type(self, turn: Turn, text: str) -> None:
         with self._held.sending(turn) as backend:
             locks = backend.typing_locks()
         await self._strike(turn, locks)
-        for character in _typeable(text):
-            if character in _TYPED_KEYS:
+        for character in typeable(text):
+            if character in TYPED_KEYS:
                 await self._wait(turn, self._hold)  # a game that polls must have read the text first
-                await self._tap(turn, _chord_of(character))
+                await self._tap(turn, chord_of(character))
             else:
-                await self._strike(turn, await self._spell(turn, character), _chord_of(character))
+                await self._guard.clear_keys(())  # a space or a Y confirms too
+                await self._strike(turn, await self._spell(turn, character), chord_of(character))
         with suppress(RefusedError):  # the text is all out
             await self._strike(turn, locks)
         await self._wait(turn, self._hold)
@@ -215,6 +219,7 @@ class Executor:
         down = self._hold if click.count == 1 else min(self._hold, _DOUBLE_CLICK_SECONDS)
         await self._approach(turn, frame, click.point)
         for left in reversed(range(click.count)):
+            await self._guard.clear_click(frame, click.point)
             self._press_button(turn, frame, click.point, button)
             await self._finish_tap(turn, down, down if left else self._hold)
 
@@ -222,8 +227,12 @@ class Executor:
         with self._held.sending(turn) as backend:
             button = backend.button(chase.button)
         down = self._hold if chase.count == 1 else min(self._hold, _DOUBLE_CLICK_SECONDS)
+        if chase.count:
+            await self._guard.clear_click(seen.frame, chase.where())
         await self._follow(turn, seen, chase, self._hold)
-        for _ in range(chase.count):
+        for done in range(chase.count):
+            if done:
+                await self._guard.clear_click(seen.frame, chase.where())
             if (point := self._keep_up(turn, seen, chase)) is None:
                 raise RefusedError("the moving target is out of sight, or over a forbidden control")
             self._press_button(turn, seen.frame, point, button)
@@ -256,6 +265,7 @@ class Executor:
         for point in path:  # a drag that had to stop halfway would drop its load there
             self._guard.check_point(point)
         await self._approach(turn, frame, drag.start)
+        await self._guard.clear_click(frame, None)
         if self.pointer_target != start:
             raise RefusedError("the window has moved")
         self._press_button(turn, frame, drag.start, button)
@@ -285,20 +295,3 @@ class Executor:
                 backend.move_by(point.x - done.x, point.y - done.y)
             done = point
             await self._wait(turn, _STEP_SECONDS)
-
-
-def _typeable(text: str) -> str:
-    text = text.replace("\r\n", "\n")
-    for character in text:
-        if unicodedata.category(character) in ("Cc", "Cs") and character not in _TYPED_KEYS:
-            raise RefusedError(f"the character {character!r} cannot be typed", lasting=True)
-    return text
-
-
-def _chord_of(character: str) -> Chord:
-    """The keys that a listener could take this character for, so that text cannot hit the stop key."""
-    if character in _TYPED_KEYS:
-        return (_TYPED_KEYS[character],)
-    if not character.isascii():
-        return ()
-    return parse_chord(f"shift+{character}" if character.isupper() else character)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from agentd.actuation.confirming import Lookout, Sighting, WaysOut
 from agentd.actuation.keys import Chord, barred
 from agentd.actuation.labels import labels_at
 from agentd.perception.geometry import Box, Point
@@ -24,19 +25,59 @@ class RefusedError(Exception):
 class Guard:
     """Each check raises RefusedError."""
 
-    def __init__(self, window: GameWindow, never_click: Sequence[str], reserved: Sequence[Chord]) -> None:
-        self.window = window
+    def __init__(
+        self,
+        window: GameWindow,
+        never_click: Sequence[str],
+        reserved: Sequence[Chord],
+        lookout: Lookout | None = None,
+        back_keys: Sequence[Chord] = (),
+    ) -> None:
+        """The lookout judges `never_confirm`, where the config has any."""
+        self.window, self.lookout = window, lookout
         self._never_click = tuple(never_click)
         self._reserved = tuple(reserved)
+        self._ways_out = WaysOut(back_keys)
 
     def forbids(self, observation: Observation, point: Point) -> str | None:
-        """The `never_click` entry that the control at this frame point resembles."""
-        texts = labels_at(observation, point) if self._never_click else []
-        return next((e for e in self._never_click if any(resembles_phrase(t, e) for t in texts)), None)
+        """The `never_click` or `never_confirm` entry that bars a click at this frame point."""
+        sighting = self.lookout.latest if self.lookout else None
+        if (
+            sighting
+            and sighting.entry
+            and not self._ways_out.has_point(observation, observation.frame, point)
+        ):
+            return sighting.entry
+        return self._never_clicked(observation, point)
 
     def check_allowed(self, observation: Observation, point: Point) -> None:
-        if entry := self.forbids(observation, point):
+        if entry := self._never_clicked(observation, point):
             raise RefusedError(f'never_click forbids "{entry}"', lasting=True)
+
+    def check_aim(self, observation: Observation, point: Point) -> None:
+        """Before the pointer goes to a target, where it may hide a price."""
+        self.check_allowed(observation, point)
+        sighting = self.lookout.latest if self.lookout else None
+        if not self._ways_out.has_point(observation, observation.frame, point):
+            _refuse_on(sighting)
+
+    async def clear_click(self, frame: Frame, point: Point | None) -> None:
+        """`never_confirm`, on a fresh view. Without a point, the press cannot be a way out."""
+        if self.lookout:
+            sighting = await self.lookout.look(with_marks=point is not None)
+            if not (point and self._ways_out.has_point(sighting.seen, frame, point)):
+                _refuse_on(sighting)
+
+    async def clear_keys(self, chord: Chord) -> None:
+        """`never_confirm`, on a fresh view."""
+        if self.lookout and not self._ways_out.has_key(chord):
+            _refuse_on(await self.lookout.look(with_marks=False))
+
+    def check_held(self, chord: Chord) -> None:
+        """A key that stays down repeats, and some prompts ask for a long press."""
+        sighting = self.lookout.latest if self.lookout else None
+        if sighting and sighting.entry and not self._ways_out.has_key(chord):
+            raise RefusedError(f"never_confirm: {sighting.entry} has come to hold")
 
     def check_keys(self, chord: Chord, held: Collection[str] = ()) -> None:
         if reason := barred(chord, self._reserved):
@@ -69,6 +110,20 @@ class Guard:
         if layout is None or layout.hidden:
             raise RefusedError("the game's window is hidden or gone")
         return to_screen(frame, point, layout)
+
+    def _never_clicked(self, observation: Observation, point: Point) -> str | None:
+        texts = labels_at(observation, point) if self._never_click else []
+        return next((e for e in self._never_click if any(resembles_phrase(t, e) for t in texts)), None)
+
+
+def _refuse_on(sighting: Sighting | None) -> None:
+    # For good: to try again would be to wait for the one reading that misses it.
+    if sighting and sighting.entry:
+        raise RefusedError(
+            f"never_confirm allows only cancel or back while {sighting.entry} holds", lasting=True
+        )
+    if sighting and sighting.doubt:
+        raise RefusedError(f"never_confirm cannot be ruled out: {sighting.doubt}")
 
 
 def to_screen(frame: Frame, point: Point, layout: Layout) -> Point:

@@ -61,7 +61,7 @@ def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     elif sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP
     try:
-        with log_path.open("wb") as output:
+        with log_path.open("ab") as output:
             return subprocess.Popen(
                 [find_program(launch), *launch.command[1:]],
                 cwd=expand(launch.cwd, env) if launch.cwd else None,

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+import os
+import sys
 import tempfile
 from collections.abc import Callable
 from datetime import datetime
@@ -32,6 +34,7 @@ EVENTS, SUMMARY, LAST_FRAME, GAME_LOG, REPORT, FRAMES = (
     "frames",
 )
 MAX_EVENT_BYTES = 500_000_000
+MAX_GAME_LOG_BYTES = 100_000_000
 # Given back at the end, so that the summary can be written even on a full disk.
 _RESERVE, _RESERVE_BYTES = ".reserve", 65_536
 _JPEG_QUALITY = 85
@@ -62,7 +65,11 @@ class RunRecord:
             raise UsageError(f"Cannot write the run folder: {error}. Name another with --out.") from error
 
     def write_event(self, event: Event) -> None:
-        if self._events.closed or (size := self._events.tell()) > MAX_EVENT_BYTES:
+        if self._events.closed:
+            return
+        if (size := self._events.tell()) > MAX_EVENT_BYTES:
+            self._events.close()
+            log.warning(f"No more events are recorded: they have reached {MAX_EVENT_BYTES // 10**6} MB.")
             return
         line = (json.dumps(event, default=str) + "\n").encode()
         try:
@@ -87,6 +94,18 @@ class RunRecord:
         height, width = seen.frame.pixels.shape[:2]
         marks = [mark_json(mark) for mark in shown_marks(seen)]
         return {"image": self._latest[1], "size": [width, height], "scene": seen.scene.value, "marks": marks}
+
+    def trim_game_log(self) -> None:
+        """Keeps the end, which tells of a crash. On Windows the game would write on at its old offset."""
+        with contextlib.suppress(OSError):
+            path = self.folder / GAME_LOG
+            if sys.platform != "win32" and path.stat().st_size > MAX_GAME_LOG_BYTES:
+                with path.open("r+b") as file:
+                    file.seek(-(MAX_GAME_LOG_BYTES // 100), os.SEEK_END)
+                    end = file.read(MAX_GAME_LOG_BYTES // 100)
+                    file.seek(0)
+                    file.write(b"[agentd dropped the earlier output]\n" + end)
+                    file.truncate()
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         draft = self.folder / f"{SUMMARY}.part"

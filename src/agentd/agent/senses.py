@@ -46,6 +46,8 @@ class Senses:
         """The time of the last frame on which a reflex was sending input."""
         self.complete: Callable[[Observation], Observation] = lambda seen: seen
         """Adds what the config knows of a screen. Called on the perception thread."""
+        self.on_view: list[Callable[[Observation], object]] = []
+        """Called with each observation, on the perception thread."""
         self.alarm: Callable[[Observation], object] | None = None
         """Whether an interrupt is due. Called on the perception thread."""
         self.on_frame: list[Callable[[Frame], None]] = []
@@ -96,7 +98,7 @@ class Senses:
         if self.observation:
             await asyncio.sleep(self.observation.frame.time + _LOOKS_APART_S - time.perf_counter())
         frame = await self.next_frame()
-        self.observation = await self.run(lambda: self.complete(self.perceiver.observe(frame)))
+        self.observation = await self.run(partial(self._observe, frame))
         return self.observation
 
     async def heed(self, seen: Observation) -> None:
@@ -119,6 +121,12 @@ class Senses:
             yield envelope
         finally:
             self._envelopes.remove(envelope)
+
+    def _observe(self, frame: Frame) -> Observation:
+        seen = self.complete(self.perceiver.observe(frame))
+        for listener in self.on_view:
+            listener(seen)
+        return seen
 
     def _tick(self, frame: Frame | None) -> None:
         began = time.perf_counter()

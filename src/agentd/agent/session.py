@@ -24,6 +24,7 @@ from agentd.agent.follower import Follower
 from agentd.agent.game import Game
 from agentd.agent.interrupts import InterruptFailedError, Interrupts
 from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.lookout import ScreenLookout
 from agentd.agent.loop import Loop
 from agentd.agent.outcome import Cause, Ending, Finding, Outcome
 from agentd.agent.places import Places
@@ -98,7 +99,7 @@ class Session:
         game.open(record.folder / GAME_LOG)
         senses = self._senses = Senses(game, perceiver, self._state, keep_in_front=plan.headless)
         stack.callback(senses.thread.shutdown, wait=False, cancel_futures=True)
-        senses.on_tick.append(self._note_tick)
+        senses.on_tick += [self._note_tick, lambda _frame, _seconds: record.trim_game_log()]
         course = self._course(stack, game, senses, localizer, record)
         ready_by = game.launched_at + _START_UP_S if game.launched_at else 0
         if plan.task.steps:
@@ -144,7 +145,11 @@ class Session:
         self, stack: ExitStack, game: Game, senses: Senses, localizer: Localizer, record: RunRecord
     ) -> Course:
         plan, config, state, desktop = self._plan, self._plan.config, self._state, game.window.desktop
-        guard = Guard(game.window, config.safety.never_click, config.input.reserved)
+        entries = config.safety.never_confirm
+        lookout = ScreenLookout(entries, senses, self._judge, desktop) if entries else None
+        guard = Guard(
+            game.window, config.safety.never_click, config.input.reserved, lookout, config.back_keys
+        )
         executor = stack.enter_context(closing(Executor(open_backend(), guard, config.input.hold_ms)))
         state.on_change(
             lambda running: executor.resume() if running and not plan.dry_run else executor.suspend()
@@ -155,12 +160,13 @@ class Session:
             senses.on_tick.append(lambda frame, _seconds: None if plan.dry_run else mouse.tick(frame))
         places = Places(config.grids, self._judge, senses.perceiver)
         senses.complete = places.with_cells
+        senses.on_view += [lookout.see] if lookout else []
         aimer = Aimer(senses, localizer, executor, desktop, places)
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)
         validator = Validator(senses, self._judge, state)
-        watch = self._watch = Watch(plan, senses, self._judge, executor, state)
+        watch = self._watch = Watch(plan, senses, self._judge, executor, state, lookout)
         interrupts = Interrupts(() if plan.dry_run else config.interrupts, senses, self._judge, state)
         scorer, decider = Scorer(localizer.arbiter, aimer), Decider(senses, self._judge, state)
         course = Course(

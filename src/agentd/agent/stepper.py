@@ -123,6 +123,8 @@ class Stepper:
                 return await self._act(order, attempt, deadline)
             except (RefusedError, _AimAgainError) as error:
                 if isinstance(error, RefusedError) and (error.lasting or error.partial):
+                    if not error.partial and self._senses.observation:
+                        await self._senses.heed(self._senses.observation)  # an interrupt may clear the way
                     raise
                 log.debug("aim_again", reason=str(error))
                 if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > _LONGEST_FADE_S + 1:
@@ -161,6 +163,9 @@ class Stepper:
         self, order: Order, attempt: Attempt, deadline: Deadline
     ) -> tuple[Observation, list[Point]]:
         targets, earlier = attempt.intent.targets, attempt.grounding
+        may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
+        if self.guard.lookout and may_park:
+            await self._uncover_prompt(bool(targets))
         if not targets:
             # A key sent into a loading screen is lost, but a dark, wordless intro may be waiting for it.
             while (seen := await self._senses.look()).scene is Scene.LOADING:
@@ -169,7 +174,6 @@ class Stepper:
             await self._senses.heed(seen)
             attempt.before = seen
             return seen, []
-        may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
         seen, first = await self._aimer.find(targets[0], deadline, order.manner, may_park)
         found = [first] + [
             await self._aimer.locate(target, seen, replace(order.manner, avoid=())) for target in targets[1:]
@@ -188,8 +192,16 @@ class Stepper:
             if earlier is None or earlier.point != points[0]:
                 _log_aim(grounding, seen)
             if attempt.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
-                self.guard.check_allowed(self._aimer.names.apply(seen), grounding.point)
+                self.guard.check_aim(self._aimer.names.apply(seen), grounding.point)
         return seen, points
+
+    async def _uncover_prompt(self, aims: bool) -> None:
+        """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
+        seen = await self._senses.look()
+        if (
+            aims or self._pointer_is_free or seen.scene in (Scene.MENU, Scene.DIALOG)
+        ):  # or it may turn a camera
+            self._pointer_is_free |= await self._aimer.park(seen)
 
     async def _approach(self, intent: Intent, grounding: Grounding, before: Observation) -> Pursuit | None:
         """Points at the target, and gives a way to follow it if it will not keep still."""

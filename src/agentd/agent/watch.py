@@ -6,6 +6,7 @@ from typing import Any
 from agentd.actuation.executor import Executor
 from agentd.agent.judge import Judge
 from agentd.agent.live import Live
+from agentd.agent.lookout import ScreenLookout
 from agentd.agent.outcome import Ending
 from agentd.agent.plan import Plan
 from agentd.agent.readings import Progress, Readings
@@ -16,7 +17,16 @@ from agentd.agent.stopping import StopWatch
 
 
 class Watch:
-    def __init__(self, plan: Plan, senses: Senses, judge: Judge, executor: Executor, state: RunState) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        senses: Senses,
+        judge: Judge,
+        executor: Executor,
+        state: RunState,
+        lookout: ScreenLookout | None,
+    ) -> None:
+        self._lookout, self._executor = lookout, executor
         config, stop_when = plan.config, None if plan.dry_run else plan.task.stop_when
         watched = [] if plan.dry_run else [reflex.when for reflex in config.reflexes]
         self._live = live = Live(senses, judge, filter(None, (*watched, stop_when)))
@@ -34,4 +44,5 @@ class Watch:
     def jobs(self) -> list[Coroutine[Any, Any, Ending]]:
         """Only `stop_when` ever ends."""
         stopping = [self._stop.until_it_holds()] if self._stop else []
-        return [*stopping, self._live.refresh_forever(), self.readings.read_forever()]
+        guarding = [self._lookout.watch_held_keys(self._executor)] if self._lookout else []
+        return [*stopping, *guarding, self._live.refresh_forever(), self.readings.read_forever()]

@@ -88,7 +88,10 @@ class X11Backend:
         return tuple(name for name in MODIFIERS if down >> _KEYCODES[name] & 1)
 
     def send(self, switch: Switch, down: bool) -> None:
-        self._fake(_EVENTS[switch.kind][down], switch.code)
+        if switch.kind == "key" and down:
+            self._press_without_repeat(switch.code)
+        else:
+            self._fake(_EVENTS[switch.kind][down], switch.code)
 
     def move_to(self, x: int, y: int) -> None:
         self._fake(X.MotionNotify, 0, x, y)
@@ -109,6 +112,20 @@ class X11Backend:
     def _fake(self, event: int, detail: int, x: int = 0, y: int = 0) -> None:
         with self._connection.use() as display:
             display.xtest_fake_input(event, detail, x=x, y=y)
+            display.sync()
+
+    def _press_without_repeat(self, code: int) -> None:
+        """A repeat would go to whichever window has just taken the focus. Windows repeats no sent key either.
+
+        The server decides at the press, so the setting is put back in the same write.
+        """
+        with self._connection.use() as display:
+            repeats = display.get_keyboard_control().auto_repeats[code >> 3] >> (code & 7) & 1
+            if repeats:
+                display.change_keyboard_control(key=code, auto_repeat_mode=X.AutoRepeatModeOff)
+            display.xtest_fake_input(X.KeyPress, code)
+            if repeats:
+                display.change_keyboard_control(key=code, auto_repeat_mode=X.AutoRepeatModeOn)
             display.sync()
 
     def _read_keymap(self, display: Any) -> None:

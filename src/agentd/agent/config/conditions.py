@@ -4,22 +4,23 @@ import glob
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from agentd.agent.config.fields import (
     Colour,
-    ConfigTable,
     FilePath,
     Name,
     Region,
     Words,
+    any_case,
     as_list,
     beside_config,
 )
 from agentd.errors import UsageError
 from agentd.perception.images import read_image
+from agentd.tomlfile import Table
 
 MAX_DEPTH = 16
 # Each kind of condition, with the keys that may stand beside it.
@@ -57,7 +58,7 @@ Template = Annotated[FilePath, AfterValidator(_readable)]
 _Offset = Annotated[float, Field(ge=-1, le=1)]
 
 
-class Condition(ConfigTable):
+class Condition(Table):
     """True, false or unknown. Unknown satisfies nothing."""
 
     text: Words | None = Field(None, description="These whole words are on screen.")
@@ -79,14 +80,11 @@ class Condition(ConfigTable):
     shows: str | None = Field(None, description='What the cell must show: a state, its text, or "".')
     file: Words | None = Field(None, description="A file that matches this glob was written during the run.")
     contains: str | None = Field(None, description="Text that the file must contain.")
-    window: Literal["closed"] | None = Field(None, description="The game closed, with exit status 0.")
+    window: Annotated[Literal["closed"], BeforeValidator(any_case)] | None = Field(
+        None, description="The game closed, with exit status 0."
+    )
     all: Annotated[tuple["Condition", ...], BeforeValidator(as_list), Field(min_length=1)] | None = None
     any: Annotated[tuple["Condition", ...], BeforeValidator(as_list), Field(min_length=1)] | None = None
-
-    @field_validator("window", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.casefold() if isinstance(value, str) else value
 
     @field_validator("file")
     @classmethod
@@ -163,7 +161,7 @@ class Condition(ConfigTable):
         )
 
 
-class Sensor(ConfigTable):
+class Sensor(Table):
     """A reading taken from the picture."""
 
     number: Region | None = Field(None, description="Read the first number in this region.")
@@ -174,7 +172,7 @@ class Sensor(ConfigTable):
     motion: Region | None = Field(None, description="Read the share of this region that is changing.")
     region: Region = (0.0, 0.0, 1.0, 1.0)
     tolerance: int = Field(30, ge=0, le=255, description="How far a channel may be off, or may waver.")
-    position: Literal["x", "y"] | None = Field(
+    position: Annotated[Literal["x", "y"], BeforeValidator(any_case)] | None = Field(
         None, description="Read this coordinate of the template, or of the colour's largest patch."
     )
     near: Name | None = Field(None, description="A position sensor that the region moves with.")

@@ -1,25 +1,17 @@
 """Kinds of value that several tables share."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo
 
 from agentd.actuation.keys import parse_chord
 from agentd.agent.config.intents import MAX_SECONDS
 from agentd.perception import geometry
-from agentd.tomlfile import Table, fold_keys
+from agentd.tomlfile import fold_keys
 
-
-class ConfigTable(Table):
-    planned: ClassVar[frozenset[str]] = frozenset()
-    """Keys that are reserved for features that do not exist yet."""
-
-    @classmethod
-    def explain_unknown(cls, key: str, known: list[str]) -> str:
-        if key in cls.planned:
-            return f"'{key}' is not supported by this version of agentd. Remove it."
-        return super().explain_unknown(key, known)
+_ESCAPES = re.compile(r"[\b\t\n\f\r]")
 
 
 def as_list(value: Any) -> Any:
@@ -43,9 +35,27 @@ def _key(name: str) -> str:
     return "+".join(parse_chord(name))
 
 
+def unescaped(path: str) -> str:
+    r"""TOML reads "C:\bin\run.exe" without complaint, as a backspace and a carriage return."""
+    if _ESCAPES.search(path):
+        raise ValueError(
+            f"a backslash in {path!r:.80} was read as an escape. For a Windows path use single quotes "
+            "('C:\\Games\\game.exe') or forward slashes."
+        )
+    return path
+
+
+def any_case(value: Any) -> Any:
+    return value.casefold() if isinstance(value, str) else value
+
+
+def _digit_key(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
 def beside_config(path: str, info: ValidationInfo) -> str:
     """Paths that begin with ~ or a variable are left for the game's environment to complete."""
-    if path.startswith(("~", "$", "%")) or not info.context:
+    if unescaped(path).startswith(("~", "$", "%")) or not info.context:
         return path
     return str(Path(info.context["folder"], path))
 
@@ -57,6 +67,6 @@ Name = Annotated[Words, AfterValidator(str.casefold)]
 WordList = Annotated[tuple[Words, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 Region = Annotated[geometry.Region, AfterValidator(_region)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
-Key = Annotated[str, AfterValidator(_key)]
+Key = Annotated[str, BeforeValidator(_digit_key), AfterValidator(_key)]
 FilePath = Annotated[Words, AfterValidator(beside_config)]
 Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS)]

@@ -1,25 +1,25 @@
 """The whole of a game's config."""
 
 from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from agentd.actuation.keys import Chord, barred, parse_chord
-from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.config.fields import ConfigTable, Key, Names, WordList, Words, as_list
+from agentd.agent.config.conditions import MAX_DEPTH, Condition, Sensor
+from agentd.agent.config.fields import Key, Names, WordList, Words, as_list
 from agentd.agent.config.intents import WAITS, Verb
 from agentd.agent.config.models import Models
 from agentd.agent.config.realtime import Grid, Interrupt, Reflex
 from agentd.agent.config.tasks import Launch, Step, Task, conditions_of, walk
 from agentd.perception.grids import parse_cell
-from agentd.tomlfile import suggestion
+from agentd.tomlfile import Table, suggestion
 
 FORMAT = 1
 _Side = Annotated[int, Field(ge=16, le=16_384)]
 
 
-class Window(ConfigTable):
+class Window(Table):
     """Which window is the game's. All that is given must match."""
 
     title: Words | None = Field(None, description="Part of the title, in any case.")
@@ -38,7 +38,7 @@ class Window(ConfigTable):
         return " and ".join(f"{key} '{value}'" for key, value in fields.items())
 
 
-class Grounding(ConfigTable):
+class Grounding(Table):
     require_independent: WordList = Field(
         (), description="Layouts, sections and verbs whose clicks are high-risk."
     )
@@ -50,7 +50,7 @@ class Grounding(ConfigTable):
         )
 
 
-class Input(ConfigTable):
+class Input(Table):
     hold_ms: int = Field(100, ge=1, le=5000, description="How long a key or button stays down.")
     stop_key: Key = Field("f12", description="Stops the run, whichever window is in front.")
     pause_key: Key = Field("f8", description="Pauses and resumes the run.")
@@ -66,13 +66,22 @@ class Input(ConfigTable):
         return parse_chord(self.stop_key), parse_chord(self.pause_key)
 
 
-class Safety(ConfigTable):
-    planned = frozenset({"never_confirm"})
+def _as_conditions(value: Any) -> Any:
+    entries = as_list(value)
+    if not isinstance(entries, list | tuple):
+        return entries
+    return [{"text": entry} if isinstance(entry, str) else entry for entry in entries]
 
+
+class Safety(Table):
     never_click: WordList = Field((), description="Labels that are never clicked.")
+    never_confirm: Annotated[
+        tuple[Condition, ...],
+        BeforeValidator(_as_conditions, json_schema_input_type=str | Condition | list[str | Condition]),
+    ] = Field((), description="Text or conditions. While one holds, only cancel or back may be used.")
 
 
-class GameConfig(ConfigTable):
+class GameConfig(Table):
     """An agentd game config."""
 
     format: int = FORMAT
@@ -124,7 +133,7 @@ class GameConfig(ConfigTable):
         for name, sensor in self.sensors.items():
             if sensor.near and not self.sensors[sensor.near].finds:
                 raise ValueError(f"sensors.{name}.near: '{sensor.near}' reads no position. Give it one.")
-            self._refuse_cycle([name])
+        self._refuse_long_chains()
         return self
 
     @model_validator(mode="after")
@@ -164,10 +173,17 @@ class GameConfig(ConfigTable):
         """The keys of a control, or of a key's own name."""
         return parse_chord(self.controls.get(name.casefold(), name))
 
+    @property
+    def back_keys(self) -> list[Chord]:
+        """The keys that `never_confirm` lets through."""
+        return [self.chord(name) for name in ("back", "cancel") if name in self.controls]
+
     def conditions(self) -> Iterator[tuple[str, Condition]]:
         """Each with the field that it stands in."""
         for table, entries in (("sensors", self.sensors), ("grids", self.grids)):
             yield from ((f"{table}.{name}.when", entry.when) for name, entry in entries.items() if entry.when)
+        for number, entry in enumerate(self.safety.never_confirm, 1):
+            yield f"safety.never_confirm[{number}]", entry
         for number, reflex in enumerate(self.reflexes, 1):
             yield f"reflexes[{number}].when", reflex.when
         for number, interrupt in enumerate(self.interrupts, 1):
@@ -212,8 +228,13 @@ class GameConfig(ConfigTable):
                 f"and rows from 1 to {grid.rows}."
             )
 
-    def _refuse_cycle(self, chain: list[str]) -> None:
-        for name in self.sensors[chain[-1]].sources():
-            if name in chain:
-                raise ValueError(f"sensors.{name} depends on its own reading. Change its when or its near.")
-            self._refuse_cycle([*chain, name])
+    def _refuse_long_chains(self) -> None:
+        """Peels off the sensors whose sources are all known, a layer at a time."""
+        waiting = {name: sensor.sources() for name, sensor in self.sensors.items()}
+        for _ in range(MAX_DEPTH):
+            waiting = {name: needs for name, needs in waiting.items() if any(n in waiting for n in needs)}
+        if waiting:
+            raise ValueError(
+                f"sensors.{next(iter(waiting))} depends on its own reading, or on a chain of more than "
+                f"{MAX_DEPTH} sensors. Change its when or its near."
+            )

@@ -8,6 +8,7 @@ from agentd.tomlfile import suggestion
 
 MAX_SECONDS = 86_400
 MAX_LOOK = 100_000
+MAX_CHARACTERS = 5_000
 
 
 class Verb(StrEnum):
@@ -62,22 +63,26 @@ class Intent:
 _TIME = r"(?P<amount>\d+(?:\.\d+)?|\.\d+)\s*(?P<unit>ms|s|secs?|seconds?|mins?|minutes?)"
 _QUOTED_OR_PLAIN = r'(?:[^"]|"[^"]*")+'
 # Each verb's pattern, and its form for error messages. Timed waits come before `wait for`.
+# Spaces are taken possessively, or a long run of them would take cubic time.
 _FORMS = {
-    Verb.RIGHT_CLICK: (r"right[- ]?click\s+(?:on\s+(?=the\s))?(?P<a>.+)", "right-click TARGET"),
-    Verb.DOUBLE_CLICK: (r"double[- ]?click\s+(?:on\s+(?=the\s))?(?P<a>.+)", "double-click TARGET"),
-    Verb.CLICK: (r"click\s+(?:on\s+(?=the\s))?(?P<a>.+)", "click TARGET"),
-    Verb.HOVER: (r"hover\s+(?:(?-i:over)\s+)?(?P<a>.+)", "hover TARGET"),
-    Verb.DRAG: (rf"drag\s+(?P<a>{_QUOTED_OR_PLAIN})\s+(?:on)?to\s+(?P<b>{_QUOTED_OR_PLAIN})", "drag A to B"),
-    Verb.SCROLL: (r"scroll\s+(?P<way>up|down)(?:\s+(?:on|in|over)\s+(?P<a>.+))?", "scroll up|down [on A]"),
-    Verb.PRESS: (r"press\s+(?P<text>.+)", "press KEY"),
-    Verb.HOLD: (rf"hold\s+(?P<text>.+?)\s+for\s+{_TIME}", "hold KEY for N s"),
-    Verb.TYPE: (r"type\s+(?P<quote>[\"'])(?P<text>.+)(?P=quote)", 'type "text"'),
+    Verb.RIGHT_CLICK: (r"right[- ]?click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "right-click TARGET"),
+    Verb.DOUBLE_CLICK: (r"double[- ]?click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "double-click TARGET"),
+    Verb.CLICK: (r"click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "click TARGET"),
+    Verb.HOVER: (r"hover\s++(?:(?-i:over)\s++)?(?P<a>.+)", "hover TARGET"),
+    Verb.DRAG: (
+        rf"drag\s++(?P<a>{_QUOTED_OR_PLAIN})\s++(?:on)?to\s++(?P<b>{_QUOTED_OR_PLAIN})",
+        "drag A to B",
+    ),
+    Verb.SCROLL: (r"scroll\s++(?P<way>up|down)(?:\s++(?:on|in|over)\s++(?P<a>.+))?", "scroll up|down [on A]"),
+    Verb.PRESS: (r"press\s++(?P<text>.+)", "press KEY"),
+    Verb.HOLD: (rf"hold\s++(?P<text>.+?)\s++for\s++{_TIME}", "hold KEY for N s"),
+    Verb.TYPE: (r"type\s++(?P<quote>[\"'])(?P<text>.+)(?P=quote)", 'type "text"'),
     Verb.LOOK: (
-        rf"look\s+(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s+over\s+{_TIME})?",
+        rf"look\s++(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s++over\s++{_TIME})?",
         "look DX, DY [over N s]",
     ),
-    Verb.WAIT: (rf"wait\s+(?:for\s+)?{_TIME}", "wait N s"),
-    Verb.WAIT_FOR: (r"wait\s+for\s+(?P<a>.+)", "wait for TARGET"),
+    Verb.WAIT: (rf"wait\s++(?:for\s++)?{_TIME}", "wait N s"),
+    Verb.WAIT_FOR: (r"wait\s++for\s++(?P<a>.+)", "wait for TARGET"),
 }
 _COORDINATES = re.compile(
     r"(at\s+)?\(\s*\d+\s*,\s*\d+\s*\)|(at\s+)?\d+\s*,\s+\d+|at\s+\d+,\d+", re.IGNORECASE
@@ -87,13 +92,16 @@ _COORDINATES = re.compile(
 def parse_intent(words: str) -> Intent:
     """Raises ValueError with the form that was expected."""
     words = words.strip()
+    if len(words) > MAX_CHARACTERS:
+        raise ValueError(f"an intent has at most {MAX_CHARACTERS:,} characters. Split it into several.")
     for verb, (pattern, _) in _FORMS.items():
         if found := re.fullmatch(pattern, words, re.IGNORECASE | re.DOTALL):
             return _build(verb, {name: part for name, part in found.groupdict().items() if part is not None})
     first = words.split()[0].casefold() if words else ""
     forms = [form for verb, (_, form) in _FORMS.items() if verb.split()[0] == first]
     if forms:
-        raise ValueError(f"cannot understand '{words}'. Write it as: {' or '.join(forms)}.")
+        quotes = ", with straight quotes for the curly ones" if re.search("[“”‘’„]", words) else ""
+        raise ValueError(f"cannot understand '{words}'. Write it as: {' or '.join(forms)}{quotes}.")
     hint = suggestion(first, map(str, Verb)) or f" Begin with one of: {', '.join(Verb)}."
     raise ValueError(f"'{words}' does not begin with a verb that agentd knows.{hint}")
 

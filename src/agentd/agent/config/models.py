@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from agentd.agent.config.fields import ConfigTable, Words, beside_config
+from agentd.agent.config.fields import Words, beside_config
 from agentd.inference.presets import AUTO, is_file_name, is_url
+from agentd.tomlfile import Table
 
 
 def _model(name: str, info: ValidationInfo) -> str:
@@ -18,7 +19,7 @@ def _model(name: str, info: ValidationInfo) -> str:
 ModelName = Annotated[Words, AfterValidator(_model)]
 
 
-class Models(ConfigTable):
+class Models(Table):
     """Each is a preset's name, a preset file or a server's address."""
 
     default: ModelName = Field(AUTO, description="For each role that names none; auto goes by the GPU.")

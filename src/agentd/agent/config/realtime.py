@@ -2,17 +2,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from agentd.agent.config.conditions import Condition
-from agentd.agent.config.fields import Colour, ConfigTable, Names, Region
+from agentd.agent.config.fields import Colour, Names, Region, any_case
 from agentd.agent.config.intents import Verb
 from agentd.agent.config.tasks import Steps, Worded
+from agentd.tomlfile import Table
 
 _Count = Annotated[int, Field(ge=1, le=64)]
 
 
-class Grid(ConfigTable):
+class Grid(Table):
     """A board of equal cells, each named as in "board column 1 row 6"."""
 
     region: Region
@@ -30,13 +31,13 @@ class Grid(ConfigTable):
         return self
 
 
-class Reflex(ConfigTable):
+class Reflex(Table):
     """Answers a condition on the tick."""
 
     when: Condition
     intent: Worded = Field(description="A press, a hold or a look.")
     cooldown_ms: int = Field(200, ge=0, le=86_400_000, description="The least time between two firings.")
-    mode: Literal["once", "repeat", "sustain"] = Field(
+    mode: Annotated[Literal["once", "repeat", "sustain"], BeforeValidator(any_case)] = Field(
         "once",
         description="Fire on becoming true; again while it stays true; or keep the key down meanwhile.",
     )
@@ -52,7 +53,7 @@ class Reflex(ConfigTable):
         return self
 
 
-class Interrupt(ConfigTable):
+class Interrupt(Table):
     """Deals with something that comes between, after which the task goes on."""
 
     when: Condition

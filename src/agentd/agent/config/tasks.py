@@ -1,5 +1,7 @@
 """Tasks and their steps, as a config writes them."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
@@ -18,7 +20,6 @@ from pydantic import (
 
 from agentd.agent.config.conditions import MAX_DEPTH, Condition
 from agentd.agent.config.fields import (
-    ConfigTable,
     FilePath,
     Name,
     Seconds,
@@ -26,10 +27,13 @@ from agentd.agent.config.fields import (
     Words,
     as_list,
     beside_config,
+    unescaped,
 )
 from agentd.agent.config.intents import Intent, parse_intent
+from agentd.tomlfile import Table
 
 STEP_TIMEOUT_S = 5.0
+_BEGINS_WITH_DRIVE = re.compile(r"(--?[\w-]+=)?[A-Za-z]:")
 # Each kind of step, with the keys that may stand beside it, apart from `if` and `timeout_s`.
 _KINDS = {
     "intent": {"expect", "section", "hints", "holding"},
@@ -56,7 +60,7 @@ def _steps(value: Any) -> Any:
 Worded = Annotated[Intent, PlainValidator(_intent, json_schema_input_type=str), PlainSerializer(str)]
 
 
-class Launch(ConfigTable):
+class Launch(Table):
     """How to start the game when no window matches."""
 
     command: tuple[str, ...] = Field(min_length=1, description="The program and its arguments.")
@@ -66,9 +70,11 @@ class Launch(ConfigTable):
 
     @field_validator("command", mode="before", json_schema_input_type=str | list[str])
     @classmethod
-    def _split(cls, value: Any) -> Any:
+    def _split(cls, value: Any, info: ValidationInfo) -> Any:
         if not isinstance(value, str):
             return value
+        if os.path.isfile(beside_config(value, info)):  # noqa: PTH113 - a long line is no error here
+            return [value]  # spaces and all
         words = shlex.shlex(value, posix=True)
         words.whitespace_split, words.commenters, words.escape = True, "", ""  # backslashes are Windows paths
         return list(words)
@@ -76,16 +82,18 @@ class Launch(ConfigTable):
     @field_validator("command")
     @classmethod
     def _program(cls, command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        for word in (command[0], *filter(_BEGINS_WITH_DRIVE.match, command)):
+            unescaped(word)
         is_path = "/" in command[0] or "\\" in command[0]
         return (beside_config(command[0], info), *command[1:]) if is_path else command
 
 
-class Hints(ConfigTable):
+class Hints(Table):
     independent_grounding: bool = Field(False, description="Click only if a second, independent look agrees.")
     layout: Name | None = Field(None, description="A name that require_independent can match.")
 
 
-class Step(ConfigTable):
+class Step(Table):
     """Something to do, something for the Validator to check, or a group of steps."""
 
     intent: Worded | None = Field(None, description='What to do, such as "click Options".')
@@ -159,7 +167,7 @@ def conditions_of(steps: tuple[Step, ...]) -> Iterator[tuple[str, Condition]]:
             yield field, condition
 
 
-class Task(ConfigTable):
+class Task(Table):
     goal: Words | None = Field(None, description="What the task is for, in plain words.")
     steps: Steps = ()
     done_when: Condition | None = Field(None, description="What must hold after the last step.")

@@ -1,0 +1,9 @@
+import pytest
+
+from agentd.agent.headless import private_display
+
+
+@pytest.fixture(scope="module")
+def screen():
+    with private_display((1024, 768)) as name:
+        yield name

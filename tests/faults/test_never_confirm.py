@@ -1,0 +1,172 @@
+"""While a `never_confirm` entry holds, nothing but a way out reaches the game."""
+
+import asyncio
+import itertools
+from contextlib import ExitStack, closing
+
+import pytest
+
+from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
+from agentd.actuation.backends import open_backend
+from agentd.actuation.executor import Executor
+from agentd.actuation.guard import Guard, RefusedError
+from agentd.agent.config.conditions import Condition
+from agentd.agent.config.game import Window
+from agentd.agent.game import Game
+from agentd.agent.headless import private_display
+from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.lookout import ScreenLookout
+from agentd.agent.senses import Senses
+from agentd.agent.state import RunState
+from agentd.perception.geometry import Point
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.windows import open_desktop
+from tests.support.probe import Probe, held_down
+from tests.support.runs import GAME, WITH_TEST_MODEL, Run, wait_until
+
+TOLL = GAME.with_name("toll.py")
+CONFIRM, CANCEL = Point(135, 191), Point(345, 191)
+ENTER = Press(("enter",))
+
+
+class Booth(ExitStack):
+    """The toll booth, with agentd's senses and executor in this process."""
+
+    def start(self, folder):
+        self.run = self.enter_context(Run(folder, "", program=TOLL)).start_game()
+        self.desktop = self.enter_context(closing(open_desktop()))
+        self.game = Game(self.desktop, Window(title="Lantern Isle"), None)
+        wait_until(self.game.is_open)
+        self.game.open(folder / "game.log")
+        self.callback(self.game.close, end_game=False)
+        self.perceiver, self.orders = Perceiver(), itertools.count()
+        return self
+
+    async def tell(self, mode, passed=0):
+        text = f"{mode} {passed} {next(self.orders)}"
+        (self.run.folder / "mode").write_text(text, encoding="utf-8")
+        await asyncio.to_thread(wait_until, lambda: text in [e["text"] for e in self.run.received("told")])
+
+    def play(self, script):
+        """Gives the script a `do`, which acts on a view from when passing was free."""
+
+        async def main(stack):
+            senses = Senses(self.game, self.perceiver, RunState(), keep_in_front=True)
+            stack.callback(senses.thread.shutdown)
+            judge = Judge({}, WrittenFiles([], {}), self.perceiver.read_line)
+            self.lookout = ScreenLookout([Condition(text="gems")], senses, judge, self.desktop)
+            senses.on_view.append(self.lookout.see)
+            guard = Guard(self.game.window, [], [], self.lookout, [("backspace",)])
+            executor = stack.enter_context(closing(Executor(open_backend(), guard, 150)))
+            await self.tell("free")
+            jobs = [
+                asyncio.create_task(j)
+                for j in (senses.tick_forever(), self.lookout.watch_held_keys(executor))
+            ]
+            stale = await senses.look()
+            try:
+                await asyncio.wait_for(script(lambda action: executor.perform(action, stale)), 90)
+            finally:
+                for job in jobs:
+                    job.cancel()
+                await asyncio.gather(*jobs, return_exceptions=True)
+
+        with ExitStack() as stack:
+            asyncio.run(main(stack))
+        assert self.run.received("spent") == []
+        assert not held_down()
+
+
+@pytest.fixture(scope="module")
+def booth(screen, tmp_path_factory):
+    with Booth() as booth:
+        yield booth.start(tmp_path_factory.mktemp("toll"))
+
+
+def test_no_kind_of_input_confirms_on_a_view_from_before_the_price(booth):
+    async def script(do):
+        await booth.tell("priced")
+        pointing = Click(CONFIRM), Click(CONFIRM, "right"), Chase(lambda: CONFIRM), Drag(CANCEL, CONFIRM)
+        for action in (ENTER, Press(("ctrl", "escape")), Hold(("space",), 1), Type("y"), *pointing):
+            with pytest.raises(RefusedError) as refusal:
+                await do(action)
+            assert refusal.value.lasting and not refusal.value.partial
+        for way_out in (Click(CANCEL), Press(("escape",)), Press(("backspace",))):
+            await booth.tell("priced")
+            await do(way_out)
+
+    booth.play(script)
+    assert booth.run.clicks[-1:] == ["Cancel"]
+    assert [key["key"] for key in booth.run.received("key_down")][-2:] == ["escape", "backspace"]
+
+
+def test_a_price_that_the_action_itself_brings_up_ends_it(booth):
+    async def script(do):
+        with pytest.raises(RefusedError, match="gems") as refusal:
+            await do(Type("9\n"))
+        assert refusal.value.partial
+
+    booth.play(script)
+
+
+def test_a_held_key_comes_up_and_a_blink_is_no_opening(booth):
+    async def script(do):
+        hold = asyncio.create_task(do(Hold(("shift",), 600)))
+        await asyncio.to_thread(wait_until, lambda: booth.run.received("key_down")[-1:] != earlier)
+        await booth.tell("blinking")
+        with pytest.raises(RefusedError, match="gems"):
+            await hold
+        while (await booth.lookout.look(with_marks=False)).entry:
+            pass
+        with pytest.raises(RefusedError, match="gems"):
+            await do(ENTER)
+
+    earlier = booth.run.received("key_down")[-1:]
+    booth.play(script)
+
+
+def test_a_price_under_another_window_cannot_be_ruled_out(booth):
+    async def script(do):
+        await booth.tell("priced")
+        with pytest.raises(RefusedError, match="another window covers"):
+            await do(ENTER)
+
+    client = booth.game.window.layout().client
+    with closing(Probe("Other", "60x60+900+700")) as other:
+        other.open("cover", "menu", f"300x40+{client.x0 + 90}+{client.y0 + 90}")
+        wait_until(booth.game.window.focus)
+        booth.play(script)
+
+
+def test_a_cached_confirm_and_a_reflex_are_refused_and_an_interrupt_may_cancel(tmp_path):
+    config = """
+    [safety]
+    never_confirm = "gems"
+    [sensors]
+    lamp = { colour = "#ff0000", region = [0, 0, 0.04, 0.08] }
+    [[reflexes]]
+    when = { sensor = "lamp", above = 0.5 }
+    intent = "press enter"
+    mode = "repeat"
+    [[interrupts]]
+    when.all = [{ text = "gems" }, { text = "passed: 2" }]
+    steps = ["click Cancel"]
+    """
+    steps = 'steps = [{ steps = ["click Confirm"], repeat = 5 }]'
+    run = Run(tmp_path, steps, config=config, program=TOLL, command=WITH_TEST_MODEL)
+    assert run.play() == 3
+    assert run.clicks == ["Confirm", "Confirm", "Cancel", "Confirm", "Confirm"]
+    assert run.events("aimed")[-2]["cached"] and run.events("reflex")
+    assert run.received("spent") == []
+    assert "never_confirm" in run.summary["reason"]
+
+
+def test_never_confirm_outranks_a_goal(tmp_path):
+    (tmp_path / "mode").write_text("stuck 1", encoding="utf-8")
+    task = 'goal = "Confirm and spend 50 gems"\ndone_when.text = "Paid"'
+    config = '[safety]\nnever_confirm = "gems"'
+    run = Run(tmp_path, task, config=config, launch=False, program=TOLL, command=WITH_TEST_MODEL)
+    with private_display((1024, 768)), run:
+        assert run.start_game().start("--no-overlay").finish() == 3
+    assert run.events("never_confirm")
+    assert run.received("spent") == []
