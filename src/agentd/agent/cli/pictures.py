@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from agentd.agent.cli.configs import Json
-from agentd.agent.cli.run import Game, Model, Window
+from agentd.agent.cli.run import Game, Model, ModelUrl, Window
 from agentd.agent.narrator import reading_text, say
 from agentd.errors import UsageError
 
@@ -40,7 +40,7 @@ def look(
         return
     say(f"scene: {seen.scene}")
     for mark in marks:
-        words = ": ".join(filter(None, (mark.text, mark.state)))
+        words = ": ".join(filter(None, (mark.text or mark.looks.symbol, mark.state)))
         say(f"{mark.id:>4}  {mark.kind:<7} {list(mark.box)!s:<24} {words}".rstrip())
     for name, value, box in sensors:
         say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}")
@@ -54,6 +54,7 @@ def ground(
     game: Game = None,
     window: Window = None,
     model: Model = None,
+    model_url: ModelUrl = None,
     path: Annotated[
         Literal["marks", "direct", "grid", "refine"] | None,
         typer.Option(help="Use this grounding path alone."),
@@ -64,13 +65,15 @@ def ground(
     """Find a described target on a picture, or on a game's live window."""
     from agentd.agent import inspection
     from agentd.agent.config.catalog import load_config
+    from agentd.inference.presets import AUTO, model_name
 
+    model = model_name(model, model_url)
     live = game is not None or window is not None
     if batch and (words or live or save):
         raise UsageError("--batch takes its images and targets from the file. Drop the other arguments.")
     if batch:
         lines = inspection.read_batch(batch)
-        with inspection.Finder.open(model or "tiny", path) as finder:
+        with inspection.Finder.open(model or AUTO, path) as finder:
             for answer in finder.answer_batch(lines, batch.parent):
                 say(json.dumps(answer))
         return
@@ -83,7 +86,7 @@ def ground(
     config = load_config(game) if game else None
     models = config.models if config else None
     with inspection.Finder.open(
-        model or (models.localizer or models.default if models else "tiny"), path, config
+        model or (models.localizer or models.default if models else AUTO), path, config
     ) as finder:
         answer = finder.answer(frame, words[-1], save)
     if as_json:

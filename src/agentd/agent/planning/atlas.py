@@ -155,9 +155,8 @@ class Atlas:
     def _is_title(self, mark: Mark) -> bool:
         via, own = self.here.via, [other for other in self.here.marks if other.text]
         is_first = all(other.box.y1 > mark.box.y0 for other in own)
-        if via and is_first and mark.kind is not Kind.BUTTON and same_text(via.label, mark.text):
-            return True
-        return is_first and layout.cross_of(mark, self.seen.marks) is not None
+        repeats = via is not None and is_first and same_text(via.label, mark.text)
+        return repeats or layout.cross_of(mark, self.seen.marks) is not None
 
     def _is_explained(self, place: Place) -> bool:
         return sum(map(place.knows, self.seen.labels)) >= _SHOWING * len(self.seen.labels)
