@@ -41,7 +41,7 @@ def look(
     say(f"scene: {seen.scene}")
     for mark in marks:
         words = ": ".join(filter(None, (mark.text or mark.looks.symbol, mark.state)))
-        say(f"{mark.id:>4}  {mark.kind:<7} {list(mark.box)!s:<24} {words}".rstrip())
+        say(f"{mark.id:>4}  {mark.kind:<8} {list(mark.box)!s:<24} {words}".rstrip())
     for name, value, box in sensors:
         say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}")
 

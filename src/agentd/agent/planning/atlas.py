@@ -9,11 +9,11 @@ from agentd.agent.planning.relevance import leads_to_settings
 from agentd.agent.planning.ways import is_way_on, is_way_out
 from agentd.agent.screens import is_among, same_place, same_text
 from agentd.grounding import layout
-from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.observation import Mark, Observation
 
 MAX_PLACES, MAX_CONTROLS = 200, 3000
 _SHOWING = 0.6
-_FEWEST_NEW = 2
+_FEWEST_NEW, _ENTRY_WORDS = 2, 4
 _FEWEST_BUTTONS = 4
 
 
@@ -70,7 +70,7 @@ class Place:
     def share_showing(self, labels: Sequence[Mark]) -> float:
         """By text alone, since menus shift. Buttons tell better than the words in the scenery."""
         own = [mark for mark in self.marks if mark.text]
-        buttons = [mark for mark in own if mark.kind is not Kind.TEXT]
+        buttons = [mark for mark in own if not mark.is_plain]
         texts = [_letters(mark) for mark in labels]
         shares = [
             sum(any(same_text(_letters(mark), text) for text in texts) for mark in group) / len(group)
@@ -105,7 +105,10 @@ class Atlas:
         place = Place(len(self.places), came, origin, intent, via if inwards else None)
         opened = len(seen.frame.popups) > len(before.frame.popups)
         place.covers = opened or any(map(is_way_out, came))
-        place.choices = via is not None and (via.setting or opens_choices(via.label))
+        entries = sum(len(mark.text.split()) <= _ENTRY_WORDS for mark in self.fresh)  # unlike a help text
+        place.choices = (
+            via is not None and 2 * entries > len(self.fresh) and (via.setting or opens_choices(via.label))
+        )
         self.places.append(place)
         self.here = place
         self._adopt(came)

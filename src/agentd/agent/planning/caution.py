@@ -87,7 +87,7 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
         return True
     if _SWITCHING.search(" ".join(words(mark.text))) or _VALUED.search(mark.text):
         return True
-    if mark.kind is not Kind.TEXT:
+    if not mark.is_plain:
         return any(layout.control_of(caption, seen.marks) == mark for caption in _captions(mark, seen))
     return mark.text.endswith(":") or layout.control_of(mark, seen.marks) is not None
 
@@ -99,4 +99,4 @@ def opens_choices(label: str) -> bool:
 
 def _captions(control: Mark, seen: Observation) -> list[Mark]:
     near = control.box.grow(layout.FIELD_WIDTHS * control.box.width, _NEAR_LINES * control.box.height)
-    return [mark for mark in seen.labels if mark.kind is Kind.TEXT and mark.box.intersect(near).area]
+    return [mark for mark in seen.labels if mark.is_plain and mark.box.intersect(near).area]

@@ -8,7 +8,7 @@ from agentd.agent.planning.atlas import Atlas
 from agentd.agent.planning.moves import Move, Purpose
 from agentd.agent.planning.search import Search
 from agentd.agent.planning.subgoals import Aim, Subgoal
-from agentd.perception.observation import Kind, Mark
+from agentd.perception.observation import Mark
 from agentd.perception.words import words
 
 _MOST_MOVES = 4
@@ -61,13 +61,13 @@ class Finisher:
             return None
         verb, ranked = words(self.subgoal.text)[:1], []
         for mark in self.search.at_hand():
-            repeats = words(mark.text) == verb and mark.kind is not Kind.TEXT
+            repeats = words(mark.text) == verb and not mark.is_plain
             if (rank := -1 if repeats else ways.way_on(mark.text)) is not None:
                 ranked.append((rank, mark))
         return self._first(ranked, "it carries the choice out")
 
     def _first(self, ranked: list[tuple[int, Mark]], why: str) -> Move | None:
-        for _, mark in sorted(ranked, key=lambda pair: (pair[1].kind is Kind.TEXT, pair[0])):
+        for _, mark in sorted(ranked, key=lambda pair: (pair[1].is_plain, pair[0])):
             move = self.search.click(mark, Purpose.CONFIRM, why)
             if move and (self.atlas.here.number, str(move.intent)) not in self._made:
                 return move

@@ -26,6 +26,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _FIND_S, _EFFECT_S, _DECISIVE_S = 1.0, 2.0, 4.0
+_UNCOVER_S = 30.0
 _STEADY = 0.9
 _SETTLE_S, _WORDLESS_S, _LOADING_S = 2.0, 4.0, 120.0
 _FEWEST_LABELS = 2
@@ -103,8 +104,9 @@ class Hands:
         log.info("step", step=self.actions, intent=str(move.intent))
         began, found = time.perf_counter(), False
         search = scroll_to if move.purpose is Purpose.SEEK else name_icons
-        with contextlib.suppress(RefusedError, ModelCallError):
-            found = await search(move.intent.targets[0], self._course.senses, self._course.aimer)
+        with contextlib.suppress(RefusedError, ModelCallError, TimeoutError):
+            async with asyncio.timeout(_UNCOVER_S):
+                found = await search(move.intent.targets[0], self._course.senses, self._course.aimer)
         verdict = Verdict.CONFIRMED if found else Verdict.INCONCLUSIVE
         finding = Finding(verdict, "more has come into view" if found else "it brought nothing up")
         log.info(

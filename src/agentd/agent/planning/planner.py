@@ -223,7 +223,7 @@ class Planner:
         if not worked and move.purpose is Purpose.SET:
             setter.give_up(move.mark)
         elif move.purpose is Purpose.OPEN:
-            self.atlas.here.choices |= is_new and not self.atlas.here.covers
+            return
         elif is_new and setter.opened_a_page(move):
             self.legs[-1].essential = False
             setter.give_up(move.mark)

@@ -54,7 +54,7 @@ class Promise:
         is_page = via and leads_to_settings(via.label) and len(label.split()) <= _PAGE_WORDS
         if is_page and self.subgoal.changes_setting:
             return max(score, _PAGE + score / 4)
-        return max(score, _ANY_BUTTON if control.mark.kind is not Kind.TEXT or topics_behind(label) else 0.0)
+        return max(score, _ANY_BUTTON if not control.mark.is_plain or topics_behind(label) else 0.0)
 
     def inherited(self, place: Place) -> float:
         return _INHERITED * min(1.0, place.via.score) if place.via else 0.0
@@ -105,10 +105,10 @@ class Promise:
             and control.mark.state is None
             and not control.place.choices
         ):
-            return control.setting and control.mark.kind not in (Kind.TEXT, Kind.BUTTON)
+            return control.setting and control.mark.kind not in (Kind.TEXT, Kind.BUTTON, Kind.TAB)
         if control.setting:
             return True
-        if not control.place.is_among_settings or control.mark.kind is Kind.TAB or label.endswith(_MORE):
+        if not control.place.is_among_settings or label.endswith(_MORE):
             return False
         # A page's name stands in a row or column with others that are known to be pages.
         pages = [other.mark.box for other in control.place.controls if topics_behind(other.label)]
@@ -131,6 +131,6 @@ class Promise:
             and len(control.place.controls) <= _NOTICE_CONTROLS
         ):
             prior += _WAY_ON
-        buttons = sum(other.mark.kind is not Kind.TEXT for other in control.place.controls)
-        prior -= _PLAIN_TEXT_COST * (control.mark.kind is Kind.TEXT and buttons >= _FEWEST_BUTTONS)
+        buttons = sum(not other.mark.is_plain for other in control.place.controls)
+        prior -= _PLAIN_TEXT_COST * (control.mark.is_plain and buttons >= _FEWEST_BUTTONS)
         return prior - _PROSE_COST * (len(label.split()) > _PROSE_WORDS)

@@ -114,7 +114,7 @@ class Setter:
 
     def _is_page(self, mark: Mark) -> bool:
         """Sound is a tab more often than a switch, and the search will try it."""
-        if mark.kind is Kind.TAB or leads_to_settings(mark.text):
+        if leads_to_settings(mark.text):
             return True
         if (via := self.atlas.here.via) and not self.atlas.here.choices and is_among(mark, [via.mark]):
             return True
