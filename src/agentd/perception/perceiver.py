@@ -13,13 +13,16 @@ from agentd.perception.change import TILE, changed_tiles
 from agentd.perception.controls import merge
 from agentd.perception.detector import Finder
 from agentd.perception.elements import Element, Layout, find_elements
-from agentd.perception.geometry import Image
+from agentd.perception.geometry import Box, Image
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
 from agentd.perception.symbols import Namer
 from agentd.perception.text import TextReader
 from agentd.perception.text_labels import Label
+
+_LARGEST_SHARE = 0.5
+"""The finder takes the edge of a very small frame for a button's outline."""
 
 
 class Perceiver:
@@ -29,6 +32,7 @@ class Perceiver:
         self.text, self.finder, self.namer = TextReader(), Finder(), Namer()
         self._numbering = Numbering()
         self._last: Observation | None = None
+        self._unframed: dict[tuple[Box, str], Element] = {}
         # Each tile as it was when last read, so that a slow fade adds up to a change.
         self._seen: Image = np.zeros((0, 0, 3), np.uint8)
 
@@ -49,7 +53,9 @@ class Perceiver:
             labels = self.text.read(frame.pixels, self._seen if last else None, changed, frame.popups)
             elements, panels = self.outline(frame.pixels, labels)
             found = self.finder.find(frame.pixels, changed if last else None)
-            marks = self._numbering.assign(merge(elements, found, partial(self.namer.looks, frame.pixels)))
+            found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
+            merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
+            marks = self._numbering.assign(self._steadied(merged, elements, last is not None))
             last = Observation(frame, marks, classify(frame, marks, panels))
             self._remember(frame.pixels, changed)
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
@@ -63,6 +69,15 @@ class Perceiver:
         """What contours make of the labels and of the rest."""
         elements, panels = find_elements(pixels, labels)
         return Layout([self._with_digits(pixels, item) for item in elements], panels)
+
+    def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
+        """Over a moving background, the finder sees a button round a label only now and then."""
+        bare = {(item.anchor, item.text) for item in outlined if item.kind is Kind.TEXT}
+        earlier, self._unframed = self._unframed if goes_on else {}, {}
+        for item in merged:
+            if (place := (item.anchor, item.text)) in bare and item.kind not in (Kind.CHECKBOX, Kind.SLIDER):
+                self._unframed[place] = earlier.get(place, item)
+        return [self._unframed.get((item.anchor, item.text), item) for item in merged]
 
     def _with_digits(self, pixels: Image, element: Element) -> Element:
         label = self.text.read_digits(pixels, element.box) if element.kind is Kind.ICON else None
