@@ -8,7 +8,7 @@ demo:
 	@bash scripts/demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

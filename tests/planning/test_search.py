@@ -116,3 +116,8 @@ def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path(embedder
     )
     steps = [*map(str, route.shortest(rig.play().planner.legs))]
     assert steps[:3] == ["click No", "click Options", "click Sound"]
+
+
+def test_opening_the_settings_saves_nothing(embedder):
+    rig = Rig(embedder, "change the settings", MENUS | {"Options": ["Music", "Save", "OK", "Back"]}).play()
+    assert rig.game.clicked == ["Options"]

@@ -1,6 +1,7 @@
 """Rounds, pop-ups and stop_when, in whole runs."""
 
 from tests.support.camp import BATTLE, CLOSE_POPUPS, LOW_HEALTH, camp, key_times
+from tests.support.runs import Run
 
 
 def test_no_round_is_lost_or_doubled_among_pop_ups(tmp_path):
@@ -55,3 +56,11 @@ def test_rounds_that_bring_no_progress_end_the_run(tmp_path):
     assert run.play() == 3
     assert "'wins' has not risen" in run.summary["reason"]
     assert (len(key_times(run, "a")), run.rungs) == (3, [1, 6])
+
+
+def test_rounds_are_not_counted_after_the_game_has_closed(tmp_path):
+    task = """steps = [{ repeat = 5, steps = [{ intent = "click Quit", if = { text = "Quit" } }] }]
+    done_when = { window = "closed" }"""
+    run = Run(tmp_path, task, game=["--still"])
+    assert run.play() == 4
+    assert run.summary["rounds"] == 1

@@ -16,7 +16,8 @@ from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.sensors import is_blank, template_place
 
 EXPIRY_S = 2.0
-"""How long an answer lasts from when it was worked out."""
+"""How long an answer lasts from when it was worked out, or three refreshes on a slower computer."""
+_LONGEST_EXPIRY_S = 10.0
 _REFRESH_S = 0.15
 _SAMPLE_STEP, _OTHER_SCREEN_SHARE = 16, 0.02
 
@@ -28,7 +29,7 @@ class Live:
             dict.fromkeys(leaf for condition in watched for leaf in self._slow_leaves(condition))
         )
         self._answers: dict[Condition, Truth] = {}
-        self._answered_at = 0.0
+        self._answered_at, self._expiry_s = 0.0, EXPIRY_S
         self._between: tuple[Frame | None, bool] = None, False
 
     def truth(self, condition: Condition, frame: Frame) -> Truth:
@@ -38,7 +39,7 @@ class Live:
         if not (condition.file or condition.window) and self._is_between_screens(frame):
             return None
         if self._is_slow(condition):
-            return self._answers.get(condition) if frame.time - self._answered_at < EXPIRY_S else None
+            return self._answers.get(condition) if frame.time - self._answered_at < self._expiry_s else None
         if condition.image:
             area = frame.window.part(condition.region or (0, 0, 1, 1))
             return template_place(area.crop(frame.pixels), self._gauges.template(condition.image)) is not None
@@ -63,6 +64,7 @@ class Live:
                 seen = await self._view()
                 self._answers = await self._senses.run(partial(self._answer, seen))
                 self._answered_at = time.perf_counter()
+                self._expiry_s = min(max(EXPIRY_S, 3 * (self._answered_at - began)), _LONGEST_EXPIRY_S)
                 await asyncio.sleep(min(max(_REFRESH_S, self._answered_at - began), EXPIRY_S / 4))
         while True:
             await asyncio.Event().wait()

@@ -135,6 +135,7 @@ class Recovery:
     async def _retry(
         self, avoid: Sequence[Box] = (), again: bool = False, control: bool = False
     ) -> Finding | None:
+        self._course.holding.keep(self._policy.held_keys)
         order = self._follower.order(SECOND_LOOK_S / 2)
         manner = replace(order.manner, avoid=avoid, again=again, control=control)
         attempt = await self._follower.attempt(replace(order, manner=manner))

@@ -70,6 +70,8 @@ class Rounds:
 
     async def begin(self) -> str | None:
         """Starts a round's record. Says what is wrong where the progress sensor has stalled."""
+        if closed := self._course.senses.closed:  # or rounds whose steps are all skipped would go on
+            raise closed
         follower, progress = self._follower, self._course.readings.progress
         await follower.begin_round()
         if progress.rises != self._rises or progress.sensor is None or follower.is_interrupt:

@@ -49,6 +49,11 @@ class StopWatch:
         while True:
             await asyncio.Event().wait()
 
+    async def settle(self) -> None:
+        """Holds the steps back while a stop is suspected, so that they neither clear it nor outrun it."""
+        while self._true_since and time.perf_counter() - self._true_since < 2 * _ELSEWHERE_S:
+            await self._senses.next_frame()
+
     async def _confirm(self) -> bool:
         if (since := self._true_since) is None:
             return False

@@ -19,15 +19,15 @@ class Finisher:
     subgoal: Subgoal
     atlas: Atlas
     search: Search
+    among_settings: bool = False
+    """Where the deciding click was made."""
     _made: list[tuple[int, str]] = field(default_factory=list)
     _left: bool = False
 
     @property
     def keeps(self) -> bool:
         """A setting has been changed, as opposed to something begun."""
-        if self.subgoal.aim is Aim.DO:
-            return self._left or self.atlas.here.is_among_settings
-        return self.subgoal.changes_setting
+        return self.subgoal.changes_setting or self.among_settings
 
     def move(self) -> Move | None:
         """None once there is nothing more to confirm."""
@@ -57,7 +57,7 @@ class Finisher:
         return Move(Intent(Verb.TYPE, text=self.subgoal.value), Purpose.CONFIRM, "the goal gives this name")
 
     def _go_on(self) -> Move | None:
-        if self.atlas.here is self.atlas.root:
+        if self.atlas.here is self.atlas.root or self.atlas.here.is_among_settings:
             return None
         verb, ranked = words(self.subgoal.text)[:1], []
         for mark in self.search.at_hand():

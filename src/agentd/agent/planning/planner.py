@@ -18,7 +18,7 @@ from agentd.agent.planning.relevance import Relevance
 from agentd.agent.planning.route import Leg
 from agentd.agent.planning.search import Forbids, Search
 from agentd.agent.planning.settings import Setter
-from agentd.agent.planning.subgoals import subgoals
+from agentd.agent.planning.subgoals import Aim, subgoals
 from agentd.agent.screens import same_screen
 from agentd.grounding.ranking import Ranker
 from agentd.inference.embeddings import Embedder
@@ -172,8 +172,8 @@ class Planner:
         else:
             self.resting = True
 
-    def _finish(self) -> None:
-        self._finisher = Finisher(self._subgoal, self.atlas, self._search)
+    def _finish(self, among_settings: bool = False) -> None:
+        self._finisher = Finisher(self._subgoal, self.atlas, self._search, among_settings)
 
     def _seek(self) -> Move | None:
         if self._setter and (move := self._setter.move()):
@@ -210,7 +210,7 @@ class Planner:
         assert control
         if not self._setter and self._promise.completes(control):
             self.legs[-1].essential = True
-            self._finish()
+            self._finish(self._subgoal.aim is Aim.DO and control.place.is_among_settings)
         elif self.atlas.here is origin and not is_new and self._promise.selects(control):
             self.legs[-1].essential = True
         elif self.atlas.here is origin and finding.specific and not self.atlas.fresh:
