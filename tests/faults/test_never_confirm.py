@@ -10,7 +10,7 @@ from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.config.conditions import Condition
+from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.config.game import Window
 from agentd.agent.game import Game
 from agentd.agent.headless import private_display
@@ -27,6 +27,7 @@ from tests.support.runs import GAME, WITH_TEST_MODEL, Run, wait_until
 TOLL = GAME.with_name("toll.py")
 CONFIRM, CANCEL = Point(135, 191), Point(345, 191)
 ENTER = Press(("enter",))
+GEMS, LAMP = Condition(text="gems"), Sensor(colour="#ff0000", region=(0, 0, 0.04, 0.08))
 
 
 class Booth(ExitStack):
@@ -47,14 +48,14 @@ class Booth(ExitStack):
         (self.run.folder / "mode").write_text(text, encoding="utf-8")
         await asyncio.to_thread(wait_until, lambda: text in [e["text"] for e in self.run.received("told")])
 
-    def play(self, script):
+    def play(self, script, entry=GEMS):
         """Gives the script a `do`, which acts on a view from when passing was free."""
 
         async def main(stack):
             senses = Senses(self.game, self.perceiver, RunState(), keep_in_front=True)
             stack.callback(senses.thread.shutdown)
-            judge = Judge({}, WrittenFiles([], {}), self.perceiver.read_line)
-            self.lookout = ScreenLookout([Condition(text="gems")], senses, judge, self.desktop)
+            judge = Judge({"lamp": LAMP}, WrittenFiles([], {}), self.perceiver.read_line)
+            self.lookout = ScreenLookout([entry], senses, judge, self.desktop)
             senses.on_view.append(self.lookout.see)
             guard = Guard(self.game.window, [], [], self.lookout, [("backspace",)])
             executor = stack.enter_context(closing(Executor(open_backend(), guard, 150)))
@@ -98,6 +99,18 @@ def test_no_kind_of_input_confirms_on_a_view_from_before_the_price(booth):
     booth.play(script)
     assert booth.run.clicks[-1:] == ["Cancel"]
     assert [key["key"] for key in booth.run.received("key_down")][-2:] == ["escape", "backspace"]
+
+
+def test_a_colour_can_stand_for_the_price(booth):
+    async def script(do):
+        await do(ENTER)
+        await booth.tell("priced")
+        for action in (ENTER, Click(CONFIRM)):
+            with pytest.raises(RefusedError, match="lamp"):
+                await do(action)
+        await do(Click(CANCEL))
+
+    booth.play(script, Condition(sensor="lamp", above=0.5))
 
 
 def test_a_price_that_the_action_itself_brings_up_ends_it(booth):
