@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agentd.agent.evaluation.tasks.playing import without_network
 from agentd.folders import cache_folder
 from agentd.perception.images import read_image
 from agentd.perception.observation import Frame
@@ -73,15 +74,6 @@ class Result:
     files_agree: bool
     summary: dict[str, Any]
     step_seconds: list[float]
-
-
-def without_network() -> list[str]:
-    """A command prefix, where the system permits it."""
-    works = (
-        shutil.which("unshare")
-        and subprocess.run(["unshare", "-n", "true"], capture_output=True).returncode == 0
-    )
-    return ["unshare", "-n"] if works else []
 
 
 def play(name: str, home: Path, offline: bool = True) -> Result:

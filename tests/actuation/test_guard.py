@@ -67,3 +67,13 @@ def test_a_point_on_a_popup_is_refused_once_the_popup_is_elsewhere():
     for popups in ((), (popup.shift(5, 0),)):
         with pytest.raises(RefusedError, match="menu or dialog"):
             to_screen(frame, Point(20, 20), Layout(Box.of(PIXELS), popups))
+
+
+def test_never_click_covers_the_control_that_a_caption_is_tied_to():
+    handle = Box(300, 140, 310, 160)
+    marks = (
+        Mark(1, Box(100, 100, 180, 116), "Share data", Kind.SLIDER, control=handle),
+        Mark(2, handle, "", Kind.SLIDER),
+    )
+    seen = Observation(Frame.of(np.zeros((300, 400, 3), np.uint8)), marks, Scene.MENU)
+    assert Guard(None, ["Share data"], ()).forbids(seen, handle.centre) == "Share data"

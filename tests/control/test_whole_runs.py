@@ -90,7 +90,7 @@ def test_a_waiting_run_is_driven_by_commands(tmp_path, screen):
 
         def stop():
             assert agentd("stop").returncode == 0
-            assert run.process.poll() is not None
+            assert run.summary["outcome"] == "stopped"  # it returns only once the run has ended
 
         assert end(run, stop) == 130
     assert run.summary["outcome"] == "stopped"

@@ -312,3 +312,9 @@ def test_a_numbered_row_may_show_only_its_number(best):
     rows = screen(("1", 100, 100), ("Human", 200, 100), ("2", 100, 150), ("Human", 200, 150))
     assert best("Human for side 2", rows).mark.id == 4
     assert best("Human for side 3", rows) is None
+
+
+def test_a_neighbour_may_stand_in_quotes(embedder):
+    seen = screen(("Currency", 100, 100), ("Pound", 200, 100, Kind.BUTTON))
+    best = Ranker(embedder).rank('the dropdown right of "Currency"', seen).candidates[0]
+    assert best.mark.text == "Pound"

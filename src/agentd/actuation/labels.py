@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agentd.perception.geometry import Box, Point
-from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.observation import Mark, Observation
 
 # All in heights of the label.
 _ROW_MARGIN = 0.5
@@ -17,13 +17,14 @@ _TALLEST_BUTTON = 6.0
 def labels_at(observation: Observation, point: Point) -> list[str]:
     labels, here = observation.labels, observation.marks_at(point)
     found = [mark for mark in here if mark.text]
-    outline = next((mark for mark in here if mark.kind is not Kind.TEXT), None)
+    outline = next((mark for mark in here if not mark.is_plain), None)
     inside = _inside(outline, labels) if outline else []
     if not found and not inside:
         is_control = outline is not None and not any(m.box.share_inside(outline.box) > 0.7 for m in labels)
         found = _beside(outline.box, labels) if outline and is_control else []
         found = found or _around(point, labels)
-    return [*(_line(mark, labels) for mark in found), " ".join(mark.text for mark in inside)]
+    captions = [mark.text for mark in labels if mark.control and mark.control.contains(point)]
+    return [*captions, *(_line(mark, labels) for mark in found), " ".join(mark.text for mark in inside)]
 
 
 def _inside(outline: Mark, labels: Sequence[Mark]) -> list[Mark]:
@@ -56,10 +57,10 @@ def _around(point: Point, labels: Sequence[Mark]) -> list[Mark]:
 
 def _line(mark: Mark, labels: Sequence[Mark]) -> str:
     """Recognition can split a phrase, so plain text is read with the words that it runs on into."""
-    if mark.kind is not Kind.TEXT:
+    if not mark.is_plain:
         return mark.text
     line, box = [mark], mark.box
-    row = [m for m in labels if m is not mark and m.kind is Kind.TEXT and _same_row(mark.box, m.box)]
+    row = [m for m in labels if m is not mark and m.is_plain and _same_row(mark.box, m.box)]
     for other in sorted(row, key=lambda m: _gap(mark.box, m.box)):
         if _gap(box, other.box) <= _WORD_GAP * mark.box.height:
             line.append(other)

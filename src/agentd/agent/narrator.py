@@ -79,6 +79,8 @@ def _line(event: Event) -> str | None:
             return f"     reflex {event['reflex']}: {event['intent']}"
         case "ladder":
             return f"     ladder, rung {event['rung']}: {event['action']}"
+        case "never_confirm":
+            return f"     only cancel or back, as {event['when']} holds"
         case "paused":
             return f"Paused: {event['reason']}"
         case "resumed":

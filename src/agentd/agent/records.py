@@ -42,7 +42,12 @@ _JPEG_QUALITY = 85
 
 def mark_json(mark: Mark) -> dict[str, Any]:
     fields = {"id": mark.id, "box": list(mark.box), "text": mark.text, "kind": mark.kind.value}
-    return fields | {"state": mark.state, "confidence": round(float(mark.confidence), 3)}
+    return fields | {
+        "state": mark.state,
+        "symbol": mark.looks.symbol,
+        "colour": mark.looks.colour,
+        "confidence": round(float(mark.confidence), 3),
+    }
 
 
 class RunRecord:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NoReturn, TypeVar
@@ -54,6 +54,8 @@ class Senses:
         """The tick's own work, in this order and before all else. They must not block."""
         self.on_tick: list[Callable[[Frame, float], None]] = []
         """Called with each frame and the seconds that its tick took. They must not block."""
+        self.gates: list[Callable[[], Awaitable[None]]] = []
+        """Each holds back an action, or a success, for as long as it sees a reason to."""
         self._arrived = asyncio.Event()
         self._ticked = asyncio.Event()
         self._incoming: Frame | Exception | None = None
@@ -106,6 +108,10 @@ class Senses:
         due = await self.run(partial(self.alarm, seen)) if self.alarm else None
         if due:
             raise InterruptionError
+
+    async def pass_gates(self) -> None:
+        for gate in self.gates:
+            await gate()
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self.thread, work)

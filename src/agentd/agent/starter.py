@@ -55,6 +55,7 @@ format = {format}
 # Labels that are never clicked.
 # [safety]
 # never_click = ["Multiplayer", "Buy", "Delete"]
+# never_confirm = ["gems"]
 
 # A task. Use the labels that `agentd look --game {name}` shows.
 # A step can click, right-click, double-click, hover, drag, scroll, press, hold, type, look or wait.

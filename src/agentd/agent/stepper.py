@@ -134,6 +134,7 @@ class Stepper:
 
     async def _act(self, order: Order, attempt: Attempt, deadline: Deadline) -> Finding:
         intent, earlier = attempt.intent, attempt.grounding
+        await self._senses.pass_gates()
         before, points = await self._find(order, attempt, deadline)
         grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
@@ -149,6 +150,8 @@ class Stepper:
             )
             await self._beware_of_interrupts(hovered)
             hovered = await self._last_look(still, hovered) if still else hovered
+            if pursuit:  # the guard must not judge by labels from before the chase
+                hovered = await self._senses.look()
         with self._senses.watch(frame) as since:
             action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
             log.info("acted", action=repr(action))

@@ -56,6 +56,7 @@ class Validator:
         with contextlib.suppress(GameClosedError):
             while (await self._senses.next_frame()).time < (self._senses.input_at or 0) + _CRASH_S:
                 pass
+            await self._senses.pass_gates()
 
     async def _watch(self, condition: Condition, deadline: Deadline) -> Judgement:
         first: Observation | None = None

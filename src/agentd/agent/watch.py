@@ -40,6 +40,7 @@ class Watch:
             senses.on_frame += [Reflexes(config, live, self.sustained, senses, state).tick, self.holding.tick]
         if self._stop:
             senses.on_frame.append(self._stop.tick)
+            senses.gates.append(self._stop.settle)
 
     def jobs(self) -> list[Coroutine[Any, Any, Ending]]:
         """Only `stop_when` ever ends."""

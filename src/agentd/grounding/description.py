@@ -95,6 +95,9 @@ def _peel(reading: Reading) -> Iterator[Reading]:
     """The reading, and what remains as each layer of words around the label comes off."""
     yield reading
     if quoted := vocabulary.QUOTED.search(reading.name):
+        relation = vocabulary.RELATION.search(reading.name, 0, quoted.start())
+        if relation and relation.lastgroup not in (Relation.FOR, Relation.IN):
+            return  # the quotes hold its neighbour
         around = list(_peel(replace(reading, name=reading.name.replace(quoted[0], "_"))))[-1]
         yield replace(around, name=quoted[0][1:-1], in_quotes=True, speculative=False)
         return
