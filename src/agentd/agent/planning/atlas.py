@@ -14,6 +14,7 @@ from agentd.perception.observation import Mark, Observation
 MAX_PLACES, MAX_CONTROLS = 200, 3000
 _SHOWING = 0.6
 _FEWEST_NEW, _ENTRY_WORDS = 2, 4
+_LINE_WORDS, _FEWEST_LINES = 6, 8
 _FEWEST_BUTTONS = 4
 
 
@@ -63,6 +64,12 @@ class Place:
     @property
     def is_among_settings(self) -> bool:
         return any(place.via and leads_to_settings(place.via.label) for place in self.lineage())
+
+    @property
+    def is_document(self) -> bool:
+        """A licence or a manual, whose short lines are no more controls than its long ones."""
+        lengths = [len(mark.text.split()) for mark in self.marks if mark.text]
+        return sum(length > _LINE_WORDS for length in lengths) >= max(_FEWEST_LINES, len(lengths) / 3)
 
     def knows(self, mark: Mark) -> bool:
         return any(same_text(_letters(mark), _letters(known)) for known in self.marks)

@@ -43,6 +43,8 @@ class Promise:
         missing = self.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
         found *= not (self._is_vague and self._adds_words(label))
+        if control.place.is_document and control.mark.is_plain and not (found and self.completes(control)):
+            return 0.0
         meaning = max(relevance.similarity(self._phrase, label), 0.0)
         if self._may_change_something(control, meaning) and not self._is_asked_for(control, found):
             return 0.0

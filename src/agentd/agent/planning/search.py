@@ -10,6 +10,7 @@ from agentd.agent.planning.atlas import Atlas, Control, Place
 from agentd.agent.planning.caution import Caution
 from agentd.agent.planning.moves import Move, Namer, Purpose
 from agentd.agent.planning.promise import Promise
+from agentd.agent.planning.subgoals import Aim
 from agentd.agent.revealing.lists import find_lists
 from agentd.agent.revealing.tooltips import likely_controls
 from agentd.agent.screens import is_among, same_place
@@ -154,14 +155,16 @@ class Search:
     def _uncoverings(self, promise: Promise) -> Iterator[Move]:
         """What may bring more controls into view on this screen."""
         here, seen, subgoal = self._atlas.here, self._atlas.seen, promise.subgoal
-        wanted = subgoal.value if here.choices and subgoal.value else subgoal.subject or subgoal.value
+        wanted = (
+            subgoal.value if here.choices and subgoal.aim is Aim.CHOOSE else subgoal.subject or subgoal.value
+        )
         lists = find_lists(replace(seen, marks=tuple(self.at_hand())))
         is_long = bool(lists) and lists[0][0].height >= _LONG_LIST_SHARE * seen.frame.window.height
         if (
             Purpose.SEEK not in here.done
             and here.via
             and lists
-            and (is_long or here.choices)
+            and (promise.is_on_track(here) if here.choices else is_long and not here.is_document)
             and not seen.frame.popups
         ):
             score = _SEEK_SCORE + promise.inherited(here) * (3 if promise.is_on_track(here) else 1)
