@@ -59,7 +59,7 @@ class Setter:
         if (caption := self.showing()) is None:
             return None
         if self.subgoal.aim is Aim.CHOOSE:
-            row = [mark for mark in self._row(caption) if not _is_arrow(mark)]
+            row = [mark for mark in self._row(caption) if mark.text and not _is_arrow(mark)]
             shown = [caption, *row] if len(row) <= 1 else [mark for mark in row if mark.state == "on"]
             return any(self._is_value(mark.text, caption) for mark in shown) or None
         state = caption.state or self._state_in_words(caption)
