@@ -46,7 +46,7 @@ class MarkGrammar:
 
     @property
     def gbnf(self) -> str:
-        return "root ::= " + " | ".join(_literal(sentence) for sentence in self.sentences) + "\n"
+        return "root ::= " + " | ".join(literal(sentence) for sentence in self.sentences) + "\n"
 
     @property
     def max_tokens(self) -> int:
@@ -57,7 +57,7 @@ class MarkGrammar:
         return self.marks.get(sentence)
 
 
-def _literal(sentence: str) -> str:
+def literal(sentence: str) -> str:
     # A malformed grammar crashes llama.cpp, so nothing but letters, digits and spaces goes in unescaped.
     escaped = (c if c.isascii() and (c.isalnum() or c == " ") else f"\\U{ord(c):08X}" for c in sentence)
     return '"' + "".join(escaped) + '"'

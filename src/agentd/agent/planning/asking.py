@@ -9,8 +9,7 @@ import structlog
 
 from agentd.agent.config.intents import Intent, Verb, parse_intent
 from agentd.agent.planning.moves import Move, Purpose
-from agentd.grounding.grammar import _literal as literal
-from agentd.grounding.grammar import plain
+from agentd.grounding.grammar import literal, plain
 from agentd.inference.model import Model, ModelCallError, Question
 from agentd.perception.drawing import draw_marks
 from agentd.perception.observation import Kind, Observation
