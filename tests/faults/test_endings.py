@@ -84,6 +84,7 @@ def test_the_picture_stays_black(tmp_path):
 
 
 @pytest.mark.usefixtures("model", "embedder")  # downloaded
+@pytest.mark.usefixtures("model", "embedder")  # on a new machine, the run would otherwise download them
 def test_the_real_model_hangs_in_a_run_that_never_asks_for_a_network(tmp_path, screen, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(OFFLINE, encoding="utf-8")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
