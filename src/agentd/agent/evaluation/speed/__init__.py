@@ -1,0 +1,1 @@
+"""`agentd bench speed`: the pipeline and its baselines, in turn in one run."""
