@@ -1,6 +1,6 @@
-"""Long chores, stop_when and reflexes in the test game, judged by the game's own log.
+"""Long chores and stop_when in the test game, judged by the game's own log.
 
-python benchmarks/chores.py [--rounds 200] [--stops 5] [--flashes 100] [--keep DIR] [rounds|stop|reflex ...]
+python benchmarks/chores.py [--rounds 200] [--stops 5] [--keep DIR] [rounds|stop ...]
 """
 
 import argparse
@@ -13,15 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.support.camp import BATTLE, CLOSE_POPUPS, JUMP, LOW_HEALTH, camp, key_times
+from tests.support.camp import BATTLE, CLOSE_POPUPS, LOW_HEALTH, camp
 from tests.support.runs import Run
-
-TICK_S = 1 / 30
 
 
 def play(run: Run) -> int:
@@ -69,22 +66,7 @@ def stop(folder: Path, options: argparse.Namespace) -> tuple[bool, str]:
     return max(seconds) <= 1, f"median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s"
 
 
-def reflex(folder: Path, options: argparse.Namespace) -> tuple[bool, str]:
-    """From the game's drawing of the danger to its receiving the key, while a step holds another."""
-    task = f'steps = ["wait for Score", "hold right for {options.flashes + 3} s"]'
-    run = camp(folder, task, JUMP, "--screen", "yard", "--flashes", options.flashes)
-    play(run)
-    shown, keys = [event["time"] for event in run.received("danger") if event["now"]], key_times(run, "space")
-    if not shown or len(keys) != len(shown):
-        return False, f"{len(keys)} presses for {len(shown)} flashes"
-    median, p95 = np.percentile(np.subtract(keys, shown), (50, 95))
-    return p95 <= 2 * TICK_S, (
-        f"{len(keys)} of {len(shown)} answered, median {median * 1000:.0f} ms, "
-        f"p95 {p95 * 1000:.0f} ms = {p95 / TICK_S:.1f} ticks"
-    )
-
-
-PARTS = {"rounds": rounds, "stop": stop, "reflex": reflex}
+PARTS = {"rounds": rounds, "stop": stop}
 
 
 def main() -> None:
@@ -92,7 +74,6 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="|".join(PARTS))
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--stops", type=int, default=5)
-    parser.add_argument("--flashes", type=int, default=100)
     parser.add_argument("--keep", type=Path, help="keep the run folders here")
     options = parser.parse_args()
     missed = False

@@ -32,6 +32,9 @@ class Abstainer:
     def answer(self, question):
         return "none"
 
+    def cancel(self):
+        """Its answers take no time."""
+
 
 class Spotter(Abstainer):
     """Whatever it is asked for, it answers where the picture is magenta."""

@@ -81,7 +81,7 @@ class Senses:
                 self._arrived.clear()
                 if isinstance(item := self._incoming, Exception):
                     raise item
-                self._tick(item)
+                self.tick(item)
                 self._ticked.set()
                 self._ticked = asyncio.Event()
         finally:
@@ -134,7 +134,8 @@ class Senses:
             listener(seen)
         return seen
 
-    def _tick(self, frame: Frame | None) -> None:
+    def tick(self, frame: Frame | None) -> None:
+        """None while there is no picture."""
         began = time.perf_counter()
         self._visible = frame is not None
         if frame is None:

@@ -63,16 +63,16 @@ class Session:
         self._plan, self._state = plan, state
         self.on_tick: list[Callable[[float], None]] = [board.note_tick]
         self._arbiter: Arbiter | None = None
-        self._roles = Roles(plan)
+        self.roles = Roles(plan)
         self._watch: Watch | None = None
-        self._senses: Senses | None = None
+        self.senses: Senses | None = None
         self.game: Game | None = None
         self.loop: Player | None = None
         board.live = self._live
 
     @property
     def model_calls(self) -> int:
-        return self._roles.calls
+        return self.roles.calls
 
     @property
     def rounds(self) -> int:
@@ -80,7 +80,7 @@ class Session:
         return self.loop.rounds.finished if isinstance(self.loop, Loop) else 0
 
     def view(self) -> tuple[Frame | None, Observation | None]:
-        return (self._senses.frame, self._senses.observation) if self._senses else (None, None)
+        return (self.senses.frame, self.senses.observation) if self.senses else (None, None)
 
     def open(self, stack: ExitStack, desktop: Desktop, record: RunRecord) -> None:
         """The models come before the game, so that a failed download leaves no game behind."""
@@ -97,7 +97,7 @@ class Session:
                 time.sleep(_WAIT_POLL_S)
         self._judge = self._new_judge(perceiver)
         game.open(record.folder / GAME_LOG)
-        senses = self._senses = Senses(game, perceiver, self._state, keep_in_front=plan.headless)
+        senses = self.senses = Senses(game, perceiver, self._state, keep_in_front=plan.headless)
         stack.callback(senses.thread.shutdown, wait=False, cancel_futures=True)
         senses.on_tick += [self._note_tick, lambda _frame, _seconds: record.trim_game_log()]
         course = self._course(stack, game, senses, localizer, record)
@@ -106,13 +106,13 @@ class Session:
             follower = Follower(plan.task, course, plan.config.grounding, ready_by)
             self.loop = Loop(follower, "back" in plan.config.controls)
         else:
-            self.loop = planning_player(plan, course, self._roles, self._embedder, ready_by)
+            self.loop = planning_player(plan, course, self.roles, self._embedder, ready_by)
 
     async def play(self) -> Ending:
         """The first to end decides: the stop, the tick, `stop_when`, or the steps."""
-        assert self._senses and self.loop and self._watch
+        assert self.senses and self.loop and self._watch
         steps = self.loop.rehearse() if self._plan.dry_run else self.loop.play()
-        jobs = self._until_stopped(), self._senses.tick_forever(), *self._watch.jobs(), steps
+        jobs = self._until_stopped(), self.senses.tick_forever(), *self._watch.jobs(), steps
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -121,13 +121,14 @@ class Session:
             return Ending(Outcome.FAILED, str(error), Cause.GAME)
         finally:
             self._state.stop("The run has ended.")
+            self.roles.cancel()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._watch.sustained.close()
 
     def _localizer(self, stack: ExitStack) -> Localizer:
-        roles = self._roles
+        roles = self.roles
         roles.open(stack)
         prepare(self._plan, roles)
         self._arbiter, self._embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()

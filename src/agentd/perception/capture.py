@@ -16,6 +16,8 @@ from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Frame
 from agentd.perception.windows import GameWindow, Layout
 
+RATE = 30
+"""Frames a second."""
 _TRIES = 3
 _GIVE_UP_SECONDS = 3.0  # grabs fail for a moment while a game changes the resolution
 _STOP_SECONDS = 2.0
@@ -110,7 +112,7 @@ class FrameSource:
         window: GameWindow,
         on_frame: Callable[[Frame | None], None],
         on_error: Callable[[Exception], None],
-        rate: float = 30,
+        rate: float = RATE,
     ) -> None:
         self._window = window
         self._on_frame = on_frame
@@ -130,19 +132,23 @@ class FrameSource:
             self._thread.join(_STOP_SECONDS)
 
     def _run(self) -> None:
-        camera, deadline = Camera(self._window), time.perf_counter()
+        camera, slot = Camera(self._window), self._slot()
         try:
             while not self._stopping.is_set():
                 self._on_frame(camera.grab())
-                missed = max(0, int((time.perf_counter() - deadline) / self._period))
+                missed = max(0, self._slot() - slot)
                 self.dropped += missed
-                deadline += (missed + 1) * self._period
-                self._sleep_until(deadline)
+                slot += missed + 1
+                self._sleep_until(slot * self._period)
         except Exception as error:  # noqa: BLE001 - handed to the owner, who would otherwise wait for ever
             if not self._stopping.is_set():
                 self._on_error(error)
         finally:
             camera.close()
+
+    def _slot(self) -> int:
+        """Frames are due at whole periods of the clock."""
+        return int(time.perf_counter() / self._period)
 
     def _sleep_until(self, deadline: float) -> None:
         # On Windows time.sleep has a fine timer, and Event.wait does not.
