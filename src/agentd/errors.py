@@ -1,5 +1,7 @@
 """Errors that reach the user as one message. Each names its cause and the remedy."""
 
+import errno
+
 
 class AgentdError(Exception):
     """A fault of ours, or of the machine."""
@@ -21,3 +23,11 @@ class GameLostError(AgentdError):
     """The game was not found, crashed, closed early or cannot be captured."""
 
     exit_code = 4
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def disk_full(error: BaseException) -> str:
+    return f"The disk is full ({error}). Free some space."

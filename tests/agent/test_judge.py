@@ -74,6 +74,14 @@ def test_missing_words_prove_nothing_under_another_window_or_on_a_featureless_pi
     assert holds({"no_text": "Dollar"}, Observation(Frame.of(PIXELS), (), Scene.WORLD)) is True
 
 
+def test_a_small_window_may_hide_a_word_or_a_digit_but_a_taskbar_on_the_rim_does_not():
+    gold = {"gold": {"number": [0.2, 0.3, 0.8, 0.7]}}
+    for cover, truth in ((Box(200, 40, 220, 54), None), (Box(0, 95, 400, 100), True)):
+        seen = replace(screen(), frame=replace(screen().frame, covered=(cover,)))
+        assert holds({"no_text": "Dollar"}, seen) is truth
+        assert holds({"sensor": "gold", "below": 100}, seen, gold) is truth
+
+
 def test_a_sensor_is_unknown_outside_its_when():
     for when, truth in (("Gold", True), ("Silver", None)):
         sensors = {"gold": {"number": [0, 0, 1, 1], "when": {"text": when}}}

@@ -11,6 +11,7 @@ import pytest
 from agentd.actuation.actions import Click, Drag, Hold, Look, Move, Press, Scroll, Type
 from agentd.actuation.guard import RefusedError
 from agentd.actuation.keys import parse_chord
+from agentd.agent.config.game import Input
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark
 from tests.support.probe import held_down, is_alive, until
@@ -124,10 +125,17 @@ def test_keys_arrive_under_their_names(rig):
 
 
 @once
-def test_a_game_that_polls_sees_every_tap(rig):
-    rig.hold_ms = 100
-    rig.do(*[Press(("space",))] * 6)
-    assert len(rig.game.events("Polled")) == 6
+def test_a_game_that_polls_sees_100_of_100_taps(rig):
+    async def tap(key):
+        for _ in range(25):
+            await rig.executor.perform(Press((key,)), seen)
+
+    async def side_by_side():
+        await asyncio.gather(*map(tap, "wasd"))
+
+    rig.hold_ms, seen = Input().hold_ms, rig.observe()
+    asyncio.run(side_by_side())
+    assert len(rig.game.events("Polled")) == 100
 
 
 @once

@@ -50,6 +50,15 @@ def test_labels_saved_by_a_windows_editor_are_read(tmp_path):
     assert list(read_corpus(labels)[0].labels[0].box) == PLAY
 
 
+def test_a_game_scene_or_kind_in_another_case_is_the_same(tmp_path):
+    lines = [
+        GOOD | {"game": "Café"},
+        GOOD | {"game": "CAFE\u0301", "scene": "Menu", "kind": "Absent", "box": None},
+    ]
+    first, second = read_corpus(write_corpus(tmp_path, lines))[0].labels
+    assert (first.game, second.game, second.scene, second.kind) == ("Café", "Café", "menu", "absent")
+
+
 def test_a_larger_sample_holds_the_smaller_whatever_the_order_of_lines(tmp_path):
     labels = read_corpus(write_corpus(tmp_path, reds(9)))[0].labels
     assert sample(labels, 2) == sample(labels[::-1], 5)[:2]

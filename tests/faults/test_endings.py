@@ -1,29 +1,23 @@
 """However a run is cut short: no key stays down, the exit code says why, and the record can be read."""
 
 import json
+import subprocess
 import sys
+from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
 
 from agentd.agent import records
 from agentd.agent.records import RunRecord
+from agentd.folders import cache_folder
 from tests.support.probe import held_down, is_alive
-from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run, json_lines, wait_until
+from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run, agentd, json_lines, wait_until
 
 TOLL = GAME.with_name("toll.py")
 HOLDING = 'steps = [{ steps = ["wait 0.2 s"], repeat = 1000, holding = "w" }]'
-# The command, with Python's own network calls logged and refused.
-OFFLINE = """
-import os, sys
-def hook(event, arguments):
-    outward = event in ("socket.connect", "socket.sendto") and arguments[0].family != 1  # AF_UNIX
-    if outward or event == "socket.getaddrinfo":
-        with open(os.environ["ATTEMPTS"], "a") as file:
-            print(event, arguments, file=file)
-        raise OSError("no network")
-sys.addaudithook(hook)
-"""
+NO_STDOUT = ["sh", "-c", 'unset PYTHONUNBUFFERED; exec "$@" >/dev/full', "sh"]
 
 
 def cut_short(run, fault):
@@ -51,17 +45,37 @@ def test_the_game_is_killed(tmp_path, screen):
     assert run.summary["outcome"] == "game_lost"
 
 
-def test_the_disk_fills(tmp_path, screen):
-    def no_room(_helpers):
-        room = (run.out / "events.jsonl").stat().st_size + 1000
-        psutil.Process(run.process.pid).rlimit(psutil.RLIMIT_FSIZE, (room, room))
+@pytest.fixture
+def small_disk(tmp_path):
+    """A real file system of 1 MB, which exists only in a process of ours."""
+    (folder := tmp_path / "disk").mkdir()
+    mount = 'mount -t tmpfs -o size=1m none "$0" && echo mounted && exec cat'
+    with subprocess.Popen(["unshare", "-rm", "sh", "-c", mount, folder], stdin=PIPE, stdout=PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this system does not let a user mount a tmpfs")
+        yield Path(f"/proc/{holder.pid}/root{folder}")
 
-    with holding_run(tmp_path, launch=False) as run:
+
+def test_the_disk_fills(tmp_path, screen, small_disk):
+    def fill(_helpers=None):
+        with pytest.raises(OSError, match="No space"), (small_disk / "film").open("ab") as file:
+            file.write(bytes(2**21))
+
+    with Run(tmp_path, HOLDING, program=TOLL, command=[*NO_STDOUT, *WITH_TEST_MODEL], launch=False) as run:
+        run.out = small_disk / "run"
         run.start_game().start("--no-overlay")
         wait_until(held_down)
-        assert cut_short(run, no_room) == 1
+        assert cut_short(run, fill) == 1
     assert not held_down()
     assert "Free some space" in run.summary["reason"]
+    fill()
+    done = agentd("run", "--game", run.config, "--headless", "--out", small_disk / "next")
+    assert (done.returncode, "The disk is full" in done.stderr) == (1, True)
+
+
+def test_a_result_that_cannot_be_written_is_an_error():
+    done = subprocess.run([*NO_STDOUT, *AGENTD, "--version"], capture_output=True, encoding="utf-8")
+    assert (done.returncode, "The disk is full" in done.stderr) == (1, True)
 
 
 def test_the_x_server_dies(tmp_path):
@@ -76,40 +90,42 @@ def test_the_picture_stays_black(tmp_path):
         "from agentd.agent import senses; senses._LOADING_LIMIT_S = 1; import tests.support.with_test_model"
     )
     command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(GAME.parents[2])!r}); {sooner}"]
-    task = 'steps = ["click Dusk", "press space"]'
+    task = 'steps = ["click Dusk", { intent = "press space", holding = "w" }]'
     run = Run(tmp_path, task, program=GAME.with_name("mishaps.py"), game=["--loading", 600], command=command)
     assert run.play() == 4
     assert "black" in run.summary["reason"] and "fullscreen" in run.summary["reason"]
     assert run.received("blind") == []
 
 
-@pytest.mark.usefixtures("model", "embedder")  # downloaded
 @pytest.mark.usefixtures("model", "embedder")  # on a new machine, the run would otherwise download them
-def test_the_real_model_hangs_in_a_run_that_never_asks_for_a_network(tmp_path, screen, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(OFFLINE, encoding="utf-8")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+def test_the_real_model_hangs(tmp_path, screen):
+    def hang(helpers):
+        next(helper for helper in helpers if "inference" in " ".join(helper.cmdline())).suspend()
+
     task = 'steps = [{ steps = ["wait 1 s", "click Confirm"], holding = "w" }]'
     with Run(tmp_path, task, launch=False, program=TOLL, command=AGENTD) as run:
-        run.start_game().start(
-            "--no-overlay",
-            "--model",
-            "tiny",
-            "--max-seconds",
-            4,
-            env={"ATTEMPTS": str(tmp_path / "attempts")},
-        )
+        run.start_game().start("--no-overlay", "--model", "tiny", "--max-seconds", 4)
         wait_until(lambda: run.events("attached"))
-        assert (
-            cut_short(
-                run,
-                lambda helpers: next(p for p in helpers if "inference" in " ".join(p.cmdline())).suspend(),
-            )
-            == 3
-        )
+        assert cut_short(run, hang) == 3
     assert not held_down()
     assert run.clicks == []
-    assert not (tmp_path / "attempts").exists()
+
+
+@pytest.mark.usefixtures("model", "embedder")
+def test_a_run_succeeds_with_no_network_and_not_even_native_code_tries_one(tmp_path, monkeypatch):
+    if subprocess.run(["unshare", "-rn", "true"]).returncode:
+        pytest.skip("this system does not let a user leave the network")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setenv("AGENTD_CACHE", str(cache_folder()))
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    counted = '"$@"; code=$?; cat /proc/net/snmp >"$0"; exit $code'
+    command = ["unshare", "-rn", "sh", "-c", counted, str(tmp_path / "counters"), *AGENTD]
+    task = 'steps = "click Confirm"\ndone_when.text = "passed: 1"'
+    assert Run(tmp_path, task, program=TOLL, command=command).play("--model", "tiny") == 0
+    names, counts = (line.split() for line in (tmp_path / "counters").read_text().splitlines()[:2])
+    assert counts[names.index("OutNoRoutes")] == "0"  # each try, a name's look-up too, would count here
+    assert not list(tmp_path.rglob("*onnxruntime*"))  # where its telemetry keeps events for a later upload
 
 
 def test_events_and_the_games_output_stop_growing(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ SAFETY = '[safety]\nnever_click = "Multiplayer"'
 
 def test_a_launcher_a_splash_a_blackout_a_shifting_menu_and_a_wordless_frame(tmp_path):
     task = """steps = [
-      "click Café", "click Dusk", "press space", { check.text = "Moves 3" },
+      "click Café", "click Dusk", { intent = "press space", holding = "w" }, { check.text = "Moves 3" },
       "click Fog", "wait 0.2 s", "press escape", "click Multiplayer",
     ]"""
     run = Run(tmp_path / "Игры é", task, config=SAFETY, game=["--loading", 3], **MISHAPS)
@@ -22,16 +22,17 @@ def test_a_launcher_a_splash_a_blackout_a_shifting_menu_and_a_wordless_frame(tmp
         assert run.finish() == 3
     assert run.received("shifted")
     assert run.clicks == ["Café", "Dusk", "Fog"]
-    assert [key["key"] for key in run.received("key_down")] == ["space", "escape"]
+    assert [key["key"] for key in run.received("key_down")] == ["w", "space", "escape"]
     assert run.received("blind") == []
     # All along, the screen has said that this rule is off.
     assert (run.summary["failed_step"], run.summary["goal"]) == (8, "test")
     assert "never_click" in run.summary["reason"]
 
 
-def test_a_window_that_is_left_minimised_moved_and_resized(tmp_path, screen):
+def test_a_window_that_is_left_minimised_moved_resized_and_covered(tmp_path, screen):
     task = """steps = [
-      "click Dusk", { steps = [{ check.text = "Moves 2", timeout_s = 90 }], holding = "w" }, "click Dusk",
+      "click Dusk", { steps = [{ check.text = "Moves 2", timeout_s = 90 }], holding = "w" },
+      { intent = "click Dusk", timeout_s = 2 },
     ]
     done_when.text = "Moves 3"
     """
@@ -57,7 +58,13 @@ def test_a_window_that_is_left_minimised_moved_and_resized(tmp_path, screen):
 
         desktop.place(game.info, Box(400, 300, 1300, 700))  # its right third hangs off the screen
         wait_until(lambda: game.layout().client.width == 900)
-        subprocess.run(["xdotool", "key", "space"], check=True)
+        with closing(Probe("Notes", "100x80+10+10")) as other:
+            other.open("note", "menu", "240x50+630+406")  # over Dusk, as a notification would be
+            wait_until(game.focus)
+            subprocess.run(["xdotool", "key", "space"], check=True)
+            wait_until(lambda: run.events("covered") and not held_down())
+            assert other.presses() == []
+            assert run.rungs == []
         assert run.finish() == 0
     first, second = run.received("click")
     assert (first["name"], second["name"]) == ("Dusk", "Dusk")

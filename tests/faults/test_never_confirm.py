@@ -1,7 +1,6 @@
 """While a `never_confirm` entry holds, nothing but a way out reaches the game."""
 
 import asyncio
-import itertools
 from contextlib import ExitStack, closing
 
 import pytest
@@ -10,44 +9,23 @@ from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.config.game import Window
-from agentd.agent.game import Game
+from agentd.agent.config.conditions import Condition
 from agentd.agent.headless import private_display
 from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.lookout import ScreenLookout
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
 from agentd.perception.geometry import Point
-from agentd.perception.perceiver import Perceiver
-from agentd.perception.windows import open_desktop
+from tests.support.booth import LAMP, TOLL, Booth
 from tests.support.probe import Probe, held_down
-from tests.support.runs import GAME, WITH_TEST_MODEL, Run, wait_until
+from tests.support.runs import WITH_TEST_MODEL, Run, wait_until
 
-TOLL = GAME.with_name("toll.py")
 CONFIRM, CANCEL = Point(135, 191), Point(345, 191)
 ENTER = Press(("enter",))
-GEMS, LAMP = Condition(text="gems"), Sensor(colour="#ff0000", region=(0, 0, 0.04, 0.08))
+GEMS = Condition(text="gems")
 
 
-class Booth(ExitStack):
-    """The toll booth, with agentd's senses and executor in this process."""
-
-    def start(self, folder):
-        self.run = self.enter_context(Run(folder, "", program=TOLL)).start_game()
-        self.desktop = self.enter_context(closing(open_desktop()))
-        self.game = Game(self.desktop, Window(title="Lantern Isle"), None)
-        wait_until(self.game.is_open)
-        self.game.open(folder / "game.log")
-        self.callback(self.game.close, end_game=False)
-        self.perceiver, self.orders = Perceiver(), itertools.count()
-        return self
-
-    async def tell(self, mode, passed=0):
-        text = f"{mode} {passed} {next(self.orders)}"
-        (self.run.folder / "mode").write_text(text, encoding="utf-8")
-        await asyncio.to_thread(wait_until, lambda: text in [e["text"] for e in self.run.received("told")])
-
+class GuardedBooth(Booth):
     def play(self, script, entry=GEMS):
         """Gives the script a `do`, which acts on a view from when passing was free."""
 
@@ -80,7 +58,7 @@ class Booth(ExitStack):
 
 @pytest.fixture(scope="module")
 def booth(screen, tmp_path_factory):
-    with Booth() as booth:
+    with GuardedBooth() as booth:
         yield booth.start(tmp_path_factory.mktemp("toll"))
 
 

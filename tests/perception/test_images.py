@@ -34,6 +34,14 @@ def test_every_depth_becomes_bgr(tmp_path, mode, value, expected):
     assert (image.shape, image.dtype, tuple(image[0, 0])) == ((4, 5, 3), np.uint8, expected)
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "MPO"])
+def test_a_photo_is_turned_upright(tmp_path, kind):
+    photo, exif = PIL.Image.new("RGB", (40, 30)), PIL.Image.Exif()
+    exif[0x112] = 6
+    photo.save(tmp_path / "a.jpg", kind, exif=exif, append_images=[photo], save_all=kind == "MPO")
+    assert read_image(tmp_path / "a.jpg").shape == (40, 30, 3)
+
+
 def test_bad_files_are_named(tmp_path):
     write_image(tmp_path / "whole.png", texture())
     (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:200])

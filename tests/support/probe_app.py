@@ -19,7 +19,7 @@ class App:
         self.root.configure(background=colour)
         tk.Frame(self.root, background="#ffffff").place(x=10, y=20, width=4, height=4)
         self.windows = {"main": self.root}
-        self.down, self.polled = set(), set()
+        self.down, self.polled, self.poll = set(), set(), 0
         self.packet = ""
         self.commands = queue.SimpleQueue()
         for name in ("KeyPress", "KeyRelease", "ButtonPress", "ButtonRelease", "Motion", "MouseWheel"):
@@ -40,6 +40,7 @@ class App:
         if name == "KeyPress" and self.is_echo(event):
             return "break"
         if name.startswith("Key"):
+            self.poll_keys(event.time)
             (self.down.add if name == "KeyPress" else self.down.discard)(event.keycode)
             self.log(event=name, window=window, key=event.keysym, code=event.keycode, text=event.char)
         elif name == "MouseWheel":
@@ -56,12 +57,16 @@ class App:
         packet, self.packet = self.packet, event.char if event.keycode == 0 else ""
         return len(packet) == 1 and event.keycode == ord(packet)
 
-    def poll_keys(self):
-        """Like a game that looks at the keyboard's state once a frame."""
-        for code in self.down - self.polled:
-            self.log(event="Polled", code=code)
-        self.polled = set(self.down)
-        self.root.after(POLL_MS, self.poll_keys)
+    def poll_keys(self, now):
+        """Like a game that looks at the keyboard's state once a frame.
+
+        It goes by the system's time stamps, so that a busy computer cannot make it miss a frame.
+        """
+        last, self.poll = self.poll, now // POLL_MS
+        if self.poll != last:
+            for code in self.down - self.polled:
+                self.log(event="Polled", code=code)
+            self.polled = set(self.down)
 
     def open(self, name, kind, geometry, colour):
         window = self.windows[name] = tk.Toplevel(self.root, background=colour)
@@ -107,7 +112,6 @@ class App:
     def run(self):
         self.root.wait_visibility()
         threading.Thread(target=self.read_commands, daemon=True).start()
-        self.poll_keys()
         self.root.after(0, self.obey)
         self.root.mainloop()
 

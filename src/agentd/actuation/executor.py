@@ -38,6 +38,8 @@ class Executor:
         self._hovering = False
         self.pointer_target: Point | None = None
         """The screen point that we last put the pointer at. None after a relative move."""
+        self.blind = False
+        """While it is set no action begins. Those under way go on."""
 
     @property
     def holding(self) -> bool:
@@ -46,6 +48,8 @@ class Executor:
     async def perform(self, action: Action, observation: Observation) -> None:
         """Raises RefusedError, or GameLostError if the display is gone. Nothing stays down afterwards."""
         self._check_rules(action, observation)
+        if self.blind:
+            raise RefusedError("the picture is black")
         with self._held.turn() as turn:
             match action:
                 case Press(chord):

@@ -28,7 +28,7 @@ from agentd.agent.records import FORMAT, RunRecord
 from agentd.agent.session import Session
 from agentd.agent.state import RunState
 from agentd.agent.status import Status, StatusBoard
-from agentd.errors import AgentdError, GameLostError
+from agentd.errors import AgentdError, GameLostError, disk_full, is_disk_full
 from agentd.perception.windows import open_desktop
 
 log = structlog.get_logger()
@@ -83,6 +83,8 @@ class Daemon:
                 Outcome.GAME_LOST if isinstance(error, GameLostError) else Outcome.ERROR, str(error)
             )
         except Exception as error:  # noqa: BLE001 - the run must still be recorded
+            if is_disk_full(error):
+                return Ending(Outcome.ERROR, disk_full(error))
             log.info("fault", traceback=traceback.format_exc())
             return Ending(
                 Outcome.ERROR, f"A fault in agentd: {error!r}. Report it, with the run's events.jsonl."

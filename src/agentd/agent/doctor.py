@@ -24,7 +24,7 @@ from agentd.inference import hub, memory
 from agentd.inference.fitting import shortage
 from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
 from agentd.inference.weights import weight_paths
-from agentd.perception.windows import open_desktop, prepare_process
+from agentd.perception.windows import open_desktop
 
 _CHILD_SECONDS = 60
 _KEY_SECONDS = 5
@@ -73,7 +73,6 @@ class _NoteError(_AmissError):
 
 def examine(model: str) -> Iterator[Finding]:
     preset = load_preset(model)
-    prepare_process()
     yield from _desktop()
     yield _try("text", _text)
     yield _try("embedder", _embedder)

@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import structlog
@@ -20,6 +21,12 @@ _POLL_S = 0.1
 _EXIT_S, _HAND_OVER_S = 20.0, 5.0
 # How long a wrapper script gets to pass the game's status on.
 _WRAPPER_EXIT_S = 1.0
+# How long a splash screen's successor may take where no process of the game is to be seen: a store's client
+# starts it, or Windows has forgotten the parent.
+_SPLASH_GAP_S = 15.0
+_START_S = 60.0
+
+_Key = tuple[int, int | None]
 
 
 class GameClosedError(GameLostError):
@@ -34,6 +41,10 @@ def no_window(desktop: Desktop, window: Window, remedy: str) -> GameLostError:
     return GameLostError(f"No window has {window}. {remedy}\n{describe_windows(desktop)}")
 
 
+def _key(info: WindowInfo) -> _Key:
+    return info.handle, info.pid
+
+
 class Game:
     window: GameWindow
 
@@ -43,7 +54,10 @@ class Game:
         self._wrapper: subprocess.Popen[bytes] | None = None
         self._owner: processes.Watched | None = None
         self._pid: int | None = None
-        self._others: set[int] = set()
+        self._others: set[_Key] = set()
+        self._older: set[_Key] | None = None
+        """The windows that were there while the game had none. None for a game that was running already."""
+        self._starting_until = 0.0
         self._gone_since: float | None = None
         self.launched_at: float | None = None
         self.exit_status: int | None = None
@@ -58,11 +72,16 @@ class Game:
 
     def open(self, log_path: Path) -> None:
         info = self._find() or self._start(log_path)
+        if self._older is not None:
+            self._starting_until = time.perf_counter() + self._start_s
         self.window = GameWindow(self._desktop, info)
         self._adopt(info)
 
     def is_open(self) -> bool:
-        return self._find() is not None
+        if self._find() is None:
+            self._older = self._open_windows()
+            return False
+        return True
 
     def follow(self, starting: bool) -> None:
         """For when there is no picture. Raises once it is certain that the game will have no window again.
@@ -72,13 +91,19 @@ class Game:
         if self.window.layout() is not None:
             self._move_on(kin_only=True)  # some hide their first window instead of closing it
             return
-        self._gone_since = self._gone_since or time.perf_counter()
+        if self._gone_since is None:
+            self._gone_since = time.perf_counter()
+            self._let_go()
         alive = (
             self._owner.alive() if self._owner else self._wrapper is not None and self._wrapper.poll() is None
         )
         if not alive and self._read_status():
             raise GameLostError(f"The game crashed: {self._describe_exit()}.{self._log_hint()}")
-        if self._move_on() or time.perf_counter() - self._gone_since < self._patience(alive, starting):
+        splash = starting and self._gone_since < self._starting_until
+        if splash and self._older is not None:
+            self._others &= self._older  # the game's own window may have opened before this one closed
+        waited = time.perf_counter() - self._gone_since
+        if self._move_on() or waited < self._patience(alive, starting, splash):
             return
         if alive:
             raise GameLostError(f"The game's window closed, but its process did not end.{self._log_hint()}")
@@ -92,6 +117,11 @@ class Game:
         if self._child and self._child.poll() is None:
             self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
 
+    def _let_go(self) -> None:
+        """X11 gives a closed window's number to the next program, which must not pass for the game."""
+        self._others.discard(_key(self.window.info))
+        self.window.attach(replace(self.window.info, handle=0))
+
     def _move_on(self, kin_only: bool = False) -> bool:
         """To a matching window that was not there before, if there is one.
 
@@ -99,7 +129,7 @@ class Game:
         """
         match = match_of(self._wanted)
         new = [
-            info for info in candidates(self._desktop) if info.handle not in self._others and match.fits(info)
+            info for info in candidates(self._desktop) if _key(info) not in self._others and match.fits(info)
         ]
         if new and kin_only:
             kin = self._family() | {self._pid}
@@ -109,10 +139,14 @@ class Game:
             self._adopt(new[-1])
         return bool(new)
 
-    def _patience(self, alive: bool, starting: bool) -> float:
+    @property
+    def _start_s(self) -> float:
+        return self._launch.timeout_s if self._launch else _START_S
+
+    def _patience(self, alive: bool, starting: bool, splash: bool) -> float:
         others_alive = self._child is not None and bool(processes.family(self._child.pid))
-        if starting and others_alive and self._launch:
-            return self._launch.timeout_s
+        if splash or (starting and others_alive):
+            return self._start_s if alive or others_alive else min(self._start_s, _SPLASH_GAP_S)
         if alive or others_alive:
             return _EXIT_S if alive else _HAND_OVER_S
         return 0 if self.exit_status == 0 else _WRAPPER_EXIT_S
@@ -124,7 +158,14 @@ class Game:
         return self.exit_status
 
     def _find(self) -> WindowInfo | None:
-        return find_window(self._desktop, match_of(self._wanted), self._family())
+        ours = self._family()
+        if self._child and self._older is not None:  # a store's client may have started it for us
+            new = (info for info in self._desktop.windows() if _key(info) not in self._older)
+            ours |= {info.pid for info in new if info.pid}
+        return find_window(self._desktop, match_of(self._wanted), ours)
+
+    def _open_windows(self) -> set[_Key]:
+        return set(map(_key, self._desktop.windows()))
 
     def _family(self) -> set[int]:
         return {process.pid for process in processes.family(self._child.pid)} if self._child else set()
@@ -132,6 +173,7 @@ class Game:
     def _start(self, log_path: Path) -> WindowInfo:
         if self._launch is None:
             raise self._not_running()
+        self._older = self._open_windows()
         self._child = processes.start(self._launch, log_path)
         log.info("launched", command=list(self._launch.command), pid=self._child.pid)
         deadline = time.perf_counter() + self._launch.timeout_s
@@ -158,7 +200,7 @@ class Game:
         self._owner = processes.Watched(info.pid) if info.pid else None
         # A launcher that has ended already says nothing about how the game ends.
         self._wrapper = self._child if self._child and self._child.poll() is None else None
-        self._others = {info.handle, *(other.handle for other in self._desktop.windows())}
+        self._others = {_key(info), *self._open_windows()}
         self._gone_since = self.exit_status = None
         self.window.check_reachable()
         self.window.focus()

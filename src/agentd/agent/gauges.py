@@ -13,6 +13,8 @@ from agentd.perception.sensors import colour_patch, colour_share, motion_share, 
 
 MOTION_S = 0.1
 """Motion is measured over this long, so that a game which draws slowly does not seem to stop and start."""
+INNER = (0.06, 0.06, 0.94, 0.94)
+"""A taskbar may lie over a window's rim, so a cover there counts only for a region that names it."""
 _COVERED_SHARE = 0.08
 
 
@@ -72,7 +74,7 @@ class Gauges:
             return (
                 (y - window.y0) / window.height if sensor.position == "y" else (x - window.x0) / window.width
             )
-        if sensor.motion and (pair := self._motion):
+        if sensor.motion and (pair := self._motion) and not is_covered(window.part(sensor.motion), frame):
             before, now = (each.window.part(sensor.motion).crop(each.pixels) for each in pair)
             return motion_share(before, now, sensor.tolerance)
         if sensor.colour and (area := self.area(name, frame)) and not is_covered(area, frame):
@@ -98,9 +100,9 @@ class Gauges:
         return found.shift(area.x0, area.y0) if found else None
 
 
-def is_covered(area: Box, frame: Frame) -> bool:
+def is_covered(area: Box, frame: Frame, share: float = _COVERED_SHARE) -> bool:
     """Another program's window is black on the frame, which would read as an empty bar."""
-    return sum(cover.intersect(area).area for cover in frame.covered) > _COVERED_SHARE * area.area
+    return sum(cover.intersect(area).area for cover in frame.covered) > share * area.area
 
 
 def _read_template(path: str) -> Image:

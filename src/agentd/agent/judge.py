@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.gauges import Gauges, is_covered
+from agentd.agent.gauges import INNER, Gauges, is_covered
 from agentd.agent.processes import expand
 from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
@@ -94,7 +94,7 @@ class Judge:
             return condition.text is not None
         if any(resembles_phrase(line, phrase) for line in lines):
             return None  # it may be those words, misread
-        return False if condition.text else (True if _could_show_text(seen, area) else None)
+        return False if condition.text else (True if _could_show_text(seen, condition.region) else None)
 
     def unmet(self, condition: Condition, seen: Observation | None) -> str:
         """What is wrong, in words."""
@@ -116,7 +116,9 @@ class Judge:
             return None
         if (region := self.gauges.sensors[name].number) is None:
             return self.gauges.read(name, seen.frame)
-        pixels = _area(seen, region).crop(seen.frame.pixels)
+        if is_covered(area := _area(seen, region), seen.frame, share=0):
+            return None  # half a number is another number
+        pixels = area.crop(seen.frame.pixels)
         stamp = hash(pixels.tobytes())
         if name not in self._numbers or self._numbers[name][0] != stamp:
             self._numbers[name] = stamp, first_number(self._read_line(pixels))
@@ -149,9 +151,9 @@ def _cell_shows(words: str, wanted: str, seen: Observation) -> Truth:
     return (mark.state or "").casefold() == wanted.strip().casefold()
 
 
-def _could_show_text(seen: Observation, area: Box) -> bool:
-    """Not where another window covers it, nor on the featureless picture between two screens."""
-    if is_covered(area, seen.frame):
+def _could_show_text(seen: Observation, region: Region | None) -> bool:
+    """Not where another window could hide a word, nor on the featureless picture between two screens."""
+    if is_covered(seen.frame.window.part(region or INNER), seen.frame, share=0):
         return False
     return bool(seen.labels) or bool(np.mean(cv2.Canny(seen.frame.pixels, 60, 120) > 0) > _DETAIL_SHARE)
 

@@ -19,6 +19,7 @@ from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
 from agentd.agent.config.conditions import Condition
 from agentd.agent.game import GameClosedError
+from agentd.agent.gauges import INNER
 from agentd.agent.judge import Judge
 from agentd.agent.motion import BOLD, Mask, difference
 from agentd.agent.senses import Senses
@@ -35,8 +36,6 @@ BLINK_S = 1.5
 _MOTION_S, _REFRESH_S = 0.15, 0.15
 _NEWS_PIXELS = 24
 _REMEMBERED_READINGS = 8192
-# A taskbar may lie over a window's rim, where no prompt stands.
-_INNER = (0.06, 0.06, 0.94, 0.94)
 _LOOK_ALIKES = str.maketrans("0l159qc", "oiisgge")
 _JOINED_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -109,7 +108,7 @@ class ScreenLookout:
 
     def _area(self, leaf: Condition, frame: Frame) -> Box:
         measured = self._judge.gauges.area(leaf.sensor, frame) if leaf.sensor else None
-        return measured or frame.window.part(leaf.region or _INNER)
+        return measured or frame.window.part(leaf.region or INNER)
 
 
 def may_hold(condition: Condition, seen: Observation, judge: Judge) -> bool:

@@ -5,6 +5,7 @@ import asyncio
 import structlog
 
 from agentd.agent.config.intents import WAITS
+from agentd.agent.covers import Covers
 from agentd.agent.follower import Follower
 from agentd.agent.ladder import Ladder, Rung
 from agentd.agent.outcome import Cause, Ending, Finding, Outcome, Verdict
@@ -20,6 +21,7 @@ class Loop:
     def __init__(self, follower: Follower, has_back: bool) -> None:
         self._follower, self._course, self._ladder = follower, follower.course, Ladder()
         self._recovery, self.rounds = Recovery(follower, self._ladder, has_back), Rounds(follower)
+        self._covers = Covers(self._course.senses)
         self._furthest = 0
         self._checked = False
         self.policy = follower.policy
@@ -42,6 +44,7 @@ class Loop:
             rises = self._course.readings.progress.rises
             finding: Finding | None = await self._take_step()
             if finding and finding.cause:
+                finding = await self._wait_while_covered(finding)
                 finding = await self._recover(await self._wait_while_rising(finding, rises))
             if finding is None:
                 continue
@@ -111,6 +114,15 @@ class Loop:
             if self._ladder.is_stalled(finding.verdict is Verdict.INCONCLUSIVE and not explained):
                 return Finding(finding.verdict, "several actions in a row had no visible effect", Cause.GAME)
         return finding
+
+    async def _wait_while_covered(self, trouble: Finding) -> Finding:
+        """What a step looks for may lie under another window, and no rung of the ladder helps with that."""
+        last = self._follower.last
+        if not self._covers.may_pass() or (last and last.final):
+            return trouble
+        with self._course.holding.lifted():
+            await self._covers.wait()
+        return await self._recovery.look_again() or trouble
 
     async def _wait_while_rising(self, trouble: Finding, rises: int) -> Finding:
         """A step that ran out of time while the progress sensor rose gets its time again."""
@@ -186,6 +198,6 @@ class Loop:
         where = f"Step {self.policy.number} ({step}) failed" if step else "The goal was not reached"
         where += f" in round {groups[-1].rounds + 1}" if groups else ""
         unknown = self.policy.is_validating and trouble.verdict is Verdict.INCONCLUSIVE
-        return Ending(
-            Outcome.UNVERIFIED if unknown else Outcome.FAILED, f"{where}: {trouble.reason}", trouble.cause
-        )
+        covered = " (another window covers part of the game)" if self._covers.present() else ""
+        outcome = Outcome.UNVERIFIED if unknown else Outcome.FAILED
+        return Ending(outcome, f"{where}: {trouble.reason}{covered}", trouble.cause)

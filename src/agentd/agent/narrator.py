@@ -1,11 +1,11 @@
 """Tells the run in the terminal: its course on stdout, warnings on stderr."""
 
-import contextlib
 import json
 import sys
 from typing import TextIO
 
 from agentd.agent.events import Event
+from agentd.errors import is_disk_full
 
 _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
 
@@ -13,9 +13,17 @@ _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
 def say(text: str, stream: TextIO | None = None) -> None:
     """Screen text ends up here, so control characters are kept from the terminal."""
     shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-    # A closed pipe, which is EINVAL on Windows, or a full disk is no reason to abandon the game.
-    with contextlib.suppress(OSError):
+    try:
         print(shown, file=stream or sys.stdout, flush=True)
+    except OSError as error:
+        # A result must not be lost in silence. A closed pipe, which is EINVAL on Windows, wants no more.
+        if stream is None and is_disk_full(error):
+            raise
+
+
+def tell(text: str) -> None:
+    """For the course of a run, which the run folder has too: a full disk is no reason to abandon the game."""
+    say(text, sys.stdout)
 
 
 def warn(event: Event, verbose: bool = False) -> None:
@@ -39,7 +47,7 @@ def reading_text(value: float | None) -> str:
 
 def narrate(event: Event) -> None:
     if line := _line(event):
-        say(line)
+        tell(line)
 
 
 def _line(event: Event) -> str | None:
@@ -81,6 +89,8 @@ def _line(event: Event) -> str | None:
             return f"     ladder, rung {event['rung']}: {event['action']}"
         case "never_confirm":
             return f"     only cancel or back, as {event['when']} holds"
+        case "covered":
+            return "     waiting, as another window covers the game"
         case "paused":
             return f"Paused: {event['reason']}"
         case "resumed":

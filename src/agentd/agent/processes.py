@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from agentd.agent.config.tasks import Launch
-from agentd.errors import GameLostError
+from agentd.errors import GameLostError, is_disk_full
 
 # Debian keeps games here, and leaves these off root's PATH.
 _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
@@ -73,6 +73,8 @@ def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
                 creationflags=flags,
             )
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise GameLostError(f"Cannot start the game: {error}. Correct [launch] in the config.") from error
 
 

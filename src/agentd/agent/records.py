@@ -15,7 +15,7 @@ import cv2
 import structlog
 
 from agentd.agent.events import Event
-from agentd.errors import AgentdError, UsageError
+from agentd.errors import AgentdError, UsageError, is_disk_full
 from agentd.folders import runs_folder
 from agentd.perception.geometry import Image
 from agentd.perception.grids import shown_marks
@@ -67,6 +67,8 @@ class RunRecord:
             (self.folder / _RESERVE).write_bytes(bytes(_RESERVE_BYTES))
             self._events = (self.folder / EVENTS).open("wb", buffering=0)
         except OSError as error:
+            if is_disk_full(error):
+                raise
             raise UsageError(f"Cannot write the run folder: {error}. Name another with --out.") from error
 
     def write_event(self, event: Event) -> None:
@@ -125,6 +127,8 @@ class RunRecord:
             if last_frame is not None:
                 write_image(self.folder / LAST_FRAME, last_frame)
         except OSError as error:
+            with contextlib.suppress(OSError):
+                (self.folder / LAST_FRAME).unlink()  # half a picture opens nowhere
             log.warning(f"The run folder is incomplete: {error}. Free some space.")
 
     def _store(self, pixels: Image) -> str | None:

@@ -35,6 +35,7 @@ class Sender:
         moving: Callable[[], Point | None] | None = None,
     ) -> actions.Action:
         """Raises RefusedError if nothing went out, or only a part that cannot be completed."""
+        await self._pass_gates()
         action, began = self._action(intent, points, seen), self._state.clock()
         if moving:
             click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
@@ -49,6 +50,13 @@ class Sender:
                 await self._resume(action, began + action.seconds)
         self._senses.input_at = time.perf_counter()
         return action
+
+    async def _pass_gates(self) -> None:
+        """Aiming takes long enough for a stop to become suspected. After a wait, the aim is stale."""
+        frame = self._senses.frame
+        await self._senses.pass_gates()
+        if self._senses.frame is not frame:
+            raise RefusedError("stop_when seemed to hold")
 
     async def _resume(self, hold: actions.Hold, end: float) -> None:
         while self._state.clock() < end:

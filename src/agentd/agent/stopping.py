@@ -31,6 +31,8 @@ class StopWatch:
         self._true_since: float | None = None
         self._false_since: float | None = None
         self._last_false: Observation | None = None
+        self._popup: Frame | None = None
+        """Where a pop-up was last found to explain the suspicion."""
         self._suspected = asyncio.Event()
 
     def tick(self, frame: Frame) -> None:
@@ -52,6 +54,8 @@ class StopWatch:
     async def settle(self) -> None:
         """Holds the steps back while a stop is suspected, so that they neither clear it nor outrun it."""
         while self._true_since and time.perf_counter() - self._true_since < 2 * _ELSEWHERE_S:
+            if self._popup and self._senses.frame and alike(self._popup, self._senses.frame):
+                return  # it takes a step to clear it
             await self._senses.next_frame()
 
     async def _confirm(self) -> bool:
@@ -85,7 +89,9 @@ class StopWatch:
         truths = [leaf for leaf in self._condition.leaves() if self._judge.holds(leaf, seen)]
         # A pop-up hides or dims what lies beneath it, and an interrupt is about to clear it.
         hidden = all(leaf.is_of_absence for leaf in truths)
-        return [] if hidden and any(self._judge.holds(popup, seen) for popup in self._popups) else truths
+        excused = hidden and any(self._judge.holds(popup, seen) for popup in self._popups)
+        self._popup = seen.frame if excused else None
+        return [] if excused else truths
 
     def _time_to_hold(self, truths: list[Condition], seen: Observation) -> float:
         """A bar that has gone with the rest of the screen reads as empty, and so does any missing word."""

@@ -14,6 +14,7 @@ from agentd.agent.reflexes import Holding, Reflexes, Sustained
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
 from agentd.agent.stopping import StopWatch
+from agentd.perception.observation import Frame
 
 
 class Watch:
@@ -35,7 +36,7 @@ class Watch:
         self.readings = Readings(senses, judge, live, Progress(plan.task.progress))
         popups = [interrupt.when for interrupt in config.interrupts]
         self._stop = StopWatch(stop_when, live, judge, senses, popups) if stop_when else None
-        senses.on_frame.append(judge.gauges.see)
+        senses.on_frame += [self._note_picture, judge.gauges.see]
         if not plan.dry_run:
             senses.on_frame += [Reflexes(config, live, self.sustained, senses, state).tick, self.holding.tick]
         if self._stop:
@@ -47,3 +48,7 @@ class Watch:
         stopping = [self._stop.until_it_holds()] if self._stop else []
         guarding = [self._lookout.watch_held_keys(self._executor)] if self._lookout else []
         return [*stopping, *guarding, self._live.refresh_forever(), self.readings.read_forever()]
+
+    def _note_picture(self, frame: Frame) -> None:
+        # The coarse look settles it for nearly every frame.
+        self._executor.blind = not any(frame.pixels[::step, ::step].any() for step in (32, 4))

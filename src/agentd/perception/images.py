@@ -15,6 +15,7 @@ MAX_PIXELS = 40_000_000
 """An 8K screen has 33 million."""
 MAX_BYTES = 256 * 2**20
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP")
+_UPRIGHT = ("JPEG", "MPO")  # cameras store these on their side, with a note to turn them
 # Both black and white lettering stay legible on it.
 _BEHIND_TRANSPARENCY = 128
 
@@ -23,7 +24,7 @@ def read_image(path: Path) -> Image:
     """The picture as 8-bit BGR, whatever its depth and channels."""
     # OpenCV's own file functions fail on Windows for paths outside the ANSI code page.
     data = _read_bytes(path)
-    flags = cv2.IMREAD_COLOR if _checked_format(path, data) == "JPEG" else cv2.IMREAD_UNCHANGED
+    flags = cv2.IMREAD_COLOR if _checked_format(path, data) in _UPRIGHT else cv2.IMREAD_UNCHANGED
     try:
         decoded = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:

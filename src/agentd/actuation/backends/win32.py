@@ -6,6 +6,7 @@ import struct
 from agentd.actuation.backends import Switch
 from agentd.actuation.keys import EXTENDED, MODIFIERS, SCAN_CODES
 from agentd.errors import GameLostError
+from agentd.perception.dpi import use_real_pixels
 from agentd.perception.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
 
 _INPUT_MOUSE, _INPUT_KEYBOARD = 0, 1
@@ -122,6 +123,7 @@ class Win32Backend:
             self._send(_mouse(_MOUSE_WHEEL, data=switch.code))
 
     def move_to(self, x: int, y: int) -> None:
+        use_real_pixels()
         left, top, width, height = map(self._user.GetSystemMetrics, _SM_VIRTUAL_SCREEN)
         flags = _MOUSE_MOVE | _MOUSE_ABSOLUTE | _MOUSE_VIRTUALDESK
         self._send(_mouse(flags, absolute(x, left, width), absolute(y, top, height)))

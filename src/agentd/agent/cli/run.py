@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from agentd.agent.narrator import say
+from agentd.agent.narrator import say, tell
 from agentd.agent.outcome import EXIT_CODES, Outcome
 from agentd.errors import UsageError
 
@@ -109,6 +109,6 @@ def run(
     if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
         say(f"agentd: {ending.reason}", sys.stderr)
     else:
-        say(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
-    say(f"Run folder: {folder}")
+        tell(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
+    tell(f"Run folder: {folder}")
     raise typer.Exit(EXIT_CODES[ending.outcome])

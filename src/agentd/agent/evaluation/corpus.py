@@ -3,12 +3,21 @@
 import hashlib
 import json
 import random
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from agentd.errors import UsageError
 from agentd.perception.geometry import Box
@@ -21,14 +30,21 @@ SEED = 1
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 
 
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+_Keyword = Annotated[Words, AfterValidator(_fold)]
+
+
 class Label(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     image: Words
     game: Words
-    scene: Words
+    scene: _Keyword
     target: Words
-    kind: Words
+    kind: _Keyword
     corners: tuple[int, int, int, int] | None = Field(alias="box")
 
     @property
@@ -60,9 +76,11 @@ def read_corpus(source: Path, frames: int | None = None) -> list[Picture]:
     """The pictures in a seeded order that mixes the games; `frames` keeps the first few."""
     path = source / LABELS if source.is_dir() else source
     lines: dict[Path, dict[Label, str]] = {}
+    games: dict[str, str] = {}  # results are grouped by game, under the first spelling of each
     for number, line in enumerate(read_text(path, MAX_LABELS_BYTES).split("\n"), 1):
         if line.strip():
             label = _parse(line, place := f"{path}, line {number}")
+            label = label.model_copy(update={"game": games.setdefault(_fold(label.game), label.game)})
             lines.setdefault(path.parent / label.image.replace("\\", "/"), {}).setdefault(label, place)
     if not lines:
         raise UsageError(f"{path} has no targets. Add some, or name no corpus to use drawn screens.")

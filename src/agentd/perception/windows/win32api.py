@@ -2,10 +2,12 @@
 
 import ctypes
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from ctypes import byref, sizeof
 from pathlib import PureWindowsPath
+from typing import Any
 
+from agentd.perception.dpi import use_real_pixels as use_real_pixels
 from agentd.perception.geometry import Box, Point
 from agentd.perception.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
 
@@ -21,7 +23,6 @@ _SW_SHOW, _SW_RESTORE = 5, 9
 _SWP_NOZORDER, _SWP_NOACTIVATE, _SWP_ASYNCWINDOWPOS = 0x4, 0x10, 0x4000
 _DWMWA_EXTENDED_FRAME_BOUNDS, _DWMWA_CLOAKED = 9, 14
 _DESKTOP_READOBJECTS = 0x1
-_PER_MONITOR_AWARE, _PER_MONITOR_AWARE_V2 = 2, -4
 _PROCESS_QUERY_LIMITED_INFORMATION, _TOKEN_QUERY, _TOKEN_INTEGRITY_LEVEL = 0x1000, 0x8, 25
 _ERROR_ACCESS_DENIED = 5
 _LONGEST_TEXT, _LONGEST_PATH = 512, 32_767
@@ -78,22 +79,23 @@ _SECURITY = {
 }
 
 
-def use_real_pixels() -> None:
-    """Otherwise Windows scales every coordinate that we see on a monitor set to 125% or 150%."""
-    with suppress(AttributeError):  # before Windows 10 1703
-        user = load("user32", {"SetProcessDpiAwarenessContext": (BOOL, HANDLE)})
-        if user.SetProcessDpiAwarenessContext(_PER_MONITOR_AWARE_V2):
-            return
-    load("shcore", {"SetProcessDpiAwareness": (INT, INT)}).SetProcessDpiAwareness(_PER_MONITOR_AWARE)
-
-
 class Win32:
     def __init__(self) -> None:
-        self._ask = load("user32", _QUERIES, keep_gil=True)
-        self._user = load("user32", _REQUESTS)
+        self._queries = load("user32", _QUERIES, keep_gil=True)
+        self._requests = load("user32", _REQUESTS)
         self._dwm = load("dwmapi", {"DwmGetWindowAttribute": (INT, HANDLE, UINT, POINTER, UINT)})
         self._kernel = load("kernel32", _KERNEL)
         self._security = load("advapi32", _SECURITY)
+
+    @property
+    def _ask(self) -> Any:
+        use_real_pixels()
+        return self._queries
+
+    @property
+    def _user(self) -> Any:
+        use_real_pixels()
+        return self._requests
 
     def screen(self) -> Box:
         x, y, width, height = map(self._ask.GetSystemMetrics, _SM_VIRTUAL_SCREEN)

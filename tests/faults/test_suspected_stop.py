@@ -1,0 +1,116 @@
+"""While `stop_when` may hold, no step gets to clear it or to outrun it. The toll's red lamp stands for it."""
+
+import asyncio
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import pytest
+
+from agentd.actuation.backends import open_backend
+from agentd.actuation.executor import Executor
+from agentd.actuation.guard import Guard, RefusedError
+from agentd.agent import stopping
+from agentd.agent.config.game import GameConfig
+from agentd.agent.config.intents import parse_intent
+from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.sending import Sender
+from agentd.agent.senses import Senses
+from agentd.agent.state import RunState
+from agentd.agent.validator import Validator
+from agentd.agent.watch import Watch
+from tests.support.booth import LAMP, Booth
+
+PANEL = {"colour": "#1c2234", "region": LAMP.region, "tolerance": 5}
+
+
+@pytest.fixture(scope="module")
+def booth(screen, tmp_path_factory):
+    with Booth() as booth:
+        yield booth.start(tmp_path_factory.mktemp("toll"))
+
+
+def play(booth, script, stop_when, interrupts=()):
+    """The script begins once the tick has seen the lamp, and starts the confirming itself."""
+    config = GameConfig(
+        window={"title": "Lantern Isle"},
+        sensors={"lamp": LAMP, "bar": PANEL},
+        interrupts=interrupts,
+        tasks={"test": {"goal": "pass", "stop_when": stop_when}},
+    )
+
+    async def main(stack):
+        state = RunState()
+        senses = Senses(booth.game, booth.perceiver, state, keep_in_front=True)
+        stack.callback(senses.thread.shutdown)
+        judge = Judge(config.sensors, WrittenFiles([], {}), booth.perceiver.read_line)
+        executor = stack.enter_context(
+            closing(Executor(open_backend(), Guard(booth.game.window, [], []), 60))
+        )
+        plan = SimpleNamespace(config=config, task=config.tasks["test"], dry_run=False)
+        watch, sender = (
+            Watch(plan, senses, judge, executor, state, None),
+            Sender(config, executor, senses, state),
+        )
+
+        async def until_lamp(lit):
+            while (judge.gauges.read("lamp", await senses.next_frame()) > 0.5) != lit:
+                pass
+
+        await booth.tell("free")
+        ticking = asyncio.create_task(senses.tick_forever())
+        await until_lamp(False)
+        seen = await senses.look()
+        await booth.tell("priced")
+        await until_lamp(True)
+        parts = SimpleNamespace(
+            senses=senses,
+            escape=lambda: asyncio.create_task(sender.send(parse_intent("press escape"), [], seen)),
+            succeed=lambda: asyncio.create_task(Validator(senses, judge, state).see_it_through()),
+            confirm=lambda: [asyncio.create_task(job) for job in watch.jobs()],
+        )
+        await asyncio.wait_for(script(parts), 60)
+        assert not ticking.done()
+
+    earlier = len(booth.run.received("key_down"))
+    with ExitStack() as stack:
+        asyncio.run(main(stack))
+    return booth.run.received("key_down")[earlier:]
+
+
+@pytest.fixture(autouse=True)
+def _the_gate_never_tires(monkeypatch):
+    monkeypatch.setattr(stopping, "_ELSEWHERE_S", 600)
+
+
+def test_a_key_and_a_success_wait_until_the_stop_is_confirmed(booth):
+    async def script(parts):
+        waiting = parts.escape(), parts.succeed()
+        stop = parts.confirm()[0]
+        done, _ = await asyncio.wait([stop, *waiting], return_when=asyncio.FIRST_COMPLETED)
+        assert done == {stop}
+        assert "stop_when" in stop.result().reason
+
+    assert play(booth, script, {"sensor": "lamp", "above": 0.5}) == []
+
+
+def test_after_a_false_alarm_the_step_aims_again(booth):
+    async def script(parts):
+        stale = parts.escape()
+        await booth.tell("free")
+        with pytest.raises(RefusedError, match="stop_when") as refusal:
+            await stale
+        assert not refusal.value.lasting
+        await parts.escape()
+
+    assert len(play(booth, script, {"sensor": "lamp", "above": 0.5})) == 1
+
+
+def test_a_pop_up_that_hides_the_bar_may_be_closed(booth):
+    async def script(parts):
+        jobs = parts.confirm()
+        await parts.senses.pass_gates()
+        await parts.escape()
+        assert not jobs[0].done()
+
+    popups = [{"when": {"text": "gems"}, "steps": "press escape"}]
+    assert len(play(booth, script, {"sensor": "bar", "below": 0.5}, popups)) == 1

@@ -1,0 +1,32 @@
+"""The toll booth's window, for tests that run agentd's senses and executor in their own process."""
+
+import asyncio
+import itertools
+from contextlib import ExitStack, closing
+
+from agentd.agent.config.conditions import Sensor
+from agentd.agent.config.game import Window
+from agentd.agent.game import Game
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.windows import open_desktop
+from tests.support.runs import GAME, Run, wait_until
+
+TOLL = GAME.with_name("toll.py")
+LAMP = Sensor(colour="#ff0000", region=(0, 0, 0.04, 0.08))
+
+
+class Booth(ExitStack):
+    def start(self, folder):
+        self.run = self.enter_context(Run(folder, "", program=TOLL)).start_game()
+        self.desktop = self.enter_context(closing(open_desktop()))
+        self.game = Game(self.desktop, Window(title="Lantern Isle"), None)
+        wait_until(self.game.is_open)
+        self.game.open(folder / "game.log")
+        self.callback(self.game.close, end_game=False)
+        self.perceiver, self.orders = Perceiver(), itertools.count()
+        return self
+
+    async def tell(self, mode, passed=0):
+        text = f"{mode} {passed} {next(self.orders)}"
+        (self.run.folder / "mode").write_text(text, encoding="utf-8")
+        await asyncio.to_thread(wait_until, lambda: text in [e["text"] for e in self.run.received("told")])
