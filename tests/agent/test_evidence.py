@@ -54,12 +54,12 @@ def changes(draw, start=0.0, marks=lambda _after: ()):
     for number in range(CLICK + 3 * RATE):
         pixels = draw(start + number / RATE, number > CLICK)
         frame = Frame(pixels, Box.of(pixels), Point(0, 0), 1 + number / RATE)
-        tiles = activity.add(seen[-1].frame if seen else None, frame)
+        stir = activity.add(seen[-1].frame if seen else None, frame)
         seen.append(Observation(frame, tuple(marks(number > CLICK)), Scene.MENU))
         if number == 0:
             envelope = Envelope(pixels)
         elif number <= CLICK:
-            envelope.add(pixels, tiles)
+            envelope.add(pixels, stir)
         if number == CLICK:
             baseline = Baseline(seen[0], seen[-1], envelope, TARGET, activity)
         if number > CLICK + 4 and number % 3 == 0:

@@ -10,7 +10,8 @@ from agentd.errors import UsageError
 from agentd.grounding.direct import DirectPath
 from agentd.grounding.localizer import Localizer
 from agentd.inference.model import Question
-from agentd.inference.presets import Files
+from agentd.inference.pictures import picture_size
+from agentd.inference.presets import Files, load_preset
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 from tests.grounding.models import MAGENTA, Abstainer, Spotter
@@ -71,6 +72,21 @@ def test_the_grid_gives_the_cell_that_shows_the_spot(embedder, size, side):
         seen, spot = spotted(size, place, side=64)
         found = localizer.locate(TARGET, seen, path="grid")
         assert np.abs(np.subtract(found.point, spot.centre)).max() <= 0.56 * cell
+
+
+def test_the_grid_keeps_the_shape_of_the_frame_for_a_model_that_does(embedder):
+    model = Abstainer(image_tokens=load_preset("qwen3-vl-4b").image_tokens)
+    Localizer(model, embedder).locate(TARGET, spotted()[0], path="grid")
+    height, width = model.questions[0].image.shape[:2]
+    assert (width, height) == picture_size(1280, 720, model.preset)
+    assert width / height == pytest.approx(16 / 9, rel=0.05)
+
+
+def test_no_model_picks_a_region_for_a_label_that_is_missing(embedder):
+    model = Spotter(preference={"marks": 0.8, "refine": 0.6, "direct": 0.5})
+    seen = replace(spotted()[0], marks=menu("Options").marks)
+    assert Localizer(model, embedder, read=spot_as("Quit")).locate("Save Game", seen).point is None
+    assert all(question.image is None for question in model.questions)
 
 
 @pytest.mark.parametrize("scout", ["grid", "direct"])

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -18,6 +17,7 @@ from agentd.agent.places import Places
 from agentd.agent.revealing.names import IconNames
 from agentd.agent.screens import likeness, same_screen, settled
 from agentd.agent.senses import Deadline, Senses
+from agentd.agent.thinking import StaleError, Thinker
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box, Point
@@ -53,11 +53,17 @@ class NotFoundError(Exception):
 
 class Aimer:
     def __init__(
-        self, senses: Senses, localizer: Localizer, executor: Executor, desktop: Desktop, places: Places
+        self,
+        senses: Senses,
+        localizer: Localizer,
+        executor: Executor,
+        desktop: Desktop,
+        places: Places,
+        thinker: Thinker,
     ) -> None:
         self._senses, self._executor, self._desktop = senses, executor, desktop
         self._localizer, self.places = localizer, places
-        self.thread = ThreadPoolExecutor(1, "grounding")
+        self.thinker, self.thread = thinker, thinker.thread
         self.names = IconNames()
         self.seconds = 0.0
         """Spent on grounding so far."""
@@ -76,7 +82,11 @@ class Aimer:
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
             elif asked is None or not _same_marks(asked, seen) or self.places.names(description):
-                found = await self.locate(description, seen, manner)
+                try:
+                    found = await self.locate(description, seen, manner, may_go_stale=True)
+                except StaleError:
+                    asked = grounding = None
+                    continue
                 # What this very search put into the cache is still a path's own work.
                 own = grounding is not None and not grounding.cached and grounding.point == found.point
                 asked, grounding = seen, replace(found, cached=False) if own else found
@@ -95,23 +105,30 @@ class Aimer:
                     description, grounding.reason if grounding else "the game is still loading", seen
                 )
 
-    async def locate(self, description: str, seen: Observation, manner: Manner) -> Grounding:
+    async def locate(
+        self, description: str, seen: Observation, manner: Manner, may_go_stale: bool = False
+    ) -> Grounding:
         if self.places.names(description):
             found = await self._senses.run(partial(self.places.locate, description, seen))
             return (
                 Grounding(path=found.path, reason="the target has already failed") if manner.avoid else found
             )
         locate = partial(self._localizer.locate, force_compute=manner.high_risk, again=manner.again)
-        return await self._off_the_loop(lambda: locate(description, self.names.apply(seen), manner.avoid))
+        return await self._off_the_loop(
+            lambda: locate(description, self.names.apply(seen), manner.avoid), seen if may_go_stale else None
+        )
 
     async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
         """What to click, by an independent look at a fresh frame. Raises NotFoundError on a disagreement."""
         fresh = await self._senses.look()
         if self.places.names(description):
             return await self.locate(description, fresh, Manner())
-        check = await self._off_the_loop(
-            lambda: self._localizer.check(description, proposed, self.names.apply(fresh))
-        )
+        try:
+            check = await self._off_the_loop(
+                lambda: self._localizer.check(description, proposed, self.names.apply(fresh)), fresh
+            )
+        except StaleError:
+            return await self.second_opinion(description, proposed)
         if check.grounding is None:
             raise NotFoundError(description, f"the independent check disagrees: {check.reason}", fresh)
         return check.grounding
@@ -145,10 +162,10 @@ class Aimer:
             return False
         return True
 
-    async def _off_the_loop(self, work: Callable[[], T]) -> T:
+    async def _off_the_loop(self, work: Callable[[], T], about: Observation | None = None) -> T:
         began = time.perf_counter()
         try:
-            return await asyncio.get_running_loop().run_in_executor(self.thread, work)
+            return await (self.thinker.about(about, work) if about else self.thinker.run(work))
         finally:
             self.seconds += time.perf_counter() - began
 

@@ -3,17 +3,20 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 from agentd.agent.config.conditions import Condition
 from agentd.agent.game import GameClosedError
 from agentd.agent.judge import Judge, Truth, joined, within
 from agentd.agent.motion import BOLD, difference
 from agentd.agent.senses import Senses
+from agentd.perception.geometry import Image
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.sensors import is_blank, template_place
+
+T = TypeVar("T")
 
 EXPIRY_S = 2.0
 """How long an answer lasts from when it was worked out, or three refreshes on a slower computer."""
@@ -31,6 +34,7 @@ class Live:
         self._answers: dict[Condition, Truth] = {}
         self._answered_at, self._expiry_s = 0.0, EXPIRY_S
         self._between: tuple[Frame | None, bool] = None, False
+        self._known: tuple[Image | None, dict[object, Any]] = None, {}
 
     def truth(self, condition: Condition, frame: Frame) -> Truth:
         """Never waits."""
@@ -41,8 +45,9 @@ class Live:
         if self._is_slow(condition):
             return self._answers.get(condition) if frame.time - self._answered_at < self._expiry_s else None
         if condition.image:
-            area = frame.window.part(condition.region or (0, 0, 1, 1))
-            return template_place(area.crop(frame.pixels), self._gauges.template(condition.image)) is not None
+            area = frame.window.part(condition.region or (0, 0, 1, 1)).crop(frame.pixels)
+            template = self._gauges.template(condition.image)
+            return self._once(condition, frame, lambda: template_place(area, template) is not None)
         assert condition.sensor
         return within(self.reading(condition.sensor, frame), condition)
 
@@ -50,7 +55,10 @@ class Live:
         known = not self._is_between_screens(frame) and all(
             self.truth(when, frame) for when in self._gauges.preconditions(name)
         )
-        return self._gauges.read(name, frame) if known else None
+        if not known:
+            return None
+        read = partial(self._gauges.read, name, frame)
+        return read() if self._gauges.sensors[name].motion else self._once(name, frame, read)
 
     def needs_reading(self, name: str) -> bool:
         whens = self._gauges.preconditions(name)
@@ -68,6 +76,14 @@ class Live:
                 await asyncio.sleep(min(max(_REFRESH_S, self._answered_at - began), EXPIRY_S / 4))
         while True:
             await asyncio.Event().wait()
+
+    def _once(self, key: object, frame: Frame, read: Callable[[], T]) -> T:
+        """Frames share their pixels for as long as the picture stays the same."""
+        if frame.pixels is not self._known[0]:
+            self._known = frame.pixels, {}
+        if key not in (known := self._known[1]):
+            known[key] = read()
+        return cast(T, known[key])
 
     def _answer(self, seen: Observation) -> dict[Condition, Truth]:
         return {leaf: self._judge.holds(leaf, seen) for leaf in self._slow}
@@ -102,12 +118,14 @@ class Live:
         if frame is not self._between[0]:
             seen = self._senses.observation
             loading = seen is not None and seen.scene is Scene.LOADING and bool(seen.labels)
-            between = is_blank(frame.window.crop(frame.pixels))
+            between = self._once(is_blank, frame, lambda: is_blank(frame.window.crop(frame.pixels)))
             self._between = frame, between or bool(seen and loading and alike(seen.frame, frame))
         return self._between[1]
 
 
 def alike(a: Frame, b: Frame) -> bool:
+    if a.pixels is b.pixels:
+        return True
     if a.pixels.shape != b.pixels.shape:
         return False
     first, second = (frame.pixels[::_SAMPLE_STEP, ::_SAMPLE_STEP].copy() for frame in (a, b))

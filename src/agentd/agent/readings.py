@@ -52,9 +52,11 @@ class Readings:
         """This makes nobody read the screen: a `when` in words goes by the last observation."""
         slow = [name for name in self.values if self._live.needs_reading(name)]
         due = 0.0
+        if not self.values:
+            await asyncio.Event().wait()
         while True:
             await asyncio.sleep(_PIXELS_S)
-            if not (self.values and (frame := self._senses.frame)):
+            if not (frame := self._senses.frame):
                 continue
             fresh = {name: self._live.reading(name, frame) for name in self.values if name not in slow}
             self.areas = self._judge.gauges.outlines(frame)

@@ -25,6 +25,8 @@ _FEWEST_LOOKS = 3
 _LOOKS_APART_S = 0.05
 # Focus passes through nobody's hands while a dialog opens.
 _FOCUS_GRACE_S = 0.3
+STILL_S = 1.5
+"""A picture that has not changed for this long has shown all it will, a blinking caret included."""
 
 
 class InterruptionError(Exception):
@@ -56,6 +58,10 @@ class Senses:
         """Called with each frame and the seconds that its tick took. They must not block."""
         self.gates: list[Callable[[], Awaitable[None]]] = []
         """Each holds back an action, or a success, for as long as it sees a reason to."""
+        self.alert: Callable[[], bool] = lambda: False
+        """Whether anything needs every tick, however still the picture. Called on the capture thread."""
+        self._dozing = self._stood = False
+        self._changed_at = math.inf
         self._arrived = asyncio.Event()
         self._ticked = asyncio.Event()
         self._incoming: Frame | Exception | None = None
@@ -73,7 +79,7 @@ class Senses:
             self._incoming = item
             loop.call_soon_threadsafe(self._arrived.set)
 
-        source = FrameSource(self._game.window, deliver, deliver)
+        source = FrameSource(self._game.window, deliver, deliver, may_rest=self.may_rest)
         source.start()
         try:
             while True:
@@ -89,19 +95,38 @@ class Senses:
 
     async def next_frame(self) -> Frame:
         """A frame grabbed after this call. It waits out a pause, and raises once the game has closed."""
-        asked = time.perf_counter()
-        while not (self.frame and self.frame.time >= asked and self._visible and self._state.running):
+        return await self.frame_since(time.perf_counter())
+
+    async def frame_since(self, moment: float) -> Frame:
+        """Like `next_frame`, but the newest frame will do if it was grabbed at that time or later."""
+        while not (self.frame and self.frame.time >= moment and self._visible and self._state.running):
             if self.closed:
                 raise self.closed
             await self._ticked.wait()
         return self.frame
 
     async def look(self) -> Observation:
-        if self.observation:
-            await asyncio.sleep(self.observation.frame.time + _LOOKS_APART_S - time.perf_counter())
-        frame = await self.next_frame()
+        """Looks are spaced out, but the first change to a picture that had stood is read at once."""
+        frame, last = await self.next_frame(), self.observation
+        while last and frame.time < last.frame.time + _LOOKS_APART_S:
+            if self._stood and frame.pixels is not last.frame.pixels:
+                break
+            frame = await self.next_frame()
+        self._stood = last is not None and frame.pixels is last.frame.pixels
         self.observation = await self.run(partial(self._observe, frame))
         return self.observation
+
+    async def doze(self, seconds: float, seen: Frame | None = None) -> None:
+        """Sleeps, and lets the tick slow down. Given a frame, only while the picture is still that one."""
+        self._dozing = True
+        try:
+            async with asyncio.timeout(seconds):
+                while seen is None or (self._is_still and self._changed_at <= seen.time):
+                    await self._ticked.wait()
+        except TimeoutError:
+            pass
+        finally:
+            self._dozing = False
 
     async def heed(self, seen: Observation) -> None:
         """Raises InterruptionError. Call it wherever the work in hand could safely be taken up again."""
@@ -120,13 +145,23 @@ class Senses:
     def watch(self, start: Frame) -> Iterator[Envelope]:
         """Gathers every frame from now on, and the one given."""
         envelope = Envelope(start.pixels)
-        if self.frame:
+        if self.frame and self.frame.pixels is not start.pixels:
             envelope.add(self.frame.pixels)
         self._envelopes.append(envelope)
         try:
             yield envelope
         finally:
             self._envelopes.remove(envelope)
+
+    @property
+    def _is_still(self) -> bool:
+        return self._visible and time.perf_counter() - self._changed_at >= STILL_S
+
+    def may_rest(self) -> bool:
+        """Whether the tick may slow down. Called on the capture thread."""
+        if not self._is_still:
+            return False
+        return not self._state.running or (self._dozing and not self._envelopes and not self.alert())
 
     def _observe(self, frame: Frame) -> Observation:
         seen = self.complete(self.perceiver.observe(frame))
@@ -146,12 +181,12 @@ class Senses:
         self._check_focus()
         for work in self.on_frame:
             work(frame)
-        if (tiles := self.activity.add(previous, frame)) is not None:
-            self._blank_since = (
-                None if frame.pixels[::4, ::4].any() else self._blank_since or self._state.clock()
-            )
+        if stir := self.activity.add(previous, frame):
+            self._changed_at = frame.time
+            lit = frame.pixels[::32, ::32].any() or frame.pixels[::4, ::4].any()
+            self._blank_since = None if lit else self._blank_since or self._state.clock()
             for envelope in self._envelopes:
-                envelope.add(frame.pixels, tiles)
+                envelope.add(frame.pixels, stir)
         self._check_blank()
         for listener in self.on_tick:
             listener(frame, time.perf_counter() - began)

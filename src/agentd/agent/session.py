@@ -39,6 +39,7 @@ from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
 from agentd.agent.status import Status, StatusBoard
 from agentd.agent.stepper import Stepper
+from agentd.agent.thinking import Thinker
 from agentd.agent.validator import Validator
 from agentd.agent.verification import Verifier
 from agentd.agent.watch import Watch
@@ -162,7 +163,9 @@ class Session:
         places = Places(config.grids, self._judge, senses.perceiver)
         senses.complete = places.with_cells
         senses.on_view += [lookout.see] if lookout else []
-        aimer = Aimer(senses, localizer, executor, desktop, places)
+        reacts = bool(config.reflexes or plan.task.stop_when)
+        senses.alert = lambda: reacts or executor.holding
+        aimer = Aimer(senses, localizer, executor, desktop, places, Thinker(senses, self.roles.cancel))
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)

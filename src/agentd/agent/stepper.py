@@ -1,7 +1,7 @@
 """Carries out one intent: ground, guard, act, verify."""
 
 import asyncio
-import time
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 import structlog
@@ -13,33 +13,23 @@ from agentd.agent.config.intents import CLICKS, WAITS, Intent, Verb
 from agentd.agent.config.tasks import Step
 from agentd.agent.evidence import Baseline
 from agentd.agent.outcome import Cause, Finding, Verdict
+from agentd.agent.precautions import LONGEST_FADE_S, AimAgainError, Precautions
 from agentd.agent.pursuit import Pursuit
 from agentd.agent.revealing.controls import control_of
 from agentd.agent.sending import Sender
 from agentd.agent.senses import Deadline, InterruptionError, Senses
 from agentd.agent.state import RunState
-from agentd.agent.steadiness import (
-    has_moved,
-    is_fading,
-    is_touched,
-    looks_the_same,
-    may_hold_news,
-    reads_the_same,
-)
 from agentd.agent.verification import Claim, Verifier
 from agentd.grounding.result import Grounding
 from agentd.inference.model import ModelCallError
-from agentd.perception.geometry import Box, Point
+from agentd.perception.geometry import Point
 from agentd.perception.grids import cells_of
-from agentd.perception.observation import Frame, Observation, Scene
+from agentd.perception.observation import Observation, Scene
 
 log = structlog.get_logger()
 
-_WATCH_S = 0.2
-"""How long the picture's own motion is watched before a key goes out."""
 _FEWEST_AIMS = 4
-_LONGEST_FADE_S = 4.0
-_RETRY_S = 0.1
+_RETRY_S, _LONGEST_DOZE_S = 0.1, 1.0
 # These may rightly change nothing: a list at its end, a character against a wall.
 _OPTIONAL = frozenset({Verb.HOVER, Verb.HOLD, Verb.LOOK, Verb.SCROLL})
 
@@ -71,16 +61,13 @@ class Attempt:
     """An interrupt became due, before the input or during its verification."""
 
 
-class _AimAgainError(Exception):
-    """Nothing was pressed, because the screen or the desktop changed on the way."""
-
-
 class Stepper:
     def __init__(
         self, senses: Senses, aimer: Aimer, guard: Guard, sender: Sender, verifier: Verifier, state: RunState
     ) -> None:
         self._senses, self._aimer, self.guard, self._sender = senses, aimer, guard, sender
         self._state, self.verifier = state, verifier
+        self._precautions = Precautions(senses, aimer)
         self._pointer_is_free = False
         """No step wants the pointer where it is."""
 
@@ -121,13 +108,13 @@ class Stepper:
             aims += 1
             try:
                 return await self._act(order, attempt, deadline)
-            except (RefusedError, _AimAgainError) as error:
+            except (RefusedError, AimAgainError) as error:
                 if isinstance(error, RefusedError) and (error.lasting or error.partial):
                     if not error.partial and self._senses.observation:
                         await self._senses.heed(self._senses.observation)  # an interrupt may clear the way
                     raise
                 log.debug("aim_again", reason=str(error))
-                if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > _LONGEST_FADE_S + 1:
+                if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > LONGEST_FADE_S + 1:
                     cause = Cause.INPUT if isinstance(error, RefusedError) else Cause.GAME
                     return Finding(Verdict.INCONCLUSIVE, f"nothing was sent: {error}", cause)
                 await asyncio.sleep(_RETRY_S)
@@ -141,18 +128,18 @@ class Stepper:
         with self._senses.watch(before.frame) as envelope:
             pursuit = await self._approach(intent, grounding, before) if grounding else None
             still = None if pursuit else pressed
-            hovered = await self._look_again(still, before, earlier) if still else before
-            frame = await self._watch_a_moment(before, target, deadline, bool(pursuit))
+            hovered = await self._precautions.look_again(still, before, earlier) if still else before
+            frame = await self._precautions.watch_a_moment(before, target, deadline, bool(pursuit))
             baseline = Baseline(before, hovered, envelope, None if pursuit else target, self._senses.activity)
             optional = intent.verb in _OPTIONAL
             claim = await self.verifier.claim(
                 baseline, grounding, order.step.expect, _telling(order), optional, order.repeated
             )
-            await self._beware_of_interrupts(hovered)
-            hovered = await self._last_look(still, hovered) if still else hovered
+            hovered = await self._precautions.last_look(still, hovered)
             if pursuit:  # the guard must not judge by labels from before the chase
                 hovered = await self._senses.look()
-        with self._senses.watch(frame) as since:
+        # Only a key without an `expect` is judged by effects that do not last.
+        with nullcontext() if grounding or order.step.expect else self._senses.watch(frame) as since:
             action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
             log.info("acted", action=repr(action))
             attempt.claim = claim
@@ -160,7 +147,7 @@ class Stepper:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
             if order.step.expect and order.step.expect.reads_labels:
                 await self.clear_view()
-            return await self.verifier.verify(claim, order.step.timeout_s, None if grounding else since)
+            return await self.verifier.verify(claim, order.step.timeout_s, since)
 
     async def _find(
         self, order: Order, attempt: Attempt, deadline: Deadline
@@ -218,44 +205,6 @@ class Stepper:
         pursuit = Pursuit(self._senses, grounding, before.frame)
         return pursuit if await pursuit.keeps_moving() else None
 
-    async def _look_again(
-        self, grounding: Grounding, before: Observation, earlier: Grounding | None
-    ) -> Observation:
-        hovered = await self._senses.look()
-        await self._senses.heed(hovered)
-        if has_moved(grounding, before, hovered):
-            raise _AimAgainError("the target keeps moving")
-        if not _found_twice(grounding, earlier) and not looks_the_same(grounding, before, hovered):
-            await self._aimer.park(hovered)
-            raise _AimAgainError("the target changed under the pointer")
-        return hovered
-
-    async def _watch_a_moment(
-        self, before: Observation, target: Box | None, deadline: Deadline, moving: bool
-    ) -> Frame:
-        await asyncio.sleep(before.frame.time + _WATCH_S - time.perf_counter())
-        frame = await self._senses.next_frame()
-        # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
-        if not moving and deadline.elapsed < _LONGEST_FADE_S and is_fading(before, frame, target):
-            raise _AimAgainError("the screen is fading")
-        return frame
-
-    async def _beware_of_interrupts(self, seen: Observation) -> None:
-        """A pop-up that has opened since the screen was read would swallow the input."""
-        if self._senses.alarm and may_hold_news(seen.frame, await self._senses.next_frame()):
-            await self._senses.heed(await self._senses.look())
-
-    async def _last_look(self, grounding: Grounding, hovered: Observation) -> Observation:
-        """Reading the screen took a while, or a pause came between. The guard judges what this returns."""
-        assert grounding.box
-        if not is_touched(grounding.box, hovered.frame, await self._senses.next_frame()):
-            return hovered
-        now = await self._senses.look()
-        await self._senses.heed(now)
-        if has_moved(grounding, hovered, now) or not reads_the_same(grounding, hovered, now):
-            raise _AimAgainError("the target changed at the last moment")
-        return now
-
     async def _wait(self, order: Order, attempt: Attempt) -> Finding:
         intent, deadline = attempt.intent, Deadline(self._state, order.find_s)
         attempt.before = self._senses.observation
@@ -267,7 +216,7 @@ class Stepper:
                     return Finding(Verdict.REFUTED, f"'{intent.targets[0]}' did not appear", Cause.GAME)
                 await self.verifier.rest(seen, deadline)
         while (rest := intent.seconds - deadline.elapsed) > 0:
-            await asyncio.sleep(min(rest, _RETRY_S))
+            await self._senses.doze(min(rest, _LONGEST_DOZE_S))
         if order.step.expect:
             return await self.verifier.await_condition(order.step.expect, order.step.timeout_s)
         return Finding(Verdict.CONFIRMED, "it is there" if intent.targets else "the time has passed")
@@ -278,11 +227,6 @@ def _telling(order: Order) -> Condition | None:
     intent = order.step.intent
     typed = intent and intent.verb is Verb.TYPE and intent.text.strip()
     return order.goal or (Condition(text=typed) if typed else None)
-
-
-def _found_twice(grounding: Grounding, earlier: Grounding | None) -> bool:
-    """Then it is the hover, or its own animation, that changes the target's look."""
-    return bool(earlier and earlier.point and grounding.box and grounding.box.contains(earlier.point))
 
 
 def _not_found(error: NotFoundError) -> Finding:

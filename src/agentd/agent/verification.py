@@ -25,6 +25,8 @@ _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
 _LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 10.0, 0.1
 _WORDLESS_REST = 4
+_DOZE_S = 0.5
+"""On a still picture. A file may be written meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,7 @@ class Verifier:
 
     async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
         """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
+        await self._senses.doze(min(_DOZE_S, deadline.left), seen.frame)
         wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())
         if not wordless and deadline.elapsed < _LONG_WAIT_S:
             return

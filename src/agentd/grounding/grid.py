@@ -11,6 +11,7 @@ from agentd.grounding.path import at_point, is_avoided, on_game, track_record
 from agentd.grounding.questions import MAX_DESCRIPTION_CHARACTERS
 from agentd.grounding.result import Grounding
 from agentd.inference.model import Model, Question
+from agentd.inference.pictures import picture_size
 from agentd.perception.geometry import Box, Image, Point, Region
 from agentd.perception.observation import Observation
 
@@ -30,24 +31,27 @@ class GridPath:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._side = model.preset.image_size
         self._confidence = track_record(model.preset, self.name)
 
     def locate(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:
         frame, whole = observation.frame, Box.of(observation.frame.pixels)
-        cells = _cells(whole, self._side)
+        size = self._size(whole)
+        cells = _cells(whole, max(size))
         centres = {name: whole.part(cell).centre for name, cell in cells.items()}
         offered = [name for name, at in centres.items() if on_game(at, frame) and not is_avoided(at, avoid)]
         grammar = "root ::= " + " | ".join(f'"{name}"' for name in (*offered, NONE)) + "\n"
-        image = _draw(frame.pixels, cells, self._side)
+        image = _draw(frame.pixels, cells, size)
         answer = self._model.ask(Question(_prompt(description), grammar, image, max_tokens=MAX_TOKENS))
         if answer.text not in offered:
             return Grounding(path=self.name, reason="the model named no cell")
         return at_point(centres[answer.text], observation, avoid, self.name, self._confidence)
 
     def cell_at(self, point: Point, frame: Box) -> Box:
-        cells = (frame.part(cell) for cell in _cells(frame, self._side).values())
+        cells = (frame.part(cell) for cell in _cells(frame, max(self._size(frame))).values())
         return next(cell for cell in cells if cell.contains(point))
+
+    def _size(self, frame: Box) -> tuple[int, int]:
+        return picture_size(frame.width, frame.height, self._model.preset)
 
 
 def _cells(frame: Box, side: int) -> dict[str, Region]:
@@ -61,9 +65,9 @@ def _cells(frame: Box, side: int) -> dict[str, Region]:
     }
 
 
-def _draw(pixels: Image, cells: Mapping[str, Region], side: int) -> Image:
+def _draw(pixels: Image, cells: Mapping[str, Region], size: tuple[int, int]) -> Image:
     """At the model's own size, so that no later stretching distorts the names."""
-    picture = np.asarray(cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+    picture = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
     for name, cell in cells.items():
         x0, y0, x1, y1 = Box.of(picture).part(cell)
         (width, height), _ = cv2.getTextSize(name, _FONT, _FONT_SCALE, 1)

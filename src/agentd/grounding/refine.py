@@ -39,9 +39,10 @@ class RefinePath:
     def locate(
         self, description: str, observation: Observation, avoid: Sequence[Box], may_guess: bool = True
     ) -> Grounding:
-        """Unless it `may_guess`, the target has to be among the crop's marks."""
+        """Unless it `may_guess`, no model picks the region, and the target must be among the crop's marks."""
         leads = self._leads(description, observation, avoid)
-        leads = leads or self._scouted(description, observation, avoid)
+        if not leads and may_guess:
+            leads = self._scouted(description, observation, avoid)
         return self._follow(leads, description, observation, avoid, may_guess)
 
     def reread(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:

@@ -4,12 +4,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import mss
 import numpy as np
 import structlog
 from mss.exception import ScreenShotError
+from mss.screenshot import ScreenShot
 
 from agentd.errors import GameLostError
 from agentd.perception.geometry import Box, Image, Point
@@ -18,20 +21,33 @@ from agentd.perception.windows import GameWindow, Layout
 
 RATE = 30
 """Frames a second."""
+RESTING_SLOTS = 3
+"""At rest, one frame in so many is grabbed."""
 _TRIES = 3
 _GIVE_UP_SECONDS = 3.0  # grabs fail for a moment while a game changes the resolution
 _STOP_SECONDS = 2.0
 _LONGEST_SLEEP = 0.05
 
 
+class _Taken(NamedTuple):
+    layout: Layout
+    shown: Box
+    raw: bytearray
+    frame: Frame
+
+
 class Camera:
-    """Grab and close on one thread: Windows ties the device context to the thread that first grabs."""
+    """Grab and close on one thread: Windows ties the device context to the thread that first grabs.
+
+    While nothing changes, frames share one array of pixels, so `is` compares them at no cost.
+    """
 
     def __init__(self, window: GameWindow) -> None:
         self._window = window
         self._grabber: mss.MSS | None = None
         self._screen: Box | None = None
         self._failing_since: float | None = None
+        self._last: _Taken | None = None
 
     def grab(self) -> Frame | None:
         """None while the window is hidden or gone."""
@@ -39,11 +55,14 @@ class Camera:
         for _ in range(_TRIES):
             if layout is None or layout.hidden:
                 return None
-            frame = self._take(layout)
+            known, frame = self._last, self._take(layout)
+            if known and frame and frame.pixels is known.frame.pixels:
+                break
             # If a window moved during the grab, the pixels may not be whose we think they are.
             before, layout = layout, self._window.layout()
             if layout == before:
                 break
+            self._last = None
         return frame
 
     def close(self) -> None:
@@ -58,25 +77,29 @@ class Camera:
         if not shown.area:
             return None
         try:
-            pixels = self._pixels(shown, screen)
+            shot = self._shoot(shown, screen)
         except ScreenShotError as error:
             self._note_failure(error, now)
             return None
         self._failing_since = None
+        if (last := self._last) and (last.layout, last.shown, last.raw) == (layout, shown, shot.raw):
+            return replace(last.frame, time=now)
+        pixels = np.asarray(cv2.cvtColor(np.asarray(shot), cv2.COLOR_BGRA2BGR), np.uint8)
         dx, dy = -extent.x0, -extent.y0
         popups = tuple(box.shift(dx, dy) for box in layout.popups)
         origin = Point(extent.x0, extent.y0)
         covered = tuple(layer.box.shift(dx, dy) for layer in layout.above if not layer.ours)
-        return Frame(
+        frame = Frame(
             _only_game(pixels, shown, layout), layout.client.shift(dx, dy), origin, now, popups, covered
         )
+        self._last = _Taken(layout, shown, shot.raw, frame)
+        return frame
 
-    def _pixels(self, box: Box, screen: Box) -> Image:
+    def _shoot(self, box: Box, screen: Box) -> ScreenShot:
         if self._grabber is None or screen != self._screen:  # mss sizes its buffer once
             self.close()
             self._grabber, self._screen = mss.MSS(), screen
-        shot = self._grabber.grab((box.x0, box.y0, box.x1, box.y1))
-        return np.asarray(cv2.cvtColor(np.asarray(shot), cv2.COLOR_BGRA2BGR), np.uint8)
+        return self._grabber.grab((box.x0, box.y0, box.x1, box.y1))
 
     def _note_failure(self, error: ScreenShotError, now: float) -> None:
         self.close()
@@ -105,7 +128,7 @@ def _only_game(pixels: Image, shown: Box, layout: Layout) -> Image:
 
 
 class FrameSource:
-    """The capture thread, which also runs both callbacks. It ends after an error."""
+    """The capture thread, which also runs the callbacks. It ends after an error."""
 
     def __init__(
         self,
@@ -113,7 +136,10 @@ class FrameSource:
         on_frame: Callable[[Frame | None], None],
         on_error: Callable[[Exception], None],
         rate: float = RATE,
+        may_rest: Callable[[], bool] = lambda: False,
     ) -> None:
+        """`may_rest` is asked before each frame, so the full rate is back within one period."""
+        self._may_rest = may_rest
         self._window = window
         self._on_frame = on_frame
         self._on_error = on_error
@@ -135,7 +161,8 @@ class FrameSource:
         camera, slot = Camera(self._window), self._slot()
         try:
             while not self._stopping.is_set():
-                self._on_frame(camera.grab())
+                if slot % RESTING_SLOTS == 0 or not self._may_rest():
+                    self._on_frame(camera.grab())
                 missed = max(0, self._slot() - slot)
                 self.dropped += missed
                 slot += missed + 1

@@ -1,6 +1,8 @@
 """Answers questions with llama.cpp."""
 
 import contextlib
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import llama_cpp
@@ -33,9 +35,13 @@ class Engine:
             raise self._log.load_failure(weights.model, "a GGUF model")
         self._vocabulary = Vocabulary(model)
         self._context = Context(model, preset.context, self._vocabulary.size, self._log, calls)
-        self._vision: Vision | None = None
+        self._vision: Callable[[], Vision] | None = None
         if weights.projector:
-            self._vision = Vision(weights.projector, model, self._vocabulary, preset, self._log, calls)
+            parts = weights.projector, model, self._vocabulary, preset, self._log, calls
+            self._vision = functools.cache(lambda: Vision(*parts))
+            # One that we made is known to load, and most runs with it send no picture.
+            if preset.marked_image or not preset.files.convert:
+                self._vision()
         chat = preset.chat or self._chat_from_template(model)
         self._prefix = self._vocabulary.framing(chat.prefix, first=True)
         self._suffix = self._vocabulary.framing(chat.suffix)
@@ -68,7 +74,7 @@ class Engine:
             return [*self._prefix, *self._vocabulary.data(self._lead + question.prompt), *self._suffix]
         if not self._vision:
             raise ModelError(f"The model '{self._preset.name}' cannot see. Give its preset a `projector`.")
-        image = self._vision.read(question.image)
+        image = self._vision().read(question.image)
         return [*self._prefix, *image, *self._vocabulary.data(question.prompt), *self._suffix]
 
     def _write(

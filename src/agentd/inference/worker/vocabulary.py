@@ -1,10 +1,12 @@
 """Text to tokens and back, keeping data apart from control."""
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any
 
 import llama_cpp
 import numpy as np
+from numpy.typing import NDArray
 
 PIECE_BYTES = 512
 SPARE_TOKENS = 8
@@ -21,6 +23,9 @@ class Vocabulary:
         control = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
         self.ends = np.array([llama_cpp.llama_vocab_is_eog(self.handle, token) for token in tokens])
         self.writable = ((self._kinds & control) == 0) & ~self.ends
+        self._by_piece: dict[bytes, list[int]] = {}
+        for token in np.flatnonzero(self.writable).tolist():
+            self._by_piece.setdefault(self.piece(token), []).append(token)
 
     def framing(self, text: str, *, first: bool = False) -> list[int]:
         """Tokens of text that we wrote, in which control tokens count."""
@@ -38,6 +43,12 @@ class Vocabulary:
         buffer = ctypes.create_string_buffer(PIECE_BYTES)
         length = llama_cpp.llama_token_to_piece(self.handle, token, buffer, PIECE_BYTES, 0, True)
         return buffer.raw[:length]
+
+    def beginning(self, texts: Iterable[bytes]) -> NDArray[np.intp]:
+        """The tokens that one of these texts starts with, and those that end an answer."""
+        starts = {text[: length + 1] for text in texts for length in range(min(len(text), PIECE_BYTES))}
+        tokens = [token for start in starts for token in self._by_piece.get(start, ())]
+        return np.union1d(np.array(tokens, np.intp), np.flatnonzero(self.ends))
 
     def _defuse(self, token: int) -> list[int]:
         """llama.cpp matches added tokens such as <think> even with special tokens off."""

@@ -27,6 +27,7 @@ class X11Desktop:
     def __init__(self) -> None:
         self._connection = XConnection()
         self._stacks: dict[int, Stack | None] = {}
+        self._tops: dict[int, XWindow] = {}
         self._expires = 0.0
         with self._connection.use() as display:
             self._root = display.screen().root
@@ -52,7 +53,7 @@ class X11Desktop:
 
     def screen(self) -> Box:
         with self._connection.use() as display:
-            self._catch_up(display)
+            self._catch_up(display, synced=True)  # a new size is announced, and need not be asked for
             return self._screen
 
     def layout(self, game: WindowInfo) -> Layout | None:
@@ -65,7 +66,10 @@ class X11Desktop:
             focus = display.get_input_focus().focus
             if focus in (X.PointerRoot, self._root):  # no window manager: keys follow the pointer
                 focus = self._root.query_pointer().child
-            return bool(focus) and self._in_family(display, game, props.top_level(focus))
+            self._catch_up(display, synced=True)
+            if focus and focus.id not in self._tops:
+                self._tops[focus.id] = props.top_level(focus)
+            return bool(focus) and self._in_family(display, game, self._tops[focus.id])
         return False
 
     def takes_click(self, game: WindowInfo, point: Point) -> bool:
@@ -108,19 +112,24 @@ class X11Desktop:
     def close(self) -> None:
         self._connection.close()
 
-    def _catch_up(self, display: Any) -> None:
-        """Forgets what we know if any window has moved, appeared or gone. Otherwise costs one round trip."""
-        display.sync()
+    def _catch_up(self, display: Any, synced: bool = False) -> None:
+        """Forgets what we know if any window has moved, appeared or gone.
+
+        That takes a round trip, unless a reply has just brought the server's news along.
+        """
+        if not synced:
+            display.sync()
         changes = display.pending_events()
         for _ in range(changes):
             display.next_event()
         if changes or time.perf_counter() > self._expires:
             self._stacks.clear()
+            self._tops.clear()
             self._screen = props.box(self._root)
             self._expires = time.perf_counter() + _KEEP_SECONDS
 
-    def _stack(self, display: Any, game: WindowInfo) -> Stack | None:
-        self._catch_up(display)
+    def _stack(self, display: Any, game: WindowInfo, synced: bool = False) -> Stack | None:
+        self._catch_up(display, synced)
         if game.handle not in self._stacks:
             self._stacks[game.handle] = self._read_stack(display, game)
         return self._stacks[game.handle]
@@ -133,7 +142,7 @@ class X11Desktop:
         return None
 
     def _in_family(self, display: Any, game: WindowInfo, top: XWindow) -> bool:
-        stack = self._stack(display, game)
+        stack = self._stack(display, game, synced=True)
         return stack is not None and top.id in stack.family
 
     def _is_managed(self, display: Any) -> bool:

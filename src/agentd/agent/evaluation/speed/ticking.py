@@ -16,7 +16,7 @@ from agentd.agent.evaluation.speed.usage import cpu_seconds
 from agentd.perception.capture import RATE
 
 _TICKS, _PLAY_S, _SETTLE_S, _WAIT_S = 150, 15.0, 4.0, 10.0
-_REFLEX = """
+REFLEX = """
 [sensors]
 danger = { colour = "#ff00ff", region = [0.8, 0.2, 0.9, 0.35] }
 
@@ -50,7 +50,7 @@ def _probe(place: Arena, settings: Settings) -> closing[Contender]:
 
 
 def _unchanged(settings: Settings, findings: Findings) -> None:
-    with arena(settings, "still", _REFLEX) as place, _probe(place, settings) as probe:
+    with arena(settings, "still", REFLEX) as place, _probe(place, settings) as probe:
         ours, bare = probe.call("race_a_grab", _TICKS)
     findings.timings += [ours, bare]
     words = f"An {ours.job}, against a bare mss grab"
@@ -58,19 +58,12 @@ def _unchanged(settings: Settings, findings: Findings) -> None:
 
 
 def _playing(settings: Settings, findings: Findings) -> None:
-    with arena(settings, "flashes", _REFLEX) as place, _probe(place, settings) as probe:
+    with arena(settings, "flashes", REFLEX) as place, _probe(place, settings) as probe:
         idle, busy = probe.call("play", _PLAY_S)
         log = place.game_log()
-    lateness = _lateness(busy)
-    punctual = 100 * sum(late < 1 / RATE for late in lateness.values()) / len(_slots(busy))
-    findings.timings.append(Timing("from a tick's due time to its end", "model busy", [*lateness.values()]))
-    findings.figures += [
-        Figure(
-            "busy_tick_hz", "Ticks while the model is busy", len(lateness) / _length(busy), "Hz", 0.99 * RATE
-        ),
-        Figure("busy_ticks_on_time", "Of those due, done less than a period late", punctual, "%", 99),
-        Figure("busy_model_cpu", "What the model used meanwhile", 100 * busy.model_cores, "% of a core"),
-    ]
+    timing, figures = punctuality(busy)
+    findings.timings.append(timing)
+    findings.figures += figures
     for key, who, stretch in (("reflex", "model idle", idle), ("busy_reflex", "model busy", busy)):
         # An unanswered danger counts with all the time that it was shown.
         delays = [
@@ -83,20 +76,19 @@ def _playing(settings: Settings, findings: Findings) -> None:
         findings.figures.append(Figure(f"{key}_p95_ticks", words, float(ticks), "ticks", at_most=2))
 
 
-def _slots(stretch: Stretch) -> range:
-    """Ticks are due at whole periods of the clock."""
-    return range(int(stretch.began * RATE) + 1, int(stretch.ended * RATE))
-
-
-def _length(stretch: Stretch) -> float:
-    return len(_slots(stretch)) / RATE
-
-
-def _lateness(stretch: Stretch) -> dict[int, float]:
-    """By the period that its frame was grabbed in. A dropped tick is missing."""
-    slots = _slots(stretch)
-    ends = {int(grabbed * RATE): ended for grabbed, ended in reversed(stretch.ticks)}
-    return {slot: ended - slot / RATE for slot, ended in ends.items() if slot in slots}
+def punctuality(busy: Stretch) -> tuple[Timing, list[Figure]]:
+    """Ticks are due at whole periods of the clock. One that was dropped counts as late."""
+    due = range(int(busy.began * RATE) + 1, int(busy.ended * RATE))
+    ends = {int(grabbed * RATE): ended for grabbed, ended in reversed(busy.ticks)}
+    lateness = [ends[slot] - slot / RATE for slot in due if slot in ends]
+    rate, punctual = RATE * len(lateness) / len(due), sum(late < 1 / RATE for late in lateness) / len(due)
+    return Timing("from a tick's due time to its end", "model busy", lateness), [
+        Figure("busy_tick_hz", "Ticks while the model is busy", rate, "Hz", at_least=0.99 * RATE),
+        Figure(
+            "busy_ticks_on_time", "Of those due, less than a period late", 100 * punctual, "%", at_least=99
+        ),
+        Figure("busy_model_cpu", "What the model used meanwhile", 100 * busy.model_cores, "% of a core"),
+    ]
 
 
 def _waiting(settings: Settings, findings: Findings) -> None:

@@ -1,0 +1,121 @@
+"""A model call is cancelled once its screen has gone, and not because scenery moves."""
+
+import asyncio
+import threading
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from agentd.agent.aiming import Aimer, Manner
+from agentd.agent.senses import Deadline
+from agentd.agent.state import RunState
+from agentd.agent.thinking import MOST_CANCELLATIONS, StaleError, Thinker, is_replaced
+from agentd.grounding.localizer import Localizer
+from agentd.inference.model import CallCancelledError, Question
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from tests.grounding.models import Abstainer
+
+MAIN, OTHER = ("New Game", "Options", "Credits", "Quit"), ("Sound", "Video", "Keyboard", "Options")
+
+
+def menu(labels, scenery=0):
+    noise = np.random.default_rng(scenery).integers(0, 256, (9, 12, 3), np.uint8)
+    pixels, marks = cv2.resize(noise, (640, 360)) // 2, []
+    for row, label in enumerate(labels, 1):
+        cv2.putText(pixels, label, (200, 70 * row), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255), 2)
+        width = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 1, 2)[0][0]
+        marks.append(Mark(row, Box(198, 70 * row - 26, 202 + width, 70 * row + 8), label, Kind.TEXT))
+    return Observation(Frame.of(pixels), tuple(marks), Scene.MENU)
+
+
+@pytest.mark.parametrize(
+    ("now", "replaced"),
+    [
+        (menu(OTHER).frame, True),
+        (Frame.of(menu(MAIN).frame.pixels * 0), True),
+        (Frame.of(menu(MAIN).frame.pixels[:300]), True),
+        (menu(MAIN, scenery=1).frame, False),
+        (Frame.of(menu(MAIN).frame.pixels // 3), False),
+        (menu((*MAIN[:3], "12:01")).frame, False),
+    ],
+    ids=["another menu", "black", "resized", "moving scenery", "dimmed", "one label"],
+)
+def test_what_counts_as_another_screen(now, replaced):
+    assert is_replaced(menu(MAIN), now) == replaced
+
+
+def test_the_real_model_is_cut_short_and_answers_the_next_question(model):
+    def endless():
+        while True:
+            model.ask(
+                Question("Describe it.", "root ::= [a-z ]{900}", menu(MAIN).frame.pixels, max_tokens=900)
+            )
+
+    async def main():
+        thinker = Thinker(SimpleNamespace(frame=menu(OTHER).frame), model.cancel)
+        with pytest.raises(StaleError):
+            await thinker.about(menu(MAIN), endless)
+        return await thinker.about(menu(OTHER), lambda: model.ask(Question("Well?", 'root ::= "yes"')))
+
+    assert asyncio.run(main()).text == "yes"
+
+
+class Slow(Abstainer):
+    """Answers only if it is left alone for its patience."""
+
+    def __init__(self, *patience):
+        super().__init__()
+        self.patience, self.cancelled, self.asked = list(patience), threading.Event(), threading.Event()
+
+    def ask(self, question):
+        self.cancelled.clear()
+        self.asked.set()
+        if self.cancelled.wait(self.patience.pop(0)):
+            raise CallCancelledError
+        return super().ask(question)
+
+    def cancel(self):
+        self.cancelled.set()
+
+
+def find(model, embedder, screens):
+    """Each look gives the next screen, and by then the game shows the one after it."""
+
+    async def look():
+        seen = screens.pop(0)
+        senses.frame = (screens[0] if screens else seen).frame
+        return seen
+
+    async def heed(_seen):
+        pass
+
+    senses, places = SimpleNamespace(look=look, heed=heed), SimpleNamespace(names=lambda _: False)
+    aimer = Aimer(senses, Localizer(model, embedder), None, None, places, Thinker(senses, model.cancel))
+    return aimer.find("Options", Deadline(RunState(), 600), Manner(), may_park=False)
+
+
+def test_a_target_is_looked_for_again_on_the_new_screen(embedder):
+    new = menu(OTHER)
+    seen, found = asyncio.run(find(Slow(60, 0), embedder, [menu(MAIN), new]))
+    assert (seen, found.mark) == (new, new.marks[3])
+
+
+def test_screens_that_keep_changing_cannot_starve_a_step(embedder):
+    model, screens = Slow(*[60] * MOST_CANCELLATIONS, 0.6), [menu(MAIN), menu(OTHER)] * 5
+    assert asyncio.run(find(model, embedder, screens))[1].mark.text == "Options"
+    assert len(screens) == 10 - MOST_CANCELLATIONS - 1
+
+
+def test_a_stop_cancels_the_call(embedder):
+    async def main():
+        step = asyncio.create_task(find(model, embedder, [menu(MAIN)]))
+        await asyncio.to_thread(model.asked.wait)
+        step.cancel()
+        await asyncio.wait([step])
+
+    model = Slow(60)
+    asyncio.run(main())
+    assert model.cancelled.is_set()
