@@ -36,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="train one round; the same command takes up a stopped round")
     export = commands.add_parser("export", help="write the ONNX file")
     for command in (generate, fit, export):
-        command.add_argument("network", choices=["finder", "namer"])
+        command.add_argument("network", choices=["finder", "namer", "spotter"])
     generate.add_argument("count", type=int)
     fit.add_argument("steps", type=int)
     fit.add_argument("--rate", type=float, default=0.003)

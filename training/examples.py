@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from training.captions import captioned
 from training.crops import crops
 from training.glyphs import Art
 from training.screens import screen
@@ -25,6 +26,8 @@ def generate(folder: Path, network: str, count: int, seed: int) -> None:
         made: list[tuple[Any, Any]] = [
             (np.asarray(image)[..., ::-1], _rows(controls)) for image, controls in screens
         ]
+    elif network == "spotter":
+        made = [captioned(art) for _ in range(count)]
     else:
         made = list(islice(chain.from_iterable(map(crops, repeat(art))), count))
     images, answers = zip(*made, strict=True)

@@ -1,4 +1,4 @@
-"""Writes a network as ONNX, with its weights in 8 bits. They are expanded again when the file is loaded."""
+"""Writes a network as ONNX, with its weights in 8 bits."""
 
 import io
 import json
@@ -10,10 +10,13 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
+from training import examples
 from training.crops import NAMES
 from training.fit import restored
+from training.integers import in_integers
 
 _FORMAT = "1"
+_SAMPLES = 200
 
 
 def export(folder: Path, network: str, target: Path) -> None:
@@ -21,7 +24,7 @@ def export(folder: Path, network: str, target: Path) -> None:
     if not saved:
         raise SystemExit(f"{folder} has no weights for the {network}. Run `python -m training fit`.")
     file = io.BytesIO()
-    free = {1: "height", 2: "width"} if network == "finder" else {0: "crops"}
+    free = {0: "crops"} if network == "namer" else {1: "height", 2: "width"}
     torch.onnx.export(
         _Answering(model).eval(),
         (torch.zeros((1, 32, 32, 3), dtype=torch.uint8),),
@@ -32,7 +35,10 @@ def export(folder: Path, network: str, target: Path) -> None:
         dynamo=False,
     )
     proto = onnx.load_from_string(file.getvalue())
-    _shrink(proto.graph)
+    if network == "namer":
+        _shrink(proto.graph)
+    else:
+        proto = in_integers(proto, examples.load(folder, network)[0][:_SAMPLES])
     names = {"names": json.dumps(NAMES)} if network == "namer" else {}
     helper.set_model_props(proto, {"format": _FORMAT} | names)
     onnx.save(proto, target / f"{network}.onnx")
@@ -48,6 +54,7 @@ class _Answering(torch.nn.Module):
 
 
 def _shrink(graph: Any) -> None:
+    """The weights are expanded again when the file is loaded."""
     for tensor in [item for item in graph.initializer if np.prod(item.dims) > 4096]:
         name, weights = tensor.name, numpy_helper.to_array(tensor)
         scale = abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True) / 127 + 1e-12

@@ -9,18 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from training import examples
+from training import captions, examples, targets
 from training.crops import NAMES
-from training.networks import Finder, Namer
-from training.targets import view
+from training.networks import Finder, Namer, Spotter
 
-_BATCH = {"finder": 3, "namer": 128}
+_BATCH = {"finder": 3, "namer": 128, "spotter": 4}
 _SAVE_EVERY, _WARM_UP = 500, 100
 
 
 def restored(folder: Path, network: str) -> tuple[Any, dict[str, Any]]:
     """The network with its last weights, and all else that was saved with them."""
-    model = Finder() if network == "finder" else Namer(len(NAMES))
+    model = Namer(len(NAMES)) if network == "namer" else Finder() if network == "finder" else Spotter()
     path = folder / f"{network}.pt"
     saved = torch.load(path) if path.exists() else {}
     if saved:
@@ -81,6 +80,7 @@ def _batch(
         picked = chance.integers(len(images), size=_BATCH[network])
         return _varied(images[picked], chance), answers[picked]
     fours = chance.integers(len(images), size=(_BATCH[network], 4))
+    view = targets.view if network == "finder" else captions.view
     views = [view(_varied(images[four], chance), answers[four], chance) for four in fours]
     return np.stack([image for image, _ in views]), np.stack([wanted for _, wanted in views])
 

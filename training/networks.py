@@ -1,6 +1,7 @@
-"""The finder boxes controls on a whole frame; the namer says what one control shows.
+"""The finder boxes controls on a whole frame; the namer says what one control shows; the spotter
+says where text may be.
 
-Both take BGR bytes. Plain 3x3 convolutions use a CPU better than depthwise ones do.
+All take BGR bytes. Plain 3x3 convolutions use a CPU better than depthwise ones do.
 """
 
 import torch
@@ -83,6 +84,34 @@ def _overlap(sides: Tensor, others: Tensor) -> Tensor:
 
     shared = area(torch.minimum(sides, others))
     return shared / (area(sides) + area(others) - shared)
+
+
+class Spotter(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(_layer(3, 32, 4, 6), _layer(32, 32, 2), _Residual(_layer(32, 32)))
+        self.coarse = nn.Sequential(
+            _layer(32, 48, 2),
+            _Residual(_layer(48, 48)),
+            _Residual(_layer(48, 48, reach=2)),
+            _layer(48, 32, size=1),
+        )
+        self.head = nn.Sequential(_layer(32, 32, size=1), nn.Conv2d(32, 1, 3, padding=1))
+        self.head[-1].bias.data[:] = -2
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """Batch x rows x columns of logits."""
+        fine = self.fine(_scaled(pixels))
+        return self.head(fine + functional.interpolate(self.coarse(fine), scale_factor=2)).float()[:, 0]
+
+    def answer(self, pixels: Tensor) -> Tensor:
+        return self(pixels).sigmoid()
+
+    def loss(self, pixels: Tensor, wanted: Tensor) -> Tensor:
+        """A miss costs more than a false alarm, and a cell that text only grazes is neither."""
+        text = wanted > 0.3
+        weight = torch.where(text, 3.0, (wanted == 0).float())
+        return 10 * functional.binary_cross_entropy_with_logits(self(pixels), text.float(), weight)
 
 
 class Namer(nn.Module):

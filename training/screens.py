@@ -15,7 +15,8 @@ _Block = Callable[[Widgets, int, int, int], int]
 """Draws at x and y, in that width, and gives the y below."""
 
 
-def screen(art: Art) -> tuple[Image.Image, list[Control]]:
+def screen(art: Art, with_text: bool = False) -> tuple[Image.Image, list[Control]]:
+    """`with_text` adds a control of the kind "text" for each piece of lettering."""
     image, controls = scenery(art, WIDTH, HEIGHT), []
     cut_x, cut_y = randint(110, WIDTH - 110), randint(50, HEIGHT - 50)
     areas = choice(
@@ -30,7 +31,7 @@ def screen(art: Art) -> tuple[Image.Image, list[Control]]:
         if random() < 0.82:
             left, top, right, bottom = (choice((0, randint(0, most))) for most in (30, 14, 30, 14))
             part = image.crop((x0 + left, y0 + top, x1 - right, y1 - bottom))
-            found = _panel(art, part)
+            found = _panel(art, part, with_text)
             image.paste(part, (x0 + left, y0 + top))
             controls += [item for control in found if (item := _placed(control, part, x0 + left, y0 + top))]
     return image, controls
@@ -58,7 +59,7 @@ def themed(art: Art, image: Image.Image) -> Widgets:
     return Widgets(art, image, ground)
 
 
-def _panel(art: Art, image: Image.Image) -> list[Control]:
+def _panel(art: Art, image: Image.Image, with_text: bool) -> list[Control]:
     kit = themed(art, image)
     y = _title_bar(kit, 0, 0, image.width) if random() < 0.3 else randint(0, 14)
     margin, gap = log_uniform(2, 24), log_uniform(1, 26)
@@ -69,7 +70,7 @@ def _panel(art: Art, image: Image.Image) -> list[Control]:
         indent = choice((0, 0, randint(0, width // 3)))
         (block,) = choices(list(_BLOCKS), list(_BLOCKS.values()))
         y = block(kit, margin + indent, y, max(60, width - indent)) + gap
-    return kit.controls
+    return kit.controls + kit.texts * with_text
 
 
 def _title_bar(kit: Widgets, x: int, y: int, width: int) -> int:

@@ -22,6 +22,7 @@ class Widgets:
     def __init__(self, art: Art, image: Image.Image, ground: Colour) -> None:
         self.art, self.image, self.ground = art, image, ground
         self.controls: list[Control] = []
+        self.texts: list[Control] = []
         self.size = choice((log_uniform(9, 17), log_uniform(10, 30)))
         self.row = max(12, round(self.size * uniform(1.15, 2.3)))
         self.ink, self.accent = against(ground, 80), colour(uniform(0.35, 0.6), uniform(0.5, 1))
@@ -69,6 +70,7 @@ class Widgets:
         for dx, dy in self._shadow if sum(ink) > 300 else ():
             self.image.paste((0, 0, 0), (x + dx, y + dy), mask)
         self.image.paste(ink, (x, y), mask)
+        self.texts.append(Control("text", (x, y, x + mask.width, y + mask.height)))
         return x + mask.width
 
     def icon(

@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-# Some providers hang when two sessions run at once.
+# A graphics card's provider may hang when two sessions run at once.
 _ONE_AT_A_TIME = threading.Lock()
 MAX_THREADS = 4
 CPU, CUDA, DIRECTML = "CPUExecutionProvider", "CUDAExecutionProvider", "DmlExecutionProvider"
@@ -27,23 +28,33 @@ def providers(available: Sequence[str]) -> list[str]:
     return [*[name for name in (CUDA, DIRECTML) if name in available][:1], CPU]
 
 
-class Network:
-    def __init__(self, path: Path, whole_frames: bool = False) -> None:
-        """Only work on `whole_frames` repays the trip to a graphics card."""
-        # Official builds report to Microsoft unless this is set before the first import.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+def has_card() -> bool:
+    return providers(runtime().get_available_providers()) != [CPU]
 
+
+def runtime() -> Any:
+    # Official builds report to Microsoft unless this is set before the first import.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    return onnxruntime
+
+
+class Network:
+    def __init__(self, model: Path | bytes, whole_frames: bool = False, threads: int | None = None) -> None:
+        """Only work on `whole_frames` repays the trip to a graphics card."""
+        onnxruntime = runtime()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = worker_threads()
+        options.intra_op_num_threads = threads or worker_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         chosen = providers(onnxruntime.get_available_providers() if whole_frames else ())
         options.enable_mem_pattern = DIRECTML not in chosen
         # If the card's provider cannot start, onnxruntime warns and goes on with the CPU.
         self._session = onnxruntime.InferenceSession(
-            str(path), options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]
+            model, options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]
         )
+        self._turn = nullcontext() if self.provider == CPU else _ONE_AT_A_TIME
 
     @property
     def provider(self) -> str:
@@ -59,6 +70,6 @@ class Network:
 
     def run(self, **inputs: NDArray[Any]) -> NDArray[Any]:
         """The network's first output."""
-        with _ONE_AT_A_TIME:
+        with self._turn:
             output: NDArray[Any] = self._session.run(None, inputs)[0]
         return output

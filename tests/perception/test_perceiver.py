@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -110,3 +112,44 @@ def test_text_under_a_new_panel_is_gone(level):
     write(image, "Hidden", 40, 30, colour=(0, 0, 0))
     assert texts(perceiver.observe(Frame.of(image))) == ["Hidden"]
     assert texts(perceiver.observe(Frame.of(blank(200, 80, (level,) * 3)))) == []
+
+
+def moving(seed, time, entries=ENTRIES):
+    image = menu_over(texture(640, 360, seed=seed, grain=15), entries)
+    return replace(Frame.of(image), time=time)
+
+
+def test_moving_scenery_is_not_searched_whole_and_new_text_on_it_is_read_at_once():
+    perceiver = fresh_perceiver()
+    perceiver.observe(moving(0, 0.0))
+    before = work(perceiver)
+    seen = perceiver.observe(moving(1, 0.1, [*ENTRIES, "Buy for 50 gems"]))
+    assert texts(seen) == [*ENTRIES, "Buy for 50 gems"]
+    assert (work(perceiver) - before)[0] < 640 * 360 / 3
+
+
+def test_what_the_spotter_overlooks_is_read_when_the_picture_comes_to_rest(monkeypatch):
+    perceiver, more = fresh_perceiver(), [*ENTRIES, "Quit"]
+    monkeypatch.setattr(perceiver.text.search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
+    perceiver.observe(moving(0, 0.0))
+    assert texts(perceiver.observe(moving(1, 0.1, more))) == ENTRIES
+    assert texts(perceiver.observe(moving(1, 0.2, more))) == ENTRIES  # a slow game between two frames
+    assert texts(perceiver.observe(moving(1, 0.5, more))) == more
+    before = work(perceiver)
+    perceiver.observe(moving(1, 1.0, more))
+    assert not (work(perceiver) - before).any()
+
+
+def test_a_new_screen_after_a_still_one_does_not_rest_on_the_spotter(monkeypatch):
+    perceiver = fresh_perceiver()
+    monkeypatch.setattr(perceiver.text.search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
+    for time in (0.0, 1.0):
+        perceiver.observe(moving(0, time))
+    assert texts(perceiver.observe(moving(1, 1.1, [*ENTRIES, "Quit"]))) == [*ENTRIES, "Quit"]
+
+
+def test_small_and_large_text_are_read_on_a_busy_4k_screen():
+    image = texture(3840, 2160, grain=40) // 2
+    write(image, "Autosave every month", 3000, 1900, 10)
+    write(image, "Iron Tides", 400, 300, 150)
+    assert texts(look(image)) == ["Iron Tides", "Autosave every month"]

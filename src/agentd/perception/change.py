@@ -1,5 +1,7 @@
 """What differs between two frames."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +39,18 @@ def changed_tiles(before: Image, after: Image, threshold: int = THRESHOLD) -> ND
 
 def touches(tiles: NDArray[np.bool_], box: Box) -> bool:
     """Whether a changed tile lies under the box."""
-    under = Box(box.x0 // TILE, box.y0 // TILE, -(-box.x1 // TILE), -(-box.y1 // TILE))
-    return bool(under.crop(tiles).any())
+    return bool(_in_tiles(box).crop(tiles).any())
+
+
+def tiles_under(boxes: Iterable[Box], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    tiles = np.zeros(shape, np.bool_)
+    for box in boxes:
+        _in_tiles(box).crop(tiles)[:] = True
+    return tiles
+
+
+def _in_tiles(box: Box) -> Box:
+    return Box(box.x0 // TILE, box.y0 // TILE, -(-box.x1 // TILE), -(-box.y1 // TILE))
 
 
 def changed_boxes(tiles: NDArray[np.bool_]) -> list[Box]:
@@ -59,4 +71,4 @@ def merge_boxes(boxes: list[Box], slack: int) -> list[Box]:
 
 
 def _belong_together(a: Box, b: Box, slack: int) -> bool:
-    return a.intersect(b).area > 0 or a.union(b).area <= a.area + b.area + slack
+    return a.shared(b) > 0 or a.union(b).area <= a.area + b.area + slack

@@ -159,7 +159,7 @@ def _is_clear(box: Box, kind: Kind, label: Element, labels: list[Element]) -> bo
     """With no contour to back it, the box must keep off other labels, and a button be centred."""
     text = label.anchor
     centred = kind in (Kind.DROPDOWN, Kind.FIELD) or text.grow(text.height).contains(box.centre)
-    return centred and not any(box.intersect(other.box).area for other in labels if other.anchor != text)
+    return centred and not any(box.shared(other.box) for other in labels if other.anchor != text)
 
 
 def _as_field(figure: Element, wide: list[Detection]) -> Element:

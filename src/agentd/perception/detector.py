@@ -1,7 +1,6 @@
 """Our own network that boxes the controls on a frame. docs/detector.md is its card."""
 
 import math
-from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from agentd.errors import ModelError
 from agentd.networks import Network
-from agentd.perception.change import changed_boxes
+from agentd.perception.change import changed_boxes, merge_boxes
 from agentd.perception.geometry import Box, Image
 
 STRIDE = 8
@@ -41,28 +40,28 @@ class Detection(NamedTuple):
     """That it is of this kind."""
 
 
-def load_network(name: str, whole_frames: bool = False) -> Network:
+def load_network(name: str, threads: int | None = None) -> Network:
     path = Path(__file__).with_name("models") / f"{name}.onnx"
-    if not path.is_file() or (network := Network(path, whole_frames)).metadata.get("format") != _FORMAT:
+    network = Network(path, threads=threads) if path.is_file() else None
+    if network is None or network.metadata.get("format") != _FORMAT:
         raise ModelError(f"{path} is missing, or is from another version. Install agentd again.")
     return network
 
 
 class Finder:
     def __init__(self) -> None:
-        self._network = load_network("finder", whole_frames=True)
+        self._network = load_network("finder", threads=1)  # it runs beside the text
         self._cells: _Cells | None = None
 
     def find(self, image: Image, changed: NDArray[np.bool_] | None = None) -> list[Detection]:
         """Given the tiles that changed since the last call, it looks again only around them."""
         factor = math.ceil(math.sqrt(Box.of(image).area / MAX_PIXELS))
-        if factor > 1:
-            small = cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-            self._cells = self._look(np.asarray(small))
-        elif changed is None or self._cells is None:
-            self._cells = self._look(image)
-        elif changed.any():
-            self._look_again(image, reduce(Box.union, changed_boxes(changed)), self._cells)
+        small = _shrunk(image, factor)
+        if changed is None or self._cells is None:
+            self._cells = self._look(small)
+        else:
+            for change in _apart(changed, factor):
+                self._look_again(small, change, self._cells)
         return [
             found._replace(box=box)
             for cells, kinds in zip(self._cells, GROUPS, strict=True)
@@ -87,6 +86,19 @@ class Finder:
         stale = Box(*(max(0, side) // STRIDE for side in stale))
         source = stale.shift(-area.x0 // STRIDE, -area.y0 // STRIDE)
         stale.crop(cells.transpose(2, 3, 0, 1))[:] = source.crop(fresh.transpose(2, 3, 0, 1))
+
+
+def _shrunk(image: Image, factor: int) -> Image:
+    if factor == 1:
+        return image
+    return np.asarray(cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA))
+
+
+def _apart(changed: NDArray[np.bool_], factor: int) -> list[Box]:
+    """The changes, joined where one look at both costs less than two."""
+    across, down = (factor * (reach + _BLOCK) for reach in (3 * _REACH, _REACH))
+    boxes = merge_boxes([box.grow(across, down) for box in changed_boxes(changed)], 0)
+    return [Box(*(side // factor for side in box.grow(-across, -down))) for box in boxes]
 
 
 def decode(cells: _Cells, kinds: tuple[str, ...], factor: int) -> list[Detection]:

@@ -107,7 +107,7 @@ def _without_cross(edges: Edges, label: Label, outlines: list[Box]) -> Label:
     if len(text) < 3 or _CROSSES.isdisjoint(text[0] + text[-1]):
         return label
     for cross in outlines:
-        if cross.intersect(box).area and cross.width < box.width / 2 and is_close_button(edges, cross):
+        if cross.shared(box) and cross.width < box.width / 2 and is_close_button(edges, cross):
             if text[0] in _CROSSES and cross.x0 <= box.x0:
                 return label._replace(box=box._replace(x0=cross.x1 + 1), text=text[1:].strip())
             if text[-1] in _CROSSES and cross.x1 >= box.x1:

@@ -61,12 +61,19 @@ class Box(NamedTuple):
             min(self.x0, other.x0), min(self.y0, other.y0), max(self.x1, other.x1), max(self.y1, other.y1)
         )
 
+    def shared(self, other: "Box") -> int:
+        """The area of the shared part. Perception asks this of every pair of boxes, and few pairs meet."""
+        if self[0] >= other[2] or other[0] >= self[2] or self[1] >= other[3] or other[1] >= self[3]:
+            return 0
+        return self.intersect(other).area
+
     def iou(self, other: "Box") -> float:
-        shared = self.intersect(other).area
+        shared = self.shared(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
     def share_inside(self, other: "Box") -> float:
-        return self.intersect(other).area / self.area if self.area else 0.0
+        shared = self.shared(other)
+        return shared / self.area if shared else 0.0
 
     def grow(self, dx: int, dy: int | None = None) -> "Box":
         dy = dx if dy is None else dy

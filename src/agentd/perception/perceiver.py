@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from agentd.perception.change import TILE, changed_tiles
 from agentd.perception.controls import merge
+from agentd.perception.crew import meanwhile
 from agentd.perception.detector import Finder
 from agentd.perception.elements import Element, Layout, find_elements
 from agentd.perception.geometry import Box, Image
@@ -49,10 +50,14 @@ class Perceiver:
         if last is None or _layout(last.frame) != _layout(frame):
             last, self._seen = None, self._seen[:0]
         changed = changed_tiles(self._seen, frame.pixels)
-        if last is None or changed.any():
-            labels = self.text.read(frame.pixels, self._seen if last else None, changed, frame.popups)
-            elements, panels = self.outline(frame.pixels, labels)
-            found = self.finder.find(frame.pixels, changed if last else None)
+        if last is None or changed.any() or self.text.search.is_due(frame.time):
+            finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
+            try:
+                before = self._seen if last else None
+                labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time)
+                elements, panels = self.outline(frame.pixels, labels)
+            finally:
+                found = finding.result()
             found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
             merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
             marks = self._numbering.assign(self._steadied(merged, elements, last is not None))

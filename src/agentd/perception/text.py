@@ -1,7 +1,6 @@
 """Keeps the text of a changing picture up to date, reading as little of it as it can."""
 
 import itertools
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,17 +9,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.perception.change import changed_boxes, changed_tiles, merge_boxes, touches
+from agentd.perception.change import touches
+from agentd.perception.crew import each
 from agentd.perception.geometry import Box, Image
-from agentd.perception.text_ink import background, ink_box, lone_glyph, same_text
+from agentd.perception.text_ink import background, ink_box, lone_glyph, same_core, same_text
 from agentd.perception.text_labels import Label, split_line, without_pictograms
-from agentd.perception.text_networks import CALL_PIXELS, STRIDE, Detector, Recogniser
+from agentd.perception.text_networks import STRIDE, Detector, Recogniser
+from agentd.perception.text_search import LineSearch, detection_scale, is_covered, reach
 
-MAX_DETECTED_PIXELS = 1920 * 1200
-"""More than this is scaled down for detection. Recognition always sees every pixel."""
 MAX_LINES = 400
-_CONTEXT = 24
-_MUCH_CHANGE, _WORTH_THE_WHOLE = 0.1, 0.7
 _LEAST_HEIGHT = 4
 _SURE_DIGIT = 0.98
 
@@ -33,6 +30,7 @@ class _Line(NamedTuple):
 class TextReader:
     def __init__(self) -> None:
         self.detector, self.recogniser = Detector(), Recogniser()
+        self.search = LineSearch(self.detector)
         self._lines: list[_Line] = []
         blank = np.zeros((2 * STRIDE, 4 * STRIDE, 3), np.uint8)
         self.detector.cores(blank)
@@ -40,28 +38,27 @@ class TextReader:
 
     def reset(self) -> None:
         self._lines = []
+        self.search.reset()
         self.recogniser.forget()
 
     def read(
-        self, image: Image, before: Image | None, changed: NDArray[np.bool_], popups: Sequence[Box]
+        self,
+        image: Image,
+        before: Image | None,
+        changed: NDArray[np.bool_],
+        popups: Sequence[Box],
+        time: float = 0.0,
     ) -> list[Label]:
         """All the labels on the image. `before` is the one last read; None has everything read anew."""
-        old = [] if before is None else self._lines
-        near = [line.box for line in old if touches(changed, _reach(line.box))]
-        kept = [
-            line
-            for line in old
-            if line.box not in near
-            or (line.labels and before is not None and same_text(before, image, line.box))
-        ]
-        cores = self._detect(image, changed_boxes(_with_detail(image, changed)), near)
+        if before is None:
+            self.search.reset()
+        kept, lost = ([], []) if before is None else self._sort_out(before, image, changed)
+        known = [line.box for line in kept]
+        cores = self.search.cores(image, changed, lost, known, time)
         pieces = [piece for core in cores for piece in _cut_at_popups(core, popups, Box.of(image))]
-        fresh = [
-            self._read_line(image, core, bounds)
-            for core, bounds in sorted(pieces, key=lambda piece: -piece[0].area)[:MAX_LINES]
-            if not _is_covered(core, kept)
-        ]
-        self._lines = _without_repeats(fresh + kept)
+        pieces = sorted(pieces, key=lambda piece: -piece[0].area)[:MAX_LINES]
+        pieces = [piece for piece in pieces if not is_covered(piece[0], known)]
+        self._lines = _without_repeats(each(lambda piece: self._read_line(image, *piece), pieces) + kept)
         return without_pictograms([label for line in self._lines for label in line.labels])
 
     def read_field(self, image: Image) -> str:
@@ -75,7 +72,7 @@ class TextReader:
                 image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=background(image)
             )
         )
-        cores = self.detector.cores(framed, _scale(Box.of(framed).area))
+        cores = self.detector.cores(framed, detection_scale(Box.of(framed).area))
         lines = [self._read_line(framed, core, Box.of(framed)) for core in cores]
         labels = [label for line in _without_repeats(lines) for label in line.labels]
         if not labels:
@@ -92,30 +89,19 @@ class TextReader:
                     return Label(glyph, reading.text, min(reading.confidences))
         return None
 
-    def _detect(self, image: Image, changes: list[Box], near: list[Box]) -> list[Box]:
-        """The cores of the lines that meet a change, or an old line near one."""
-        whole = Box.of(image)
-        wanted = changes + near
-        context = round(_CONTEXT / _scale(whole.area))
-        reaches = [*changes, *map(_reach, near)]
-        areas = merge_boxes([box.grow(context).intersect(whole) for box in reaches], CALL_PIXELS)
-        if sum(area.area + CALL_PIXELS for area in areas) > _WORTH_THE_WHOLE * whole.area:
-            areas = [whole]
-        scale = _scale(sum(area.area for area in areas))
-        return [core for area in areas for core in self._detect_in(image, area, wanted, scale)]
-
-    def _detect_in(self, image: Image, area: Box, wanted: list[Box], scale: float) -> list[Box]:
-        """Grows the area until none of its lines is cut."""
-        whole = Box.of(image)
-        while True:
-            found = [core.shift(area.x0, area.y0) for core in self.detector.cores(area.crop(image), scale)]
-            cores = [core for core in found if any(_reach(core).intersect(box).area for box in wanted)]
-            needed = [_reach(core).grow(0, core.height // 2).intersect(whole) for core in cores]
-            cut = [box for box in needed if box.intersect(area) != box]
-            if not cut:
-                return cores
-            for box in cut:
-                area = area.union(box.grow(box.width, box.height).intersect(whole))
+    def _sort_out(
+        self, before: Image, image: Image, changed: NDArray[np.bool_]
+    ) -> tuple[list[_Line], list[Box]]:
+        """The lines that still stand, and the places of those with text that do not."""
+        kept, lost = [], []
+        for line in self._lines:
+            # What was no text, such as a row of icons, is kept so that it is not read again.
+            same = same_text if line.labels else same_core
+            if not touches(changed, reach(line.box)) or same(before, image, line.box):
+                kept.append(line)
+            elif line.labels:
+                lost.append(line.box)
+        return kept, lost
 
     def _read_line(self, image: Image, core: Box, bounds: Box) -> _Line:
         box = ink_box(image, core, bounds)
@@ -137,23 +123,6 @@ def reading_order(boxes: Sequence[Box]) -> list[int]:
     return [index for row in rows for index in sorted(row, key=lambda i: boxes[i].x0)]
 
 
-def _scale(pixels: int) -> float:
-    return min(1.0, math.sqrt(MAX_DETECTED_PIXELS / max(1, pixels)))
-
-
-def _with_detail(image: Image, changed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Leaves out plain areas. They cost time, and a lone line gets lost among a great deal of them."""
-    if changed.mean() < _MUCH_CHANGE:
-        return changed
-    shifted = cv2.copyMakeBorder(image, 2, 0, 2, 0, cv2.BORDER_REPLICATE)[:-2, :-2]
-    return changed & changed_tiles(image, np.asarray(shifted))
-
-
-def _reach(box: Box) -> Box:
-    """Where a change could add to the line."""
-    return box.grow(box.height, 2)
-
-
 def _cut_at_popups(core: Box, popups: Sequence[Box], whole: Box) -> list[tuple[Box, Box]]:
     """The core's piece on each window, with the bounds of what shows of that window along this row."""
     crossed = [popup for popup in popups if popup.y0 <= core.centre.y < popup.y1]
@@ -170,17 +139,6 @@ def _cut_at_popups(core: Box, popups: Sequence[Box], whole: Box) -> list[tuple[B
         if piece.area and (piece == core or piece.width >= core.height / 2):
             pieces.append((piece, bounds))
     return pieces
-
-
-def _is_covered(core: Box, lines: list[_Line]) -> bool:
-    """Whether lines already read account for the core, from end to end."""
-    row = [line.box for line in lines if line.box.intersect(core).height > core.height / 2]
-    row = [box for box in row if box.intersect(core).area]
-    if not row:
-        return False
-    ends = max(min(box.x0 for box in row) - core.x0, core.x1 - max(box.x1 for box in row))
-    bare = core.width - sum(box.intersect(core).width for box in row)
-    return ends <= core.height / 2 and bare <= 2 * core.height * len(row)
 
 
 def _without_repeats(lines: list[_Line]) -> list[_Line]:

@@ -1,5 +1,7 @@
 """The pixels that make up a line of text: where they end, and whether they have changed."""
 
+import itertools
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -124,6 +126,12 @@ def same_text(before: Image, after: Image, box: Box) -> bool:
     return any(_ink_stays(old, new, moved, inside, colour) for colour in _ink_colours(inside.crop(old)))
 
 
+def same_core(before: Image, after: Image, box: Box) -> bool:
+    """Whether only the box's rim and its surroundings have changed."""
+    old, new = (box.grow(-2).crop(image) for image in (before, after))
+    return old.size > 0 and cv2.norm(old, new, cv2.NORM_INF) <= THRESHOLD
+
+
 def _ink_colours(line: Image) -> list[tuple[int, ...]]:
     """The darkest and the lightest: outlined text has both."""
     pixels = line.reshape(-1, 3)
@@ -150,7 +158,9 @@ def _ink_stays(old: Image, new: Image, moved: NDArray[np.bool_], box: Box, colou
     # A word in another colour would not show in the above. So the ink must span the line, and the movement
     # must look like a background's, which reaches beyond the box.
     columns = np.flatnonzero(box.crop(solid).any(axis=0))
-    widest_gap = int(np.diff(columns, prepend=0, append=box.width).max())
+    stirred = np.asarray(distance(box.crop(old), box.crop(new)).max(axis=0) > _SOLID * contrast)
+    gaps = itertools.pairwise([0, *columns.tolist(), box.width])
+    spans = len(columns) > 0 and not any(end - at > box.height and stirred[at:end].any() for at, end in gaps)
     other_ink = box.crop(~cv2.dilate(solid.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool) & moved)
     outside = int(moved.sum()) - int(box.crop(moved).sum())
-    return widest_gap <= box.height and (outside > 0 or not other_ink.any())
+    return spans and (outside > 0 or not other_ink.any())

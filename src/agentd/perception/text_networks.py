@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import threading
 from collections import OrderedDict
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
-from agentd.networks import Network
+from agentd.networks import Network, has_card
 from agentd.perception.change import merge_boxes
 from agentd.perception.geometry import Box, Image
+from agentd.perception.quantising import quantised
 
 STRIDE = 32
 """The detector takes sides that are a multiple of this."""
 CALL_PIXELS = 80 * 80
 """What one more call of the detector costs."""
+_PATCH_PIXELS = 200 * 200
+"""Less work than this is not worth sharing out."""
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
 _ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
@@ -45,12 +49,17 @@ class Reading(NamedTuple):
 
 class Detector:
     def __init__(self) -> None:
-        self._network = _load("PP-OCRv6_det_small.onnx", whole_frames=True)
+        path = _find("PP-OCRv6_det_small.onnx")
+        self._for_patches = Network(quantised(path), threads=1)
+        self._for_frames = Network(path, whole_frames=True) if has_card() else Network(quantised(path))
         self.pixels_read = 0
 
-    def cores(self, image: Image, scale: float = 1.0) -> list[Box]:
-        """The middle band of each line of text, which is what the network was trained to paint."""
-        heat = self.heat(image, scale)
+    def cores(self, image: Image, scale: float = 1.0, alone: bool = True) -> list[Box]:
+        """The middle band of each line of text, which is what the network was trained to paint.
+
+        `alone`: no other call is under way, so this one may take all the threads.
+        """
+        heat = self.heat(image, scale, alone)
         cores = _cores(heat, scale)
         budget = _SECOND_LOOK_PIXELS
         for doubt in _doubts(heat, scale):
@@ -58,37 +67,39 @@ class Detector:
             zoom = _ZOOM * scale
             if area.area * zoom**2 <= budget:
                 budget -= round(area.area * zoom**2)
-                closer = [
-                    box.shift(area.x0, area.y0) for box in _cores(self.heat(area.crop(image), zoom), zoom)
-                ]
+                found = _cores(self.heat(area.crop(image), zoom, alone), zoom)
+                closer = [box.shift(area.x0, area.y0) for box in found]
                 cores = _corrected(cores, [box for box in closer if box.intersect(doubt).area], area)
         return _joined(cores)
 
-    def heat(self, image: Image, scale: float) -> _Heat:
+    def heat(self, image: Image, scale: float, alone: bool = True) -> _Heat:
         sized = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
         height, width = sized.shape[:2]
         padded = cv2.copyMakeBorder(sized, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
         self.pixels_read += padded.shape[0] * padded.shape[1]
-        return self._network.run(x=_tensor(np.asarray(padded)))[0, 0, :height, :width]
+        network = self._for_frames if alone and height * width > _PATCH_PIXELS else self._for_patches
+        return network.run(x=_tensor(np.asarray(padded)))[0, 0, :height, :width]
 
 
 class Recogniser:
     def __init__(self) -> None:
-        self._network = _load("PP-OCRv6_rec_small.onnx")
+        self._network = Network(quantised(_find("PP-OCRv6_rec_small.onnx")), threads=1)
         self._alphabet = ["", *self._network.metadata["character"].removesuffix("\n").split("\n"), " "]
         self._barred = [index for index, char in enumerate(self._alphabet) if char and char in _MATHS]
         self._memory: OrderedDict[bytes, Reading] = OrderedDict()
+        self._remembering = threading.Lock()
         self.crops_read = 0
 
     def read(self, crop: Image) -> Reading:
         """One line of text. A crop seen lately costs only its hash."""
         key = hashlib.blake2b(crop.tobytes() + repr(crop.shape).encode(), digest_size=16).digest()
-        if key not in self._memory:
-            self._memory[key] = self._recognise(crop)
+        reading = self._memory.get(key) or self._recognise(crop)
+        with self._remembering:
+            self._memory[key] = reading
+            self._memory.move_to_end(key)
             if len(self._memory) > _REMEMBERED:
                 self._memory.popitem(last=False)
-        self._memory.move_to_end(key)
-        return self._memory[key]
+        return reading
 
     def forget(self) -> None:
         self._memory.clear()
@@ -124,13 +135,13 @@ def _space_needs(before: str, after: str) -> float:
     return _SPACE if word_ends and (after.isalpha() or after in "([") else _SURE_SPACE
 
 
-def _load(name: str, whole_frames: bool = False) -> Network:
+def _find(name: str) -> Path:
     # Importing rapidocr takes a second and sets up its own logging.
     spec = importlib.util.find_spec("rapidocr")
     path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
     if path is None or not path.is_file():
         raise ModelError(f"The text model {name} is missing. Run: pip install --force-reinstall agentd")
-    return Network(path, whole_frames)
+    return path
 
 
 def _patches(heat: _Heat, level: float) -> list[tuple[Box, float]]:

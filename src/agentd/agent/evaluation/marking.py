@@ -1,6 +1,5 @@
 """Measures how often perception puts a mark on a labelled target, with how many marks, and how fast."""
 
-import math
 import statistics
 import tempfile
 import time
@@ -23,7 +22,7 @@ from agentd.perception.images import read_image
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Kind
 from agentd.perception.perceiver import Perceiver
-from agentd.perception.text import MAX_DETECTED_PIXELS
+from agentd.perception.text_search import detection_scale
 
 FORMAT = 1
 METHODS = {"ocr": "OCR alone", "contours": "+ contours", "detector": "+ detector", "both": "+ both (default)"}
@@ -79,7 +78,7 @@ def _read(perceiver: Perceiver, picture: Picture) -> _Reading:
 
 
 def _ocr_detection_seconds(perceiver: Perceiver, image: Image) -> float:
-    scale = min(1.0, math.sqrt(MAX_DETECTED_PIXELS / Box.of(image).area))
+    scale = detection_scale(Box.of(image).area)
     return _timed(lambda: perceiver.text.detector.heat(image, scale))[1]
 
 
