@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -22,10 +23,10 @@ from corpus.routes import Route, Run, load_routes
 ATTEMPTS = 3
 
 
-def require_packages(routes: list[Route]) -> None:
+def require_packages(packages: Iterable[str]) -> None:
     if not shutil.which("dpkg-query"):
         raise UsageError("The routes need Debian 12's builds of the games. Capture in a Debian 12 container.")
-    wanted = {*TOOL_PACKAGES, *(package for route in routes for package in route.packages)}
+    wanted = {*TOOL_PACKAGES, *packages}
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *wanted]
     found = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
     if missing := " ".join(sorted(package for package in wanted if f"installed {package}" not in found)):
@@ -122,7 +123,7 @@ def main(arguments: list[str] | None = None, folder: Path = FOLDER) -> int:
     try:
         routes = _choose(options.games, load_routes(folder))
         if not options.check:
-            require_packages(list(routes.values()))
+            require_packages(package for route in routes.values() for package in route.packages)
         fitting = [_process(game, route, options, folder) for game, route in routes.items()]
     except AgentdError as error:
         sys.stderr.write(f"{error}\n")
