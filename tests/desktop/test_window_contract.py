@@ -4,10 +4,12 @@ import queue
 
 import pytest
 
+from agentd.agent.config.conditions import Sensor
+from agentd.agent.gauges import Gauges
 from agentd.errors import GameLostError
 from agentd.perception.capture import FrameSource
 from agentd.perception.geometry import Box, Point
-from agentd.perception.windows import Match, describe_windows, find_window
+from agentd.perception.windows import Match, WindowInfo, describe_windows, find_window
 from tests.support.probe import until
 from tests.support.probe_rig import BLACK, BLUE, GREEN, TITLE, WHITE
 
@@ -21,6 +23,11 @@ def test_a_window_is_found_by_title_class_or_process(rig):
     assert find_window(rig.desktop, Match(title="probe", process=info.process.upper())) == info
     assert find_window(rig.desktop, Match(title="probe", process="other")) is None
     assert TITLE in describe_windows(rig.desktop)
+
+
+def test_a_title_matches_as_a_person_would_type_it():
+    window = WindowInfo(1, "Baldur’s G\u200bate – Act 1", "", "", None)
+    assert Match(title="baldur's gate - act").fits(window)
 
 
 def test_two_matches_are_refused_unless_we_launched_one(rig):
@@ -87,6 +94,9 @@ def test_what_hangs_off_the_screen_is_black_and_resizing_brings_it_back(rig):
     frame = rig.shows(Point(edge - 1, client.y0 + 50), BLUE)
     assert frame.window == Box(0, 0, 300, 200)
     assert not frame.pixels[:, edge - client.x0 :].any()
+    assert frame.hidden == (Box(edge - client.x0, 0, 300, 200),)
+    gauges = Gauges({x: Sensor(colour="#0000ff", region=(x, 0.5, x + 0.2, 1)) for x in (0, 0.8)})
+    assert (gauges.read(0, frame), gauges.read(0.8, frame)) == (1, None)
     assert not rig.window.owns(Point(edge, client.y0 + 50))
     assert rig.window.resize(420, 260)
     assert rig.window.layout().client == Box(edge - 420, client.y0, edge, client.y0 + 260)

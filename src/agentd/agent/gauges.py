@@ -101,8 +101,8 @@ class Gauges:
 
 
 def is_covered(area: Box, frame: Frame, share: float = _COVERED_SHARE) -> bool:
-    """Another program's window is black on the frame, which would read as an empty bar."""
-    return sum(cover.intersect(area).area for cover in frame.covered) > share * area.area
+    """What is under another window or off the screen is black, which would read as an empty bar."""
+    return sum(cover.intersect(area).area for cover in frame.hidden) > share * area.area
 
 
 def _read_template(path: str) -> Image:

@@ -89,9 +89,9 @@ class Camera:
         popups = tuple(box.shift(dx, dy) for box in layout.popups)
         origin = Point(extent.x0, extent.y0)
         covered = tuple(layer.box.shift(dx, dy) for layer in layout.above if not layer.ours)
-        frame = Frame(
-            _only_game(pixels, shown, layout), layout.client.shift(dx, dy), origin, now, popups, covered
-        )
+        off_screen = tuple(box.shift(dx, dy) for box in _around(shown, extent))
+        pixels = _only_game(pixels, shown, layout)
+        frame = Frame(pixels, layout.client.shift(dx, dy), origin, now, popups, covered, off_screen)
         self._last = _Taken(layout, shown, shot.raw, frame)
         return frame
 
@@ -110,6 +110,11 @@ class Camera:
             raise GameLostError(
                 f"The screen cannot be captured ({error}). Run the game in a window, on a 24-bit display."
             ) from error
+
+
+def _around(inner: Box, outer: Box) -> list[Box]:
+    beside = inner._replace(x0=outer.x0, x1=inner.x0), inner._replace(x0=inner.x1, x1=outer.x1)
+    return [box for box in (outer._replace(y1=inner.y0), outer._replace(y0=inner.y1), *beside) if box.area]
 
 
 def _only_game(pixels: Image, shown: Box, layout: Layout) -> Image:

@@ -74,7 +74,7 @@ class Board:
         labels = [label for label in seen.labels if label.box.intersect(area).area]
         for number, cell in enumerate(self._cells, self._first_id):
             box = self._box(area, cell)
-            if not box.area or any(cover.contains(box.centre) for cover in (*frame.popups, *frame.covered)):
+            if not box.area or any(cover.contains(box.centre) for cover in (*frame.popups, *frame.hidden)):
                 continue
             pixels = hash(box.crop(frame.pixels).tobytes())
             if cell not in self._read or self._read[cell][0] != pixels:

@@ -22,6 +22,12 @@ class Frame:
     """Menus and dialogs that are windows of their own, on the frame, topmost last."""
     covered: tuple[Box, ...] = ()
     """Where other programs' windows lie over the game."""
+    off_screen: tuple[Box, ...] = ()
+
+    @property
+    def hidden(self) -> tuple[Box, ...]:
+        """What is black only because it cannot be seen."""
+        return *self.covered, *self.off_screen
 
     @classmethod
     def of(cls, pixels: Image) -> "Frame":

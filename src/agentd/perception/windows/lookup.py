@@ -10,6 +10,9 @@ import psutil
 from agentd.errors import GameLostError
 from agentd.perception.windows.desktop import OVERLAY_TITLE, Desktop, WindowInfo
 
+# Titles have dashes, apostrophes and invisible characters that no keyboard has.
+_AS_TYPED = str.maketrans("‐–—‘’", "---''", "\u200b\u200e\u200f\u2060\ufeff")
+
 
 @dataclass(frozen=True)
 class Match:
@@ -70,7 +73,7 @@ def _listing(windows: Iterable[WindowInfo]) -> str:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", text).casefold().translate(_AS_TYPED)
 
 
 def _program(name: str) -> str:
