@@ -49,7 +49,8 @@ class Perceiver:
         last, self._last = self._last, None  # after an error, the next frame is read anew
         if last is None or _layout(last.frame) != _layout(frame):
             last, self._seen = None, self._seen[:0]
-        changed = changed_tiles(self._seen, frame.pixels)
+        repeated = last is not None and last.frame.pixels is frame.pixels
+        changed = changed_tiles(frame.pixels if repeated else self._seen, frame.pixels)
         if last is None or changed.any() or self.text.search.is_due(frame.time):
             finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
             try:
