@@ -116,17 +116,18 @@ class Senses:
         self.observation = await self.run(partial(self._observe, frame))
         return self.observation
 
-    async def doze(self, seconds: float, seen: Frame | None = None) -> None:
-        """Sleeps, and lets the tick slow down. Given a frame, only while the picture is still that one."""
+    async def doze(self, seconds: float, seen: Frame | None = None) -> bool:
+        """Sleeps, and lets the tick slow down. Given a frame, it ends with False unless that stands still."""
         self._dozing = True
         try:
             async with asyncio.timeout(seconds):
                 while seen is None or (self._is_still and self._changed_at <= seen.time):
                     await self._ticked.wait()
         except TimeoutError:
-            pass
+            return True
         finally:
             self._dozing = False
+        return False
 
     async def heed(self, seen: Observation) -> None:
         """Raises InterruptionError. Call it wherever the work in hand could safely be taken up again."""

@@ -210,16 +210,25 @@ class Stepper:
         attempt.before = self._senses.observation
         if intent.verb is Verb.WAIT_FOR:
             await self.clear_view()
-            while not await self._aimer.sees(intent.targets[0], seen := await self._senses.look()):
-                await self._senses.heed(seen)
-                if deadline.passed(seen):
-                    return Finding(Verdict.REFUTED, f"'{intent.targets[0]}' did not appear", Cause.GAME)
-                await self.verifier.rest(seen, deadline)
+            if not await self._appears(intent.targets[0], deadline):
+                return Finding(Verdict.REFUTED, f"'{intent.targets[0]}' did not appear", Cause.GAME)
         while (rest := intent.seconds - deadline.elapsed) > 0:
             await self._senses.doze(min(rest, _LONGEST_DOZE_S))
         if order.step.expect:
             return await self.verifier.await_condition(order.step.expect, order.step.timeout_s)
         return Finding(Verdict.CONFIRMED, "it is there" if intent.targets else "the time has passed")
+
+    async def _appears(self, target: str, deadline: Deadline) -> bool:
+        last: Observation | None = None
+        while True:
+            seen = await self._senses.look()
+            is_news = not (last and last.frame.pixels is seen.frame.pixels and last.marks == seen.marks)
+            if (is_news or self._aimer.places.names(target)) and await self._aimer.sees(target, seen):
+                return True
+            await self._senses.heed(seen)
+            if deadline.passed(seen):
+                return False
+            await self.verifier.rest(last := seen, deadline)
 
 
 def _telling(order: Order) -> Condition | None:

@@ -54,8 +54,8 @@ class Thinker:
             answer.cancel()
             self._cancel()
             raise
-        if (error := answer.exception()) and not isinstance(error, CallCancelledError):
-            raise error
+        if not isinstance(answer.exception(), CallCancelledError):
+            return answer.result()
         log.info("stale", seconds=round(time.perf_counter() - seen.frame.time, 3))
         raise StaleError
 

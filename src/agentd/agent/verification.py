@@ -156,7 +156,8 @@ class Verifier:
 
     async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
         """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
-        await self._senses.doze(min(_DOZE_S, deadline.left), seen.frame)
+        if await self._senses.doze(min(_DOZE_S, deadline.left), seen.frame):
+            return
         wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())
         if not wordless and deadline.elapsed < _LONG_WAIT_S:
             return

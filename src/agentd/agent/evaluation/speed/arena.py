@@ -73,7 +73,8 @@ def agentd_run(place: Arena, model: str) -> Iterator[psutil.Process]:
     """As a player starts it, overlay included. Yields once the first step has begun."""
     command = [sys.executable, "-P", "-m", "agentd", "run", "--game", str(place.config), "--model", model]
     command += ["--out", str(place.folder / "run"), "--record-mb", "20"]
-    (place.folder / "run" / EVENTS).unlink(missing_ok=True)
+    if (earlier := place.folder / "run" / EVENTS).exists():
+        earlier.write_bytes(b"")  # or its steps would pass for this run's
     with (place.folder / "run.log").open("wb") as log:
         run = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:

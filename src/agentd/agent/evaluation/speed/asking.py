@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
@@ -137,7 +139,8 @@ def _time_vision(
     with ExitStack() as stack:
         stock = None
         if not preset.server:
-            parts = preset, provide_weights(preset), settings.out
+            scratch = stack.enter_context(TemporaryDirectory(dir=settings.out, ignore_cleanup_errors=True))
+            parts = preset, provide_weights(preset), Path(scratch)
             stock = stack.enter_context(closing(Contender(_STOCK, StockChat, *parts)))
         for turn in range(settings.repeats):
             time.sleep(_SPIN_S)
