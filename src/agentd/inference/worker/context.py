@@ -22,6 +22,7 @@ BRANCHES = 16
 EVERYTHING = -1
 ABORTED = 2  # a status of llama_decode
 LONG_BATCH = 32  # tokens; to ask after every operation whether to abort would slow a shorter one
+SMALL_MODEL = 300_000_000  # parameters; on a short batch, waking a second thread costs more than it saves
 
 Part = int | Tile
 LogProbabilities = NDArray[np.float32]
@@ -45,7 +46,8 @@ class Context:
         settings.n_batch = settings.n_ubatch = BATCH
         settings.n_seq_max = 1 + BRANCHES
         settings.kv_unified = True  # branches share the prompt's cells
-        settings.n_threads = settings.n_threads_batch = worker_threads()
+        self._threads = settings.n_threads = settings.n_threads_batch = worker_threads()
+        self._is_light = self._threads <= 2 and llama_cpp.llama_model_n_params(model) < SMALL_MODEL
         self._handle: Any = llama_cpp.llama_init_from_model(model, settings)
         if not self._handle:
             raise DoesNotFitError(
@@ -71,7 +73,7 @@ class Context:
             if isinstance(part, Tile):
                 self._append(tokens, predict=False)
                 tokens = []
-                self._watch(part.tokens)
+                self._prepare(part.tokens)
                 self._check(part.decode(self._handle, self._position(), BATCH))
                 self._read.append(part)
             else:
@@ -144,7 +146,7 @@ class Context:
             for row, entry in enumerate(some):
                 batch.token[row], batch.pos[row], batch.seq_id[row][0], batch.logits[row] = entry
                 batch.n_seq_id[row] = 1
-            self._watch(len(some))
+            self._prepare(len(some))
             self._check(llama_cpp.llama_decode(self._handle, batch))
             yield from (self._prediction(row) for row, entry in enumerate(some) if entry.predict)
 
@@ -155,8 +157,10 @@ class Context:
         shifted -= np.log(np.exp(shifted).sum())
         return shifted
 
-    def _watch(self, tokens: int) -> None:
-        """Lets a cancellation stop the next batch, before it begins or within it."""
+    def _prepare(self, tokens: int) -> None:
+        """Picks the next batch's threads, and lets a cancellation stop it, before it begins or within it."""
+        threads = 1 if self._is_light and tokens < LONG_BATCH else self._threads
+        llama_cpp.llama_set_n_threads(self._handle, threads, threads)
         self._check(ABORTED if self._calls.cancelled() else 0)
         abort = self._abort if tokens >= LONG_BATCH else llama_cpp.ggml_abort_callback()
         llama_cpp.llama_set_abort_callback(self._handle, abort, ctypes.c_void_p())

@@ -13,9 +13,10 @@ import numpy as np
 import psutil
 
 from agentd.agent.evaluation.drawn.screens import ENTRIES, ORDERS, draw_screen
+from agentd.agent.evaluation.speed.arena import UnmeasurableError
 from agentd.agent.evaluation.speed.contender import Contender
 from agentd.agent.evaluation.speed.figures import Figure, Findings, Settings, Timing
-from agentd.agent.evaluation.speed.rivals import LlamaServer, StockChat, find_llama_server
+from agentd.agent.evaluation.speed.rivals import LlamaServer, StockChat
 from agentd.agent.evaluation.speed.usage import cpu_seconds, peak_mb
 from agentd.errors import AgentdError, UsageError
 from agentd.grounding.grammar import MarkGrammar, plain
@@ -123,11 +124,11 @@ def _text_rivals(
     if not preset.marked_image:  # or each of its calls could take a minute
         stock = stack.enter_context(closing(Contender(_STOCK, StockChat, preset, weights, None)))
         rivals["stock_chat"] = Timing(_POINT, _STOCK), partial(stock.call, "ask")
-    if program := find_llama_server():
-        server = stack.enter_context(closing(LlamaServer(program, preset, weights, settings.out)))
+    try:
+        server = stack.enter_context(closing(LlamaServer(preset, weights, settings.out)))
         rivals["llama_server"] = Timing(_POINT, server.name), server.ask
-    else:
-        findings.skipped.append("The comparison with llama-server: it is not installed. Put it on PATH.")
+    except UnmeasurableError as error:
+        findings.skipped.append(f"The comparison with llama-server: {error}")
     return rivals
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import cv2
 import psutil
 
+from agentd.agent.evaluation.speed.arena import UnmeasurableError
 from agentd.agent.evaluation.speed.figures import Timing
 from agentd.agent.evaluation.speed.usage import cpu_seconds, peak_mb
-from agentd.errors import AgentdError
 from agentd.folders import cache_folder
 from agentd.inference import gbnf
 from agentd.inference.model import ModelCallError, Question
@@ -87,19 +87,29 @@ def _as_published(projector: Path, scratch: Path) -> Path:
     return copy
 
 
-def find_llama_server() -> str | None:
+def _find_llama_server() -> str:
     folders = os.environ.get("PATH", ""), str(cache_folder() / "llama.cpp" / "bin")
-    return shutil.which("llama-server", path=os.pathsep.join(folders))
+    if program := shutil.which("llama-server", path=os.pathsep.join(folders)):
+        return program
+    raise UnmeasurableError("It is not installed. Put it on PATH.")
 
 
 class LlamaServer:
     """A llama-server of our own, on loopback."""
 
-    def __init__(self, program: str, preset: Preset, weights: Weights, scratch: Path) -> None:
+    def __init__(self, preset: Preset, weights: Weights, scratch: Path) -> None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self._url, self._preset, self._log = f"http://127.0.0.1:{port}", preset, scratch / "llama-server.log"
-        command = [program, "--model", str(weights.model), "--host", "127.0.0.1", "--port", str(port)]
+        command = [
+            _find_llama_server(),
+            "--model",
+            str(weights.model),
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(port),
+        ]
         command += ["--mmproj", str(weights.projector)] if preset.marked_image else []
         command += ["--threads", str(worker_threads()), "--ctx-size", str(preset.context)]
         with self._log.open("wb") as log:
@@ -142,4 +152,4 @@ class LlamaServer:
                 return
             except ModelCallError:
                 time.sleep(_POLL_S)
-        raise AgentdError(f"llama-server did not start. See {self._log}, or take it off PATH.")
+        raise UnmeasurableError(f"It did not start. See {self._log}.")
