@@ -19,7 +19,7 @@ from agentd.perception.geometry import Image, Point
 from agentd.perception.images import write_image
 from agentd.perception.observation import Frame, Mark
 from agentd.perception.perceiver import Perceiver
-from agentd.perception.words import has_phrase
+from agentd.perception.words import resembles_phrase
 from agentd.tomlfile import Table, load_table
 from corpus.capture import require_packages
 from corpus.desktop import Desktop, launch
@@ -74,8 +74,8 @@ class Recorder:
         deadline, marks = time.perf_counter() + FIND_S, tuple[Mark, ...]()
         while time.perf_counter() < deadline:
             marks = self.perceiver.observe(Frame.of(self.desktop.grab())).labels
-            if found := [mark for mark in marks if has_phrase(mark.text, label)]:
-                return min(found, key=lambda mark: len(mark.text)).box.centre
+            if found := [mark for mark in marks if resembles_phrase(mark.text, label)]:
+                return min(found, key=lambda mark: (label not in mark.text, len(mark.text))).box.centre
             time.sleep(1)
         seen = ", ".join(mark.text for mark in marks)
         raise GameLostError(f"'{label}' did not appear; the screen says: {seen}. Mend corpus/play.toml.")

@@ -7,7 +7,7 @@ import pytest
 from agentd.grounding.depiction import lexicon
 from agentd.perception.detector import GROUPS, decode
 from agentd.perception.symbols import Namer
-from training import examples
+from training import captions, examples
 from training.art import FLAG, OTHER, SIDE, SYMBOLS
 from training.crops import NAMES
 from training.targets import KINDS, view
@@ -25,7 +25,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize(("network", "count"), [("finder", 12), ("namer", 100)])
+@pytest.mark.parametrize(("network", "count"), [("finder", 12), ("namer", 100), ("spotter", 12)])
 def test_a_seed_gives_the_same_examples_again(folder, network, count):
     made = []
     for seed in (1, 1, 2):
@@ -46,6 +46,16 @@ def test_a_perfect_answer_decodes_to_the_drawn_box(seed):
     rows, columns = np.nonzero(image[..., 0] > 127)
     assert found.kind == "on"
     assert np.allclose(found.box, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), atol=1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_spotters_cells_lie_on_the_text(seed):
+    masks = np.zeros((4, 256, 384), np.uint8)
+    masks[:, 96:160, 120:300] = 255
+    image, cells = captions.view(np.stack([masks] * 3, -1), masks, np.random.default_rng(seed))
+    shares = image[..., 0].reshape(len(cells), 8, -1, 8).mean(axis=(1, 3)) / 255
+    assert cells.max() == 1
+    assert np.allclose(cells, shares, atol=0.15)
 
 
 def test_the_generator_the_shipped_network_and_the_ranking_have_the_same_symbols():
