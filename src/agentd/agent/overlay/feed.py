@@ -19,6 +19,7 @@ class Feed:
         self._status: Status | None = None
         self._view: View | None = None
         self._picture: Image | None = None
+        self._shrunk: tuple[Image | None, int] = None, 0
 
     def news(self, status: Status, frame: Frame | None, observation: Observation | None) -> list[Update]:
         updates: list[Update] = []
@@ -30,7 +31,9 @@ class Feed:
         if (view := _view_of(frame, observation, status)) != self._view:
             self._view = view
             updates.append(view)
-        if width := self.picture_width:
+        width = self.picture_width
+        if width and (frame.pixels is not self._shrunk[0] or width != self._shrunk[1]):
+            self._shrunk = frame.pixels, width
             picture = _shrink(frame.pixels, width)
             if self._picture is None or not np.array_equal(picture, self._picture):
                 self._picture = picture

@@ -10,7 +10,7 @@ import structlog
 from agentd.agent.config.intents import Intent, Verb, parse_intent
 from agentd.agent.planning.moves import Move, Purpose
 from agentd.grounding.grammar import literal, plain
-from agentd.inference.model import Model, ModelCallError, Question
+from agentd.inference.model import CallCancelledError, Model, ModelCallError, Question
 from agentd.perception.drawing import draw_marks
 from agentd.perception.observation import Kind, Observation
 
@@ -59,6 +59,8 @@ class Asker:
             if self.decides:
                 return self._let_it_decide(moves, subgoal, seen)
             return self._let_it_vote(close, subgoal) if len(close) > 1 else moves[0]
+        except CallCancelledError:
+            raise
         except ModelCallError as error:
             log.warning("the Policy's model gave no answer, so the ranking decides", reason=str(error))
             return moves[0]

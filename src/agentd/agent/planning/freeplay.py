@@ -42,7 +42,7 @@ class FreePlay:
 
     async def play(self) -> Ending:
         while self._max_actions is None or self.steps_taken < self._max_actions:
-            move = await self._hands.think(partial(self._propose, await self._hands.view()))
+            move, _ = await self._hands.decide(self._propose, await self._hands.view())
             finding, _ = await self._hands.make(move)
             self._briefing.remember(f"{move.intent}: {finding.verdict}, {finding.reason}")
             # What did nothing counts twice against being tried again.

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -19,6 +20,7 @@ from agentd.agent.revealing.lists import scroll_to
 from agentd.agent.revealing.tooltips import name_icons
 from agentd.agent.screens import likeness
 from agentd.agent.stepper import Order
+from agentd.agent.thinking import StaleError
 from agentd.inference.model import ModelCallError
 from agentd.perception.observation import Mark, Observation, Scene
 
@@ -73,7 +75,14 @@ class Hands:
 
     async def think(self, work: Callable[[], T]) -> T:
         """Off the loop, and on the one thread that may use the models."""
-        return await asyncio.get_running_loop().run_in_executor(self._course.aimer.thread, work)
+        return await self._course.aimer.thinker.run(work)
+
+    async def decide(self, work: Callable[[Observation], T], seen: Observation) -> tuple[T, Observation]:
+        """The answer, and the screen that it is about: a newer one if the first went meanwhile."""
+        while True:
+            with contextlib.suppress(StaleError):
+                return await self._course.aimer.thinker.about(seen, partial(work, seen)), seen
+            seen = await self.view()
 
     async def make(self, move: Move) -> tuple[Finding, bool]:
         """How it turned out, and whether input went out."""

@@ -87,7 +87,7 @@ class Quest:
         planner, seen = await self._begin()
         self._shown_at_start = await referee.is_only_words_on(seen)
         while True:
-            move = await hands.think(partial(planner.propose, seen))
+            move, seen = await hands.decide(planner.propose, seen)
             if not self._proves_nothing(planner) and (
                 finding := await referee.glance(self.steps_taken + 1, _without_offer(seen, planner, move))
             ):

@@ -1,8 +1,10 @@
 """The Validator's two ways of judging a goal: by the task's condition, or by a model."""
 
 import asyncio
+import contextlib
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import structlog
@@ -11,6 +13,7 @@ from agentd.agent.config.conditions import Condition
 from agentd.agent.course import Course
 from agentd.agent.outcome import Cause, Finding, Verdict
 from agentd.agent.screens import settled
+from agentd.agent.thinking import StaleError
 from agentd.agent.validation.assessor import Assessor
 from agentd.agent.validator import Answer
 from agentd.inference.model import ModelCallError
@@ -82,13 +85,18 @@ class ByModel:
         return self.assessor.earned
 
     async def glance(self, number: int, seen: Observation) -> Finding | None:
-        finding = await self._twice(number, seen) if self.can_tell else None
+        try:
+            finding = await self._twice(number, seen) if self.can_tell else None
+        except StaleError:  # the next glance is at the new screen
+            return None
         return None if finding is None or finding.cause else finding
 
     async def judge(self, number: int) -> Finding:
         if not self.can_tell:
             return Finding(Verdict.INCONCLUSIVE, self.assessor.refusal, Cause.PLAN)
-        return await self._twice(number, await self.course.senses.look())
+        while True:
+            with contextlib.suppress(StaleError):
+                return await self._twice(number, await self.course.senses.look())
 
     async def _twice(self, number: int, seen: Observation) -> Finding:
         """A success must hold on two settled observations."""
@@ -109,10 +117,8 @@ class ByModel:
         return finding.reason
 
     async def _assess(self, number: int, seen: Observation) -> Finding:
-        began, thread = time.perf_counter(), self.course.aimer.thread
-        found = await asyncio.get_running_loop().run_in_executor(
-            thread, self.assessor.assess, self.goal, seen
-        )
+        began = time.perf_counter()
+        found = await self.course.aimer.thinker.about(seen, partial(self.assessor.assess, self.goal, seen))
         verdict, cause = _VERDICTS[found.answer], None if found.answer is Answer.COMPLETE else Cause.PLAN
         log.info(
             "judgement",
