@@ -49,7 +49,8 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         chosen = providers(onnxruntime.get_available_providers() if whole_frames else ())
-        options.enable_mem_pattern = DIRECTML not in chosen
+        # It would plan, and keep, a block of memory for every size of picture. DirectML cannot have it at all.
+        options.enable_mem_pattern = False
         # If the card's provider cannot start, onnxruntime warns and goes on with the CPU.
         self._session = onnxruntime.InferenceSession(
             model, options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import math
 import threading
 from collections import OrderedDict
 from pathlib import Path
@@ -23,6 +24,8 @@ CALL_PIXELS = 80 * 80
 """What one more call of the detector costs."""
 _PATCH_PIXELS = 200 * 200
 """Less work than this is not worth sharing out."""
+_BAND_PIXELS, _OVERLAP = 1_100_000, STRIDE
+"""More is read in bands, since the network needs about 250 bytes a pixel."""
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
 _ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
@@ -76,9 +79,16 @@ class Detector:
         sized = image if scale == 1 else _resize(image, *(round(side * scale) for side in image.shape[1::-1]))
         height, width = sized.shape[:2]
         padded = cv2.copyMakeBorder(sized, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
-        self.pixels_read += padded.shape[0] * padded.shape[1]
         network = self._for_frames if alone and height * width > _PATCH_PIXELS else self._for_patches
-        return network.run(x=_tensor(np.asarray(padded)))[0, 0, :height, :width]
+        heat = np.empty(padded.shape[:2], np.float32)
+        bands = math.ceil(heat.size / _BAND_PIXELS)
+        rows = math.ceil(len(heat) / bands / STRIDE) * STRIDE
+        for top in range(0, len(heat), rows):
+            start = max(0, top - _OVERLAP)
+            band = np.asarray(padded[start : top + rows + _OVERLAP])
+            self.pixels_read += band.shape[0] * band.shape[1]
+            heat[top : top + rows] = network.run(x=_tensor(band))[0, 0, top - start : top - start + rows]
+        return heat[:height, :width]
 
 
 class Recogniser:
