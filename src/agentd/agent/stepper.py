@@ -70,6 +70,8 @@ class Stepper:
         self._precautions = Precautions(senses, aimer)
         self._pointer_is_free = False
         """No step wants the pointer where it is."""
+        self._was_plain = False
+        """The last key went to a plain picture, after waiting in vain for another."""
 
     async def carry_out(self, order: Order, dry: bool = False) -> Attempt:
         """A dry run stops short of all input."""
@@ -157,13 +159,11 @@ class Stepper:
         if self.guard.lookout and may_park:
             await self._uncover_prompt(bool(targets))
         if not targets:
-            # A key sent into a loading screen is lost, but a dark, wordless intro may be waiting for it.
-            while (seen := await self._senses.look()).scene is Scene.LOADING:
-                if deadline.passed(seen if seen.labels or not seen.frame.pixels.any() else None):
-                    break
+            seen = await self._await_a_picture(deadline)
             await self._senses.heed(seen)
             attempt.before = seen
             return seen, []
+        self._was_plain = False
         seen, first = await self._aimer.find(targets[0], deadline, order.manner, may_park)
         found = [first] + [
             await self._aimer.locate(target, seen, replace(order.manner, avoid=())) for target in targets[1:]
@@ -184,6 +184,15 @@ class Stepper:
             if attempt.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
                 self.guard.check_aim(self._aimer.names.apply(seen), grounding.point)
         return seen, points
+
+    async def _await_a_picture(self, deadline: Deadline) -> Observation:
+        """A key sent into a loading screen is lost, but a plain, wordless one may be waiting for it."""
+        while (seen := await self._senses.look()).scene is Scene.LOADING:
+            loads = bool(seen.labels) or not seen.frame.pixels.any()
+            if (self._was_plain and not loads) or deadline.passed(seen if loads else None):
+                break
+        self._was_plain = seen.scene is Scene.LOADING
+        return seen
 
     async def _uncover_prompt(self, aims: bool) -> None:
         """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
