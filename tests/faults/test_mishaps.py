@@ -29,6 +29,14 @@ def test_a_launcher_a_splash_a_blackout_a_shifting_menu_and_a_wordless_frame(tmp
     assert "never_click" in run.summary["reason"]
 
 
+def test_a_key_waits_while_the_game_draws_nothing_but_its_cursor(tmp_path):
+    task = 'steps = ["click Dusk", { intent = "press space", timeout_s = 60 }, { check.text = "Moves 2" }]'
+    run = Run(tmp_path, task, game=["--loading", 5], **MISHAPS)
+    with run.start("--headless", env={"CURSOR_ON_BLACK": "1"}):
+        assert run.finish() == 0
+    assert run.received("blind") == []
+
+
 def test_a_window_that_is_left_minimised_moved_resized_and_covered(tmp_path, screen):
     task = """steps = [
       "click Dusk", { steps = [{ check.text = "Moves 2", timeout_s = 90 }], holding = "w" },

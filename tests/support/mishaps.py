@@ -50,6 +50,8 @@ class Mishaps(Game):
         if self.screen_name == "fog":
             for y in range(self.surface.get_height()):
                 pygame.draw.line(self.surface, (60 + y // 4,) * 3, (0, y), (2000, y))
+        if self.screen_name == "black" and os.environ.get("CURSOR_ON_BLACK"):
+            self.draw_cursor()
         if self.screen_name != "title":
             return
         self.text(ORDERS, midleft=(20, 30))
@@ -60,6 +62,10 @@ class Mishaps(Game):
         if self.hovered():
             pygame.draw.rect(self.surface, (250, 240, 180), (x + 4, y - 12, 130, 28))
             self.text("Go there", colour=PANEL, midleft=(x + 22, y + 2))
+        self.draw_cursor()
+
+    def draw_cursor(self):
+        x, y = pygame.mouse.get_pos()
         pygame.draw.polygon(self.surface, INK, [(x, y), (x + 16, y + 14), (x, y + 22)])
 
 

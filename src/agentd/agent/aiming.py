@@ -31,6 +31,7 @@ _HOVER_S = 0.05  # on top of the executor's own pause
 # A match by meaning could be a neighbour of a target that is still to appear.
 _SETTLE_S = 0.6
 _CLEARANCE_PX = 56
+_CURSOR_PX = 48
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,14 @@ class Aimer:
             log.debug("not_parked", reason=str(error))
             return False
         return True
+
+    def shows_only_a_cursor(self, seen: Observation) -> bool:
+        """Many games go on drawing theirs while they load."""
+        if any(len(label.text) > 1 for label in seen.labels):
+            return False
+        pixels, (x, y) = seen.frame.pixels.copy(), seen.frame.from_screen(self._desktop.pointer())
+        Box(x, y, x, y).grow(_CURSOR_PX * max(1, round(len(pixels) / 1080))).crop(pixels)[:] = 0
+        return not pixels.any()
 
     async def _off_the_loop(self, work: Callable[[], T], about: Observation | None = None) -> T:
         began = time.perf_counter()

@@ -187,12 +187,13 @@ class Stepper:
 
     async def _await_a_picture(self, deadline: Deadline) -> Observation:
         """A key sent into a loading screen is lost, but a plain, wordless one may be waiting for it."""
-        while (seen := await self._senses.look()).scene is Scene.LOADING:
-            loads = bool(seen.labels) or not seen.frame.pixels.any()
-            if (self._was_plain and not loads) or deadline.passed(seen if loads else None):
-                break
-        self._was_plain = seen.scene is Scene.LOADING
-        return seen
+        while True:
+            seen = await self._senses.look()
+            plain = seen.scene is Scene.LOADING or self._aimer.shows_only_a_cursor(seen)
+            loads = plain and (bool(seen.labels) or not seen.frame.pixels.any())
+            if not plain or (self._was_plain and not loads) or deadline.passed(seen if loads else None):
+                self._was_plain = plain
+                return seen
 
     async def _uncover_prompt(self, aims: bool) -> None:
         """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
