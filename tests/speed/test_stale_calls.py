@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 
 from agentd.agent.aiming import Aimer, Manner
+from agentd.agent.planning.hands import Hands
+from agentd.agent.planning.referee import ByModel
 from agentd.agent.senses import Deadline
 from agentd.agent.state import RunState
 from agentd.agent.thinking import MOST_CANCELLATIONS, StaleError, Thinker, is_replaced
+from agentd.agent.validator import Answer
 from agentd.grounding.localizer import Localizer
 from agentd.inference.model import CallCancelledError, Question
 from agentd.perception.geometry import Box
@@ -71,11 +74,14 @@ class Slow(Abstainer):
         self.patience, self.cancelled, self.asked = list(patience), threading.Event(), threading.Event()
 
     def ask(self, question):
+        self.wait()
+        return super().ask(question)
+
+    def wait(self):
         self.cancelled.clear()
         self.asked.set()
         if self.cancelled.wait(self.patience.pop(0)):
             raise CallCancelledError
-        return super().ask(question)
 
     def cancel(self):
         self.cancelled.set()
@@ -119,3 +125,34 @@ def test_a_stop_cancels_the_call(embedder):
     model = Slow(60)
     asyncio.run(main())
     assert model.cancelled.is_set()
+
+
+def test_the_policy_is_asked_again_about_the_new_screen():
+    old, new, model = menu(MAIN), menu(OTHER), Slow(60, 0)
+    thinker = Thinker(SimpleNamespace(frame=new.frame), model.cancel)
+    hands = Hands(SimpleNamespace(aimer=SimpleNamespace(thinker=thinker)), None, 0)
+    hands.view = lambda: asyncio.sleep(0, new)
+
+    def propose(seen):
+        model.wait()
+        return seen.marks[0].text
+
+    assert asyncio.run(hands.decide(propose, old)) == ("Sound", new)
+
+
+def test_a_goal_that_shows_while_the_validator_thinks_is_not_passed_over():
+    old, new, model = menu(MAIN), menu(OTHER), Slow(60, 0, 0)
+
+    def assess(_goal, seen):
+        model.wait()
+        answer = Answer.COMPLETE if seen is new else Answer.FAILED
+        return SimpleNamespace(answer=answer, reason=seen.marks[0].text, confidence=1)
+
+    senses = SimpleNamespace(frame=new.frame, look=lambda: asyncio.sleep(0, new))
+    course = SimpleNamespace(
+        senses=senses,
+        aimer=SimpleNamespace(thinker=Thinker(senses, model.cancel)),
+        record=SimpleNamespace(view=lambda _: asyncio.sleep(0)),
+    )
+    referee = ByModel("open the options", course, SimpleNamespace(earned=True, assess=assess))
+    assert asyncio.run(referee.glance(1, old)).reason == "Sound"

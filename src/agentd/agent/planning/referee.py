@@ -85,11 +85,12 @@ class ByModel:
         return self.assessor.earned
 
     async def glance(self, number: int, seen: Observation) -> Finding | None:
-        try:
-            finding = await self._twice(number, seen) if self.can_tell else None
-        except StaleError:  # the next glance is at the new screen
-            return None
-        return None if finding is None or finding.cause else finding
+        while self.can_tell:
+            with contextlib.suppress(StaleError):
+                finding = await self._twice(number, seen)
+                return None if finding.cause else finding
+            seen = await self.course.senses.look()  # it may be the goal, which the next move would leave
+        return None
 
     async def judge(self, number: int) -> Finding:
         if not self.can_tell:
