@@ -39,6 +39,7 @@ class StopWatch:
         truth, seen = self._live.truth(self._condition, frame), self._senses.observation
         self._true_since = (self._true_since or frame.time) if truth else None
         self._false_since = (self._false_since or frame.time) if truth is False else None
+        self._popup = self._popup if truth else None
         if seen and self._false_since and seen.frame.time >= self._false_since:
             self._last_false = seen
         (self._suspected.set if truth else self._suspected.clear)()
