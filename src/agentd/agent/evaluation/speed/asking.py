@@ -143,6 +143,8 @@ def _time_vision(
             scratch = stack.enter_context(TemporaryDirectory(dir=settings.out, ignore_cleanup_errors=True))
             parts = preset, provide_weights(preset), Path(scratch)
             stock = stack.enter_context(closing(Contender(_STOCK, StockChat, *parts)))
+        # The first picture also loads the vision encoder, which would flatter the second question.
+        model.ask(_about_the_picture(screens[0], -1)[0])
         for turn in range(settings.repeats):
             time.sleep(_SPIN_S)
             one, other = _about_the_picture(screens[turn % len(screens)], turn // len(screens))

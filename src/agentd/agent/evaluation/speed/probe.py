@@ -15,6 +15,7 @@ import psutil
 
 from agentd.agent.casting import Cast
 from agentd.agent.config.catalog import choose_config
+from agentd.agent.control.hotkeys import hotkeys
 from agentd.agent.evaluation.speed.arena import UnmeasurableError
 from agentd.agent.evaluation.speed.figures import Timing
 from agentd.agent.evaluation.speed.usage import cpu_seconds, peak_mb
@@ -93,6 +94,8 @@ class Probe:
         events, record = Events(), RunRecord(self._plan.out, self._plan.game, 0)
         with ExitStack() as stack:
             stack.enter_context(events.heard_by(record.write_event))
+            keys = self._plan.config.input
+            stack.enter_context(hotkeys(self._state, keys.stop_key, keys.pause_key))
             self._state.on_change(lambda _running: pauses.extend(self._state.pauses))
             self._session.open(stack, stack.enter_context(closing(open_desktop())), record)
             assert self._session.senses
