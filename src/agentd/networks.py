@@ -49,7 +49,7 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         chosen = providers(onnxruntime.get_available_providers() if whole_frames else ())
-        # It would plan, and keep, a block of memory for every size of picture. DirectML cannot have it at all.
+        # It would keep a block of memory for every size of picture, and DirectML cannot have it at all.
         options.enable_mem_pattern = False
         # If the card's provider cannot start, onnxruntime warns and goes on with the CPU.
         self._session = onnxruntime.InferenceSession(

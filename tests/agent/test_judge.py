@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.judge import Judge, WrittenFiles
+from agentd.perception.change import tiles_under
 from agentd.perception.geometry import Box
 from agentd.perception.images import write_image
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
@@ -114,3 +116,17 @@ def test_only_a_file_written_during_the_run_counts(tmp_path):
 def test_a_checkbox_whose_state_is_unsure_is_neither(state, checked, unchecked):
     seen = replace(screen(), marks=(Mark(1, Box(0, 0, 80, 14), "Music", Kind.CHECKBOX, state=state),))
     assert (holds({"checked": "music"}, seen), holds({"unchecked": "music"}, seen)) == (checked, unchecked)
+
+
+def test_words_are_not_known_to_be_missing_where_text_was_only_skimmed():
+    judge = Judge({}, WrittenFiles([], {}), str)
+    seen = replace(screen(), skimmed=tiles_under([Box(300, 30, 400, 60)], (13, 50)))
+    frame = replace(seen.frame, time=time.perf_counter())
+    assert judge.holds(Condition(no_text="Euro"), seen) is False
+    assert judge.careful_areas(frame) == []
+    right = Condition(no_text="Dollar", region=[0.5, 0, 1, 1])
+    assert judge.holds(right, seen) is None
+    assert judge.seems(right, seen)
+    assert judge.careful_areas(frame) == [Box(200, 0, 400, 100)]
+    assert judge.holds(Condition(no_text="Dollar", region=[0, 0, 0.5, 1]), seen) is True
+    assert judge.careful_areas(replace(frame, time=frame.time + 600)) == []

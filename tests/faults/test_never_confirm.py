@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import ExitStack, closing
 
+import numpy as np
 import pytest
 
 from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
@@ -15,6 +16,7 @@ from agentd.agent.judge import Judge, WrittenFiles
 from agentd.agent.lookout import ScreenLookout
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
+from agentd.perception import text_search
 from agentd.perception.geometry import Point
 from tests.support.booth import LAMP, TOLL, Booth
 from tests.support.probe import Probe, held_down
@@ -34,7 +36,6 @@ class GuardedBooth(Booth):
             stack.callback(senses.thread.shutdown)
             judge = Judge({"lamp": LAMP}, WrittenFiles([], {}), self.perceiver.read_line)
             self.lookout = ScreenLookout([entry], senses, judge, self.desktop)
-            senses.on_view.append(self.lookout.see)
             guard = Guard(self.game.window, [], [], self.lookout, [("backspace",)])
             executor = stack.enter_context(closing(Executor(open_backend(), guard, 150)))
             await self.tell("free")
@@ -77,6 +78,22 @@ def test_no_kind_of_input_confirms_on_a_view_from_before_the_price(booth):
     booth.play(script)
     assert booth.run.clicks[-1:] == ["Cancel"]
     assert [key["key"] for key in booth.run.received("key_down")][-2:] == ["escape", "backspace"]
+
+
+def test_a_price_is_read_where_a_moving_picture_would_only_be_skimmed(booth, monkeypatch):
+    search = booth.perceiver.text.search
+    monkeypatch.setattr(search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
+    monkeypatch.setattr(search, "_next_part", np.zeros_like)
+    monkeypatch.setattr(text_search, "REST_S", 600)
+    monkeypatch.setattr(text_search, "_CHEAP_PIXELS", 0)
+
+    async def script(do):
+        await booth.tell("priced")
+        with pytest.raises(RefusedError, match="gems"):
+            await do(ENTER)
+
+    booth.perceiver.reset()
+    booth.play(script)
 
 
 def test_a_colour_can_stand_for_the_price(booth):

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from agentd.perception.change import touches
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
+from agentd.perception.text_search import PARTS
 from tests.perception.pictures import blank, button, fresh_perceiver, look, texts, texture, write
 
 ENTRIES = ["Start Game", "Options", "Level 3"]
@@ -128,10 +130,33 @@ def test_moving_scenery_is_not_searched_whole_and_new_text_on_it_is_read_at_once
     assert (work(perceiver) - before)[0] < 640 * 360 / 3
 
 
-def test_what_the_spotter_overlooks_is_read_when_the_picture_comes_to_rest(monkeypatch):
-    perceiver, more = fresh_perceiver(), [*ENTRIES, "Quit"]
+@pytest.fixture
+def unspotting(monkeypatch):
+    """It has read one frame, and its spotter sees nothing."""
+    perceiver = fresh_perceiver()
     monkeypatch.setattr(perceiver.text.search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
     perceiver.observe(moving(0, 0.0))
+    return perceiver
+
+
+def test_what_the_spotter_overlooks_is_read_though_the_picture_never_rests(unspotting):
+    more = [*ENTRIES, "Quit"]
+    readings = [texts(unspotting.observe(moving(n, n / 10, more))) for n in range(1, PARTS + 3)]
+    assert readings[0] == ENTRIES
+    assert readings[PARTS - 1 :] == [more] * 3
+
+
+@pytest.mark.parametrize("seed", [1, 2], ids=["the same frame", "the next frame"])
+def test_nothing_is_skimmed_in_a_careful_area(unspotting, seed):
+    more, area = [*ENTRIES, "Quit"], Box(100, 190, 400, 260)
+    assert touches(unspotting.observe(moving(1, 0.1, more)).skimmed, area)
+    seen = unspotting.observe(moving(seed, 0.2, more), [area])
+    assert texts(seen) == more
+    assert seen.skimmed is None or not touches(seen.skimmed, area)
+
+
+def test_what_the_spotter_overlooks_is_read_when_the_picture_comes_to_rest(unspotting):
+    perceiver, more = unspotting, [*ENTRIES, "Quit"]
     assert texts(perceiver.observe(moving(1, 0.1, more))) == ENTRIES
     assert texts(perceiver.observe(moving(1, 0.2, more))) == ENTRIES  # a slow game between two frames
     assert texts(perceiver.observe(moving(1, 0.5, more))) == more
@@ -140,12 +165,9 @@ def test_what_the_spotter_overlooks_is_read_when_the_picture_comes_to_rest(monke
     assert not (work(perceiver) - before).any()
 
 
-def test_a_new_screen_after_a_still_one_does_not_rest_on_the_spotter(monkeypatch):
-    perceiver = fresh_perceiver()
-    monkeypatch.setattr(perceiver.text.search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
-    for time in (0.0, 1.0):
-        perceiver.observe(moving(0, time))
-    assert texts(perceiver.observe(moving(1, 1.1, [*ENTRIES, "Quit"]))) == [*ENTRIES, "Quit"]
+def test_a_new_screen_after_a_still_one_does_not_rest_on_the_spotter(unspotting):
+    unspotting.observe(moving(0, 1.0))
+    assert texts(unspotting.observe(moving(1, 1.1, [*ENTRIES, "Quit"]))) == [*ENTRIES, "Quit"]
 
 
 def test_small_and_large_text_are_read_on_a_busy_4k_screen():

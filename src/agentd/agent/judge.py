@@ -2,7 +2,9 @@
 
 import contextlib
 import glob
+import time
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,15 +13,17 @@ import numpy as np
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.gauges import INNER, Gauges, is_covered
 from agentd.agent.processes import expand
+from agentd.perception.change import touches
 from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
-from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.observation import Frame, Mark, Observation, Scene
 from agentd.perception.sensors import TEMPLATE_MATCH, first_number, template_score
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None
 
+_CAREFUL_S = 2.0
 _DETAIL_SHARE = 0.0005
 _CHUNK_BYTES = 1 << 20
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
@@ -66,6 +70,7 @@ class Judge:
         self._files, self._read_line = files, read_line
         self.gauges = Gauges(sensors)
         self._numbers: dict[str, tuple[int, float | None]] = {}
+        self._absences: dict[Region | None, float] = {}
 
     def holds(self, condition: Condition, seen: Observation | None) -> Truth:
         """`seen` is None once the game has closed without a crash."""
@@ -94,7 +99,20 @@ class Judge:
             return condition.text is not None
         if any(resembles_phrase(line, phrase) for line in lines):
             return None  # it may be those words, misread
-        return False if condition.text else (True if _could_show_text(seen, condition.region) else None)
+        if condition.text:
+            return False
+        self._absences = {**self._absences, condition.region: time.perf_counter()}
+        skimmed = seen.skimmed is not None and touches(seen.skimmed, area)
+        return True if not skimmed and _could_show_text(seen, condition.region) else None
+
+    def seems(self, condition: Condition, seen: Observation) -> bool:
+        """Takes skimmed text for all that there is, so it proves nothing."""
+        return bool(self.holds(condition, replace(seen, skimmed=None)))
+
+    def careful_areas(self, frame: Frame) -> list[Box]:
+        """Where words were lately missing: only a full reading can show that they are not there."""
+        recent = (region for region, at in self._absences.items() if frame.time - at < _CAREFUL_S)
+        return [frame.window.part(region) if region else Box.of(frame.pixels) for region in recent]
 
     def unmet(self, condition: Condition, seen: Observation | None) -> str:
         """What is wrong, in words."""

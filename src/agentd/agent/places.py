@@ -30,7 +30,7 @@ class Places:
             return seen
         shown = [n for n, grid in self._grids.items() if not grid.when or self._judge.holds(grid.when, seen)]
         cells = [cell for name in shown for cell in self._boards[name].marks(seen, self._digits)]
-        return WithCells(seen.frame, seen.marks, seen.scene, seen.seconds, tuple(cells))
+        return WithCells(seen.frame, seen.marks, seen.scene, seen.seconds, seen.skimmed, tuple(cells))
 
     def names(self, description: str) -> bool:
         """Whether the description is for `locate`. Safe from any thread."""

@@ -14,6 +14,7 @@ from agentd.agent.motion import Activity, Envelope
 from agentd.agent.state import Pause, RunState
 from agentd.errors import GameLostError
 from agentd.perception.capture import FrameSource
+from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
 
@@ -48,6 +49,8 @@ class Senses:
         """The time of the last frame on which a reflex was sending input."""
         self.complete: Callable[[Observation], Observation] = lambda seen: seen
         """Adds what the config knows of a screen. Called on the perception thread."""
+        self.careful: list[Callable[[Frame], list[Box]]] = []
+        """Each gives areas where no text may be overlooked. Called on the perception thread."""
         self.on_view: list[Callable[[Observation], object]] = []
         """Called with each observation, on the perception thread."""
         self.alarm: Callable[[Observation], object] | None = None
@@ -165,7 +168,8 @@ class Senses:
         return not self._state.running or (self._dozing and not self._envelopes and not self.alert())
 
     def _observe(self, frame: Frame) -> Observation:
-        seen = self.complete(self.perceiver.observe(frame))
+        careful = [area for areas in self.careful for area in areas(frame)]
+        seen = self.complete(self.perceiver.observe(frame, careful))
         for listener in self.on_view:
             listener(seen)
         return seen

@@ -162,7 +162,7 @@ class Session:
             senses.on_tick.append(lambda frame, _seconds: None if plan.dry_run else mouse.tick(frame))
         places = Places(config.grids, self._judge, senses.perceiver)
         senses.complete = places.with_cells
-        senses.on_view += [lookout.see] if lookout else []
+        senses.careful.append(self._judge.careful_areas)
         reacts = bool(config.reflexes or plan.task.stop_when)
         senses.alert = lambda: reacts or executor.holding
         aimer = Aimer(senses, localizer, executor, desktop, places, Thinker(senses, self.roles.cancel))

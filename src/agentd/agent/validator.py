@@ -49,7 +49,7 @@ class Validator:
 
     async def holds(self, condition: Condition, seen: Observation) -> bool:
         """On that one observation, which decides nothing."""
-        return bool(await self._senses.run(partial(self._judge.holds, condition, seen)))
+        return await self._senses.run(partial(self._judge.seems, condition, seen))
 
     async def see_it_through(self) -> None:
         """Lets a crash on the last input happen, which ends the run, before success is declared."""

@@ -84,7 +84,7 @@ class Verifier:
 
         def held(condition: Condition | None) -> bool:
             views = baseline.unhovered, baseline.hovered
-            return condition is not None and any(self._judge.holds(condition, view) for view in views)
+            return condition is not None and any(self._judge.seems(condition, view) for view in views)
 
         if expect and expect.is_relative:
             before = partial(self._judge.reading, seen=baseline.hovered)

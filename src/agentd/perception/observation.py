@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agentd.perception.geometry import Box, Image, Point
 
 
@@ -123,6 +126,8 @@ class Observation:
     scene: Scene
     seconds: float = 0.0
     """How long perception took."""
+    skimmed: NDArray[np.bool_] | None = None
+    """The tiles of a moving picture on which text may have been overlooked."""
 
     @property
     def labels(self) -> tuple[Mark, ...]:

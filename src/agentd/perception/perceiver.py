@@ -44,25 +44,26 @@ class Perceiver:
         self._numbering = Numbering()
         self._last = None
 
-    def observe(self, frame: Frame) -> Observation:
+    def observe(self, frame: Frame, careful: Sequence[Box] = ()) -> Observation:
+        """Text is never skimmed in the `careful` areas."""
         start = time.perf_counter()
         last, self._last = self._last, None  # after an error, the next frame is read anew
         if last is None or _layout(last.frame) != _layout(frame):
             last, self._seen = None, self._seen[:0]
         repeated = last is not None and last.frame.pixels is frame.pixels
         changed = changed_tiles(frame.pixels if repeated else self._seen, frame.pixels)
-        if last is None or changed.any() or self.text.search.is_due(frame.time):
+        if last is None or changed.any() or self.text.search.is_due(frame.time, careful):
             finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
             try:
                 before = self._seen if last else None
-                labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time)
+                labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time, careful)
                 elements, panels = self.outline(frame.pixels, labels)
             finally:
                 found = finding.result()
             found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
             merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
             marks = self._numbering.assign(self._steadied(merged, elements, last is not None))
-            last = Observation(frame, marks, classify(frame, marks, panels))
+            last = Observation(frame, marks, classify(frame, marks, panels), skimmed=self.text.search.owed)
             self._remember(frame.pixels, changed)
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
         return self._last

@@ -48,13 +48,14 @@ class TextReader:
         changed: NDArray[np.bool_],
         popups: Sequence[Box],
         time: float = 0.0,
+        careful: Sequence[Box] = (),
     ) -> list[Label]:
         """All the labels on the image. `before` is the one last read; None has everything read anew."""
         if before is None:
             self.search.reset()
         kept, lost = ([], []) if before is None else self._sort_out(before, image, changed)
         known = [line.box for line in kept]
-        cores = self.search.cores(image, changed, lost, known, time)
+        cores = self.search.cores(image, changed, lost, known, time, careful)
         pieces = [piece for core in cores for piece in _cut_at_popups(core, popups, Box.of(image))]
         pieces = sorted(pieces, key=lambda piece: -piece[0].area)[:MAX_LINES]
         pieces = [piece for piece in pieces if not is_covered(piece[0], known)]

@@ -85,7 +85,7 @@ class Detector:
         rows = math.ceil(len(heat) / bands / STRIDE) * STRIDE
         for top in range(0, len(heat), rows):
             start = max(0, top - _OVERLAP)
-            band = np.asarray(padded[start : top + rows + _OVERLAP])
+            band = np.asarray(padded[start : top + rows + _OVERLAP], np.uint8)
             self.pixels_read += band.shape[0] * band.shape[1]
             heat[top : top + rows] = network.run(x=_tensor(band))[0, 0, top - start : top - start + rows]
         return heat[:height, :width]

@@ -19,6 +19,8 @@ MAX_DETECTED_PIXELS = 1920 * 1200
 """More than this is scaled down for detection, and what may be small text gets a second look at full size."""
 REST_S = 0.3
 """Longer than a slow game takes between two frames."""
+PARTS, _ACROSS = 12, 4
+"""A moving picture gets the detector all over in so many readings."""
 _CHEAP_PIXELS = 80_000
 _CONTEXT, _SPOT_CONTEXT = 3, 1
 """In tiles."""
@@ -30,39 +32,73 @@ _Tiles = NDArray[np.bool_]
 
 
 class LineSearch:
-    """A change gets the detector. While much keeps changing, only what the spotter points out gets it, and
-    the rest is made up for when the picture comes to rest."""
+    """A change gets the detector. While much keeps changing, only what the spotter points out gets it. The
+    rest is made up for a part at a time, and wholly when the picture comes to rest."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self.spotter = detector, Spotter()
         self._stirred_at: float | None = None
-        self._owed: _Tiles | None = None
+        self._turn = 0
+        self.owed: _Tiles | None = None
+        """Changed, and seen by the spotter alone."""
 
     def reset(self) -> None:
-        self._stirred_at = self._owed = None
+        self._stirred_at = self.owed = None
+        self._turn = 0
 
-    def is_due(self, time: float) -> bool:
+    def is_due(self, time: float, careful: Sequence[Box] = ()) -> bool:
         """For a frame on which little has changed: whether there is something to make up for."""
         if self._stirred_at is not None and not 0 < time - self._stirred_at < REST_S:
             self._stirred_at = None
-        return self._stirred_at is None and self._owed is not None
+        if self.owed is None:
+            return False
+        return self._stirred_at is None or any(touches(self.owed, area) for area in careful)
 
     def cores(
-        self, image: Image, changed: _Tiles, lost: Sequence[Box], known: Sequence[Box], time: float
+        self,
+        image: Image,
+        changed: _Tiles,
+        lost: Sequence[Box],
+        known: Sequence[Box],
+        time: float,
+        careful: Sequence[Box] = (),
     ) -> list[Box]:
-        """The cores of the lines that meet a change or a `lost` line, and are not `known`."""
+        """The cores of the lines that meet a change or a `lost` line, and are not `known`.
+
+        Nothing stays owed in the `careful` areas.
+        """
         look = _Look(image, known, self._detector, self.spotter)
         lost_tiles = tiles_under(map(reach, lost), changed.shape)
-        owed = changed.copy() if self._owed is None else self._owed | changed
+        owed = changed.copy() if self.owed is None else self.owed | changed
         if _cost(_areas(changed | lost_tiles, _CONTEXT, image)) > _CHEAP_PIXELS:
             moving, self._stirred_at = self._stirred_at is not None, time
             if moving:
-                self._owed = owed
-                return look.closely(look.spotted(changed) | lost_tiles)
-        elif not self.is_due(time):
+                return self._skim(look, changed, lost_tiles, owed, tiles_under(careful, owed.shape))
+        elif not self.is_due(time, careful):
             return look.thoroughly(changed | lost_tiles)
-        self._owed = None
+        self.owed = None
         return look.thoroughly(_with_detail(image, owed) | lost_tiles)
+
+    def _skim(self, look: "_Look", changed: _Tiles, lost: _Tiles, owed: _Tiles, careful: _Tiles) -> list[Box]:
+        cores = look.thoroughly(_with_detail(look.image, owed & careful) | (lost & careful))
+        cores += look.knowing(cores).closely((look.spotted(changed & ~careful) | lost) & ~careful)
+        part = self._next_part(owed := owed & ~careful)
+        owed &= ~part
+        self.owed = owed if owed.any() else None
+        return cores + look.knowing(cores).broadly(part)
+
+    def _next_part(self, owed: _Tiles) -> _Tiles:
+        """The parts of the picture take turns, so that text which the spotter misses is late, not lost."""
+        (rows, columns), part = owed.shape, np.zeros_like(owed)
+        for _ in range(PARTS):
+            row, column = divmod(self._turn, _ACROSS)
+            self._turn = (self._turn + 1) % PARTS
+            width, height = math.ceil(columns / _ACROSS), math.ceil(rows * _ACROSS / PARTS)
+            box = Box(0, 0, width, height).shift(column * width, row * height)
+            box.crop(part)[:] = box.crop(owed)
+            if part.any():
+                break
+        return part
 
 
 class _Look(NamedTuple):
@@ -70,6 +106,9 @@ class _Look(NamedTuple):
     known: Sequence[Box]
     detector: Detector
     spotter: Spotter
+
+    def knowing(self, cores: Sequence[Box]) -> "_Look":
+        return self._replace(known=[*self.known, *cores])
 
     def spotted(self, tiles: _Tiles, found: Sequence[Box] = ()) -> _Tiles:
         """Each patch of likely text that has a sure tile outside the lines known or found."""
@@ -92,6 +131,11 @@ class _Look(NamedTuple):
             self.spotted(wanted, [core.grow(0, core.height // 2) for core in large]) | small
         )
         return closer + [core for core in large if not any(core.shared(other) for other in closer)]
+
+    def broadly(self, wanted: _Tiles) -> list[Box]:
+        """At the scale that the whole picture would get."""
+        scale = detection_scale(Box.of(self.image).area)
+        return self._detect(_areas(wanted, _SPOT_CONTEXT, self.image), wanted, scale)
 
     def closely(self, wanted: _Tiles) -> list[Box]:
         return self._detect(_areas(wanted, _SPOT_CONTEXT, self.image), wanted, 1.0)
