@@ -158,7 +158,7 @@ def _ink_stays(old: Image, new: Image, moved: NDArray[np.bool_], box: Box, colou
     # A word in another colour would not show in the above. So the ink must span the line, and the movement
     # must look like a background's, which reaches beyond the box.
     columns = np.flatnonzero(box.crop(solid).any(axis=0))
-    stirred = np.asarray(distance(box.crop(old), box.crop(new)).max(axis=0) > _SOLID * contrast)
+    stirred = np.asarray(box.crop(moved).any(axis=0))  # however little: a fade goes in small steps
     gaps = itertools.pairwise([0, *columns.tolist(), box.width])
     spans = len(columns) > 0 and not any(end - at > box.height and stirred[at:end].any() for at, end in gaps)
     other_ink = box.crop(~cv2.dilate(solid.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool) & moved)
