@@ -32,7 +32,7 @@ def test_the_command_reports_both_contenders_and_what_it_could_not_measure(tmp_p
     )
     figures = {figure["key"]: figure for figure in part["figures"]}
     assert figures["play_still_720p"]["value"] == pytest.approx(stock["mean_ms"] / ours["mean_ms"], 0.01)
-    assert figures["labels_kept_up"]["value"] == 100
+    assert figures["labels_kept_up_still"]["value"] == figures["labels_current_still"]["value"] == 100
     assert figures["small_text_4k"]["met"]
     assert "Not measured. Perception of animated play, scrolling play, 1080p, 4k" in tabulate(results)
 
@@ -49,6 +49,7 @@ def test_a_label_counts_as_kept_up_only_with_its_words_in_its_place():
     ]
     read = [mark("Load", 0, 40), mark("Game", 50, 90), mark("O", 100, 110), mark("Credits", 300, 340)]
     assert _found(wanted, read) == [True, False, False, False]
+    assert _found([mark("Gold 120", 0, 90)], [mark("Gold 130", 0, 90)]) == [False]
 
 
 def test_figures_are_judged_by_their_bounds():

@@ -1,5 +1,6 @@
 """Perception over recorded play and of new screens, beside stock RapidOCR on the same frames."""
 
+import re
 import sys
 import tempfile
 import time
@@ -35,6 +36,8 @@ class _Result:
     anew: Timing
     agreed: list[bool] = field(default_factory=list)
     """For each label of a reading from nothing: whether the running reading had it too."""
+    current: list[bool] = field(default_factory=list)
+    """The reverse."""
 
 
 def measure(settings: Settings) -> Findings:
@@ -77,7 +80,9 @@ def _replay(recording: Recording, ours: Contender, anew: Contender, stock: Conte
         if number in sampled:
             anew.call("forget")
             anew.call("load", path)
-            result.agreed += _found(anew.call("read", timing=result.anew), labels)
+            fresh = anew.call("read", timing=result.anew)
+            result.agreed += _found(fresh, labels)
+            result.current += _found(labels, fresh)
             stock.call("load", path)
             stock.call("read", timing=result.stock)
             time.sleep(_SPIN_S)
@@ -107,7 +112,8 @@ def _found(wanted: Iterable[Mark], labels: Sequence[Mark]) -> list[bool]:
         )
 
     def alike(text: str, other: str) -> bool:
-        return (fuzz.partial_ratio if len(other) > len(text) else fuzz.ratio)(text, other) >= _SAME_WORDS
+        likeness = (fuzz.partial_ratio if len(other) > len(text) else fuzz.ratio)(text, other)
+        return likeness >= _SAME_WORDS and all(number in other for number in re.findall(r"\d\d+", text))
 
     return [alike(mark.text, written_on(mark)) for mark in wanted if len(mark.text) > 2]
 
@@ -128,9 +134,14 @@ def _play(results: Sequence[_Result]) -> Iterable[Figure]:
                 ratio = sum(result.stock.mean for result in own) / sum(result.ours.mean for result in own)
                 words = f"{kind.capitalize()} play at {size}, against {_STOCK}"
                 yield Figure(f"play_{kind}_{size}", words, ratio, "times", target)
-    if agreed := [found for result in results for found in result.agreed]:
-        words = "Labels of a reading from nothing that the running reading has too"
-        yield Figure("labels_kept_up", words, _percent(agreed), "%")
+        own = [result for result in results if result.recording.kind == kind]
+        for key, words, found in (
+            ("kept_up", "a fresh reading's labels that play has", [f for r in own for f in r.agreed]),
+            ("current", "its labels that a fresh reading has", [f for r in own for f in r.current]),
+        ):
+            if found:
+                words = f"{kind.capitalize()} play: {words}"
+                yield Figure(f"labels_{key}_{kind}", words, _percent(found), "%", at_least=90)
 
 
 def _against_1080p(results: Sequence[_Result]) -> Iterable[Figure]:
