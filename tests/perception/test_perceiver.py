@@ -1,9 +1,9 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
-from agentd.perception.change import touches
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
 from agentd.perception.text_search import PARTS
@@ -116,6 +116,20 @@ def test_text_under_a_new_panel_is_gone(level):
     assert texts(perceiver.observe(Frame.of(blank(200, 80, (level,) * 3)))) == []
 
 
+@pytest.mark.parametrize("looks", [1, 4, 12])
+def test_a_word_in_another_colour_that_fades_into_a_new_one_is_read_again(looks):
+    def offer(word):
+        image = blank(640, 200)
+        write(image, "Confirm for 50", 40, 80, 28)
+        write(image, word, 235, 80, 28, colour=(60, 200, 60))
+        return image
+
+    perceiver, old, new = fresh_perceiver(), offer("coins"), offer("gems")
+    for share in np.linspace(0, 1, looks + 1):
+        seen = perceiver.observe(Frame.of(cv2.addWeighted(old, 1 - share, new, share, 0)))
+    assert texts(seen) == ["Confirm for 50 gems"]
+
+
 def moving(seed, time, entries=ENTRIES):
     image = menu_over(texture(640, 360, seed=seed, grain=15), entries)
     return replace(Frame.of(image), time=time)
@@ -149,10 +163,10 @@ def test_what_the_spotter_overlooks_is_read_though_the_picture_never_rests(unspo
 @pytest.mark.parametrize("seed", [1, 2], ids=["the same frame", "the next frame"])
 def test_nothing_is_skimmed_in_a_careful_area(unspotting, seed):
     more, area = [*ENTRIES, "Quit"], Box(100, 190, 400, 260)
-    assert touches(unspotting.observe(moving(1, 0.1, more)).skimmed, area)
+    assert unspotting.observe(moving(1, 0.1, more)).is_skimmed(area)
     seen = unspotting.observe(moving(seed, 0.2, more), [area])
     assert texts(seen) == more
-    assert seen.skimmed is None or not touches(seen.skimmed, area)
+    assert not seen.is_skimmed(area)
 
 
 def test_what_the_spotter_overlooks_is_read_when_the_picture_comes_to_rest(unspotting):

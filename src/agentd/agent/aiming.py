@@ -21,7 +21,7 @@ from agentd.agent.thinking import StaleError, Thinker
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box, Point
-from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.observation import Frame, Mark, Observation, Scene
 from agentd.perception.windows import Desktop
 
 log = structlog.get_logger()
@@ -162,6 +162,13 @@ class Aimer:
             log.debug("not_parked", reason=str(error))
             return False
         return True
+
+    def under_the_pointer(self, frame: Frame) -> list[Box]:
+        """Where the label of the control that it was sent to may be."""
+        if (target := self._executor.pointer_target) is None:
+            return []
+        x, y = frame.from_screen(target)
+        return [Box(x, y, x, y).grow(frame.window.height // 8, frame.window.height // 30)]
 
     def shows_only_a_cursor(self, seen: Observation) -> bool:
         """Many games go on drawing theirs while they load."""

@@ -44,7 +44,7 @@ class Decider:
         old = await run(partial(self._evidence, condition, question.old)) if question.old else None
         first: tuple[Observation, Truth] | None = None
         while True:
-            now = await self._senses.look()
+            now = await self._senses.look(self._judge.worded_areas(condition))
             await self._senses.heed(now)
             truth, late = await run(partial(self._judge.holds, condition, now)), deadline.passed(now)
             if first is None or truth != first[1] or first[0].scene is Scene.LOADING:

@@ -91,9 +91,9 @@ class Interrupts:
 
     async def _has_gone(self, interrupt: Interrupt, before: Observation) -> bool:
         """Or has given way to another of its kind, as one speech does to the next."""
-        deadline = Deadline(self._state, _LINGER_S)
+        deadline, worded = Deadline(self._state, _LINGER_S), self._judge.worded_areas(interrupt.when)
         while await self._senses.run(
-            partial(self._judge.holds, interrupt.when, now := await self._senses.look())
+            partial(self._judge.holds, interrupt.when, now := await self._senses.look(worded))
         ):
             if deadline.passed(now):
                 return likeness(before.labels, now.labels) < 1

@@ -3,7 +3,7 @@
 import contextlib
 import glob
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,6 @@ import numpy as np
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.gauges import INNER, Gauges, is_covered
 from agentd.agent.processes import expand
-from agentd.perception.change import touches
 from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
@@ -89,7 +88,7 @@ class Judge:
             return None if ticked is None else ticked == (condition.checked is not None)
         if condition.cell:
             return _cell_shows(condition.cell, condition.shows or "", seen)
-        area = _area(seen, condition.region)
+        area = _area(seen.frame, condition.region)
         if condition.image:
             template = self.gauges.template(condition.image)
             return template_score(area.crop(seen.frame.pixels), template) >= TEMPLATE_MATCH
@@ -102,8 +101,7 @@ class Judge:
         if condition.text:
             return False
         self._absences = {**self._absences, condition.region: time.perf_counter()}
-        skimmed = seen.skimmed is not None and touches(seen.skimmed, area)
-        return True if not skimmed and _could_show_text(seen, condition.region) else None
+        return True if not seen.is_skimmed(area) and _could_show_text(seen, condition.region) else None
 
     def seems(self, condition: Condition, seen: Observation) -> bool:
         """Takes skimmed text for all that there is, so it proves nothing."""
@@ -112,7 +110,20 @@ class Judge:
     def careful_areas(self, frame: Frame) -> list[Box]:
         """Where words were lately missing: only a full reading can show that they are not there."""
         recent = (region for region, at in self._absences.items() if frame.time - at < _CAREFUL_S)
-        return [frame.window.part(region) if region else Box.of(frame.pixels) for region in recent]
+        return [_area(frame, region) for region in recent]
+
+    def worded_areas(self, condition: Condition) -> Callable[[Frame], list[Box]]:
+        """Where it reads labels. An answer that rests on missing words needs a full reading there."""
+        regions = list(self._worded_regions(condition))
+        return lambda frame: [_area(frame, region) for region in regions]
+
+    def _worded_regions(self, condition: Condition) -> Iterator[Region | None]:
+        for leaf in condition.leaves():
+            if leaf.sensor:
+                for when in self.gauges.preconditions(leaf.sensor):
+                    yield from self._worded_regions(when)
+            elif leaf.text or leaf.no_text or leaf.checked or leaf.unchecked:
+                yield leaf.region
 
     def unmet(self, condition: Condition, seen: Observation | None) -> str:
         """What is wrong, in words."""
@@ -124,7 +135,7 @@ class Judge:
 
     def lines(self, condition: Condition, seen: Observation) -> list[str]:
         """The text in the condition's region."""
-        area = _area(seen, condition.region)
+        area = _area(seen.frame, condition.region)
         return _lines([mark for mark in seen.labels if area.contains(mark.box.centre)])
 
     def reading(self, name: str, seen: Observation) -> float | None:
@@ -134,7 +145,7 @@ class Judge:
             return None
         if (region := self.gauges.sensors[name].number) is None:
             return self.gauges.read(name, seen.frame)
-        if is_covered(area := _area(seen, region), seen.frame, share=0):
+        if is_covered(area := _area(seen.frame, region), seen.frame, share=0):
             return None  # half a number is another number
         pixels = area.crop(seen.frame.pixels)
         stamp = hash(pixels.tobytes())
@@ -176,8 +187,8 @@ def _could_show_text(seen: Observation, region: Region | None) -> bool:
     return bool(seen.labels) or bool(np.mean(cv2.Canny(seen.frame.pixels, 60, 120) > 0) > _DETAIL_SHARE)
 
 
-def _area(seen: Observation, region: Region | None) -> Box:
-    return seen.frame.window.part(region) if region else Box.of(seen.frame.pixels)
+def _area(frame: Frame, region: Region | None) -> Box:
+    return frame.window.part(region) if region else Box.of(frame.pixels)
 
 
 def _lines(labels: list[Mark]) -> list[str]:

@@ -51,7 +51,7 @@ class ScreenLookout:
         self._held, self._held_at = "", -math.inf
         self.latest: Sighting | None = None
         senses.on_view.append(self.see)
-        senses.careful.append(self._worded_areas)
+        senses.careful += map(judge.worded_areas, entries)
 
     def see(self, seen: Observation) -> None:
         """On the perception thread."""
@@ -107,19 +107,6 @@ class ScreenLookout:
             if any(box.intersect(area).area for box in frame.covered):
                 return "another window covers part of the game"
         return None
-
-    def _worded_areas(self, frame: Frame) -> list[Box]:
-        whens = [
-            when
-            for leaf in self._leaves
-            if leaf.sensor
-            for when in self._judge.gauges.preconditions(leaf.sensor)
-        ]
-        leaves = [*self._leaves, *(leaf for when in whens for leaf in when.leaves())]
-        regions = (
-            leaf.region for leaf in leaves if not (leaf.sensor or leaf.image or leaf.file or leaf.window)
-        )
-        return [frame.window.part(region) if region else Box.of(frame.pixels) for region in regions]
 
     def _area(self, leaf: Condition, frame: Frame) -> Box:
         measured = self._judge.gauges.area(leaf.sensor, frame) if leaf.sensor else None

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NoReturn, TypeVar
@@ -19,6 +19,8 @@ from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
 
 T = TypeVar("T")
+Areas = Callable[[Frame], list[Box]]
+"""Gives the areas where no text may be overlooked. Called on the perception thread."""
 
 _BLANK_LIMIT_S = _HIDDEN_LIMIT_S = 30.0
 _LOADING_LIMIT_S = 120.0
@@ -49,8 +51,8 @@ class Senses:
         """The time of the last frame on which a reflex was sending input."""
         self.complete: Callable[[Observation], Observation] = lambda seen: seen
         """Adds what the config knows of a screen. Called on the perception thread."""
-        self.careful: list[Callable[[Frame], list[Box]]] = []
-        """Each gives areas where no text may be overlooked. Called on the perception thread."""
+        self.careful: list[Areas] = []
+        """For every look."""
         self.on_view: list[Callable[[Observation], object]] = []
         """Called with each observation, on the perception thread."""
         self.alarm: Callable[[Observation], object] | None = None
@@ -108,7 +110,7 @@ class Senses:
             await self._ticked.wait()
         return self.frame
 
-    async def look(self) -> Observation:
+    async def look(self, *careful: Areas) -> Observation:
         """Looks are spaced out, but the first change to a picture that had stood is read at once."""
         frame, last = await self.next_frame(), self.observation
         while last and frame.time < last.frame.time + _LOOKS_APART_S:
@@ -116,7 +118,7 @@ class Senses:
                 break
             frame = await self.next_frame()
         self._stood = last is not None and frame.pixels is last.frame.pixels
-        self.observation = await self.run(partial(self._observe, frame))
+        self.observation = await self.run(partial(self._observe, frame, careful))
         return self.observation
 
     async def doze(self, seconds: float, seen: Frame | None = None) -> bool:
@@ -167,8 +169,8 @@ class Senses:
             return False
         return not self._state.running or (self._dozing and not self._envelopes and not self.alert())
 
-    def _observe(self, frame: Frame) -> Observation:
-        careful = [area for areas in self.careful for area in areas(frame)]
+    def _observe(self, frame: Frame, also: Sequence[Areas]) -> Observation:
+        careful = [area for areas in (*self.careful, *also) for area in areas(frame)]
         seen = self.complete(self.perceiver.observe(frame, careful))
         for listener in self.on_view:
             listener(seen)

@@ -166,6 +166,7 @@ class Session:
         reacts = bool(config.reflexes or plan.task.stop_when)
         senses.alert = lambda: reacts or executor.holding
         aimer = Aimer(senses, localizer, executor, desktop, places, Thinker(senses, self.roles.cancel))
+        senses.careful += [aimer.under_the_pointer] if config.safety.never_click else []
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)

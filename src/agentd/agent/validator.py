@@ -61,7 +61,7 @@ class Validator:
     async def _watch(self, condition: Condition, deadline: Deadline) -> Judgement:
         first: Observation | None = None
         while True:
-            now = await self._senses.look()
+            now = await self._senses.look(self._judge.worded_areas(condition))
             await self._senses.heed(now)
             truth = await self._senses.run(partial(self._judge.holds, condition, now))
             first = (first or now) if truth else None

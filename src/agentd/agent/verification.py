@@ -81,9 +81,12 @@ class Verifier:
         repeated: bool = False,
     ) -> Claim:
         """Call this before the action: a condition that holds already can prove nothing about it."""
+        views = [baseline.unhovered, baseline.hovered]
+        worded = [self._judge.worded_areas(condition) for condition in (expect, goal) if condition]
+        if any(baseline.hovered.is_skimmed(box) for areas in worded for box in areas(baseline.hovered.frame)):
+            views.append(await self._senses.look(*worded))
 
         def held(condition: Condition | None) -> bool:
-            views = baseline.unhovered, baseline.hovered
             return condition is not None and any(self._judge.seems(condition, view) for view in views)
 
         if expect and expect.is_relative:

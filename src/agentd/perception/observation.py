@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agentd.perception.change import touches
 from agentd.perception.geometry import Box, Image, Point
 
 
@@ -133,6 +134,9 @@ class Observation:
     def labels(self) -> tuple[Mark, ...]:
         """The marks that have text."""
         return tuple(mark for mark in self.marks if mark.text)
+
+    def is_skimmed(self, area: Box) -> bool:
+        return self.skimmed is not None and touches(self.skimmed, area)
 
     def marks_at(self, point: Point) -> list[Mark]:
         """Smallest first."""

@@ -70,12 +70,16 @@ class LineSearch:
         look = _Look(image, known, self._detector, self.spotter)
         lost_tiles = tiles_under(map(reach, lost), changed.shape)
         owed = changed.copy() if self.owed is None else self.owed | changed
+        careful_tiles = tiles_under(careful, owed.shape)
         if _cost(_areas(changed | lost_tiles, _CONTEXT, image)) > _CHEAP_PIXELS:
             moving, self._stirred_at = self._stirred_at is not None, time
             if moving:
-                return self._skim(look, changed, lost_tiles, owed, tiles_under(careful, owed.shape))
-        elif not self.is_due(time, careful):
-            return look.thoroughly(changed | lost_tiles)
+                # The detector overlooks large text in a tight crop.
+                lost_tiles |= tiles_under((box.grow(box.height // 2) for box in lost), owed.shape)
+                return self._skim(look, changed, lost_tiles, owed, careful_tiles)
+        elif not self.is_due(time):
+            self.owed = None if self.owed is None else self.owed & ~(changed | careful_tiles)
+            return look.thoroughly(changed | lost_tiles | (owed & careful_tiles))
         self.owed = None
         return look.thoroughly(_with_detail(image, owed) | lost_tiles)
 
