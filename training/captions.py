@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps, ImageStat
 
 from agentd.perception.spotter import STRIDE
 from training.glyphs import Art
-from training.paint import Plate, against, colour, lettering, log_uniform, noise, phrase, shade
+from training.paint import Colour, Plate, against, colour, lettering, log_uniform, noise, phrase, shade
 from training.scenery import scenery
 from training.screens import HEIGHT, WIDTH, screen
 from training.targets import HEIGHT as VIEW_HEIGHT
@@ -69,6 +69,8 @@ def _caption(art: Art, image: Image.Image, mask: _Array) -> None:
         image.paste(plate, (x - (plate.width - ink.width) // 2, y - (plate.height - ink.height) // 2), plate)
     red, green, blue = (int(part) for part in ImageStat.Stat(image.crop(around)).mean)
     tone, pick = against((red, green, blue), choice((35, 70, 90))), random()
+    if random() < 0.3:
+        tone = _in_another_hue((red, green, blue))
     if pick < 0.35:
         tone = choice((tone, colour()))
         image.paste(against(tone, 100), (x, y), ink.filter(ImageFilter.MaxFilter(2 * rim + 1)))
@@ -78,6 +80,14 @@ def _caption(art: Art, image: Image.Image, mask: _Array) -> None:
     image.paste(fill, (x, y), ink)
     x0, y0, x1, y1 = ink.getbbox() or (0, 0, 0, 0)
     mask[y + y0 : y + y1, max(0, x + x0) : max(0, x + x1)] = 255
+
+
+def _in_another_hue(base: Colour) -> Colour:
+    """As warnings and prices are: red on green shows well, though neither is the lighter."""
+    while True:
+        other = colour(uniform(0.3, 0.7), uniform(0.6, 1))
+        if max(abs(own - its) for own, its in zip(other, base, strict=True)) >= 100:
+            return other
 
 
 def _words(font: Path) -> str:

@@ -15,6 +15,8 @@ from training.networks import Finder, Namer, Spotter
 
 _BATCH = {"finder": 3, "namer": 128, "spotter": 4}
 _SAVE_EVERY, _WARM_UP = 500, 100
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+"""Elsewhere it is emulated, at a tenth of the speed."""
 
 
 def restored(folder: Path, network: str) -> tuple[Any, dict[str, Any]]:
@@ -39,7 +41,7 @@ def fit(folder: Path, network: str, steps: int, seed: int, rate: float) -> None:
     losses, start = [], time.process_time()
     for step in range(first, steps):
         pixels, wanted = _batch(network, images, answers, np.random.default_rng([seed, step]))
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             loss = model.loss(torch.from_numpy(pixels), torch.from_numpy(wanted))
         model.zero_grad()
         loss.backward()
