@@ -11,12 +11,14 @@ import pytest
 
 from agentd.agent.aiming import Aimer
 from agentd.agent.config.conditions import Condition
+from agentd.agent.config.realtime import Grid
 from agentd.agent.deciding import Decider, Question
 from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.places import Places
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
 from agentd.agent.verification import Verifier
-from agentd.perception.geometry import Point
+from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame
 from tests.perception.pictures import fresh_perceiver, texts, texture, write
 
@@ -69,3 +71,15 @@ def test_the_label_under_the_pointer_is_read(senses):
     executor = SimpleNamespace(pointer_target=Point(290, 212))
     aimer = Aimer(senses, None, executor, None, None, SimpleNamespace(thread=None))
     assert "Victory" in texts(asyncio.run(senses.look(aimer.under_the_pointer)))
+
+
+def test_a_cell_is_not_empty_because_its_word_was_missed(senses):
+    grids = {"board": Grid(region=(0.3, 0.4, 0.7, 0.8), columns=1, rows=1)}
+    judge = Judge({}, WrittenFiles([], {}), str, grids)
+    places, empty = Places(grids, judge, senses.perceiver), Condition(cell="column 1 row 1", shows="")
+    frame = senses.observation.frame
+    assert judge.holds(empty, places.with_cells(senses.observation)) is None
+    assert judge.careful_areas(frame) == judge.worded_areas(empty)(frame) == [Box(192, 144, 448, 288)]
+    in_full = places.with_cells(senses.perceiver.observe(frame, judge.careful_areas(frame)))
+    assert [cell.state for cell in in_full.cells] == ["Victory"]
+    assert judge.holds(empty, in_full) is False

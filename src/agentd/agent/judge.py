@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from agentd.agent.config.conditions import Condition, Sensor
+from agentd.agent.config.realtime import Grid
 from agentd.agent.gauges import INNER, Gauges, is_covered
 from agentd.agent.processes import expand
 from agentd.perception.checkboxes import is_checked
@@ -64,9 +65,13 @@ def _contains(path: Path, text: str) -> bool:
 
 class Judge:
     def __init__(
-        self, sensors: Mapping[str, Sensor], files: WrittenFiles, read_line: Callable[[Image], str]
+        self,
+        sensors: Mapping[str, Sensor],
+        files: WrittenFiles,
+        read_line: Callable[[Image], str],
+        grids: Mapping[str, Grid] | None = None,
     ) -> None:
-        self._files, self._read_line = files, read_line
+        self._files, self._read_line, self._grids = files, read_line, grids or {}
         self.gauges = Gauges(sensors)
         self._numbers: dict[str, tuple[int, float | None]] = {}
         self._absences: dict[Region | None, float] = {}
@@ -87,7 +92,7 @@ class Judge:
             ticked = is_checked(label, seen)
             return None if ticked is None else ticked == (condition.checked is not None)
         if condition.cell:
-            return _cell_shows(condition.cell, condition.shows or "", seen)
+            return self._cell_shows(condition.cell, condition.shows or "", seen)
         area = _area(seen.frame, condition.region)
         if condition.image:
             template = self.gauges.template(condition.image)
@@ -100,7 +105,7 @@ class Judge:
             return None  # it may be those words, misread
         if condition.text:
             return False
-        self._absences = {**self._absences, condition.region: time.perf_counter()}
+        self._miss_words(condition.region)
         return True if not seen.is_skimmed(area) and _could_show_text(seen, condition.region) else None
 
     def seems(self, condition: Condition, seen: Observation) -> bool:
@@ -124,6 +129,26 @@ class Judge:
                     yield from self._worded_regions(when)
             elif leaf.text or leaf.no_text or leaf.checked or leaf.unchecked:
                 yield leaf.region
+            elif leaf.cell:
+                yield self._board_of(leaf.cell)
+
+    def _miss_words(self, region: Region | None) -> None:
+        self._absences = {**self._absences, region: time.perf_counter()}
+
+    def _board_of(self, words: str) -> Region | None:
+        cell = parse_cell(words, self._grids)
+        return self._grids[cell.grid].region if cell else None
+
+    def _cell_shows(self, words: str, wanted: str, seen: Observation) -> Truth:
+        cells = {mark.text: mark for mark in cells_of(seen)}
+        grids = {name.rpartition(" column ")[0] for name in cells}
+        if (mark := cells.get(str(parse_cell(words, grids)))) is None:
+            return None
+        if not mark.state:
+            self._miss_words(self._board_of(mark.text))
+            if seen.is_skimmed(mark.box):
+                return None
+        return (mark.state or "").casefold() == wanted.strip().casefold()
 
     def unmet(self, condition: Condition, seen: Observation | None) -> str:
         """What is wrong, in words."""
@@ -170,14 +195,6 @@ def within(reading: float | None, limits: Condition) -> Truth:
     return (limits.above is None or reading > limits.above) and (
         limits.below is None or reading < limits.below
     )
-
-
-def _cell_shows(words: str, wanted: str, seen: Observation) -> Truth:
-    cells = {mark.text: mark for mark in cells_of(seen)}
-    grids = {name.rpartition(" column ")[0] for name in cells}
-    if (mark := cells.get(str(parse_cell(words, grids)))) is None:
-        return None
-    return (mark.state or "").casefold() == wanted.strip().casefold()
 
 
 def _could_show_text(seen: Observation, region: Region | None) -> bool:

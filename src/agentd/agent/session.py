@@ -141,7 +141,7 @@ class Session:
         plan = self._plan
         conditions = [condition for _, condition in (*plan.task.conditions(), *plan.config.conditions())]
         files = WrittenFiles(conditions, processes.environment(plan.launch))
-        return Judge(plan.config.sensors, files, perceiver.read_line)
+        return Judge(plan.config.sensors, files, perceiver.read_line, plan.config.grids)
 
     def _course(
         self, stack: ExitStack, game: Game, senses: Senses, localizer: Localizer, record: RunRecord

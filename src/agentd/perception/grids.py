@@ -58,14 +58,14 @@ def parse_cell(words: str, grids: Collection[str]) -> Cell | None:
 
 
 class Board:
-    """Reads a cell again only when its pixels have changed."""
+    """Reads a cell again only when its pixels have changed, or its text was skimmed."""
 
     def __init__(
         self, name: str, region: Region, size: tuple[int, int], states: Mapping[str, str], first_id: int
     ) -> None:
         self._region, self._size, self._states, self._first_id = region, size, states, first_id
         self._cells = [Cell(name, x + 1, y + 1) for y in range(size[1]) for x in range(size[0])]
-        self._read: dict[Cell, tuple[int, str]] = {}
+        self._read: dict[Cell, tuple[int | None, str]] = {}
 
     def marks(self, seen: Observation, read_digits: Callable[[Image, Box], str]) -> list[Mark]:
         """Without the cells that a menu or another window lies over."""
@@ -80,7 +80,7 @@ class Board:
             if cell not in self._read or self._read[cell][0] != pixels:
                 words = " ".join(m.text for m in labels if m.box.share_inside(box) >= _INSIDE_SHARE)
                 shows = self._state(box.crop(frame.pixels)) or words or read_digits(frame.pixels, box)
-                self._read[cell] = pixels, shows
+                self._read[cell] = None if seen.is_skimmed(box) else pixels, shows
             marks.append(Mark(number, box, str(cell), Kind.ICON, state=self._read[cell][1] or None))
         return marks
 
