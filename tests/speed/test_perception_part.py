@@ -1,10 +1,13 @@
 import json
 
+import cv2
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from agentd.agent.cli import app
 from agentd.agent.evaluation.drawn.play import draw_play
+from agentd.agent.evaluation.speed.asking import _pictures
 from agentd.agent.evaluation.speed.benchmark import run_benchmark
 from agentd.agent.evaluation.speed.figures import Figure, Settings, Timing
 from agentd.agent.evaluation.speed.perceiving import _found
@@ -72,3 +75,12 @@ def test_a_wrong_folder_is_explained(tmp_path, folder, complaint):
 def test_a_misspelt_part_is_explained(tmp_path):
     with pytest.raises(UsageError, match="memory"):
         run_benchmark(Settings("tiny", None, 1, 1, tmp_path), ["memry"])
+
+
+def test_the_model_is_asked_about_the_smallest_recordings_whatever_their_names(tmp_path):
+    for name, height in (("Still-mygame", 1080), ("still-large", 2160)):
+        (tmp_path / name).mkdir()
+        for number in (9, 10):
+            cv2.imwrite(str(tmp_path / name / f"{number}.jpg"), np.full((height, 8, 3), number, np.uint8))
+    (picture,) = _pictures(Settings("tiny", tmp_path, 1, 1, tmp_path))
+    assert (len(picture), picture.max()) == (1080, 9)

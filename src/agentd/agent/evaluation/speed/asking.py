@@ -16,6 +16,7 @@ from agentd.agent.evaluation.drawn.screens import ENTRIES, ORDERS, draw_screen
 from agentd.agent.evaluation.speed.arena import UnmeasurableError
 from agentd.agent.evaluation.speed.contender import Contender
 from agentd.agent.evaluation.speed.figures import Figure, Findings, Settings, Timing
+from agentd.agent.evaluation.speed.recordings import SIZES, load_recordings
 from agentd.agent.evaluation.speed.rivals import LlamaServer, StockChat
 from agentd.agent.evaluation.speed.usage import cpu_seconds, peak_mb
 from agentd.errors import AgentdError, UsageError
@@ -180,13 +181,17 @@ def _perceived(settings: Settings) -> list[Observation]:
         perceiver.reset()
         screens.append(perceiver.observe(Frame.of(pixels)))
     if not (screens := [seen for seen in screens if seen.labels]):
-        raise UsageError(f"No 720p recording in {settings.recordings} begins with text. Record a menu.")
+        raise UsageError(
+            f"The smallest recordings in {settings.recordings} begin without text. Record a menu."
+        )
     return screens
 
 
 def _pictures(settings: Settings) -> Iterator[Image]:
     if settings.recordings:
-        yield from map(read_image, sorted(settings.recordings.glob("*-720p/0000.png")))
+        recordings = load_recordings(settings.recordings)
+        smallest = min((item.size for item in recordings), key=SIZES.__getitem__)
+        yield from (read_image(item.frames[0]) for item in recordings if item.size == smallest)
     else:
         for number in range(_SCREENS):
             yield np.ascontiguousarray(np.asarray(draw_screen(number)[1].image, np.uint8)[:, :, ::-1])
