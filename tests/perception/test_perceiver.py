@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from agentd.perception.change import tiles_under
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
 from agentd.perception.text_search import PARTS
@@ -189,3 +190,15 @@ def test_small_and_large_text_are_read_on_a_busy_4k_screen():
     write(image, "Autosave every month", 3000, 1900, 10)
     write(image, "Iron Tides", 400, 300, 150)
     assert texts(look(image)) == ["Iron Tides", "Autosave every month"]
+
+
+def test_huge_text_that_a_change_cuts_through_is_read_whole_and_cheaply():
+    perceiver, image = fresh_perceiver(), np.full((1080, 1920, 3), 40, np.uint8)
+    write(image, "LEVEL 3", 400, 400, 220)
+    search, wanted = perceiver.text.search, tiles_under([Box(600, 400, 800, 660)], (135, 240))
+    before = work(perceiver)
+    (core,) = search.cores(image, wanted, [], [], 0.0)
+    assert (work(perceiver) - before)[0] < 1920 * 1080 / 5
+    (label,) = perceiver.text.read(image, image, wanted, [], 1.0)
+    assert label.text == "LEVEL 3"
+    assert core.width > 0.8 * label.box.width

@@ -26,7 +26,8 @@ _CONTEXT, _SPOT_CONTEXT = 3, 1
 """In tiles."""
 _MUCH_CHANGE, _WORTH_THE_WHOLE = 0.1, 0.7
 _SPOTTED, _FRINGE = 0.5, 0.2
-_SMALL_CORE = 6
+_SMALL_CORE, _LARGE_CORE = 6, 40
+"""Heights, as the detector sees them."""
 
 _Tiles = NDArray[np.bool_]
 
@@ -151,18 +152,28 @@ class _Look(NamedTuple):
 
     def _detect_in(self, area: Box, wanted: _Tiles, scale: float, alone: bool) -> list[Box]:
         """Grows the area until none of its lines is cut."""
+        whole = Box.of(self.image)
         while True:
-            found = self.detector.cores(area.crop(self.image), min(scale, detection_scale(area.area)), alone)
+            scale = min(scale, detection_scale(area.area))
+            found = self.detector.cores(area.crop(self.image), scale, alone)
             cores = [core.shift(area.x0, area.y0) for core in found]
             cores = [
                 core for core in cores if touches(wanted, reach(core)) and not is_covered(core, self.known)
             ]
-            grown = reduce(Box.union, (_room(core, area) for core in cores), area).intersect(
-                Box.of(self.image)
-            )
-            if grown == area:
-                return cores
-            area = grown
+            rooms = {core: _room(core, area).intersect(whole) for core in cores}
+            cut = {core: room for core, room in rooms.items() if room.union(area) != area}
+            if needed := [room for core, room in cut.items() if core.height * scale < _LARGE_CORE]:
+                area = reduce(Box.union, needed, area)
+            else:
+                large = [line for core, room in cut.items() for line in self._from_afar(core, room, wanted)]
+                return [core for core in cores if core not in cut] + large
+
+    def _from_afar(self, core: Box, room: Box, wanted: _Tiles) -> list[Box]:
+        """Scenery gives huge false cores, whose room is most of the picture. Real ones show when shrunk."""
+        area = room.union(core.grow(core.height)).intersect(Box.of(self.image))
+        scale = _LARGE_CORE / 2 / core.height
+        found = self._detect_in(area, tiles_under([core], wanted.shape), scale, alone=False)
+        return [line for line in found if line.shared(core) and line.height >= core.height / 3]
 
 
 def is_covered(core: Box, lines: Sequence[Box]) -> bool:
