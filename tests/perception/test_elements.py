@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from agentd.perception.elements import MAX_ICONS, find_elements
+from agentd.perception.elements import MAX_ICONS, find_elements, find_shapes
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind
 from tests.perception.pictures import blank, button, cross, look, panel, texts, texture, write
@@ -81,4 +81,4 @@ def test_icons_are_capped():
     image = blank(640, 400)
     for index in range(400):
         panel(image, Box(4, 4, 20, 20).shift(24 * (index % 25), 24 * (index // 25)))
-    assert len(find_elements(image, []).elements) == MAX_ICONS
+    assert len(find_elements(find_shapes(image), []).elements) == MAX_ICONS

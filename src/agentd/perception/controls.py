@@ -198,15 +198,17 @@ def _without_repeats(found: list[Detection]) -> list[Detection]:
     """A figure may be boxed in parts as well as whole. A picture, though, can have controls on it."""
     kept: list[Detection] = []
     for item in found:
-        peers = [other.box for other in kept if (other.kind == PICTURE) == (item.kind == PICTURE)]
-        repeats = any(item.box.iou(other.box) > 0.5 for other in kept)
+        near = [other for other in kept if item.box.shared(other.box)]
+        peers = [other.box for other in near if (other.kind == PICTURE) == (item.kind == PICTURE)]
+        repeats = any(item.box.iou(other.box) > 0.5 for other in near)
         if not (repeats or any(_coincide(item.box, box) for box in peers)):
             kept.append(item)
     return kept
 
 
 def _coincide(a: Box, b: Box) -> bool:
-    return max(a.share_inside(b), b.share_inside(a)) > 0.5
+    shared = a.shared(b)
+    return shared > 0 and 2 * shared > min(a.area, b.area)
 
 
 def _stands_alone(figure: Element) -> bool:

@@ -47,14 +47,28 @@ class Layout(NamedTuple):
     """Outlines that hold several elements."""
 
 
-def find_elements(image: Image, labels: Sequence[Label]) -> Layout:
+class Shapes(NamedTuple):
+    """What needs no labels, and so can be found while they are read."""
+
+    whole: Box
+    factor: int
+    edges: Edges
+    outlines: list[Box]
+
+
+def find_shapes(image: Image) -> Shapes:
     factor = math.ceil(math.sqrt(Box.of(image).area / MAX_PIXELS))
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     if factor > 1:
         grey = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    edges = Edges(np.asarray(grey))
+    return Shapes(Box.of(image), factor, edges, _distinct(edges.rectangles()))
+
+
+def find_elements(shapes: Shapes, labels: Sequence[Label]) -> Layout:
+    whole, factor, edges, outlines = shapes
     small = [label._replace(box=_scaled(label.box, 1 / factor)) for label in labels]
-    elements, panels = _layout(Edges(np.asarray(grey)), small)
-    whole = Box.of(image)
+    elements, panels = _layout(edges, outlines, small)
     return Layout(
         [
             item._replace(box=_scaled(item.box, factor).intersect(whole), anchor=_scaled(item.anchor, factor))
@@ -64,8 +78,7 @@ def find_elements(image: Image, labels: Sequence[Label]) -> Layout:
     )
 
 
-def _layout(edges: Edges, labels: list[Label]) -> Layout:
-    outlines = _distinct(edges.rectangles())
+def _layout(edges: Edges, outlines: list[Box], labels: list[Label]) -> Layout:
     labels = [
         _without_cross(edges, label, outlines) for label in labels if not _is_empty_box(label, outlines)
     ]

@@ -13,7 +13,7 @@ from agentd.perception.change import TILE, changed_tiles
 from agentd.perception.controls import merge
 from agentd.perception.crew import meanwhile
 from agentd.perception.detector import Finder
-from agentd.perception.elements import Element, Layout, find_elements
+from agentd.perception.elements import Element, Layout, Shapes, find_elements, find_shapes
 from agentd.perception.geometry import Box, Image
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Observation
@@ -54,10 +54,11 @@ class Perceiver:
         changed = changed_tiles(frame.pixels if repeated else self._seen, frame.pixels)
         if last is None or changed.any() or self.text.search.is_due(frame.time, careful):
             finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
+            shapes = meanwhile(partial(find_shapes, frame.pixels))
             try:
                 before = self._seen if last else None
                 labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time, careful)
-                elements, panels = self.outline(frame.pixels, labels)
+                elements, panels = self.outline(frame.pixels, labels, shapes.result())
             finally:
                 found = finding.result()
             found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
@@ -72,9 +73,9 @@ class Perceiver:
         """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
         return self.text.read_field(image)
 
-    def outline(self, pixels: Image, labels: Sequence[Label]) -> Layout:
+    def outline(self, pixels: Image, labels: Sequence[Label], shapes: Shapes | None = None) -> Layout:
         """What contours make of the labels and of the rest."""
-        elements, panels = find_elements(pixels, labels)
+        elements, panels = find_elements(shapes or find_shapes(pixels), labels)
         return Layout([self._with_digits(pixels, item) for item in elements], panels)
 
     def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
