@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from mss.screenshot import ScreenShot
 
 from agentd.actuation.backends import win32 as backend
 from agentd.actuation.guard import Guard
@@ -84,7 +85,8 @@ class Windows:
         return count
 
     def grab(self, box):
-        return Box(*box).shift(-SCREEN.x0, -SCREEN.y0).crop(self.pixels).copy()
+        pixels = Box(*box).shift(-SCREEN.x0, -SCREEN.y0).crop(self.pixels)
+        return ScreenShot.from_size(bytearray(pixels.tobytes()), *pixels.shape[1::-1])
 
 
 def game_on(windows, monkeypatch):
