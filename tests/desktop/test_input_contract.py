@@ -22,7 +22,7 @@ once = pytest.mark.parametrize("screen", screens()[:1], indirect=True)
 
 DOOMED = """
 import asyncio
-from agentd.actuation.actions import Drag, Hold
+from agentd.actuation.actions import Drag, Hold, Move
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard
@@ -36,6 +36,7 @@ async def main():
     window = GameWindow(desktop, find_window(desktop, Match(title="probe")))
     seen = Observation(Camera(window).grab(), (), Scene.MENU)
     executor = Executor(open_backend(), Guard(window, [], []), 300)
+    await executor.perform(Move(Point(20, 50)), seen)  # Wine forgets held keys when the pointer comes in
     hold = asyncio.create_task(executor.perform(Hold(("w",), 60), seen))
     while True:
         await executor.perform(Drag(Point(20, 50), Point(200, 50)), seen)
