@@ -12,7 +12,7 @@ from tests.perception.pictures import blank, button, panel
 def test_the_methods_are_counted_by_kind_and_game(tmp_path):
     image = blank()
     play, icon = button(image, "Play", Box(40, 40, 200, 80)), panel(image, Box(300, 40, 332, 72))
-    cv2.drawMarker(image, icon.centre, (0, 200, 250), cv2.MARKER_CROSS, 18, 3)
+    cv2.circle(image, icon.centre, 9, (0, 200, 250), cv2.FILLED)
     cv2.imwrite(str(tmp_path / "menu.png"), image)
     targets = [("text", play), ("icon", icon), ("icon", Box(40, 200, 70, 230)), ("absent", None)]
     common = {"image": "menu.png", "game": "drawn", "scene": "menu", "target": "it"}
