@@ -17,7 +17,8 @@ import numpy as np
 from agentd.actuation.guard import Guard
 from agentd.agent.config.catalog import load_config
 from agentd.agent.config.conditions import Condition
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.files import WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.lookout import may_hold
 from agentd.agent.records import RunRecord, mark_json
 from agentd.agent.report import write_report

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.files import WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.perception.change import tiles_under
 from agentd.perception.geometry import Box
 from agentd.perception.images import write_image

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from agentd.agent.config.conditions import Condition, Sensor
+from agentd.agent.files import WrittenFiles
 from agentd.agent.gauges import Gauges
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.live import EXPIRY_S, Live
 from agentd.perception.geometry import Box
 from agentd.perception.grids import Cell, parse_cell

@@ -13,7 +13,8 @@ from agentd.agent.aiming import Aimer
 from agentd.agent.config.conditions import Condition
 from agentd.agent.config.realtime import Grid
 from agentd.agent.deciding import Decider, Question
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.files import WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.places import Places
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState

@@ -11,8 +11,9 @@ from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.agent.config.conditions import Condition
+from agentd.agent.files import WrittenFiles
 from agentd.agent.headless import private_display
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.lookout import ScreenLookout
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState

@@ -12,7 +12,8 @@ from agentd.actuation.guard import Guard, RefusedError
 from agentd.agent import stopping
 from agentd.agent.config.game import GameConfig
 from agentd.agent.config.intents import parse_intent
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.files import WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.sending import Sender
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState

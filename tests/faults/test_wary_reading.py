@@ -5,7 +5,8 @@ import pytest
 
 from agentd.actuation.confirming import WaysOut
 from agentd.agent.config.conditions import Condition
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.files import WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.lookout import may_hold
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene

@@ -11,9 +11,10 @@ import cv2
 
 from agentd.agent.config.catalog import choose_config
 from agentd.agent.config.game import GameConfig
+from agentd.agent.files import WrittenFiles
 from agentd.agent.game import match_of, no_window
 from agentd.agent.gauges import MOTION_S
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.narrator import reading_text
 from agentd.agent.places import Places
 from agentd.errors import GameLostError, UsageError

@@ -1,19 +1,16 @@
 """Says whether a condition is true, false or unknown (None)."""
 
-import contextlib
-import glob
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from agentd.agent.config.conditions import Condition, Sensor
 from agentd.agent.config.realtime import Grid
+from agentd.agent.files import WrittenFiles
 from agentd.agent.gauges import INNER, Gauges, is_covered
-from agentd.agent.processes import expand
 from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
@@ -25,42 +22,8 @@ Truth = bool | None
 
 _CAREFUL_S = 2.0
 _DETAIL_SHARE = 0.0005
-_CHUNK_BYTES = 1 << 20
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
 _LINE_GAP = 2.5
-
-
-class WrittenFiles:
-    """Knows what the files were before the run, so that an old one proves nothing."""
-
-    def __init__(self, conditions: Iterable[Condition], env: Mapping[str, str]) -> None:
-        self._env = {name: glob.escape(value) for name, value in env.items()}
-        patterns = {leaf.file for condition in conditions for leaf in condition.leaves() if leaf.file}
-        self._before = {path: stamp for pattern in patterns for path, stamp in self._stamps(pattern).items()}
-
-    def any(self, pattern: str, contains: str | None) -> bool:
-        written = (path for path, stamp in self._stamps(pattern).items() if self._before.get(path) != stamp)
-        return any(not contains or _contains(path, contains) for path in written)
-
-    def _stamps(self, pattern: str) -> dict[Path, tuple[int, int]]:
-        stamps = {}
-        for name in glob.iglob(expand(pattern, self._env), recursive=True, include_hidden=True):  # noqa: PTH207
-            with contextlib.suppress(OSError):  # games rename and lock their files while saving
-                if (path := Path(name)).is_file():
-                    status = path.stat()
-                    stamps[path] = status.st_mtime_ns, status.st_size
-        return stamps
-
-
-def _contains(path: Path, text: str) -> bool:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        forms = [text.encode(), text.replace("\n", "\r\n").encode(), text.encode("utf-16-le")]
-        overlap, tail = max(map(len, forms)), b""
-        while chunk := file.read(_CHUNK_BYTES):
-            if any(form in tail + chunk for form in forms):
-                return True
-            tail = chunk[-overlap:]
-    return False
 
 
 class Judge:

@@ -20,10 +20,11 @@ from agentd.agent.control.awake import display_awake
 from agentd.agent.control.takeover import MouseWatch
 from agentd.agent.course import Course
 from agentd.agent.deciding import Decider
+from agentd.agent.files import WrittenFiles
 from agentd.agent.follower import Follower
 from agentd.agent.game import Game
 from agentd.agent.interrupts import InterruptFailedError, Interrupts
-from agentd.agent.judge import Judge, WrittenFiles
+from agentd.agent.judge import Judge
 from agentd.agent.lookout import ScreenLookout
 from agentd.agent.loop import Loop
 from agentd.agent.outcome import Cause, Ending, Finding, Outcome
