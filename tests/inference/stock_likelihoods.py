@@ -11,7 +11,12 @@ import llama_cpp
 import numpy as np
 from llama_cpp import mtmd_cpp
 
+from agentd.inference.worker.native import has_amx
+
 model_file, projector_file, picture_file, prompt, *options = sys.argv[1:]
+loading = llama_cpp.llama_model_default_params()
+loading.use_extra_bufts = not has_amx()  # `Llama` has no argument for it
+llama_cpp.llama_cpp.llama_model_default_params = lambda: loading
 llama = llama_cpp.Llama(model_file, n_ctx=4096, n_threads=1, n_threads_batch=1, verbose=False)
 settings = mtmd_cpp.mtmd_context_params_default()
 settings.warmup, settings.n_threads = False, 1

@@ -64,7 +64,7 @@ def test_killing_the_process_costs_one_call(model):
         call = pool.submit(model.ask, LONG)
         wait_until_busy(pid)
         psutil.Process(pid).kill()
-        with pytest.raises(ModelCallError, match="died"):
+        with pytest.raises(ModelCallError, match=r"it was killed.*memory"):
             call.result()
     assert model.ask(QUICK).text == "yes"
     assert model.pid != pid

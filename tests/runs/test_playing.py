@@ -84,7 +84,7 @@ def test_a_switch_that_reacts_after_two_seconds_is_clicked_once(tmp_path):
     assert run.clicks == ["Options", "Music", "Save"]
 
 
-def test_killing_the_model_in_a_call_costs_one_step(tmp_path):
+def test_killing_the_model_in_a_call_costs_only_its_vote(tmp_path):
     task = 'steps = ["wait 1 s", "click Options"]\ndone_when = { text = "Subtitles" }'
     with Run(tmp_path, task, game=["--still"]).start("--headless") as run:
         wait_until(lambda: run.events("attached"))
@@ -95,7 +95,8 @@ def test_killing_the_model_in_a_call_costs_one_step(tmp_path):
         worker.kill()
         assert run.finish() == 0
     verdicts = [event["verdict"] for event in run.events("verdict") if event["step"] == 2]
-    assert verdicts == ["inconclusive", "confirmed"]
+    assert verdicts == ["confirmed"]
+    assert "it was killed" in run.stderr
     assert run.clicks == ["Options"]
 
 

@@ -114,7 +114,9 @@ class Aimer:
             return (
                 Grounding(path=found.path, reason="the target has already failed") if manner.avoid else found
             )
-        locate = partial(self._localizer.locate, force_compute=manner.high_risk, again=manner.again)
+        locate = partial(
+            self._localizer.locate, force_compute=manner.high_risk, again=manner.again, needs_vote=False
+        )
         return await self._off_the_loop(
             lambda: locate(description, self.names.apply(seen), manner.avoid), seen if may_go_stale else None
         )

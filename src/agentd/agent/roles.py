@@ -4,9 +4,9 @@ from contextlib import ExitStack, closing
 
 from agentd.agent.plan import Plan
 from agentd.errors import ModelError
-from agentd.inference.local import open_model
-from agentd.inference.model import CancellableModel, DoesNotFitError
-from agentd.inference.presets import TINY
+from agentd.inference.local import open_model, unstarted_model
+from agentd.inference.model import CancellableModel, DoesNotFitError, ModelCrashError
+from agentd.inference.presets import TINY, load_preset
 
 
 class Roles:
@@ -44,10 +44,19 @@ class Roles:
             name = self._cast.prepare(name)
         if name not in self._models:
             try:
-                self._models[name] = stack.enter_context(closing(open_model(name)))
+                self._models[name] = stack.enter_context(closing(_open(name)))
             except ModelError as error:
                 # A model that the user named and that cannot be had is an error; one of our choosing is not.
                 if name == TINY or (self._cast.is_named(name) and not isinstance(error, DoesNotFitError)):
                     raise
                 return self._load(self._cast.fall_back(name, str(error)), stack)
         return self._models[name]
+
+
+def _open(name: str) -> CancellableModel:
+    try:
+        return open_model(name)
+    except ModelCrashError:
+        if load_preset(name).shortlist is None:
+            raise
+    return unstarted_model(name)  # a run can do without a vote, and its first question tries again

@@ -21,7 +21,6 @@ from agentd.agent.senses import Deadline, InterruptionError, Senses
 from agentd.agent.state import RunState
 from agentd.agent.verification import Claim, Verifier
 from agentd.grounding.result import Grounding
-from agentd.inference.model import ModelCallError
 from agentd.perception.geometry import Point
 from agentd.perception.grids import cells_of
 from agentd.perception.observation import Observation, Scene
@@ -86,8 +85,6 @@ class Stepper:
             attempt.interrupted = True
         except NotFoundError as error:
             attempt.before, attempt.finding = error.seen, _not_found(error)
-        except ModelCallError as error:
-            attempt.finding = Finding(Verdict.INCONCLUSIVE, str(error), Cause.GROUNDING)
         except RefusedError as error:
             attempt.final = error.lasting or error.partial
             attempt.finding = Finding(

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -10,7 +10,8 @@ import cv2
 import structlog
 
 from agentd.agent.senses import Senses
-from agentd.inference.model import CallCancelledError
+from agentd.errors import ModelError
+from agentd.inference.model import CallCancelledError, ModelCallError
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Observation
 
@@ -18,6 +19,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 MOST_CANCELLATIONS = 2
+MOST_TRIES = 3
 _POLL_S, _CANCEL_AGAIN_S = 0.1, 0.02
 _GONE_POLLS = 3
 """A flash is over sooner, and so is a small model's call."""
@@ -29,6 +31,8 @@ class StaleError(Exception):
 
 
 class Thinker:
+    """Work whose model call is lost is done again. If it stays lost, `ModelError` ends the run."""
+
     def __init__(self, senses: Senses, cancel: Callable[[], None]) -> None:
         """`cancel` ends the model calls under way."""
         self._senses, self._cancel = senses, cancel
@@ -37,10 +41,13 @@ class Thinker:
         """How many questions in a row have outlasted their screen."""
 
     async def run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self.thread, work)
+        return await _insist(lambda: asyncio.get_running_loop().run_in_executor(self.thread, work))
 
     async def about(self, seen: Observation, work: Callable[[], T]) -> T:
         """Raises StaleError. Where screen after screen goes, as in a moving world, the answer is awaited."""
+        return await _insist(lambda: self._while_shown(seen, work))
+
+    async def _while_shown(self, seen: Observation, work: Callable[[], T]) -> T:
         answer = asyncio.get_running_loop().run_in_executor(self.thread, work)
         try:
             outrun = await self._goes_first(seen, answer)
@@ -66,6 +73,20 @@ class Thinker:
                 return False
             polls = polls + 1 if is_replaced(seen, self._senses.frame or seen.frame) else 0
         return True
+
+
+async def _insist(attempt: Callable[[], Awaitable[T]]) -> T:
+    """A lost call says nothing about the game, so it must never pass for a failed step."""
+    tries = 0
+    while True:
+        try:
+            return await attempt()
+        except CallCancelledError:
+            raise
+        except ModelCallError as error:
+            if (tries := tries + 1) == MOST_TRIES:
+                raise ModelError(f"The run cannot go on without its model's answer. {error}") from error
+            log.warning("a model call was lost, so it is made again", reason=str(error))
 
 
 def is_replaced(seen: Observation, now: Frame) -> bool:

@@ -13,7 +13,7 @@ from agentd.grounding.ranking import Ranker
 from agentd.grounding.result import Check, Grounding
 from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder
-from agentd.inference.model import Model
+from agentd.inference.model import CallCancelledError, Model, ModelCallError
 from agentd.inference.presets import PATHS
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
@@ -43,6 +43,8 @@ class Localizer:
         self._ranker = Ranker(embedder)
         self._router = Router(model, self._ranker, read, arbiter)
         self.arbiter = self._router.arbiter
+        self._unaided = Router(model, self._ranker, read, self.arbiter, votes=False)
+        self._last_loss = ""
         other = Router(independent_model, self._ranker, read) if independent_model else None
         self._checker = independent.Checker(self._ranker, self._router.refine, read, other)
         self._cache = Cache(self._ranker) if cache else None
@@ -56,11 +58,13 @@ class Localizer:
         path: str | None = None,
         force_compute: bool = False,
         again: bool = False,
+        needs_vote: bool = True,
     ) -> Grounding:
         """`avoid` holds the targets that have already failed.
 
         `path` forces one path, and `force_compute` bypasses the cache. `again` follows a failure: it drops
-        what the cache holds, and tries another way first.
+        what the cache holds, and tries another way first. Unless it `needs_vote`, the ranking decides
+        alone where a model that only votes has failed.
         """
         if again:
             self.forget(description)
@@ -73,7 +77,15 @@ class Localizer:
         def report(answer: Grounding, seconds: float) -> None:
             _log_call(answer.path, "found" if answer.point else "not_found", force_compute, seconds)
 
-        found = self._router.locate(description, observation, avoid, path, again, report)
+        try:
+            found = self._router.locate(description, observation, avoid, path, again, report)
+        except ModelCallError as error:
+            if needs_vote or self._router.model_decides or isinstance(error, CallCancelledError):
+                raise
+            found = self._unaided.locate(description, observation, avoid, path, again, report)
+            if str(error) != self._last_loss:
+                log.warning("the model gave no vote, so the ranking decides", reason=str(error))
+            self._last_loss = str(error)
         # A second choice must not outlive the suppression of the first.
         if self._cache and found.point and not (path or avoid):
             self._cache.put(description, observation, found)

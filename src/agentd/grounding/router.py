@@ -48,12 +48,23 @@ class _Calibrated:
         self.model.close()
 
 
+class _Abstaining(_Calibrated):
+    """Favours no mark, and is not asked."""
+
+    def ask(self, question: Question) -> Answer:
+        return Answer("", 0.0, (0.0,) * len(question.options))
+
+
 class Router:
-    def __init__(self, model: Model, ranker: Ranker, read: Read, arbiter: Arbiter | None = None) -> None:
+    def __init__(
+        self, model: Model, ranker: Ranker, read: Read, arbiter: Arbiter | None = None, *, votes: bool = True
+    ) -> None:
+        """Unless the model `votes`, the ranking alone chooses among marks."""
         self.arbiter = arbiter or Arbiter.for_preset(model.preset)
         model = _Calibrated(model, calibrated(model.preset))
         self._preset, self._ranker = model.preset, ranker
-        marks = MarksPath(model, ranker)
+        self.model_decides = model.preset.shortlist is None
+        marks = MarksPath(model if votes else _Abstaining(model, model.preset), ranker)
         self.refine = RefinePath(model, ranker, marks, read)
         seeing: list[Path] = [DirectPath(model), GridPath(model)] if model.preset.vision else []
         paths: list[Path] = [marks, *seeing, self.refine]

@@ -14,6 +14,14 @@ class ModelCallError(ModelError):
     """One call was lost, because the model's process or server died, hung or talked nonsense."""
 
 
+class ModelCrashError(ModelCallError):
+    """The model's process died."""
+
+
+class IllegalInstructionError(ModelCrashError):
+    """llama.cpp used an instruction that the processor refused."""
+
+
 class DoesNotFitError(ModelError):
     """There is too little memory to load the model."""
 

@@ -10,6 +10,7 @@ import threading
 from typing import IO, Any, cast
 
 from agentd.errors import ModelError
+from agentd.inference.crashes import explain_crash
 from agentd.inference.model import ModelCallError
 
 # Threads that spin while they wait take cores from the game. The user's own settings win.
@@ -18,7 +19,9 @@ QUIET_THREADS = {
     "KMP_BLOCKTIME": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
+NO_BACKTRACE = {"GGML_NO_BACKTRACE": "1"}  # it would bury the reason that llama.cpp gives as it aborts
 LAST_WORDS_BYTES = 300
+DYING_S = 2
 
 
 class WorkerProcess:
@@ -39,7 +42,7 @@ class WorkerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._chatter,
-                env=QUIET_THREADS | dict(os.environ),
+                env=QUIET_THREADS | NO_BACKTRACE | dict(os.environ),
                 start_new_session=True,
                 creationflags=flags,
             )
@@ -70,8 +73,7 @@ class WorkerProcess:
             self._send(request)
             return pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
-            self.kill()
-            raise ModelCallError(self._explain(timeout_s)) from error
+            raise self._explain(timeout_s) from error
         except BaseException:
             self.kill()  # or its late reply would answer the next question
             raise
@@ -107,12 +109,16 @@ class WorkerProcess:
         self._hung = True
         self._process.kill()
 
-    def _explain(self, timeout_s: float) -> str:
+    def _explain(self, timeout_s: float) -> ModelCallError:
+        try:
+            status = self._process.wait(DYING_S)  # killing it at once could hide its own cause of death
+        except subprocess.TimeoutExpired:
+            self.kill()
+            return ModelCallError("The model's process sent a broken reply. Run `agentd doctor`.")
         if self._hung:
-            return f"The model gave no answer in {timeout_s:g} s. Raise its preset's `timeout_s` if need be."
+            return ModelCallError(
+                f"The model gave no answer in {timeout_s:g} s. Raise its preset's `timeout_s` if need be."
+            )
         self._chatter.seek(max(0, self._chatter.seek(0, os.SEEK_END) - LAST_WORDS_BYTES))
-        last_words = self._chatter.read().decode(errors="replace").strip().splitlines()[-1:]
-        detail = ": ".join([f"status {self._process.returncode}", *last_words])
-        return (
-            f"The model's process died ({detail}). If this recurs, free some memory or use a smaller model."
-        )
+        said = self._chatter.read().decode(errors="replace")
+        return explain_crash(status, said.strip().rpartition("\n")[2])

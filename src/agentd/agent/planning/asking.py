@@ -51,18 +51,21 @@ class Asker:
         self.decides = model.preset.shortlist is None
         """A capable model chooses. A tiny one only breaks ties."""
         self.width = model.preset.shortlist or _MOST_MOVES
+        self._last_loss = ""
 
     def choose(self, moves: Sequence[Move], subgoal: str, seen: Observation) -> Move:
         """`moves` come best first."""
+        if self.decides:
+            return self._let_it_decide(moves, subgoal, seen)
         close = [move for move in moves if move.score >= moves[0].score - _CLOSE_CALL]
         try:
-            if self.decides:
-                return self._let_it_decide(moves, subgoal, seen)
             return self._let_it_vote(close, subgoal) if len(close) > 1 else moves[0]
         except CallCancelledError:
             raise
         except ModelCallError as error:
-            log.warning("the Policy's model gave no answer, so the ranking decides", reason=str(error))
+            if str(error) != self._last_loss:
+                log.warning("the Policy's model gave no vote, so the ranking decides", reason=str(error))
+            self._last_loss = str(error)
             return moves[0]
 
     def _let_it_decide(self, moves: Sequence[Move], subgoal: str, seen: Observation) -> Move:

@@ -1,4 +1,4 @@
-"""Reads a preset and its weights, then numbered questions, from stdin. Writes one reply to each.
+"""Reads the engine's settings, then numbered questions, from stdin. Writes one reply to each.
 
 All are pickles. A bare number cancels the calls up to that one.
 """
@@ -12,6 +12,7 @@ import threading
 from typing import Any, BinaryIO
 
 from agentd.errors import ModelError
+from agentd.inference.crashes import REINSTALL
 from agentd.inference.worker.calls import Calls
 
 
@@ -64,9 +65,7 @@ def _load(*settings: Any) -> Any:
         RuntimeError,
         AttributeError,
     ) as error:  # the last three: its native library
-        raise ModelError(
-            f"Cannot load llama.cpp: {error}. Run `pip install --force-reinstall llama-cpp-python`."
-        ) from error
+        raise ModelError(f"Cannot load llama.cpp: {error}. To mend it, {REINSTALL}.") from error
     return Engine(*settings)
 
 

@@ -16,7 +16,7 @@ from agentd.inference.weights import Weights
 from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.context import Context, LogProbabilities, Part, token_count
 from agentd.inference.worker.grammar import Grammar
-from agentd.inference.worker.native import NativeLog
+from agentd.inference.worker.native import NativeLog, has_amx
 from agentd.inference.worker.vision import Vision
 from agentd.inference.worker.vocabulary import Vocabulary
 
@@ -24,12 +24,14 @@ PLACEHOLDER = "agentd-question"
 
 
 class Engine:
-    def __init__(self, preset: Preset, weights: Weights, calls: Calls) -> None:
+    def __init__(self, preset: Preset, weights: Weights, plain: bool, calls: Calls) -> None:
+        """`plain` does without the kernels that rearrange the weights for one kind of processor."""
         self._preset = preset
         self._log = NativeLog()
         llama_cpp.llama_backend_init()
         settings = llama_cpp.llama_model_default_params()
         settings.n_gpu_layers = preset.gpu_layers if llama_cpp.llama_supports_gpu_offload() else 0
+        settings.use_extra_bufts = not (plain or has_amx())
         model = llama_cpp.llama_model_load_from_file(str(weights.model).encode(), settings)
         if not model:
             raise self._log.load_failure(weights.model, "a GGUF model")

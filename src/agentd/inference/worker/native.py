@@ -1,4 +1,4 @@
-"""llama.cpp's log, which is the only place where it says why something failed."""
+"""What llama.cpp says of itself: its build, and its log, the only place that tells why something failed."""
 
 import collections
 import ctypes
@@ -16,6 +16,11 @@ from agentd.inference.model import DoesNotFitError
 ERROR_LEVEL = 4
 KEPT_LINES = 3
 OUT_OF_MEMORY = re.compile("(failed|unable) to allocate|out of memory", re.IGNORECASE)
+
+
+def has_amx() -> bool:
+    """Whether the build has AMX kernels. As GCC 12 compiles them, they die of an illegal instruction."""
+    return b"AMX_INT8 = 1" in llama_cpp.llama_print_system_info()
 
 
 class NativeLog:
