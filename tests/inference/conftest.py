@@ -1,9 +1,12 @@
 import contextlib
+import http.server
+import threading
 from collections.abc import Iterator
 
 import pytest
 
 from agentd.inference.local import LocalModel, open_model
+from tests.inference.mock_hub import Handler
 from tests.inference.random_qwen import write_qwen
 
 
@@ -23,3 +26,13 @@ def qwen_preset(tmp_path_factory):
 def qwen(qwen_preset):
     with contextlib.closing(open_model(str(qwen_preset))) as opened:
         yield opened
+
+
+@pytest.fixture
+def hub():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.requests, server.claimed_size = {"a.gguf": b"w" * 2_000_000}, [], None
+        server.starts, server.in_transit = [], lambda body: body
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()

@@ -7,9 +7,11 @@ from typer.testing import CliRunner
 
 from agentd.agent.cli.models import app
 from agentd.errors import UsageError
-from agentd.inference import embeddings, hub
+from agentd.inference import checksums, embeddings, hub
 from agentd.inference.presets import load_preset
-from agentd.inference.weights import weight_paths
+from agentd.inference.weights import weight_names, weight_paths
+
+TINY = load_preset("tiny").files
 
 
 @pytest.fixture
@@ -54,6 +56,9 @@ def test_a_users_own_file_is_never_removed(models, tmp_path):
 
 
 def test_pulling_what_is_here_prints_its_files(models):
-    files = weight_paths(load_preset("tiny").files)
-    plant(*files, *(hub.repository_folder(embeddings.REPOSITORY) / name for name in embeddings.FILES))
+    files = weight_paths(TINY)
+    for repository, names in (TINY.repository, weight_names(TINY)), (embeddings.REPOSITORY, embeddings.FILES):
+        for name in names:
+            plant(file := (folder := hub.repository_folder(repository)) / name)
+            checksums.record(folder, name, checksums.digest(file))
     assert models("pull", "tiny").split()[-2:] == list(map(str, files))

@@ -33,5 +33,5 @@ def test_damaged_files_are_named(tmp_path, monkeypatch):
         path = hub.repository_folder(embeddings.REPOSITORY) / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"junk")
-    with pytest.raises(ModelError, match="Delete that folder"):
+    with pytest.raises(ModelError, match="agentd models pull"):
         Embedder()

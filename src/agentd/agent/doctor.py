@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,16 +20,17 @@ from agentd.agent.config.game import Input
 from agentd.agent.control.hotkeys import listen
 from agentd.agent.headless import private_display
 from agentd.errors import AgentdError
-from agentd.inference import hub, memory
+from agentd.inference import checksums, hub, memory
 from agentd.inference.fitting import shortage
 from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
-from agentd.inference.weights import weight_paths
+from agentd.inference.weights import weight_names
 from agentd.perception.windows import open_desktop
 
 _CHILD_SECONDS = 60
 _KEY_SECONDS = 5
 _SAMPLE = "Options"
-_REINSTALL = "Reinstall agentd."
+_REINSTALL = "Reinstall agentd: run `pip install --force-reinstall .` in its folder."
+_PULL = "agentd models pull"
 _QT_PACKAGES = (
     "libegl1 libxkbcommon-x11-0 libdbus-1-3 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
 )
@@ -190,9 +191,7 @@ def _text() -> str:
 def _embedder() -> str:
     from agentd.inference import embeddings
 
-    folder = hub.repository_folder(embeddings.REPOSITORY)
-    paths = [folder / name for name in embeddings.FILES]
-    _require(embeddings.REPOSITORY, paths, embeddings.LICENCE, embeddings.SIZE_MB)
+    _require(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, embeddings.SIZE_MB, _PULL)
     embeddings.Embedder().embed([_SAMPLE])
     return f"{embeddings.REPOSITORY} works."
 
@@ -201,19 +200,26 @@ def _model(name: str, preset: Preset) -> str:
     from agentd.inference.local import open_model
     from agentd.inference.model import Question
 
+    files, pull = preset.files, f"{_PULL} {name}"
+    repository = None if preset.server else files.repository
     if preset.name != TINY and (reason := shortage(preset)):
         raise _NoteError(f"A run would fall back to '{TINY}'.", reason)
-    if (files := preset.files).repository and not preset.server:
-        _require(files.repository, weight_paths(files), files.licence, files.size_mb)
+    if repository:
+        _require(repository, weight_names(files), files.licence, files.size_mb, pull)
     with closing(open_model(name)) as model:
         began = time.perf_counter()
         model.ask(Question("Is the sky blue?", 'root ::= "yes" | "no"'))
-        return f"'{model.preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
+        detail = f"'{model.preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
+    if repository and checksums.unknown(hub.repository_folder(repository), weight_names(files)):
+        raise _NoteError(f"{detail} Its files have no checksum, so damage would not show.", f"Run: {pull}")
+    return detail
 
 
-def _require(repository: str, paths: list[Path], licence: str, size_mb: int | None) -> None:
+def _require(repository: str, names: Sequence[str], licence: str, size_mb: int | None, pull: str) -> None:
     folder = hub.repository_folder(repository)
-    if all(path.is_file() for path in paths):
+    if damaged := checksums.damaged(folder, names):
+        raise _AmissError(f"Damaged in {folder}: {', '.join(damaged)}.", f"To repair it, run: {pull}")
+    if all((folder / name).is_file() for name in names):
         return
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not _can_write(nearest):

@@ -30,7 +30,7 @@ class Embedder:
         except Exception as error:  # Neither library has a narrower base class.
             folder = repository_folder(REPOSITORY)
             raise ModelError(
-                f"The files in {folder} are damaged. Delete that folder and run again."
+                f"The files in {folder} are damaged. Run `agentd models pull` to repair them."
             ) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)

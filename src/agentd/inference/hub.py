@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import structlog
 
 from agentd.errors import ModelError
 from agentd.folders import cache_folder
+from agentd.inference import checksums
 
 CONNECT_TIMEOUT_S = 30
 LOGGED_BAR_INTERVAL_S = 5
@@ -42,13 +43,34 @@ def repository_folder(repository: str) -> Path:
     return cache_folder() / "models" / repository.replace("/", "--")
 
 
-def fetch(repository: str, names: Sequence[str], licence: str) -> list[Path]:
-    """The files' paths. Opens no connection when they are all there."""
+def fetch(repository: str, names: Sequence[str], licence: str, repair: bool = False) -> list[Path]:
     folder = repository_folder(repository)
-    if not all((folder / name).is_file() for name in names):
+    return provide(folder, names, lambda wanted: download(repository, wanted, licence, folder), repair)
+
+
+def provide(
+    folder: Path, names: Sequence[str], make: Callable[[list[str]], None], repair: bool
+) -> list[Path]:
+    """The files' paths. Has those made that are missing and, to `repair`, those not known to be sound."""
+    damaged = checksums.damaged(folder, names) if repair else []
+    unknown = checksums.unknown(folder, names) if repair else []
+    for name in damaged:
+        structlog.get_logger().warning("replacing a damaged file", file=str(folder / name))
+    if damaged or _missing(folder, names):
         with writing(folder):
-            download(repository, names, licence, folder)
+            if wanted := damaged + _missing(folder, names):  # another process may have made them meanwhile
+                make(wanted)
+    try:
+        if unknown := checksums.unknown(folder, unknown):
+            with writing(folder):
+                make(unknown)
+    except ModelError as error:
+        structlog.get_logger().warning("files without a checksum stay unchecked", reason=str(error))
     return [folder / name for name in names]
+
+
+def _missing(folder: Path, names: Sequence[str]) -> list[str]:
+    return [name for name in names if not (folder / name).is_file()]
 
 
 @contextlib.contextmanager
@@ -76,10 +98,7 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def download(repository: str, names: Sequence[str], licence: str, folder: Path) -> None:
-    """Fetches those files that the folder lacks. Call it while `writing`."""
-    missing = [name for name in names if not (folder / name).is_file()]
-    if not missing:
-        return
+    """A file that is there stays until a sound one has arrived. Call it while `writing`."""
     # The library reads these when it is first imported.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "critical")
@@ -87,17 +106,23 @@ def download(repository: str, names: Sequence[str], licence: str, folder: Path) 
 
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
     remotes = []
-    for name in missing:
+    for name in names:
         # This fails at once when offline, where a download would retry for half a minute.
         with _explained(repository, name):
             url = hub.hf_hub_url(repository, name, endpoint=endpoint)
             facts = hub.get_hf_file_metadata(url, timeout=CONNECT_TIMEOUT_S, endpoint=endpoint)
-        remotes.append(remote := _Remote(name, url, facts.size, facts.etag or ""))
+        remote = _Remote(name, url, facts.size, facts.etag or "")
+        if checksums.matches(folder / name, remote.tag):
+            checksums.record(folder, name, remote.tag)
+            continue
+        remotes.append(remote)
         for part in parts(folder / name):
             if part != remote.part(folder) or not remote.tag or part.stat().st_size > (remote.size or 0):
                 part.unlink()
+    if not remotes:
+        return
     size = sum(remote.size or 0 for remote in remotes)
-    here = sum(part.stat().st_size for name in missing for part in parts(folder / name))
+    here = sum(part.stat().st_size for remote in remotes for part in parts(folder / remote.name))
     require_space(folder, size - here)
     structlog.get_logger().info(
         "downloading a model",
@@ -110,7 +135,7 @@ def download(repository: str, names: Sequence[str], licence: str, folder: Path) 
     for remote in remotes:
         with _explained(repository, remote.name):
             _receive(remote, remote.part(folder))
-        _verify(repository, remote, remote.part(folder))
+        checksums.record(folder, remote.name, _verified(repository, remote, remote.part(folder)))
         remote.part(folder).replace(folder / remote.name)
 
 
@@ -139,16 +164,17 @@ def _receive(remote: _Remote, part: Path) -> None:
             )
 
 
-def _verify(repository: str, remote: _Remote, part: Path) -> None:
-    with part.open("rb") as file:
-        checksummed = re.fullmatch("[0-9a-f]{64}", remote.tag)
-        sound = not checksummed or hashlib.file_digest(file, "sha256").hexdigest() == remote.tag
+def _verified(repository: str, remote: _Remote, part: Path) -> str:
+    """Its checksum."""
+    checksum = checksums.digest(part)
+    sound = checksum == remote.tag or not re.fullmatch("[0-9a-f]{64}", remote.tag)
     if not sound or remote.size not in (None, part.stat().st_size):
         part.unlink()
         raise ModelError(
             f"{remote.name} from {repository} arrived damaged: its size or checksum is not the hub's. "
             "It has been deleted; run again to fetch it anew."
         )
+    return checksum
 
 
 def _bar() -> Any:

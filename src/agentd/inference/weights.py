@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 
 from agentd.errors import ModelError
-from agentd.inference import hub
+from agentd.inference import checksums, hub
 from agentd.inference.presets import Files, Preset
 
 # In the converted files' names. Raise it when the conversion changes, so that old files are not used.
@@ -21,32 +21,35 @@ class Weights:
     projector: Path | None = None
 
 
+def weight_names(files: Files) -> list[str]:
+    if files.convert:
+        return [f"{part}-v{CONVERSION_FORMAT}.gguf" for part in ("model", "projector")]
+    return [name for name in (files.model, files.projector) if name]
+
+
 def weight_paths(files: Files) -> list[Path]:
     """Where the model and its projector are, or will be."""
-    names = [name for name in (files.model, files.projector) if name]
-    if files.convert:
-        names = [f"{part}-v{CONVERSION_FORMAT}.gguf" for part in ("model", "projector")]
     folder = hub.repository_folder(files.repository) if files.repository else Path()
-    return [folder / name for name in names]
+    return [folder / name for name in weight_names(files)]
 
 
 def is_here(files: Files) -> bool:
     return all(path.is_file() for path in weight_paths(files))
 
 
-def provide_weights(preset: Preset) -> Weights:
+def provide_weights(preset: Preset, repair: bool = False) -> Weights:
+    """Opens no connection when the files are there, unless it is to `repair` them."""
     files = preset.files
     paths = weight_paths(files)
-    if files.repository is None:
+    if (repository := files.repository) is None:
         for path in paths:
             if not path.is_file():
                 raise ModelError(f"There is no file {path}. Correct [files] in the preset '{preset.name}'.")
     elif not files.convert:
-        hub.fetch(files.repository, [name for name in (files.model, files.projector) if name], files.licence)
-    elif not is_here(files):
-        with hub.writing(hub.repository_folder(files.repository)):
-            if not is_here(files):  # another process may have made them meanwhile
-                _download_and_convert(files.repository, files.licence, *paths)
+        hub.fetch(repository, weight_names(files), files.licence, repair)
+    else:
+        folder, names = hub.repository_folder(repository), weight_names(files)
+        hub.provide(folder, names, lambda _: _download_and_convert(repository, files.licence, *paths), repair)
     return Weights(*paths)
 
 
@@ -92,4 +95,6 @@ def _download_and_convert(repository: str, licence: str, model: Path, projector:
             f"Cannot convert {repository}: {error}. Run again to download it anew; "
             "a model other than SmolVLM needs a preset that names its GGUF files."
         ) from error
+    for file in (model, projector):
+        checksums.record(file.parent, file.name, checksums.digest(file))
     shutil.rmtree(source, ignore_errors=True)

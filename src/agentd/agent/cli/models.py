@@ -37,7 +37,7 @@ def list_models(as_json: Json = False) -> None:
 
 @app.command()
 def pull(names: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None) -> None:
-    """Download models, or the default one, so that a run needs no connection. Prints their files."""
+    """Download models, or the default one, so that a run needs no connection. Repairs damaged files."""
     from agentd.inference import embeddings, hub
     from agentd.inference.presets import AUTO, load_preset
     from agentd.inference.weights import provide_weights
@@ -46,10 +46,10 @@ def pull(names: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")
         if preset.server:
             say(f"There is nothing to download for a model that runs at {preset.server.url}.")
             continue
-        weights = provide_weights(preset)
+        weights = provide_weights(preset, repair=True)
         paths = "".join(f"\n  {path}" for path in (weights.model, weights.projector) if path)
         say(f"'{preset.name}' is here:{paths}")
-    hub.fetch(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE)
+    hub.fetch(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, repair=True)
 
 
 @app.command()

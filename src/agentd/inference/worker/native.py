@@ -43,7 +43,7 @@ class NativeLog:
             )
         return ModelError(
             f"Cannot load {path} ({self.cause()}). "
-            f"Check that it is {expected}; delete a downloaded file to fetch it again."
+            f"Check that it is {expected}; `agentd models pull` repairs a downloaded file."
         )
 
     def _hear(self, level: int, text: bytes, _: Any) -> None:
