@@ -48,6 +48,7 @@ class Daemon:
         self._board = StatusBoard(self._state, _first_status(plan))
         self._session = Session(plan, self._state, self._board)
         self._failure: AgentdError | None = None
+        self._hurried = False
         self._starting = False
         """While nothing is held, a stop may break into whatever is going on, such as a download."""
 
@@ -67,6 +68,7 @@ class Daemon:
                 stack.enter_context(self._events.heard_by(listener))
             ending = self._play_or_explain(stack, record)
             summary, frame = self._summary(ending), self._session.view()[0]
+            self._end_game(ending)
             log.info("run_ended", **summary)
             record.finish(summary, frame.pixels if frame else None)
         return ending, record.folder
@@ -106,6 +108,13 @@ class Daemon:
             stack.enter_context(OverlayLink(plan.overlay, status, self._session.view, *controls))
         self._session.open(stack, desktop, record)
 
+    def _end_game(self, ending: Ending) -> None:
+        """A stop, before or meanwhile, leaves the game less time to save."""
+        if self._plan.headless and self._session.game:
+            self._state.on_change(lambda _running: setattr(self, "_hurried", True))
+            self._hurried = ending.outcome is Outcome.STOPPED
+            self._session.game.end(lambda: self._hurried)
+
     def _fail(self, error: AgentdError) -> None:
         self._failure = error
         self._state.request_stop(str(error))
@@ -130,6 +139,7 @@ class Daemon:
     @contextmanager
     def _signals(self) -> Iterator[None]:
         def handle(number: int, _frame: object) -> None:
+            self._hurried = True
             self._state.request_stop(f"Stopped by {signal.Signals(number).name}.")
             if self._starting:
                 self._starting = False

@@ -2,6 +2,8 @@
 
 import subprocess
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +27,10 @@ _WRAPPER_EXIT_S = 1.0
 # starts it, or Windows has forgotten the parent.
 _SPLASH_GAP_S = 15.0
 _START_S = 60.0
+# After it was asked to close: how long a game may carry on as if it had not been, how long it may be busy
+# behind its window, and how long its helpers may stay. A stop by the user cuts all of them short.
+_CARRY_ON_S, _BUSY_S, _HELPERS_S = 3.0, 10.0, 0.5
+_HURRIED_CARRY_ON_S, _HURRIED_S = 0.5, 2.0
 
 _Key = tuple[int, int | None]
 
@@ -109,13 +115,51 @@ class Game:
             raise GameLostError(f"The game's window closed, but its process did not end.{self._log_hint()}")
         raise GameClosedError(f"The game closed before the task was done.{self._log_hint()}")
 
+    def end(self, hurried: Callable[[], bool] = lambda: False) -> None:
+        """Closes a game that we started, as its window's X would, since many save only then.
+
+        One that asks a question gets no answer, but a signal.
+        """
+        if self._child is None:
+            return
+        with suppress(GameLostError):  # the display has gone
+            ours = self._family() | {self._pid}
+            windows = [info for info in self._desktop.windows() if info.pid and info.pid in ours]
+            asked = [info for info in windows if self._desktop.ask_to_close(info)]
+            if asked:
+                self._wait_for_exit(asked, hurried)
+            if not self._family().isdisjoint(info.pid for info in windows):
+                log.warning(
+                    "The game did not close when asked, so it is ended by a signal, and what it saves only "
+                    "on quitting may be lost. To keep that, end the task with the game's own Quit."
+                )
+        processes.end(processes.family(self._child.pid))
+
     def close(self, end_game: bool) -> None:
+        if end_game:
+            self.end()
         if self._owner:
             self._owner.close()
-        if end_game and self._child:
-            processes.end(processes.family(self._child.pid))
         if self._child and self._child.poll() is None:
             self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
+
+    def _wait_for_exit(self, asked: list[WindowInfo], hurried: Callable[[], bool]) -> None:
+        """A game that is saving has closed its window, or reads no events. Only other time is held against it."""
+        assert self._child
+        began = last = time.perf_counter()
+        owners, carried_on = {info.pid for info in asked}, 0.0
+        while alive := self._family():
+            time.sleep(_POLL_S / 4)
+            shown = [info for info in asked if self._desktop.layout(info)]
+            idle = alive.isdisjoint(owners) or any(map(self._desktop.answers, shown))
+            now = time.perf_counter()
+            carried_on, last = carried_on + (now - last) * idle, now
+            grace = _HELPERS_S if alive.isdisjoint({*owners, self._child.pid}) else _CARRY_ON_S
+            limit = _BUSY_S if shown else _EXIT_S
+            if hurried():
+                grace, limit = _HURRIED_CARRY_ON_S, _HURRIED_S
+            if carried_on > grace or now - began > limit:
+                return
 
     def _let_go(self) -> None:
         """X11 gives a closed window's number to the next program, which must not pass for the game."""

@@ -68,6 +68,12 @@ class Desktop(Protocol):
     def place(self, game: WindowInfo, client: Box) -> None:
         """Asks for the window's client area to become this box."""
 
+    def ask_to_close(self, game: WindowInfo) -> bool:
+        """Does what the window's X does. False if the window takes no such request."""
+
+    def answers(self, game: WindowInfo) -> bool:
+        """Whether the window's program is reading its events, and so is not busy. It may wait a moment."""
+
     def check_reachable(self, game: WindowInfo) -> None:
         """Raises GameLostError if the system would drop our input."""
 

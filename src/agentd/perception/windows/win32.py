@@ -73,6 +73,12 @@ class Win32Desktop:
     def place(self, game: WindowInfo, client: Box) -> None:
         self._api.place(game.handle, client)
 
+    def ask_to_close(self, game: WindowInfo) -> bool:
+        return self._api.ask_to_close(game.handle)
+
+    def answers(self, game: WindowInfo) -> bool:
+        return self._api.answers(game.handle)
+
     def check_reachable(self, game: WindowInfo) -> None:
         check_integrity(game, self._api.integrity(game.pid or 0), self._api.integrity(os.getpid()))
 

@@ -25,6 +25,7 @@ _DWMWA_EXTENDED_FRAME_BOUNDS, _DWMWA_CLOAKED = 9, 14
 _DESKTOP_READOBJECTS = 0x1
 _PROCESS_QUERY_LIMITED_INFORMATION, _TOKEN_QUERY, _TOKEN_INTEGRITY_LEVEL = 0x1000, 0x8, 25
 _ERROR_ACCESS_DENIED = 5
+_WM_NULL, _WM_CLOSE, _ANSWER_MS = 0x0, 0x10, 200
 _LONGEST_TEXT, _LONGEST_PATH = 512, 32_767
 _MOST_WINDOWS = 10_000  # the order can change under us, which could make a walk endless
 
@@ -60,6 +61,8 @@ _QUERIES = {
 }
 _REQUESTS = {
     "GetMenuBarInfo": (BOOL, HANDLE, INT, INT, POINTER),
+    "PostMessageW": (BOOL, HANDLE, UINT, POINTER, POINTER),
+    "SendMessageTimeoutW": (POINTER, HANDLE, UINT, POINTER, POINTER, UINT, UINT, POINTER),
     "SetForegroundWindow": (BOOL, HANDLE),
     "SetWindowPos": (BOOL, HANDLE, HANDLE, INT, INT, INT, INT, UINT),
     "ShowWindowAsync": (BOOL, HANDLE, INT),
@@ -207,6 +210,12 @@ class Win32:
             self._user.ShowWindowAsync(window, _SW_RESTORE)
         flags = _SWP_NOZORDER | _SWP_NOACTIVATE | _SWP_ASYNCWINDOWPOS
         self._user.SetWindowPos(window, None, outer.x0, outer.y0, outer.width, outer.height, flags)
+
+    def ask_to_close(self, window: int) -> bool:
+        return bool(self._user.PostMessageW(window, _WM_CLOSE, None, None))
+
+    def answers(self, window: int) -> bool:
+        return bool(self._user.SendMessageTimeoutW(window, _WM_NULL, None, None, 0, _ANSWER_MS, None))
 
     def process_name(self, pid: int) -> str:
         path = ctypes.create_unicode_buffer(_LONGEST_PATH)

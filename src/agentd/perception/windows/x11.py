@@ -19,6 +19,7 @@ from agentd.perception.xconnection import XConnection
 
 _NOT_APPLICATIONS = ("DESKTOP", "DOCK", "TOOLBAR", "MENU", "SPLASH", "NOTIFICATION", "TOOLTIP")
 _KEEP_SECONDS = 0.5  # for the few changes that send us no event, such as another window's title
+_PING_SECONDS, _POLL_SECONDS = 0.2, 0.01
 _FROM_PAGER = 2  # window managers obey a pager, where they would suspect an application of stealing focus
 _MOVE_AND_SIZE = X.StaticGravity | 0b1111 << 8 | _FROM_PAGER << 12
 
@@ -29,6 +30,7 @@ class X11Desktop:
         self._stacks: dict[int, Stack | None] = {}
         self._tops: dict[int, XWindow] = {}
         self._expires = 0.0
+        self._answered: set[int] = set()
         with self._connection.use() as display:
             self._root = display.screen().root
             self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
@@ -106,6 +108,18 @@ class X11Desktop:
                 window.configure(x=x, y=y, width=width, height=height)
             display.sync()
 
+    def ask_to_close(self, game: WindowInfo) -> bool:
+        return self._tell(game, "WM_DELETE_WINDOW")
+
+    def answers(self, game: WindowInfo) -> bool:
+        self._answered.discard(game.handle)
+        deadline = time.perf_counter() + (_PING_SECONDS if self._tell(game, "_NET_WM_PING") else 0)
+        while game.handle not in self._answered and time.perf_counter() < deadline:
+            time.sleep(_POLL_SECONDS)
+            with self._connection.use() as display:
+                self._catch_up(display)
+        return game.handle in self._answered
+
     def check_reachable(self, game: WindowInfo) -> None:
         """X11 lets every client reach every other."""
 
@@ -121,7 +135,9 @@ class X11Desktop:
             display.sync()
         changes = display.pending_events()
         for _ in range(changes):
-            display.next_event()
+            event = display.next_event()
+            if event.type == X.ClientMessage and event.data[1][0] == display.get_atom("_NET_WM_PING"):
+                self._answered.add(event.data[1][2])
         if changes or time.perf_counter() > self._expires:
             self._stacks.clear()
             self._tops.clear()
@@ -178,9 +194,24 @@ class X11Desktop:
         return True
 
     def _ask(self, window: XWindow, message: str, *values: int) -> None:
-        data = [value & 0xFFFFFFFF for value in (*values, 0, 0, 0, 0)[:5]]
-        event = ClientMessage(window=window, client_type=window.display.get_atom(message), data=(32, data))
+        event = _message(window, message, *values)
         self._root.send_event(event, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+
+    def _tell(self, game: WindowInfo, protocol: str) -> bool:
+        """As a window manager would. False if the window does not take part in that protocol."""
+        with self._connection.use() as display, suppress(XError):
+            window = _window(display, game.handle)
+            if props.has_atom(window, "WM_PROTOCOLS", protocol):
+                values = display.get_atom(protocol), X.CurrentTime, game.handle
+                window.send_event(_message(window, "WM_PROTOCOLS", *values))
+                display.sync()
+                return True
+        return False
+
+
+def _message(window: XWindow, name: str, *values: int) -> ClientMessage:
+    data = [value & 0xFFFFFFFF for value in (*values, 0, 0, 0, 0)[:5]]
+    return ClientMessage(window=window, client_type=window.display.get_atom(name), data=(32, data))
 
 
 def _window(display: Any, handle: int) -> XWindow:

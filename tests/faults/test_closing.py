@@ -1,0 +1,53 @@
+"""A game that was started headless is asked to close, and gets time to save."""
+
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from structlog.testing import capture_logs
+
+from agentd.agent import game as game_module
+from agentd.agent.config.game import Window
+from agentd.agent.config.tasks import Launch
+from agentd.agent.game import Game
+from agentd.perception.windows import open_desktop
+from tests.support.runs import GAME
+
+
+def end(folder, habit, seconds, hurried=False):
+    """Whether it saved, how long its end took, and the warnings."""
+    command = [sys.executable, str(GAME.with_name("saver.py")), str(folder / "save"), habit, str(seconds)]
+    with closing(open_desktop()) as desktop, capture_logs() as logs:
+        game = Game(desktop, Window(title="Saver"), Launch(command=command))
+        try:
+            game.open(folder / "game.log")
+            began = time.perf_counter()
+            game.end(lambda: hurried)
+            took = time.perf_counter() - began
+            assert not game._family()
+        finally:
+            game.close(end_game=True)
+    return (folder / "save").exists(), took, [e["event"] for e in logs if e["log_level"] == "warning"]
+
+
+@pytest.mark.parametrize("habit", ["saves", "saves-unseen"])
+def test_a_slow_save_is_waited_for(screen, tmp_path, monkeypatch, habit):
+    monkeypatch.setattr(game_module, "_CARRY_ON_S", 0.3)
+    saved, took, warnings = end(tmp_path, habit, 1)
+    assert (saved, warnings) == (True, [])
+    assert took < 4
+
+
+def test_a_game_that_asks_back_costs_little_and_is_warned_of(screen, tmp_path, monkeypatch):
+    monkeypatch.setattr(game_module, "_CARRY_ON_S", 0.3)
+    _, took, (warning,) = end(tmp_path, "asks", 0)
+    assert took < 4
+    assert "may be lost" in warning
+
+
+def test_a_stop_does_not_wait_for_a_game_that_hangs(screen, tmp_path, monkeypatch):
+    monkeypatch.setattr(game_module, "_HURRIED_S", 0.3)
+    saved, took, _ = end(tmp_path, "saves", 60, hurried=True)
+    assert not saved
+    assert took < 4
