@@ -1,6 +1,9 @@
 """Errors that reach the user as one message. Each names its cause and the remedy."""
 
 import errno
+from typing import TypeVar
+
+_Error = TypeVar("_Error", bound=BaseException)
 
 
 class AgentdError(Exception):
@@ -23,6 +26,16 @@ class GameLostError(AgentdError):
     """The game was not found, crashed, closed early or cannot be captured."""
 
     exit_code = 4
+
+
+def with_aside(error: _Error, text: str) -> _Error:
+    """Adds what is for the user's eyes and for no record, such as the titles of other windows."""
+    error.add_note(text)
+    return error
+
+
+def aside(error: BaseException) -> str:
+    return "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
 
 
 def is_disk_full(error: BaseException) -> bool:

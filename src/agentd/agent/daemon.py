@@ -28,7 +28,7 @@ from agentd.agent.records import FORMAT, RunRecord
 from agentd.agent.session import Session
 from agentd.agent.state import RunState
 from agentd.agent.status import Status, StatusBoard
-from agentd.errors import AgentdError, GameLostError, disk_full, is_disk_full
+from agentd.errors import AgentdError, GameLostError, aside, disk_full, is_disk_full
 from agentd.perception.windows import open_desktop
 
 log = structlog.get_logger()
@@ -48,6 +48,8 @@ class Daemon:
         self._board = StatusBoard(self._state, _first_status(plan))
         self._session = Session(plan, self._state, self._board)
         self._failure: AgentdError | None = None
+        self.aside = ""
+        """What follows the reason in the terminal, and goes into no record."""
         self._hurried = False
         self._starting = False
         """While nothing is held, a stop may break into whatever is going on, such as a download."""
@@ -81,6 +83,7 @@ class Daemon:
         except _Stopped:
             ending = Ending(Outcome.STOPPED, self._state.stop_reason or "Stopped.")
         except AgentdError as error:
+            self.aside = aside(error)
             return Ending(
                 Outcome.GAME_LOST if isinstance(error, GameLostError) else Outcome.ERROR, str(error)
             )

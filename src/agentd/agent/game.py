@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import structlog
 
 from agentd.agent import processes
 from agentd.agent.config.game import Window
 from agentd.agent.config.tasks import Launch
-from agentd.errors import GameLostError
+from agentd.agent.identity import Identity
+from agentd.errors import GameLostError, with_aside
 from agentd.perception.windows import Desktop, GameWindow, Match, WindowInfo, describe_windows, find_window
 from agentd.perception.windows.lookup import candidates
 
@@ -44,7 +46,17 @@ def match_of(window: Window) -> Match:
 
 
 def no_window(desktop: Desktop, window: Window, remedy: str) -> GameLostError:
-    return GameLostError(f"No window has {window}. {remedy}\n{describe_windows(desktop)}")
+    problem = f"No window has {window}. {remedy}"
+    if any(map(match_of(window).fits, candidates(desktop))):
+        problem = f"{_doubt(window)} Otherwise: {remedy}"
+    return with_aside(GameLostError(problem), describe_windows(desktop))
+
+
+def _doubt(window: Window) -> str:
+    return (
+        f"A window has {window}, but it may be another program's, so it is left alone. If it is the game's, "
+        "give its class or process under [window], or its whole title where there is no [launch]."
+    )
 
 
 def _key(info: WindowInfo) -> _Key:
@@ -54,8 +66,12 @@ def _key(info: WindowInfo) -> _Key:
 class Game:
     window: GameWindow
 
-    def __init__(self, desktop: Desktop, wanted: Window, launch: Launch | None) -> None:
-        self._desktop, self._wanted, self._launch = desktop, wanted, launch
+    def __init__(self, desktop: Desktop, wanted: Window, launch: Launch | None, start: bool = True) -> None:
+        """Without `start`, the launch command only tells which program the game is."""
+        self._desktop, self._wanted, self._launch = desktop, wanted, launch if start else None
+        self._identity = Identity(match_of(wanted), launch)
+        self._older_pids: set[int] = set()
+        self._doubted = False
         self._child: subprocess.Popen[bytes] | None = None
         self._wrapper: subprocess.Popen[bytes] | None = None
         self._owner: processes.Watched | None = None
@@ -86,6 +102,9 @@ class Game:
     def is_open(self) -> bool:
         if self._find() is None:
             self._older = self._open_windows()
+            if not self._doubted and any(map(match_of(self._wanted).fits, candidates(self._desktop))):
+                self._doubted = True
+                log.warning(_doubt(self._wanted))
             return False
         return True
 
@@ -109,7 +128,7 @@ class Game:
         if splash and self._older is not None:
             self._others &= self._older  # the game's own window may have opened before this one closed
         waited = time.perf_counter() - self._gone_since
-        if self._move_on() or waited < self._patience(alive, starting, splash):
+        if self._move_on(splash=splash) or waited < self._patience(alive, starting, splash):
             return
         if alive:
             raise GameLostError(f"The game's window closed, but its process did not end.{self._log_hint()}")
@@ -144,14 +163,15 @@ class Game:
             self._child.returncode = 0  # it is meant to outlive us; this spares Popen's warning
 
     def _wait_for_exit(self, asked: list[WindowInfo], hurried: Callable[[], bool]) -> None:
-        """A game that is saving has closed its window, or reads no events. Only other time is held against it."""
+        """A game that is saving has closed its window, or reads no events. Only other time counts."""
         assert self._child
         began = last = time.perf_counter()
         owners, carried_on = {info.pid for info in asked}, 0.0
         while alive := self._family():
             time.sleep(_POLL_S / 4)
             shown = [info for info in asked if self._desktop.layout(info)]
-            idle = alive.isdisjoint(owners) or any(map(self._desktop.answers, shown))
+            answers = [True] if alive.isdisjoint(owners) else [*map(self._desktop.answers, shown)]
+            idle = 1 if True in answers else 0.5 if None in answers else 0  # half where it is not known
             now = time.perf_counter()
             carried_on, last = carried_on + (now - last) * idle, now
             grace = _HELPERS_S if alive.isdisjoint({*owners, self._child.pid}) else _CARRY_ON_S
@@ -166,7 +186,7 @@ class Game:
         self._others.discard(_key(self.window.info))
         self.window.attach(replace(self.window.info, handle=0))
 
-    def _move_on(self, kin_only: bool = False) -> bool:
+    def _move_on(self, kin_only: bool = False, splash: bool = False) -> bool:
         """To a matching window that was not there before, if there is one.
 
         A minimised game is still the game, and a browser tab with its name in the title is not.
@@ -178,7 +198,7 @@ class Game:
         if new and kin_only:
             kin = self._family() | {self._pid}
             new = [info for info in new if info.pid and info.pid in kin]
-        if new:
+        if new := [info for info in new if self._is_game(info, splash)]:
             self.window.attach(new[-1])
             self._adopt(new[-1])
         return bool(new)
@@ -206,7 +226,15 @@ class Game:
         if self._child and self._older is not None:  # a store's client may have started it for us
             new = (info for info in self._desktop.windows() if _key(info) not in self._older)
             ours |= {info.pid for info in new if info.pid}
-        return find_window(self._desktop, match_of(self._wanted), ours)
+        return find_window(self._desktop, match_of(self._wanted), ours, self._is_game)
+
+    def _is_game(self, info: WindowInfo, starting: bool = True) -> bool:
+        family = self._family()
+        if info.pid and info.pid in (self._pid, self._child and self._child.pid):
+            return True
+        # A launcher that has left nothing behind has asked a store's client, which starts a new process.
+        handed_over = starting and bool(self._child) and not family and info.pid not in self._older_pids
+        return self._identity.is_game(info, family | {self._pid}, by_title=handed_over)
 
     def _open_windows(self) -> set[_Key]:
         return set(map(_key, self._desktop.windows()))
@@ -217,7 +245,7 @@ class Game:
     def _start(self, log_path: Path) -> WindowInfo:
         if self._launch is None:
             raise self._not_running()
-        self._older = self._open_windows()
+        self._older, self._older_pids = self._open_windows(), set(psutil.pids())
         self._child = processes.start(self._launch, log_path)
         log.info("launched", command=list(self._launch.command), pid=self._child.pid)
         deadline = time.perf_counter() + self._launch.timeout_s

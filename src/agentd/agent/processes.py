@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import re
+import secrets
 import shutil
 import struct
 import subprocess
@@ -21,6 +22,8 @@ _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 _PR_SET_CHILD_SUBREAPER = 36
 _PIDFD_GET_INFO, _PIDFD_INFO_EXIT, _PIDFD_INFO_SIZE = 0xC040FF0B, 8, 64
 _TERM_GRACE_S = 2
+MARK, OURS = "AGENTD_LAUNCH", secrets.token_hex(8)
+"""A variable by which a launch's processes are known, however they part from their parent."""
 
 
 def expand(text: str, env: Mapping[str, str]) -> str:
@@ -40,10 +43,14 @@ def environment(launch: Launch | None) -> dict[str, str]:
     return {**os.environ, **{name: expand(value, os.environ) for name, value in added.items()}}
 
 
+def program_folders(env: Mapping[str, str]) -> list[str]:
+    return [*env.get("PATH", os.defpath).split(os.pathsep), *_GAME_FOLDERS]
+
+
 def find_program(launch: Launch) -> str:
     env = environment(launch)
     name = expand(launch.command[0], env)
-    program = shutil.which(name, path=os.pathsep.join([env.get("PATH", os.defpath), *_GAME_FOLDERS]))
+    program = shutil.which(name, path=os.pathsep.join(program_folders(env)))
     if program is None:
         raise GameLostError(
             f"Cannot start the game: there is no program '{name}'. "
@@ -54,7 +61,7 @@ def find_program(launch: Launch) -> str:
 
 def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl+C and our exit leave the game alone."""
-    env, flags = environment(launch), 0
+    env, flags = environment(launch) | {MARK: OURS}, 0
     if sys.platform == "linux":
         # What a launcher leaves behind becomes our child, so we see how it ends.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

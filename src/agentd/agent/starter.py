@@ -9,6 +9,7 @@ import psutil
 
 from agentd.agent.config.catalog import user_games_folder
 from agentd.agent.config.game import FORMAT, GameConfig, Input
+from agentd.agent.identity import Identity
 from agentd.errors import AgentdError, GameLostError, UsageError
 from agentd.perception.windows import Match, WindowInfo
 
@@ -137,7 +138,7 @@ def lasting_title(window: WindowInfo) -> str:
 
 
 def _match_for(window: WindowInfo, windows: Sequence[WindowInfo]) -> Match:
-    """The loosest match that fits no other window."""
+    """The loosest match that fits no other window, and by which a run would trust this one."""
     process, kind = window.process.strip() or None, window.window_class.strip() or None
     titles = lasting_title(window) or None, window.title.strip() or None
     choices = [
@@ -145,7 +146,8 @@ def _match_for(window: WindowInfo, windows: Sequence[WindowInfo]) -> Match:
     ]
     if not (choices := [match for match in choices if match != Match()]):
         raise UsageError("That window has no title, class or program to know it by. Choose another.")
-    return min(choices, key=lambda match: sum(map(match.fits, windows)))
+    trusted = [match for match in choices if Identity(match, None).is_game(window)]
+    return min(trusted or choices, key=lambda match: sum(map(match.fits, windows)))
 
 
 def _name_for(window: WindowInfo) -> str:

@@ -12,7 +12,7 @@ import typer
 from agentd.agent.cli import bench, configs, control, models, pictures, report, run, setup
 from agentd.agent.events import Events
 from agentd.agent.narrator import say, warn
-from agentd.errors import AgentdError, disk_full, is_disk_full
+from agentd.errors import AgentdError, aside, disk_full, is_disk_full
 
 app = typer.Typer(
     help="Plays PC games from their pixels, with local models.",
@@ -55,7 +55,7 @@ def main() -> None:
     try:
         app(prog_name="agentd")
     except AgentdError as error:
-        say(f"agentd: {error}", sys.stderr)
+        say(f"agentd: {error}{aside(error)}", sys.stderr)
         sys.exit(error.exit_code)
     except OSError as error:
         if not is_disk_full(error):

@@ -105,9 +105,10 @@ def run(
 
     from agentd.agent.daemon import Daemon
 
-    ending, folder = Daemon(plan, context.obj).run()
+    daemon = Daemon(plan, context.obj)
+    ending, folder = daemon.run()
     if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
-        say(f"agentd: {ending.reason}", sys.stderr)
+        say(f"agentd: {ending.reason}{daemon.aside}", sys.stderr)
     else:
         tell(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
     tell(f"Run folder: {folder}")

@@ -71,8 +71,8 @@ class Desktop(Protocol):
     def ask_to_close(self, game: WindowInfo) -> bool:
         """Does what the window's X does. False if the window takes no such request."""
 
-    def answers(self, game: WindowInfo) -> bool:
-        """Whether the window's program is reading its events, and so is not busy. It may wait a moment."""
+    def answers(self, game: WindowInfo) -> bool | None:
+        """Whether its program is reading events, or None if it cannot be asked. This may wait a moment."""
 
     def check_reachable(self, game: WindowInfo) -> None:
         """Raises GameLostError if the system would drop our input."""

@@ -1,13 +1,13 @@
 """Chooses the game's window among those that are open."""
 
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
 import psutil
 
-from agentd.errors import GameLostError
+from agentd.errors import GameLostError, with_aside
 from agentd.perception.windows.desktop import OVERLAY_TITLE, Desktop, WindowInfo
 
 # Titles have dashes, apostrophes and invisible characters that no keyboard has.
@@ -26,21 +26,27 @@ class Match:
 
     def fits(self, window: WindowInfo) -> bool:
         return (
-            (not self.title or _fold(self.title) in _fold(window.title))
-            and (not self.window_class or _fold(self.window_class) == _fold(window.window_class))
+            (not self.title or fold(self.title) in fold(window.title))
+            and (not self.window_class or fold(self.window_class) == fold(window.window_class))
             and (not self.process or _program(self.process) == _program(window.process))
         )
 
 
-def find_window(desktop: Desktop, match: Match, prefer_pids: Collection[int] = ()) -> WindowInfo | None:
-    found = [window for window in candidates(desktop) if match.fits(window)]
+def find_window(
+    desktop: Desktop,
+    match: Match,
+    prefer_pids: Collection[int] = (),
+    accept: Callable[[WindowInfo], bool] = lambda _window: True,
+) -> WindowInfo | None:
+    found = [window for window in candidates(desktop) if match.fits(window) and accept(window)]
     if launched := [window for window in found if window.pid in prefer_pids]:
         return max(launched, key=lambda window: _area(desktop, window))  # not its splash or console
     if len(found) > 1:
-        raise GameLostError(
-            f"{len(found)} windows match the game:\n{_listing(found)}\n"
+        error = GameLostError(
+            f"{len(found)} windows match the game. "
             "Close the others, or narrow [window] with a longer `title`, a `class` or a `process`."
         )
+        raise with_aside(error, _listing(found))
     return found[0] if found else None
 
 
@@ -72,9 +78,9 @@ def _listing(windows: Iterable[WindowInfo]) -> str:
     return "\n".join(f"  {w.title!r} (class {w.window_class!r}, process {w.process!r})" for w in windows)
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_AS_TYPED)
 
 
 def _program(name: str) -> str:
-    return _fold(PureWindowsPath(name).name).removesuffix(".exe")
+    return fold(PureWindowsPath(name).name).removesuffix(".exe")

@@ -111,9 +111,11 @@ class X11Desktop:
     def ask_to_close(self, game: WindowInfo) -> bool:
         return self._tell(game, "WM_DELETE_WINDOW")
 
-    def answers(self, game: WindowInfo) -> bool:
+    def answers(self, game: WindowInfo) -> bool | None:
         self._answered.discard(game.handle)
-        deadline = time.perf_counter() + (_PING_SECONDS if self._tell(game, "_NET_WM_PING") else 0)
+        if not self._tell(game, "_NET_WM_PING"):
+            return None
+        deadline = time.perf_counter() + _PING_SECONDS
         while game.handle not in self._answered and time.perf_counter() < deadline:
             time.sleep(_POLL_SECONDS)
             with self._connection.use() as display:
