@@ -88,7 +88,7 @@ class Session:
         """The models come before the game, so that a failed download leaves no game behind."""
         plan = self._plan
         wanted = plan.config.window.model_copy(update={"size": None}) if plan.dry_run else plan.config.window
-        game = self.game = Game(desktop, wanted, plan.launch)
+        game = self.game = Game(desktop, wanted, plan.task.launch or plan.config.launch, not plan.wait)
         stack.callback(game.close, end_game=plan.headless)
         if not plan.wait:
             game.check_available()
