@@ -78,20 +78,12 @@ def test_a_quoted_label_is_a_literal_match(best, description, label, rivals):
         ("Specific...", "Specicic..."),
         ("Load Game", "Loed Garne"),
         ("Quit", "Quit Game"),
-        ("the Save replays checkbox", "Save replays at the end of scenarios"),
         ("the terms of use link", "By playing you accept the terms of use and all else"),
-        ("Sort by", "Sort by Name"),
-        ("column 2 row 1", "board column 2 row 1"),
         ("board row 1 column 2", "board column 2 row 1"),
         ("The Long Winter Campaign", "The Long Winter Camp..."),
-        ("Highscore", "Highscore Table"),
-        ("the Create button", "Create a new profile"),
-        ("Shortcuts", "Keyboard Shortcuts"),
         ("Save Game", "Save"),
         ("Sound Options", "Sound / Video Options"),
         ("the Sunny Valley course", "Suhny Valley"),
-        ("Clear filter", "Select all Invert selection Clear filter Sort by name"),
-        ("Oslo Steel Mill", "Oslo Steel Mill 120 tonnes of steel made last month"),
     ],
 )
 def test_a_near_spelling_is_found_but_is_not_literal(best, description, label):
@@ -254,7 +246,7 @@ def test_a_label_that_wraps_is_found(best):
 
 
 def test_the_point_lies_on_the_words_asked_for(best):
-    found = best("Normal", screen(("Number of industries: Normal", 100, 100)))
+    found = best("the Normal dropdown", screen(("Number of industries: Normal", 100, 100)))
     assert found.mark.box.x1 - 48 < found.point.x < found.mark.box.x1
 
 

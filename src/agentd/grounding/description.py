@@ -184,7 +184,7 @@ def _quotes_label(core: Reading, text: str) -> bool:
     if core.role or not text.startswith(name):
         return True
     # The first capital may only start a sentence: "Leave the program".
-    rest = [word for word in name.split()[1:] if word not in vocabulary.FUNCTION_WORDS and word != "I"]
+    rest = [word for word in others.replace(" I ", " ").split() if word not in vocabulary.FUNCTION_WORDS]
     capitals = sum(not word[0].islower() for word in rest)
     return " " not in name or name.endswith(("...", "…")) or (capitals > 0 and 2 * capitals >= len(rest))
 

@@ -79,6 +79,8 @@ class Meaning:
         ):
             return False
         unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
+        if extra and not (unexplained or shortened or _is_vague(phrase)):
+            return True  # the label does that and more, or does something else to it
         if len(wanted) == 1 or (len(wanted) <= MAX_BARE_WORDS and is_terse(phrase)):
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
         if senses or (phrase[:1].isupper() and _one_word_apart(phrase, label)):
@@ -115,6 +117,11 @@ def _contradicts(phrase: str, label: str) -> bool:
         len(pair & wanted) == len(pair & shown) == 1 and not pair & wanted & shown
         for pair in vocabulary.OPPOSITES
     )
+
+
+def _is_vague(phrase: str) -> bool:
+    """It gives a topic rather than a deed: "change the resolution"."""
+    return not vocabulary.VAGUE_WORDS.isdisjoint(words(phrase)[:1])
 
 
 def _one_word_apart(phrase: str, label: str) -> bool:

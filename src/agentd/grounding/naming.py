@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentd.grounding import layout, shorthand, vocabulary
+from agentd.grounding import layout, vocabulary
 from agentd.grounding.description import Description, Place, Reading, parse
 from agentd.grounding.spelling import LONG_WORD, Match, Spelling, key
 from agentd.grounding.vocabulary import Relation, Role
@@ -16,7 +16,7 @@ CONFIDENCE = {
     Match.MISREAD: 0.85,
     Match.ABRIDGED: 0.75,
     Match.PART: 0.65,
-    Match.WORD: 0.6,
+    Match.VALUE: 0.6,
 }
 BY_NEIGHBOUR = 0.7
 BY_PLACE = 0.5
@@ -57,17 +57,6 @@ class Screen:
             return labelled
         return Named() if description.quotes_label else self._by_position(description.core)
 
-    def find_shortened(self, description: Description) -> Named:
-        """The last resort: the only label that one word of it could mean."""
-        for reading in filter(shorthand.is_shorthand, reversed(description.readings)):
-            labels = [(mark, label) for mark, label in self._labels if mark.kind is not Kind.ICON]
-            marks = [mark for mark, label in labels if shorthand.stands_for(reading, label)]
-            if len({key(mark.text) for mark in marks}) > 1:
-                return Named(refusal=f"'{reading.name}' could be any of several labels")
-            if marks:
-                return self._choose(reading, dict.fromkeys(marks, Match.WORD), MAX_NESTING)
-        return Named()
-
     def _by_label(self, description: Description, nesting: int) -> Named:
         best: tuple[float, Reading, dict[Mark, Match]] | None = None
         for reading in description.readings:
@@ -80,10 +69,11 @@ class Screen:
 
     def _matches(self, reading: Reading) -> dict[Mark, Match]:
         name = Spelling(reading.name)
-        least = Match.PART
+        least = Match.VALUE
         if reading.speculative:
             least = Match.MISREAD if len(name.key) >= LONG_WORD else Match.DECORATED
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
+        matches = {mark: match for mark, match in matches.items() if _may_mean(mark, match, reading.role)}
         if reading.speculative and reading.role is None and reading.name.isdigit():
             # "level 2" may be a button that says 2, but is not a counter that does.
             matches = {mark: match for mark, match in matches.items() if mark.is_outlined}
@@ -228,6 +218,13 @@ class Screen:
             near = [m for m in marks if layout.from_place(m.box, place, self._frame.window) <= PLACE_REACH]
             return Named(tuple(self._at(near, place)), BY_PLACE)
         return Named()
+
+
+def _may_mean(mark: Mark, match: Match, role: Role | None) -> bool:
+    """A button does what its whole label says, wherever it is clicked."""
+    if match is Match.VALUE:
+        return role is Role.VALUE or mark.kind in (Kind.DROPDOWN, Kind.FIELD)
+    return match is not Match.PART or mark.kind is not Kind.BUTTON
 
 
 def _covered(reading: Reading, match: Match) -> int:

@@ -55,7 +55,7 @@ class Ranking:
     named: bool = False
     """The description names its mark by label or place, so no vote may reorder the candidates."""
     exclusive: bool = False
-    """It names a mark that has failed, so no model may pick a candidate that does not fit."""
+    """It names a label that is missing or has failed, so no model may pick a candidate that does not fit."""
 
 
 class Ranker:
@@ -64,12 +64,9 @@ class Ranker:
 
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
         description = parse(text)
-        screen = Screen(observation)
-        named = screen.find(description)
+        named = Screen(observation).find(description)
         if not (named.marks or named.refusal):
             named = by_tooltip(description, observation.marks, self._meaning)
-        if not (named.marks or named.refusal):
-            named = screen.find_shortened(description)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]
         like = by_looks(description, observation) if _leaves_doubt(named) else None
         if like and (like.clear or description.quotes_label) and (like.by_symbol or not named.marks):
@@ -79,7 +76,10 @@ class Ranker:
         candidates = [c for c in self._by_meaning(description, observation) if not _avoided(c.mark, avoid)]
         if like and not any(candidate.fits for candidate in candidates):
             return self._by_name(description, Named((like.mark,), like.confidence), allowed)
-        return Ranking(_in_order(candidates), "no label comes close in meaning")
+        # With one capital it may yet be a label, and a model would take a longer one for it.
+        name = description.core.name
+        in_longer = name[:1].isupper() and any(has_phrase(mark.text, name) for mark in observation.labels)
+        return Ranking(_in_order(candidates), "no label comes close in meaning", exclusive=in_longer)
 
     def _by_name(self, description: Description, named: Named, allowed: list[Mark]) -> Ranking:
         label = key(named.marks[0].text) if named.marks else None
@@ -97,7 +97,8 @@ class Ranker:
         failed = any(mark not in allowed for mark in named.marks)
         refusal = named.refusal or f"no label reads '{description.core.name}'"
         refusal = "the mark that it names has already failed" if failed else refusal
-        return Ranking((*first, *_in_order(rest)), refusal, named=True, exclusive=failed)
+        missing = description.quotes_label and not first
+        return Ranking((*first, *_in_order(rest)), refusal, named=True, exclusive=failed or missing)
 
     def _by_meaning(self, description: Description, observation: Observation) -> list[Candidate]:
         phrase, labels, role = _gist(description), observation.labels, description.core.role
@@ -109,7 +110,7 @@ class Ranker:
         for mark, similarity in zip(labels, similarities, strict=True):
             bonus = VERB_BONUS * self._meaning.shares_verb(phrase, mark.text) + _prior(mark, observation)
             score = min(MAX_MEANING_SCORE, similarity + bonus)
-            fits = score >= least and not self._meaning.differs(phrase, mark.text, _may_shorten(role, mark))
+            fits = score >= least and not self._meaning.differs(phrase, mark.text, _may_shorten(role))
             fits = fits and not (is_tooltip(mark) and is_sibling(phrase, mark.text, self._meaning))
             control = layout.control_of(mark, observation.marks, role is Role.VALUE) if fits else None
             target = control or mark
@@ -122,9 +123,9 @@ def _leaves_doubt(named: Named) -> bool:
     return not (named.literal or any(map(is_tooltip, named.marks)))
 
 
-def _may_shorten(role: Role | None, mark: Mark) -> bool:
-    """People say "the volume slider" for Music Volume."""
-    return role in (Role.VALUE, Role.SLIDER, Role.TOGGLE) or (role is not None and mark.is_outlined)
+def _may_shorten(role: Role | None) -> bool:
+    """People say "the volume slider" for Music Volume. "The save button" is not Save and Quit."""
+    return role in (Role.VALUE, Role.SLIDER)
 
 
 def _merit(candidate: Candidate) -> tuple[bool, float]:

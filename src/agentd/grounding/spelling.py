@@ -1,21 +1,23 @@
-"""Whether a label on screen is the name that a description gives, allowing for how OCR misreads."""
+"""Whether a label on screen is the name that a description gives, allowing for how OCR misreads.
+
+Further words can turn a control into another one, in any language: Slot 2, and Delete Slot 2. So a
+longer label fits only where its form sets the rest apart from the name.
+"""
 
 import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from rapidfuzz.distance import Levenshtein
 
-from agentd.grounding.vocabulary import FUNCTION_WORDS, NEGATIONS
+from agentd.grounding.vocabulary import DEEDS, FUNCTION_WORDS
 from agentd.perception.words import words
 
 MAX_CHARACTERS = 200
-MAX_EXTRA_WORDS = 3
-MAX_WORDS_AFTER = 5
-"""People shorten a long label to its first words."""
+MIN_LABELS_IN_A_ROW = 3
 MIN_ELIDED_LETTERS = 8
 LOOK_ALIKE_COST = 0.5
 DROPPED_LETTER_COST = 1.0
@@ -34,20 +36,27 @@ _CAPITAL_LOOK_ALIKES = ("rp", "ef", "cg")
 _DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
 _DIGIT_IN_WORD = re.compile(r"(?<!\d)[0158|](?=[^\W\d])|(?<=[^\W\d])[0158|](?!\d)")
 _SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\besc$", re.IGNORECASE)
-_SEPARATOR = re.compile(r"[:()\[\]<>|•·«»]|\s[-–—]\s|,\s")
-_AMOUNT = re.compile(r" (?:for |[A-Z]{2,3} ?(?=\d{3}|\d+[.,]))?[^\w\s]?\d[\d.,]* ?[^\W\d]*$")
+_SEPARATOR = re.compile(r"([(\[)\]<>|•·«»]|!\s|(?<!\d):|:(?!\d)|(?<!\d)\s[-–—]\s|\s[-–—]\s(?!\d+$))")
+_OPENING, _CLOSING, _DIVIDING = frozenset("(["), frozenset(")]"), frozenset("|•·")
+# A word after a small number may be what is done to a numbered thing: Level 1 löschen.
+_AMOUNT = re.compile(
+    r"(?!(?<=\d) \d{3}\b) (?:(?:for |[A-Z]{2,3} ?)?(?:[^\w\s]\d[\d.,]*|\d[\d.,]{2,}) ?[^\W\d]*"
+    r"|for \d+ ?[^\W\d]*|\d+ ?(?:[A-Za-z]{1,2}|[A-Z]{3}))$"
+)
+_PHRASE_START = re.compile(r" (?=[A-Z])")
 _ALTERNATIVES = re.compile(r"([^\W\d]{3,}) ?/ ?([^\W\d]{3,})")
 _NUMBER_OF = re.compile(r"(?:\b(?:no|nr|num)\.|#) ?(?=of\b)", re.IGNORECASE)
 _ROMAN = re.compile(r"[ivx]+")
+_STROKES = str.maketrans("l", "i")
 _FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
 class Match(IntEnum):
     NONE = 0
-    WORD = 1
-    """One word for a short label. `Spelling.match` never gives it: it depends on the other labels."""
+    VALUE = 1
+    """What follows a caption: the Normal of "Rivers: Normal"."""
     PART = 2
-    """Several words, within a slightly longer label or a row of labels."""
+    """One of several labels that were read as one line, or a note in brackets."""
     ABRIDGED = 3
     """The same but for words that add nothing (Quit, Quit Game), their order, or an elided end."""
     MISREAD = 4
@@ -74,6 +83,7 @@ class Spelling:
         self.tokens = _tokens(self.text)
         self.key = key(self.text)
         self._cores = _cores(self.text)
+        self._pieces = _pieces(self.text)
         self._alternatives = _alternatives(self.text)
         lettered = _DIGIT_IN_WORD.sub(lambda digit: digit[0].translate(_DIGITS_AS_LETTERS), self.text)
         self._readings = [self.tokens, *self._cores, *(_cores(lettered) if lettered != self.text else ())]
@@ -92,13 +102,7 @@ class Spelling:
             return Match.MISREAD
         if self._abridges(name):
             return Match.ABRIDGED
-        return Match.PART if self._contains(name) or self._runs_on(name) else Match.NONE
-
-    def has_word(self, name: "Spelling", index: int) -> bool:
-        """Whether the label's word at that index is the name."""
-        return _misread(name.tokens, [self.tokens[index]], self._doubted) and (
-            self._doubted or _joined([self.tokens[index]]) == name.key
-        )
+        return self._pieces.get(name.key, Match.NONE)
 
     def _abridges(self, name: "Spelling") -> bool:
         elided = self.text.endswith(("..", "…")) and len(self.key) >= MIN_ELIDED_LETTERS
@@ -108,30 +112,9 @@ class Spelling:
             and self.text.rstrip(".…").split()[-1] not in name.text.split()
         ):
             return True
-        wanted = _essentials(name.tokens)
-        wordings = (self.tokens, *self._cores, *self._alternatives)
-        if any(wanted and _essentials(wording) == wanted for wording in wordings):
+        if any(_same_words(name.tokens, other) for other in (self.tokens, *self._cores, *self._alternatives)):
             return True
         return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
-
-    def _contains(self, name: "Spelling") -> bool:
-        if len(name.tokens) < 2 or name.key not in self.key or NEGATIONS & {*self.tokens} - {*name.tokens}:
-            return False
-        size = len(self.tokens)
-        return any(
-            _joined(self.tokens[before : size - after]) == name.key
-            for before in range(MAX_EXTRA_WORDS + 1)
-            for after in range(min(size, MAX_EXTRA_WORDS - before if before else MAX_WORDS_AFTER) + 1)
-        )
-
-    def _runs_on(self, name: "Spelling") -> bool:
-        """Buttons or cells that were read as one line. Each begins with a capital or a number."""
-        if len(name.tokens) < 2 or len(name.key) < LONG_NAME or not name.text[0].isupper():
-            return False
-        before, found, after = f" {self.text} ".partition(f" {name.text} ")
-        if not found or self.text.endswith((".", "?", "!")) or not FUNCTION_WORDS.isdisjoint(words(before)):
-            return False
-        return NEGATIONS.isdisjoint(words(before)) and (not after or after[0].isupper() or after[0].isdigit())
 
 
 def _tokens(text: str) -> list[str]:
@@ -154,23 +137,78 @@ def _opposite_signs(name: str, label: str) -> bool:
     }
 
 
+def _parts(text: str) -> list[tuple[str, str]]:
+    """Each stretch of the label that has a word, with the separator before it."""
+    split = ["", *_SEPARATOR.split(_SHORTCUT.sub("", text))]
+    parts = [(before.strip(), part) for before, part in zip(split[::2], split[1::2], strict=True)]
+    return [(before, part) for before, part in parts if not all(map(_trimming, _tokens(part)))]
+
+
 def _cores(text: str) -> list[list[str]]:
     """The label without its trimmings, in each way that they can come off."""
-    bare = _SHORTCUT.sub("", text)
-    cores = []
-    for part in dict.fromkeys((bare, bare.partition("(")[0], _AMOUNT.sub("", bare), *_SEPARATOR.split(bare))):
-        tokens = _tokens(part)
-        starts = [0, 1] if tokens and _trimming(tokens[0]) else [0]
-        ends = [len(tokens)]
-        while ends[-1] > 1 and _trimming(tokens[ends[-1] - 1]):
-            ends.append(ends[-1] - 1)
-        cores += [tokens[start:end] for start in starts for end in ends if start < end]
+    parts = _parts(text)
+    if not parts:
+        return _trimmed(_SHORTCUT.sub("", text))
+    (_, head), *rest = parts
+    cores = _trimmed(_SHORTCUT.sub("", text))
+    # Words that go on after a bracket belong to the head: Save (F5) and Quit.
+    if not any(before in _CLOSING or (before != ":" and _is_deed(part)) for before, part in rest):
+        cores += _trimmed(head) + _trimmed(text.partition("(")[0])
+    if rest and len(numbered := _tokens(head)) == 2 and _is_index(numbered[1]) and not _is_deed(head):
+        cores += _trimmed(rest[0][1])  # Mission 2: The Shadow Falls
     return cores
 
 
+def _trimmed(text: str) -> list[list[str]]:
+    """It cuts only at spaces, and never a numeral in two, so Stage 2 is not in Stage 2-11."""
+    cores = []
+    for wording in dict.fromkeys((text, _AMOUNT.sub("", text))):
+        chunks = [tokens for chunk in wording.split() if (tokens := _tokens(chunk))]
+        starts, ends = [0], [len(chunks)]
+        while starts[-1] < len(chunks) and all(map(_trimming, chunks[starts[-1]])):
+            starts.append(starts[-1] + 1)
+        while ends[-1] > 1 and all(map(_trimming, chunks[ends[-1] - 1])):
+            ends.append(ends[-1] - 1)
+        ends = [end for end in ends if not _splits_index(chunks[:end], chunks[end:])]
+        cores += [[*chain(*chunks[start:end])] for start in starts for end in ends if start < end]
+    return cores
+
+
+def _splits_index(kept: list[list[str]], cut: list[list[str]]) -> bool:
+    """A wide II is read as I I, and 1 000 is one number."""
+    if not (kept and cut) or len(cut[0]) > 1:
+        return False
+    last, following = kept[-1][-1], cut[0][0]
+    if last.isdigit():
+        return following.isdigit() and len(following) == 3
+    return _is_numeral(last) and (_is_numeral(following) or following == "1")
+
+
+def _pieces(text: str) -> dict[str, Match]:
+    """What stands apart in the label without being its head, by key."""
+    parts = _parts(text)
+    pieces = dict.fromkeys(map(key, _row_of_labels(text)), Match.PART)
+    for before, part in parts[1:] if parts and not _is_deed(parts[0][1]) else ():
+        apart = before in _DIVIDING or (before in _OPENING and not numbers(part))
+        pieces |= dict.fromkeys(map(_joined, _trimmed(part)), Match.PART if apart else Match.VALUE)
+    return pieces
+
+
+def _row_of_labels(text: str) -> list[str]:
+    """Buttons that were read as one line: Select all Invert selection Clear filter."""
+    phrases = _PHRASE_START.split(text)
+    whole = all(" " in phrase and phrase.split()[-1] not in FUNCTION_WORDS for phrase in phrases)
+    is_row = whole and len(phrases) >= MIN_LABELS_IN_A_ROW and text[0].isupper() and text[-1].isalnum()
+    return phrases if is_row else []
+
+
+def _is_deed(text: str) -> bool:
+    return next((word for word in words(text) if word not in FUNCTION_WORDS), "") in DEEDS
+
+
 def _alternatives(text: str) -> list[list[str]]:
-    """Of "Audio / Video Options": Audio Options, and Video Options."""
-    if not _ALTERNATIVES.search(text):
+    """Of "Audio / Video Options": Audio Options, and Video Options. "Save / Quit" may do both."""
+    if not _ALTERNATIVES.search(text) or _ALTERNATIVES.fullmatch(text):
         return []
     return [_tokens(_ALTERNATIVES.sub(side, text)) for side in (r"\1", r"\2")]
 
@@ -180,9 +218,28 @@ def _trimming(token: str) -> bool:
     return token[0].isdigit() or (len(token) == 1 and (token.isascii() or token == "口"))
 
 
+def _is_numeral(token: str) -> bool:
+    return bool(_ROMAN.fullmatch(token.translate(_STROKES)))
+
+
+def _is_index(token: str) -> bool:
+    return token.isdigit() or _is_numeral(token)
+
+
+def _numerals(tokens: list[str]) -> str:
+    return "".join(filter(_is_numeral, tokens)).translate(_STROKES)
+
+
 def _without_remark(name: str) -> list[list[str]]:
     before, bracket, remark = name.partition("(")
     return [_tokens(before)] if bracket and before.strip() and not numbers(remark) else []
+
+
+def _same_words(name: list[str], label: list[str]) -> bool:
+    """Only one of them may add words that say nothing: Quit Game is not Quit to Menu."""
+    added, dropped = ({*a} - {*b} - {"the"} for a, b in ((label, name), (name, label)))
+    wanted = _essentials(name)
+    return bool(wanted) and wanted == _essentials(label) and not (added and dropped)
 
 
 def _essentials(tokens: list[str]) -> Counter[str]:
@@ -199,6 +256,8 @@ def _essentials(tokens: list[str]) -> Counter[str]:
 def _misread(name: list[str], label: list[str], doubted: bool) -> bool:
     if _numbers(name) != _numbers(label):
         return False
+    if _numerals(name) and _numerals(label) not in ("", _numerals(name)):
+        return False
     wanted = [token for token in name if not token[0].isdigit()]
     source = _joined(wanted)
     read = _joined([token for token in label if not token[0].isdigit()])
@@ -208,11 +267,14 @@ def _misread(name: list[str], label: list[str], doubted: bool) -> bool:
         read = read.replace("rn", "m")
     elif "rn" in source and "rn" not in read and "m" not in source:
         read = read.replace("m", "rn")
+    edits = Levenshtein.editops(source, read)
+    if any(abs(op.src_end - op.src_start - op.dest_end + op.dest_start) > 1 for op in edits.as_opcodes()):
+        return False  # a syllable makes another word: Aktivieren, Deaktivieren
     ends = list(accumulate(map(len, wanted)))
     costs = [0.0] * len(wanted)
     alikes = _LOOK_ALIKES + _CAPITAL_LOOK_ALIKES if doubted else _LOOK_ALIKES
     alike_cost = LOOK_ALIKE_COST / 2 if doubted and len(source) >= LONG_NAME else LOOK_ALIKE_COST
-    for edit in Levenshtein.editops(source, read):
+    for edit in edits:
         cost = DROPPED_LETTER_COST
         if edit.tag == "replace":
             pair = {source[edit.src_pos], read[edit.dest_pos]}

@@ -20,6 +20,7 @@ MAX_RIVALS = 2
 
 _AFTER_FIRST_SENTENCE = re.compile(r"[.!] .*")
 _CLAUSE_END = re.compile(r"[,;:()\[\]]| or | [-–—] ")
+_AND = re.compile(r" (?:and|then|&|\+) ", re.IGNORECASE)
 _DIRECTIONS = frozenset(("in", "out", "on", "off", "up", "down"))
 _SHOWING = frozenset(("open", "opens", "show", "shows", "display", "displays", "toggle", "toggles", "use"))
 _MAKING = frozenset(("build", "builds", "create", "creates", "place", "start", "starts", "get", "select"))
@@ -32,7 +33,8 @@ def by_tooltip(description: Description, marks: Sequence[Mark], meaning: Meaning
     wanted = _telling(core.name)
     if core.nameless or not set(wanted) - _DIRECTIONS:
         return Named()
-    scores = {mark: _fit(wanted, mark.text, meaning) for mark in marks if is_tooltip(mark)}
+    is_label = description.quotes_label and core.role is not vocabulary.Role.PICTURE
+    scores = {mark: _fit(wanted, mark.text, meaning, is_label) for mark in marks if is_tooltip(mark)}
     rivals = sorted((mark for mark in scores if scores[mark]), key=lambda mark: -scores[mark])
     if not rivals or len(rivals) > MAX_RIVALS or (len(rivals) > 1 and scores[rivals[0]] == scores[rivals[1]]):
         return Named()
@@ -51,13 +53,14 @@ def is_sibling(phrase: str, tooltip: str, meaning: Meaning) -> bool:
     return lacking != wanted and bool(lacking - _EMPTY)
 
 
-def _fit(wanted: list[str], tooltip: str, meaning: Meaning) -> float:
+def _fit(wanted: list[str], tooltip: str, meaning: Meaning, is_label: bool) -> float:
     """From 0 to 1: how much of its best clause the words account for."""
-    first, *later = _CLAUSE_END.split(_AFTER_FIRST_SENTENCE.sub("", tooltip))
-    return max([_share(wanted, first, meaning), *(LATER_CLAUSE * _share(wanted, c, meaning) for c in later)])
+    clauses = _CLAUSE_END.split(_AFTER_FIRST_SENTENCE.sub("", tooltip))
+    first, *later = (_share(wanted, clause, meaning, is_label) for clause in clauses)
+    return max([first, *(LATER_CLAUSE * share for share in later)])
 
 
-def _share(wanted: list[str], clause: str, meaning: Meaning) -> float:
+def _share(wanted: list[str], clause: str, meaning: Meaning, is_label: bool) -> float:
     action = next(iter(words(clause)), "")
     names_action = any(meaning.alike(word, action) for word in wanted)
     said = _telling(clause if names_action else clause.partition(" for ")[0])
@@ -67,7 +70,15 @@ def _share(wanted: list[str], clause: str, meaning: Meaning) -> float:
     share = min(1.0, len(wanted) / len(said))
     # "the map" is what "Display map" is for, but "move" is not what "Undo move" is for.
     names_object = action in _SHOWING | _MAKING | _EMPTY and share >= LEAST_SHARE
+    if names_action and share < 1 and _does_more(clause, is_label):
+        return 0.0
     return share if names_action or names_object else 0.0
+
+
+def _does_more(clause: str, is_label: bool) -> bool:
+    """Save is not "Save and quit". A label may leave out only a plain object: "Undo the last move"."""
+    has_object = vocabulary.ARTICLE.match(clause.strip().partition(" ")[2])
+    return bool(_AND.search(clause)) or (is_label and not has_object)
 
 
 def _telling(text: str) -> list[str]:

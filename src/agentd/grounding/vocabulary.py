@@ -76,14 +76,14 @@ OPPOSITES = tuple(
         "accept/decline yes/no borrow/repay mute/unmute",
     )
 )
-ACTIONS = frozenset(
+DEEDS = frozenset(
     re.split(
         " ",
         "delete erase clear reset wipe destroy demolish disband dismiss discard drop kill kick ban cancel "
         "abandon quit end stop skip close overwrite replace restore revert send upload publish pay hire fire",
     )
-).union(*OPPOSITES)
-"""Verbs that make a label do something to its noun, rather than show it."""
+)
+"""Verbs that are no mere remark on a label, even in brackets or after a dash."""
 TOGGLE_STATES = frozenset(("on", "off", "yes", "no"))
 NEGATIONS = frozenset(("no", "not", "don", "never", "without"))
 PERSONAL_WORDS = frozenset(
