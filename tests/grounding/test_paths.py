@@ -160,16 +160,14 @@ def test_an_unmeasured_path_serves_only_where_marks_find_nothing(embedder):
     assert asked(logs) == [("marks", "found"), ("marks", "not_found"), ("direct", "found")]
 
 
-@pytest.mark.parametrize(
-    ("direct", "second_try"), [({}, False), ({"direct": 0.3}, False), ({"direct": 0.9}, True)]
-)
-def test_a_guess_does_not_stand_in_for_a_missing_label(embedder, direct, second_try):
+@pytest.mark.parametrize("direct", [{}, {"direct": 0.9}])
+def test_a_guess_does_not_stand_in_for_a_missing_label(embedder, direct):
     localizer, (seen, spot) = Localizer(Spotter(preference=direct), embedder, read=no_marks), spotted()
     seen = replace(seen, marks=menu("Options").marks)
     missed = localizer.locate("Save Game", seen)
     assert missed.point is None
     assert "'Options'" in missed.reason
-    assert (localizer.locate("Save Game", seen, again=True).point is not None) == second_try
+    assert localizer.locate("Save Game", seen, again=True).point is None
     labelled = replace(seen, marks=(Mark(1, spot, "Quit", Kind.BUTTON),))
     assert localizer.locate("Save Game", labelled, again=True).point is None
 

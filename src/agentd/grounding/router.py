@@ -22,9 +22,6 @@ from agentd.inference.presets import PATHS, Preset
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 
-TRUSTED = 0.5
-"""The measured preference from which a path may, as a second try, point at a label that was not read."""
-
 Locate = Callable[[str, Observation, Sequence[Box]], Grounding]
 Report = Callable[[Grounding, float], None]
 """Hears each path's answer, and the seconds that it took."""
@@ -116,8 +113,6 @@ class Router:
                 yield locate
             elif name == RefinePath.name:
                 yield partial(self.refine.locate, may_guess=False)
-            elif again and (self.arbiter.preference[name] or 0) >= TRUSTED:
-                yield partial(_off_other_labels, locate)
         if again and names and RefinePath.name not in names:
             yield self.refine.reread
 
@@ -131,12 +126,3 @@ class Router:
         return parse(description).quotes_label and not fitting(
             self._ranker.rank(description, observation, avoid)
         )
-
-
-def _off_other_labels(
-    locate: Locate, description: str, observation: Observation, avoid: Sequence[Box]
-) -> Grounding:
-    found = locate(description, observation, avoid)
-    if found.mark and found.mark.text:
-        return Grounding(path=found.path, reason="the model pointed at another label")
-    return found
