@@ -43,6 +43,10 @@ class Lookout(Protocol):
         """On a frame grabbed after this call."""
 
 
+def is_way_out(label: str) -> bool:
+    return "".join(words(label)) in _KEYS
+
+
 class WaysOut:
     def __init__(self, keys: Collection[Chord]) -> None:
         self._keys = {frozenset(chord) for chord in (*keys, ("escape",))}

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from agentd.actuation.confirming import Lookout, Sighting, WaysOut
 from agentd.actuation.keys import Chord, barred
-from agentd.actuation.labels import labels_at
-from agentd.perception.geometry import Box, Point
+from agentd.actuation.labels import labels_at, popup_at
+from agentd.actuation.rows import caption_at
+from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.windows import GameWindow, Layout
 from agentd.perception.words import resembles_phrase
@@ -112,7 +113,9 @@ class Guard:
         return to_screen(frame, point, layout)
 
     def _never_clicked(self, observation: Observation, point: Point) -> str | None:
-        texts = labels_at(observation, point) if self._never_click else []
+        if not self._never_click:
+            return None
+        texts = [*labels_at(observation, point), caption_at(observation, point)]
         return next((e for e in self._never_click if any(resembles_phrase(t, e) for t in texts)), None)
 
 
@@ -131,10 +134,6 @@ def to_screen(frame: Frame, point: Point, layout: Layout) -> Point:
     if frame.window.shift(dx, dy) != layout.client:
         raise RefusedError("the window's size has changed since the target was seen")
     target = Point(point.x + dx, point.y + dy)
-    if _popup_at([box.shift(dx, dy) for box in frame.popups], target) != _popup_at(layout.popups, target):
+    if popup_at([box.shift(dx, dy) for box in frame.popups], target) != popup_at(layout.popups, target):
         raise RefusedError("a menu or dialog has opened, moved or closed since the target was seen")
     return target
-
-
-def _popup_at(popups: Sequence[Box], point: Point) -> Box | None:
-    return next((box for box in reversed(popups) if box.contains(point)), None)

@@ -7,7 +7,7 @@ from agentd.perception.observation import Mark, Observation
 
 # All in heights of the label.
 _ROW_MARGIN = 0.5
-_WORD_GAP = 0.8
+WORD_GAP = 0.8
 _BARE_REACH = 3.0  # from a point on no mark: the rest of a button, or a checkbox that was not detected
 _REACH_TO_RIGHT = 3.0  # a checkbox stands just before its label
 _REACH_TO_LEFT = 25.0  # a switch stands at the far end of its row
@@ -27,6 +27,10 @@ def labels_at(observation: Observation, point: Point) -> list[str]:
     return [*captions, *(_line(mark, labels) for mark in found), " ".join(mark.text for mark in inside)]
 
 
+def popup_at(popups: Sequence[Box], point: Point) -> Box | None:
+    return next((box for box in reversed(popups) if box.contains(point)), None)
+
+
 def _inside(outline: Mark, labels: Sequence[Mark]) -> list[Mark]:
     """A button's text in reading order. An outline that is much taller than its text is a panel."""
     held = [mark for mark in labels if mark.box.share_inside(outline.box) > 0.7]
@@ -38,9 +42,9 @@ def _inside(outline: Mark, labels: Sequence[Mark]) -> list[Mark]:
 def _beside(control: Box, labels: Sequence[Mark]) -> list[Mark]:
     def in_reach(label: Box) -> bool:
         reach = _REACH_TO_RIGHT if label.x0 > control.x0 else _REACH_TO_LEFT
-        return _same_row(control, label) and _gap(control, label) <= reach * label.height
+        return same_row(control, label) and gap(control, label) <= reach * label.height
 
-    return sorted((mark for mark in labels if in_reach(mark.box)), key=lambda m: _gap(control, m.box))[:1]
+    return sorted((mark for mark in labels if in_reach(mark.box)), key=lambda m: gap(control, m.box))[:1]
 
 
 def _around(point: Point, labels: Sequence[Mark]) -> list[Mark]:
@@ -60,17 +64,17 @@ def _line(mark: Mark, labels: Sequence[Mark]) -> str:
     if not mark.is_plain:
         return mark.text
     line, box = [mark], mark.box
-    row = [m for m in labels if m is not mark and m.is_plain and _same_row(mark.box, m.box)]
-    for other in sorted(row, key=lambda m: _gap(mark.box, m.box)):
-        if _gap(box, other.box) <= _WORD_GAP * mark.box.height:
+    row = [m for m in labels if m is not mark and m.is_plain and same_row(mark.box, m.box)]
+    for other in sorted(row, key=lambda m: gap(mark.box, m.box)):
+        if gap(box, other.box) <= WORD_GAP * mark.box.height:
             line.append(other)
             box = box.union(other.box)
     return " ".join(word.text for word in sorted(line, key=lambda m: m.box.x0))
 
 
-def _same_row(a: Box, b: Box) -> bool:
+def same_row(a: Box, b: Box) -> bool:
     return min(a.y1, b.y1) - max(a.y0, b.y0) > min(a.height, b.height) / 2
 
 
-def _gap(a: Box, b: Box) -> int:
+def gap(a: Box, b: Box) -> int:
     return max(a.x0 - b.x1, b.x0 - a.x1, 0)

@@ -68,6 +68,8 @@ class Aimer:
         self.names = IconNames()
         self.seconds = 0.0
         """Spent on grounding so far."""
+        self.drag_end: Point | None = None
+        """On the screen, while a drag is being prepared."""
 
     async def find(
         self, description: str, deadline: Deadline, manner: Manner, may_park: bool
@@ -166,11 +168,11 @@ class Aimer:
         return True
 
     def under_the_pointer(self, frame: Frame) -> list[Box]:
-        """Where the label of the control that it was sent to may be."""
-        if (target := self._executor.pointer_target) is None:
-            return []
-        x, y = frame.from_screen(target)
-        return [Box(x, y, x, y).grow(frame.window.height // 8, frame.window.height // 30)]
+        """The whole rows that it was sent to and will drag to, as a caption may be far from its control."""
+        points = [
+            frame.from_screen(point) for point in (self._executor.pointer_target, self.drag_end) if point
+        ]
+        return [Box(0, y, frame.pixels.shape[1], y).grow(0, frame.window.height // 30) for _, y in points]
 
     def shows_only_a_cursor(self, seen: Observation) -> bool:
         """Many games go on drawing theirs while they load."""

@@ -90,6 +90,8 @@ class Stepper:
             attempt.finding = Finding(
                 Verdict.REFUTED, f"refused: {error}", Cause.PLAN if error.lasting else Cause.INPUT
             )
+        finally:
+            self._aimer.drag_end = None
         return attempt
 
     async def clear_view(self) -> None:
@@ -123,6 +125,7 @@ class Stepper:
         await self._senses.pass_gates()
         before, points = await self._find(order, attempt, deadline)
         grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
+        self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
         with self._senses.watch(before.frame) as envelope:
             pursuit = await self._approach(intent, grounding, before) if grounding else None
