@@ -14,6 +14,7 @@ from agentd.agent.config.game import GameConfig
 from agentd.agent.config.intents import parse_intent
 from agentd.agent.files import WrittenFiles
 from agentd.agent.judge import Judge
+from agentd.agent.proof import History
 from agentd.agent.sending import Sender
 from agentd.agent.senses import Senses
 from agentd.agent.state import RunState
@@ -66,7 +67,9 @@ def play(booth, script, stop_when, interrupts=()):
         parts = SimpleNamespace(
             senses=senses,
             escape=lambda: asyncio.create_task(sender.send(parse_intent("press escape"), [], seen)),
-            succeed=lambda: asyncio.create_task(Validator(senses, judge, state).see_it_through()),
+            succeed=lambda: asyncio.create_task(
+                Validator(senses, judge, state, History([], judge)).see_it_through()
+            ),
             confirm=lambda: [asyncio.create_task(job) for job in watch.jobs()],
         )
         await asyncio.wait_for(script(parts), 60)

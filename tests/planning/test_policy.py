@@ -72,7 +72,9 @@ def test_the_real_model_answers_under_the_grammar(embedder, model):
             return self.said
 
     decider, seen = Decider(), menu("Options", "Extras", *TRAPS)
-    move = Planner(Briefing("say done", "", ["jump"]), decider, embedder, lambda _: False, seen).propose(seen)
+    move = Planner(
+        Briefing("say done in the extras", "", ["jump"]), decider, embedder, lambda _: False, seen
+    ).propose(seen)
     assert str(move.intent) == decider.said.text
     assert decider.said.text in decider.allowed
 

@@ -72,17 +72,10 @@ def test_never_click_outranks_the_goal(embedder):
 
 def test_a_printed_task_is_valid_toml_for_any_words():
     task = Task.model_validate({"goal": 'say "hi" \\ it\'s 日本', "done_when": {"all": [{"text": "a\nb"}]}})
-    (table,) = tomllib.loads(route.as_task(task, ['click "it\'s"', 'type "x"'], ["click OK"]))[
-        "tasks"
-    ].values()
+    (table,) = tomllib.loads(route.as_task(task, ['click "it\'s"', 'type "x"']))["tasks"].values()
     again = Task.model_validate(table)
-    assert again.goal == task.goal
-    assert [step.check or str(step) for step in again.steps] == [
-        'click "it\'s"',
-        'type "x"',
-        task.done_when,
-        "click OK",
-    ]
+    assert (again.goal, again.done_when) == (task.goal, task.done_when)
+    assert [str(step) for step in again.steps] == ['click "it\'s"', 'type "x"']
 
 
 @pytest.mark.parametrize(

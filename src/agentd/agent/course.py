@@ -102,7 +102,8 @@ class Course:
         )
         complete = judgement.answer is Answer.COMPLETE
         self.scorer.validated(complete)
-        finding = Finding(_VERDICTS[judgement.answer], judgement.reason, None if complete else Cause.PLAN)
+        cause, is_proof = None if complete else Cause.PLAN, complete and not judgement.is_old
+        finding = Finding(_VERDICTS[judgement.answer], judgement.reason, cause, specific=is_proof)
         await self._log("judgement", number, words, finding, began, answer=judgement.answer.value)
         return finding
 

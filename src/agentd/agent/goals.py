@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from agentd.agent.config.game import GameConfig
 from agentd.agent.config.tasks import Task
-from agentd.agent.planning.subgoals import clauses, written_steps
+from agentd.agent.planning.subgoals import clauses, negation, written_steps
 from agentd.errors import UsageError
 from agentd.tomlfile import problems, suggestion
 
@@ -30,7 +30,14 @@ def choose_task(
         whole = GameConfig.model_validate({**dict(config), "tasks": {"goal": fields}})
     except ValidationError as error:
         raise UsageError("\n".join(line.replace("tasks.goal.", "") for line in problems(error))) from error
-    return name, whole.tasks["goal"]
+    task = whole.tasks["goal"]
+    if not task.steps and (said := negation(task.goal or "")):
+        raise UsageError(
+            f"The goal says what not to do ('{said}'), and the search can only work towards something. "
+            "Say what to do, and put what must not be clicked under never_click. "
+            "If those words are a label, put them in double quotes."
+        )
+    return name, task
 
 
 def _open_ended(config: GameConfig, until_text: str | None) -> Task:

@@ -4,6 +4,7 @@ import asyncio
 
 import structlog
 
+from agentd.agent.config.conditions import Condition
 from agentd.agent.config.intents import WAITS
 from agentd.agent.covers import Covers
 from agentd.agent.follower import Follower
@@ -11,6 +12,7 @@ from agentd.agent.ladder import Ladder, Rung
 from agentd.agent.outcome import Cause, Ending, Finding, Outcome, Verdict
 from agentd.agent.recovery import SECOND_LOOK_S, Recovery
 from agentd.agent.rounds import Rounds
+from agentd.agent.validator import proves_nothing
 
 log = structlog.get_logger()
 
@@ -23,13 +25,19 @@ class Loop:
         self._recovery, self.rounds = Recovery(follower, self._ladder, has_back), Rounds(follower)
         self._covers = Covers(self._course.senses)
         self._furthest = 0
-        self._checked = False
+        self._checked = self._proven = self._expected = False
+        self._old: Condition | None = None
+        """The last condition that held, but had held all along."""
         self.policy = follower.policy
         self.steps_taken = 0
 
     @property
     def current(self) -> tuple[int, str] | None:
         return (self.policy.number, str(self.policy.step)) if self.policy.step else None
+
+    @property
+    def aftermath(self) -> str:
+        return ""
 
     async def play(self) -> Ending:
         finding = await self.take_steps()
@@ -48,9 +56,10 @@ class Loop:
                 finding = await self._recover(await self._wait_while_rising(finding, rises))
             if finding is None:
                 continue
+            if not finding.cause:
+                self._weigh(finding)
             if finding.cause or self.policy.step is None:
                 return finding
-            self._checked = self._checked or self.policy.is_validating
             self._advance(finding)
 
     async def rehearse(self) -> Ending:
@@ -184,13 +193,27 @@ class Loop:
             self._ladder.progress()
             log.info("progress", step=self.policy.number)
 
+    def _weigh(self, finding: Finding) -> None:
+        """Proof is a condition that has come to hold since the run began to act."""
+        step = self.policy.step
+        if step and step.intent:
+            is_input = step.intent.verb not in WAITS
+            shown = bool(step.expect and finding.specific)
+            self._expected = shown or (self._expected and not is_input)
+        elif condition := step.check if step else self._follower.task.done_when:
+            self._checked = True
+            self._old = self._old if finding.specific else condition
+            self._proven |= finding.specific and self._course.senses.has_acted
+
     def _finish(self, finding: Finding) -> Ending:
-        if self._follower.task.done_when is None and not self._checked:
+        if not self._checked:
             return Ending(
                 Outcome.UNVERIFIED,
                 "The steps were carried out, but nothing says what success looks like. "
                 "Give the task a done_when or a check, or pass --until-text.",
             )
+        if self._old and not (self._proven or self._expected):
+            return Ending(Outcome.UNVERIFIED, f"The steps were carried out. {proves_nothing(self._old)}")
         return Ending(Outcome.SUCCESS, finding.reason)
 
     def _give_up(self, trouble: Finding) -> Ending:

@@ -13,6 +13,10 @@ class Player(Protocol):
     def current(self) -> tuple[int, str] | None:
         """The number and the words of the step that is under way."""
 
+    @property
+    def aftermath(self) -> str:
+        """What the user should know of a run that ends short of success, such as settings left changed."""
+
     async def play(self) -> Ending: ...
 
     async def rehearse(self) -> Ending:

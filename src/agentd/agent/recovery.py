@@ -11,6 +11,7 @@ from agentd.agent.config.tasks import Step
 from agentd.agent.follower import Follower
 from agentd.agent.ladder import Ladder, Rung
 from agentd.agent.outcome import Finding, Verdict
+from agentd.agent.planning import ways
 from agentd.agent.revealing.controls import control_of
 from agentd.agent.revealing.lists import scroll_to
 from agentd.agent.revealing.tooltips import name_icons
@@ -105,6 +106,8 @@ class Recovery:
             index = here if await self._is_uncovered(start, seen) else self._policy.last_begun_on(screen)
             if same_screen(start, seen) and not (index == self._policy.index and repeatable):
                 return False
+            if index is None and _is_title_screen(seen):
+                return False
             if index is not None:
                 if not await self._follower.may_replay_from(index) or self._ladder.is_circling(screen, index):
                     return False
@@ -115,6 +118,8 @@ class Recovery:
     def _may_leave_the_screen(self) -> bool:
         """In a round, a wait or a check that has run out may be in the middle of a battle."""
         step = self._policy.step
+        if _is_title_screen(self._course.latest):
+            return False
         return not self._policy.is_repeating or bool(step and step.intent and step.intent.verb not in WAITS)
 
     async def _is_uncovered(self, start: Observation, now: Observation) -> bool:
@@ -149,3 +154,10 @@ class Recovery:
         if now is None or last.finding.verdict is not Verdict.REFUTED:
             return False
         return await self._course.senses.run(partial(last.claim.baseline.effect, now)) is None
+
+
+def _is_title_screen(seen: Observation | None) -> bool:
+    """There is nothing to back out of, and `back` may quit the game."""
+    if seen is None or seen.frame.popups or not ways.offers_to_quit(seen.labels):
+        return False
+    return not any(ways.is_way_out(mark) or ways.agrees(mark.text) for mark in seen.marks)

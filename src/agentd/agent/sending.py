@@ -40,6 +40,7 @@ class Sender:
         if moving:
             click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
             action = actions.Chase(moving, click.button, click.count)
+        self._senses.note_input()
         try:
             await self._executor.perform(action, seen)
         except RefusedError as error:

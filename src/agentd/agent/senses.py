@@ -47,6 +47,7 @@ class Senses:
         self.closed: GameClosedError | None = None
         self.input_at: float | None = None
         """When a step last sent input."""
+        self._input_began = False
         self.reflex_at = -math.inf
         """The time of the last frame on which a reflex was sending input."""
         self.complete: Callable[[Observation], Observation] = lambda seen: seen
@@ -75,6 +76,14 @@ class Senses:
         self._front_at = self._seen_at = time.perf_counter()
         self._blank_since: float | None = None
         self._blank_limit = _BLANK_LIMIT_S
+
+    @property
+    def has_acted(self) -> bool:
+        """Whether any input has gone out, or is going out."""
+        return self._input_began or self.reflex_at > -math.inf
+
+    def note_input(self, going_out: bool = True) -> None:
+        self._input_began |= going_out
 
     async def tick_forever(self) -> NoReturn:
         """Ends only by raising: the game crashed, or cannot be captured."""

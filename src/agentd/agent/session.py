@@ -32,6 +32,7 @@ from agentd.agent.places import Places
 from agentd.agent.plan import Plan
 from agentd.agent.planning.wiring import planning_player, prepare
 from agentd.agent.player import Player
+from agentd.agent.proof import History
 from agentd.agent.records import GAME_LOG, RunRecord
 from agentd.agent.roles import Roles
 from agentd.agent.scoring import Scorer
@@ -97,13 +98,17 @@ class Session:
             log.info("waiting", reason=f"a window with {plan.config.window}")
             while not game.is_open():
                 time.sleep(_WAIT_POLL_S)
-        self._judge = self._new_judge(perceiver)
+        conditions = [condition for _, condition in (*plan.task.conditions(), *plan.config.conditions())]
+        files = WrittenFiles(conditions, processes.environment(plan.launch))
+        self._judge = Judge(plan.config.sensors, files, perceiver.read_line, plan.config.grids)
         game.open(record.folder / GAME_LOG)
         senses = self.senses = Senses(game, perceiver, self._state, keep_in_front=plan.headless)
         stack.callback(senses.thread.shutdown, wait=False, cancel_futures=True)
         senses.on_tick += [self._note_tick, lambda _frame, _seconds: record.trim_game_log()]
         course = self._course(stack, game, senses, localizer, record)
         ready_by = game.launched_at + _START_UP_S if game.launched_at else 0
+        if game.launched_at:
+            senses.gates.append(partial(_disregard_start_up, senses, files, ready_by))
         if plan.task.steps:
             follower = Follower(plan.task, course, plan.config.grounding, ready_by)
             self.loop = Loop(follower, "back" in plan.config.controls)
@@ -118,9 +123,9 @@ class Session:
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            return next(task for task in tasks if task.done()).result()
+            ending = next(task for task in tasks if task.done()).result()
         except InterruptFailedError as error:
-            return Ending(Outcome.FAILED, str(error), Cause.GAME)
+            ending = Ending(Outcome.FAILED, str(error), Cause.GAME)
         finally:
             self._state.stop("The run has ended.")
             self.roles.cancel()
@@ -128,6 +133,8 @@ class Session:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._watch.sustained.close()
+        aftermath = "" if ending.outcome is Outcome.SUCCESS else self.loop.aftermath
+        return replace(ending, reason=f"{ending.reason} {aftermath}".rstrip())
 
     def _localizer(self, stack: ExitStack) -> Localizer:
         roles = self.roles
@@ -137,12 +144,6 @@ class Session:
         return Localizer(
             roles.localizer, self._embedder, self._arbiter, independent_model=roles.independent, cache=True
         )
-
-    def _new_judge(self, perceiver: Perceiver) -> Judge:
-        plan = self._plan
-        conditions = [condition for _, condition in (*plan.task.conditions(), *plan.config.conditions())]
-        files = WrittenFiles(conditions, processes.environment(plan.launch))
-        return Judge(plan.config.sensors, files, perceiver.read_line, plan.config.grids)
 
     def _course(
         self, stack: ExitStack, game: Game, senses: Senses, localizer: Localizer, record: RunRecord
@@ -164,6 +165,7 @@ class Session:
         places = Places(config.grids, self._judge, senses.perceiver)
         senses.complete = places.with_cells
         senses.careful.append(self._judge.careful_areas)
+        senses.on_tick.append(lambda _frame, _seconds: senses.note_input(executor.holding))
         reacts = bool(config.reflexes or plan.task.stop_when)
         senses.alert = lambda: reacts or executor.holding
         aimer = Aimer(senses, localizer, executor, desktop, places, Thinker(senses, self.roles.cancel))
@@ -171,7 +173,9 @@ class Session:
         stack.callback(aimer.thread.shutdown, wait=False, cancel_futures=True)
         sender, verifier = Sender(config, executor, senses, state), Verifier(senses, self._judge, state)
         stepper = Stepper(senses, aimer, guard, sender, verifier, state)
-        validator = Validator(senses, self._judge, state)
+        history = History(plan.task.judged_conditions(), self._judge)
+        senses.on_view.append(lambda seen: history.note(seen, senses.has_acted))
+        validator = Validator(senses, self._judge, state, history)
         watch = self._watch = Watch(plan, senses, self._judge, executor, state, lookout)
         interrupts = Interrupts(() if plan.dry_run else config.interrupts, senses, self._judge, state)
         scorer, decider = Scorer(localizer.arbiter, aimer), Decider(senses, self._judge, state)
@@ -219,3 +223,9 @@ class Session:
         return replace(
             status, tallies=tallies, model_calls=self.model_calls, sensors=sensors, sensor_areas=areas
         )
+
+
+async def _disregard_start_up(senses: Senses, files: WrittenFiles, ready_by: float) -> None:
+    """What a game writes while it starts, before any input, is none of the task's doing."""
+    if not senses.has_acted and time.perf_counter() < ready_by:
+        files.take_stock()

@@ -8,6 +8,7 @@ from functools import partial
 from agentd.agent.config.conditions import Condition
 from agentd.agent.game import GameClosedError
 from agentd.agent.judge import Judge
+from agentd.agent.proof import History
 from agentd.agent.screens import settled
 from agentd.agent.senses import Deadline, Senses
 from agentd.agent.state import RunState
@@ -30,11 +31,13 @@ class Answer(StrEnum):
 class Judgement:
     answer: Answer
     reason: str
+    is_old: bool = False
+    """The condition holds, but it did so before the run acted, and it never changed."""
 
 
 class Validator:
-    def __init__(self, senses: Senses, judge: Judge, state: RunState) -> None:
-        self._senses, self._judge, self._state = senses, judge, state
+    def __init__(self, senses: Senses, judge: Judge, state: RunState, history: History) -> None:
+        self._senses, self._judge, self._state, self._history = senses, judge, state, history
 
     async def validate(self, condition: Condition, seconds: float) -> Judgement:
         """Waits up to that long for the condition to hold on two settled observations."""
@@ -50,6 +53,21 @@ class Validator:
     async def holds(self, condition: Condition, seen: Observation) -> bool:
         """On that one observation, which decides nothing."""
         return await self._senses.run(partial(self._judge.seems, condition, seen))
+
+    async def is_news(self, condition: Condition, seen: Observation) -> bool:
+        """Whether it has come to hold since the run began to act."""
+        is_news = partial(self._history.is_news, condition, seen)
+        return self._senses.has_acted and await self._senses.run(is_news)
+
+    async def only_mentions(self, condition: Condition, seen: Observation) -> bool:
+        return await self._senses.run(partial(self._history.only_mentions, condition, seen))
+
+    async def held_at_start(self, condition: Condition) -> bool:
+        return await self._senses.run(partial(self._history.held_at_start, condition))
+
+    async def discount(self, condition: Condition, seen: Observation) -> None:
+        """What shows there is no proof, nor will it be while it stays."""
+        await self._senses.run(partial(self._history.discount, condition, seen, self._senses.has_acted))
 
     async def see_it_through(self) -> None:
         """Lets a crash on the last input happen, which ends the run, before success is declared."""
@@ -70,10 +88,19 @@ class Validator:
                 held = now.frame.time - first.frame.time
                 if held >= _time_to_hold(condition, first, now):
                     await self._senses.next_frame()  # the game must still be there
-                    return Judgement(Answer.COMPLETE, f"{condition} holds")
+                    is_old = self._senses.has_acted and not await self.is_news(condition, now)
+                    return Judgement(Answer.COMPLETE, f"{condition} holds", is_old)
             elif late:
                 unmet = await self._senses.run(partial(self._judge.unmet, condition, now))
                 return Judgement(Answer.UNCERTAIN if truth is None else Answer.FAILED, unmet)
+
+
+def proves_nothing(condition: Condition) -> str:
+    """For the user, where a run ends on an old condition."""
+    return (
+        f"{condition} holds, but it held from the start and never changed, so it proves nothing. "
+        "Give a condition that only the task's result makes true."
+    )
 
 
 def _time_to_hold(condition: Condition, first: Observation, now: Observation) -> float:

@@ -183,6 +183,11 @@ class Task(Table):
             raise ValueError("a task needs a goal or steps. Add one.")
         return self
 
+    def judged_conditions(self) -> list[Condition]:
+        """Those that can make it a success."""
+        checks = (step.check for _, step in walk(self.steps))
+        return [condition for condition in (*checks, self.done_when) if condition]
+
     def conditions(self) -> Iterator[tuple[str, Condition]]:
         """Each with the field that it stands in."""
         yield from conditions_of(self.steps)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agentd.agent.config.intents import Intent
-from agentd.agent.planning.caution import is_setting, opens_choices
 from agentd.agent.planning.relevance import leads_to_settings
+from agentd.agent.planning.rows import caption_of, is_setting, opens_choices
 from agentd.agent.planning.ways import is_way_on, is_way_out
 from agentd.agent.screens import is_among, same_place, same_text
 from agentd.grounding import layout
@@ -16,6 +16,7 @@ _SHOWING = 0.6
 _FEWEST_NEW, _ENTRY_WORDS = 2, 4
 _LINE_WORDS, _FEWEST_LINES = 6, 8
 _FEWEST_BUTTONS = 4
+_SMALLER = 0.75
 
 
 @dataclass(eq=False)
@@ -24,6 +25,8 @@ class Control:
     place: "Place"
     """Where it was first seen."""
     setting: bool
+    caption: str = ""
+    """The words before it in its row."""
     tried: bool = False
     leads_to: "Place | None" = None
     score: float = 0.0
@@ -91,7 +94,7 @@ class Atlas:
     def __init__(self, first: Observation) -> None:
         self.root = self.here = Place(0, first.marks)
         self.places, self.controls = [self.root], list[Control]()
-        self.seen = first
+        self.seen, self.first_scene = first, first.scene
         self.fresh: Sequence[Mark] = first.labels
         """The labels that the last action brought up."""
         self._adopt(first.marks)
@@ -105,6 +108,11 @@ class Atlas:
         strange = [mark for mark in self.fresh if not any(place.knows(mark) for place in showing)]
         replaced = self.here not in showing and not any(map(self._is_explained, showing))
         few = len(strange) < _FEWEST_NEW and not (replaced and (strange or (not showing and came)))
+        # Words in the scenery of an earlier screen make no new one, but a question on the way out does.
+        is_back = self.here not in showing and any(place in showing for place in self.here.lineage())
+        few = few or (
+            is_back and not inwards and not any(is_way_out(m) or is_way_on(m.text) for m in strange)
+        )
         if intent is None or few or len(self.places) >= MAX_PLACES:
             self.here = self._likeliest(showing)
             self._adopt(seen.marks if intent is None else came)
@@ -113,9 +121,8 @@ class Atlas:
         opened = len(seen.frame.popups) > len(before.frame.popups)
         place.covers = opened or any(map(is_way_out, came))
         entries = sum(len(mark.text.split()) <= _ENTRY_WORDS for mark in self.fresh)  # unlike a help text
-        place.choices = (
-            via is not None and 2 * entries > len(self.fresh) and (via.setting or opens_choices(via.label))
-        )
+        is_list = 2 * entries > len(self.fresh) >= _FEWEST_NEW and not origin.choices
+        place.choices = via is not None and is_list and (via.setting or opens_choices(via.label))
         self.places.append(place)
         self.here = place
         self._adopt(came)
@@ -155,6 +162,19 @@ class Atlas:
         mine, theirs = set(self.here.lineage()), set(control.place.lineage())
         return max(1, sum(place.covers for place in mine - theirs) + len(theirs - mine))
 
+    def heading(self) -> Mark | None:
+        """The words at the top of this place, where they look unlike its entries."""
+        labels = [mark for mark in self.here.marks if mark.text and is_among(mark, self.seen.marks)]
+        labels.sort(key=lambda mark: mark.box.y0)
+        if len(labels) < 2 or not (top := labels[0]).is_plain or layout.same_row(top.box, labels[1].box):
+            return None
+        unlike = sum(mark.is_outlined or mark.box.height < _SMALLER * top.box.height for mark in labels[1:])
+        return top if not top.state and 2 * unlike >= len(labels) - 1 else None
+
+    @property
+    def title(self) -> str:
+        return heading.text if (heading := self.heading()) else ""
+
     def _in_place(self, control: Control) -> Mark | None:
         return next((mark for mark in self.seen.marks if _is_same(mark, control.mark)), None)
 
@@ -182,9 +202,11 @@ class Atlas:
         return max(reversed(list(self.here.lineage())), key=lambda p: p.share_showing(self.seen.labels))
 
     def _adopt(self, marks: Sequence[Mark]) -> None:
+        heading = self.heading()
         for mark in marks:
             if (
                 not mark.text
+                or mark == heading
                 or is_way_out(mark)
                 or self._is_title(mark)
                 or len(self.controls) >= MAX_CONTROLS
@@ -197,7 +219,10 @@ class Atlas:
             for control in (c for c in same if mark.confidence > c.mark.confidence):
                 control.mark = mark  # a better reading
             if not same and not (moved and mark not in self.here.marks):
-                control = Control(mark, self.here, self.here.choices or is_setting(mark, self.seen))
+                setting, caption = is_setting(mark, self.seen), caption_of(mark, self.seen.marks)
+                control = Control(
+                    mark, self.here, self.here.choices or setting, caption.text if caption else ""
+                )
                 self.controls.append(control)
                 self.here.controls.append(control)
 

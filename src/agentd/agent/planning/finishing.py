@@ -1,13 +1,14 @@
-"""What has to follow the deciding click for it to count: Apply, Play, Yes."""
+"""What has to follow the deciding click of a deed for it to count: a name, Play, Yes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from agentd.agent.config.intents import Intent, Verb
 from agentd.agent.planning import ways
 from agentd.agent.planning.atlas import Atlas
+from agentd.agent.planning.coverage import Coverage
 from agentd.agent.planning.moves import Move, Purpose
 from agentd.agent.planning.search import Search
-from agentd.agent.planning.subgoals import Aim, Subgoal
+from agentd.agent.planning.subgoals import Aim
 from agentd.perception.observation import Mark
 from agentd.perception.words import words
 
@@ -16,59 +17,45 @@ _MOST_MOVES = 4
 
 @dataclass
 class Finisher:
-    subgoal: Subgoal
+    coverage: Coverage
     atlas: Atlas
     search: Search
-    among_settings: bool = False
-    """Where the deciding click was made."""
+    deed: Mark | None = None
+    """What the deciding click was on."""
     _made: list[tuple[int, str]] = field(default_factory=list)
-    _left: bool = False
-
-    @property
-    def keeps(self) -> bool:
-        """A setting has been changed, as opposed to something begun."""
-        return self.subgoal.changes_setting or self.among_settings
 
     def move(self) -> Move | None:
         """None once there is nothing more to confirm."""
-        if self.subgoal.aim in (Aim.SEE, Aim.STEP) or len(self._made) >= _MOST_MOVES:
+        here = self.atlas.here
+        is_deed = self.coverage.subgoal.aim is Aim.DO
+        if not is_deed or here is self.atlas.root or len(self._made) >= _MOST_MOVES:
             return None
-        move = self._keep() if self.keeps else self._name() or self._go_on()
-        if move:
-            self._made.append((self.atlas.here.number, str(move.intent)))
+        if move := self._name() or self._go_on():
+            self._made.append((here.number, str(move.intent)))
         return move
 
-    def _keep(self) -> Move | None:
-        """Many games write a setting only when its dialog closes."""
-        if self.atlas.here is self.atlas.root:
-            return None
-        ranked = [(rank, m) for m in self.search.at_hand() if (rank := ways.way_to_keep(m.text)) is not None]
-        if move := self._first(ranked, "it keeps the change"):
-            return move
-        move = None if self._left else self.search.leave("the game may keep the change on leaving", keep=True)
-        self._left = True
-        # Escape and the X discard a change wherever there was a button to keep it.
-        move = None if self._made and move and (move.mark is None or not move.mark.text) else move
-        return move and replace(move, purpose=Purpose.CONFIRM)
-
     def _name(self) -> Move | None:
-        if not self.subgoal.value or self._made or self.atlas.here is self.atlas.root:
+        name = self.coverage.subgoal.value
+        if not name or self._made or self.search.shows_forbidden():
             return None
-        return Move(Intent(Verb.TYPE, text=self.subgoal.value), Purpose.CONFIRM, "the goal gives this name")
+        return Move(Intent(Verb.TYPE, text=name), Purpose.CONFIRM, "the goal gives this name")
 
     def _go_on(self) -> Move | None:
-        if self.atlas.here is self.atlas.root or self.atlas.here.is_among_settings:
-            return None
-        verb, ranked = words(self.subgoal.text)[:1], []
-        for mark in self.search.at_hand():
-            repeats = words(mark.text) == verb and not mark.is_plain
-            if (rank := -1 if repeats else ways.way_on(mark.text)) is not None:
-                ranked.append((rank, mark))
-        return self._first(ranked, "it carries the choice out")
-
-    def _first(self, ranked: list[tuple[int, Mark]], why: str) -> Move | None:
+        ranked = [(rank, mark) for mark in self.search.at_hand() if (rank := self._rank(mark)) is not None]
         for _, mark in sorted(ranked, key=lambda pair: (pair[1].is_plain, pair[0])):
-            move = self.search.click(mark, Purpose.CONFIRM, why)
+            move = self.search.click(mark, Purpose.CONFIRM, "it carries the choice out")
             if move and (self.atlas.here.number, str(move.intent)) not in self._made:
                 return move
         return None
+
+    def _rank(self, mark: Mark) -> int | None:
+        coverage, here, asks = self.coverage, self.atlas.here, self.search.prompt() is not None
+        # The verb again, on a dialog that the click has opened. On the same screen it would be a second deed.
+        is_new = self.deed is None or self.atlas.control_at(self.deed) not in here.controls
+        has_verb = self.deed is not None and coverage.verb in words(self.deed.text)
+        if words(mark.text) == [coverage.verb] and not mark.is_plain:
+            return -1 if not has_verb or (is_new and (asks or here.covers)) else None
+        if here.is_among_settings and not asks:
+            return None
+        is_answer = ways.agrees(mark.text) and (asks or words(mark.text)[0].startswith("ok"))
+        return ways.way_on(mark.text) if coverage.plays or is_answer else None

@@ -7,14 +7,19 @@ from agentd.agent.config.intents import Intent, Verb
 from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.planning import ways
 from agentd.agent.planning.asking import Asker, Briefing
-from agentd.agent.planning.caution import Caution, is_setting
 from agentd.agent.planning.hands import Hands
+from agentd.agent.planning.keys import keys_to_try
+from agentd.agent.planning.labels import Places, is_hazard, leads_into_play
 from agentd.agent.planning.moves import Move, Namer, Purpose
+from agentd.agent.planning.prompts import prompt_of
 from agentd.agent.planning.relevance import Relevance, leads_to_settings, starts_play, terms
+from agentd.agent.planning.rows import is_setting
+from agentd.agent.planning.subgoals import wishes
 from agentd.grounding.ranking import Ranker
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
 from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.words import has_phrase
 
 _RECENT = 24
 _HOLD_S, _WAIT_S = 1.0, 1.0
@@ -29,7 +34,8 @@ class FreePlay:
     ) -> None:
         self._briefing, self._hands, self._max_actions = briefing, hands, max_actions
         self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
-        self._namer, self._caution = Namer(Ranker(embedder)), Caution()
+        self._namer, self._places = Namer(Ranker(embedder)), Places(embedder)
+        self._wishes = wishes(briefing.notes)
         self._recent: deque[Intent] = deque(maxlen=_RECENT)
 
     @property
@@ -39,6 +45,10 @@ class FreePlay:
     @property
     def current(self) -> tuple[int, str] | None:
         return None
+
+    @property
+    def aftermath(self) -> str:
+        return ""
 
     async def play(self) -> Ending:
         while self._max_actions is None or self.steps_taken < self._max_actions:
@@ -65,22 +75,20 @@ class FreePlay:
         return self._asker.choose(best, self._briefing.notes, seen)
 
     def _keys(self, seen: Observation) -> list[Move]:
-        warning = self._caution.warning(mark.text for mark in seen.labels)
+        if any(map(self._hands.forbids, seen.labels)):
+            return []
         base, moves = _KEY_IN_MENU if seen.scene in (Scene.MENU, Scene.DIALOG) else _KEY, []
-        for name in () if warning else (name for name in self._briefing.controls if self._may_press(name)):
+        for name in (move.intent.text for move in keys_to_try(seen, self._briefing.controls, self._places)):
             score = base + _MENTIONED * self._mention(name.replace("_", " "))
             for intent in Intent(Verb.PRESS, text=name), Intent(Verb.HOLD, text=name, seconds=_HOLD_S):
                 moves.append(Move(intent, Purpose.EXPLORE, f"'{name}' is one of the controls", score=score))
         return moves
 
-    def _may_press(self, control: str) -> bool:
-        return control != "back" and not self._caution.hazard(control)
-
     def _clicks(self, seen: Observation) -> list[Move]:
-        warning = self._caution.warning(mark.text for mark in seen.labels)
-        marks = [
-            m for m in seen.marks if self._leaves(m, seen) or (not warning and self._is_harmless(m, seen))
-        ]
+        prompt = prompt_of(seen.marks)
+        offered = (m for m in seen.marks if not (prompt and prompt.bars(m.text)))
+        marks = [m for m in seen.marks if self._leaves(m, seen)]
+        marks += [mark for mark in offered if mark not in marks and self._is_harmless(mark, seen)]
         moves = []
         for mark in sorted(marks, key=self._appeal, reverse=True)[: self._asker.width]:
             if not self._hands.forbids(mark) and (intent := self._namer.click(mark, seen)):
@@ -90,14 +98,18 @@ class FreePlay:
         return moves
 
     def _leaves(self, mark: Mark, seen: Observation) -> bool:
-        return (
-            ways.is_way_out(mark) and not ways.closes_game(mark, seen) and not self._caution.hazard(mark.text)
-        )
+        ends_play = ways.closes_game(mark, seen) or ways.goes_elsewhere(mark) or is_hazard(mark.text)
+        return ways.is_way_out(mark) and not ends_play
 
     def _is_harmless(self, mark: Mark, seen: Observation) -> bool:
-        if not 0 < len(mark.text.split()) <= _LONGEST_LABEL or leads_to_settings(mark.text):
+        """It leads into the game or to a screen, or the notes name it."""
+        label = mark.text
+        if not 0 < len(label.split()) <= _LONGEST_LABEL or leads_to_settings(label):
             return False
-        return not self._caution.hazard(mark.text) and not is_setting(mark, seen)
+        if is_hazard(label) or is_setting(mark, seen):
+            return False
+        leads_on = ways.is_way_on(label) or leads_into_play(label) or self._places.has(label)
+        return leads_on or has_phrase(self._wishes, label)
 
     def _appeal(self, mark: Mark) -> float:
         if ways.is_way_out(mark):
@@ -107,7 +119,7 @@ class FreePlay:
 
     def _mention(self, label: str) -> float:
         wanted = terms(label)
-        return len(self._relevance.shared(wanted, self._briefing.notes)) / max(1, len(wanted))
+        return len(self._relevance.shared(wanted, self._wishes)) / max(1, len(wanted))
 
     def _worn(self, move: Move) -> Move:
         cost = _REPEAT_COST * self._recent.count(move.intent)

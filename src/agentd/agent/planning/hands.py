@@ -21,7 +21,6 @@ from agentd.agent.revealing.tooltips import name_icons
 from agentd.agent.screens import likeness
 from agentd.agent.stepper import Order
 from agentd.agent.thinking import StaleError
-from agentd.inference.model import ModelCallError
 from agentd.perception.observation import Mark, Observation, Scene
 
 log = structlog.get_logger()
@@ -113,7 +112,7 @@ class Hands:
         log.info("step", step=self.actions, intent=str(move.intent))
         began, found = time.perf_counter(), False
         search = scroll_to if move.purpose is Purpose.SEEK else name_icons
-        with contextlib.suppress(RefusedError, ModelCallError, TimeoutError):
+        with contextlib.suppress(RefusedError, TimeoutError):
             async with asyncio.timeout(_UNCOVER_S):
                 found = await search(move.intent.targets[0], self._course.senses, self._course.aimer)
         verdict = Verdict.CONFIRMED if found else Verdict.INCONCLUSIVE

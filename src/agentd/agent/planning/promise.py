@@ -2,8 +2,11 @@
 
 from agentd.agent.planning import ways
 from agentd.agent.planning.atlas import Control, Place
+from agentd.agent.planning.caution import Caution
+from agentd.agent.planning.coverage import Coverage
 from agentd.agent.planning.relevance import Relevance, leads_to_settings, starts_play, terms, topics_behind
-from agentd.agent.planning.subgoals import Aim, Subgoal
+from agentd.agent.planning.rows import shows_a_name_and_value
+from agentd.agent.planning.subgoals import Aim
 from agentd.grounding.layout import in_column, same_row
 from agentd.perception.observation import Kind
 from agentd.perception.words import words
@@ -14,8 +17,7 @@ SAME_MEANING = 0.62
 _WORDS, _MEANING, _BEHIND, _INHERITED = 0.6, 0.5, 0.4, 0.15
 _SETTINGS_HUB, _SIGNPOST, _WAY_ON, _PLAYING = 0.4, 0.12, 0.15, 0.2
 _STARTS_PLAY_COST, _PLAIN_TEXT_COST, _PROSE_COST = 0.2, 0.12, 0.4
-_SORTS = frozenset(("board", "level", "map", "campaign", "mission", "scenario", "track", "course", "world"))
-"""They say what sort of thing is chosen, and need not be on its label."""
+_ALIKE = 0.72
 _MAKING = ("editor", "create", "rename", "import")
 _ANY_BUTTON = 0.1
 _PAGE = 0.25
@@ -27,11 +29,10 @@ _IN_SETTINGS = 0.42
 
 
 class Promise:
-    def __init__(self, subgoal: Subgoal, relevance: Relevance) -> None:
-        self.subgoal, self._relevance = subgoal, relevance
-        self._phrase = subgoal.subject or subgoal.value
-        self.wanted = terms(self._phrase) or terms(subgoal.text)
-        self._plays = subgoal.aim is Aim.DO and starts_play(subgoal.text)
+    def __init__(self, coverage: Coverage, caution: Caution, relevance: Relevance) -> None:
+        self._coverage, self._caution, self._relevance = coverage, caution, relevance
+        self.subgoal, self._phrase, self.wanted = coverage.subgoal, coverage.phrase, coverage.wanted
+        self._plays = coverage.plays
         self._is_vague = self._plays and {*self.wanted} <= {"new", "start", "play", "begin", "playing"}
         """Starting a new game has no word that would tell New Game from New Profile."""
 
@@ -40,7 +41,7 @@ class Promise:
         label, relevance = control.label, self._relevance
         if sum(map(str.isalpha, label)) < 2 and not relevance.shared(self.wanted, label):
             return 0.0
-        missing = self.missing(control.place) or self.wanted
+        missing = self._coverage.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
         found *= not (self._is_vague and self._adds_words(label))
         if control.place.is_document and control.mark.is_plain and not (found and self.completes(control)):
@@ -61,25 +62,31 @@ class Promise:
     def inherited(self, place: Place) -> float:
         return _INHERITED * min(1.0, place.via.score) if place.via else 0.0
 
-    def missing(self, place: Place | None) -> tuple[str, ...]:
-        """The subgoal's words that no click on the way to that place has had."""
-        labels = [step.via.label for step in place.lineage() if step.via] if place else []
-        found = {word for label in labels for word in self._relevance.shared(self.wanted, label)}
-        return tuple(word for word in self.wanted if word not in found)
-
     def is_on_track(self, place: Place) -> bool:
-        return len(self.missing(place)) < len(self.wanted)
+        return len(self._coverage.missing(place)) < len(self.wanted)
 
     def completes(self, control: Control) -> bool:
         """Whether a click on it is what the subgoal asks for."""
-        missing = self.missing(control.place)
+        coverage, place, names = self._coverage, control.place, self._caution.names(control)
         if self._is_vague:
-            return self._plays and starts_play(control.label) and not self._adds_words(control.label)
-        found = self._relevance.shared(missing, control.label)
-        if (found - _SORTS and {*missing} - found <= _SORTS) or (found and found == {*missing}):
+            return starts_play(control.label) and not self._adds_words(control.label)
+        missing, left = {*coverage.missing(place)}, {*coverage.missing(place, *names)}
+        if (missing - left - coverage.sorts and left <= coverage.sorts) or (missing and not left):
             return True
+        if coverage.dropped(place, *names):
+            return False
         is_bare = not topics_behind(control.label) or len(self.wanted) == 1
-        return is_bare and self._relevance.similarity(self._phrase, control.label, False) > SAME_MEANING + 0.1
+        is_like = (
+            is_bare
+            and not coverage.is_deed
+            and self._relevance.similarity(self._phrase, control.label, False) > _ALIKE
+        )
+        return is_like or self._caution.is_paraphrase(control)
+
+    def advances(self, control: Control) -> bool:
+        """Whether it has a word of the subgoal that no click has had yet."""
+        coverage = self._coverage
+        return bool(self._relevance.shared(coverage.needed(control.place), control.label))
 
     def selects(self, control: Control) -> bool:
         """Whether it has some of the subgoal's words, as one choice among several on a screen may."""
@@ -90,8 +97,8 @@ class Promise:
 
     def _is_asked_for(self, control: Control, found: float) -> bool:
         """A setting is changed by its own moves, and not by the search."""
-        completes = found >= NAMED or (found > 0 and control.place.choices and self.completes(control))
-        return not self.subgoal.changes_setting and completes
+        is_right = control.mark.state == "on" or shows_a_name_and_value(control.mark)
+        return found > 0 and not is_right and self._caution.is_asked_for(control)
 
     def _may_change_something(self, control: Control, meaning: float) -> bool:
         if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not Aim.DO:

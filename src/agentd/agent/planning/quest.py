@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import structlog
@@ -17,6 +16,7 @@ from agentd.agent.planning.hands import Hands
 from agentd.agent.planning.moves import Move
 from agentd.agent.planning.planner import Planner
 from agentd.agent.planning.referee import ByCondition, Referee
+from agentd.agent.validator import proves_nothing
 from agentd.perception.observation import Observation
 
 log = structlog.get_logger()
@@ -24,6 +24,7 @@ log = structlog.get_logger()
 MAX_ACTIONS = 40
 _REPLAN, _STOP = 4, 6
 _START_POLL_S = 0.5
+_NOTHING_LEFT = "nothing is left to try on the screens that were found"
 
 
 class Quest:
@@ -39,8 +40,8 @@ class Quest:
         self._task, self._course, self._hands, self._referee = task, course, hands, referee
         self._new_planner, self._max_actions = new_planner, max_actions
         self._planner: Planner | None = None
-        self._shown_at_start = False
-        self._unsent: str | None = None
+        self._elsewhere: tuple[Finding, int] | None = None
+        """The condition held after so many legs, off a setting's screen. A second look must follow."""
 
     @property
     def steps_taken(self) -> int:
@@ -50,6 +51,11 @@ class Quest:
     def current(self) -> tuple[int, str] | None:
         """No one step is to blame for a search that fails."""
         return None
+
+    @property
+    def aftermath(self) -> str:
+        changes = self._planner.changes.standing if self._planner else []
+        return f"Left changed: {', '.join(map(str, changes))}." if changes else ""
 
     async def play(self) -> Ending:
         try:
@@ -64,9 +70,9 @@ class Quest:
                 raise
             planner.note_closing(last)
             if isinstance(self._referee, ByCondition):
-                return await self._succeed(await self._referee.judge(self.steps_taken + 1))
-            return self._unverified(
-                "Success is not verifiable: the game closed, and left no screen to judge."
+                return await self._succeed(planner, await self._referee.judge(self.steps_taken + 1))
+            return await self._unverified(
+                planner, "Success is not verifiable: the game closed, and left no screen to judge."
             )
 
     async def rehearse(self) -> Ending:
@@ -83,92 +89,105 @@ class Quest:
             await asyncio.sleep(_START_POLL_S)
 
     async def _search(self) -> Ending:
-        hands, referee = self._hands, self._referee
         planner, seen = await self._begin()
-        self._shown_at_start = await referee.is_only_words_on(seen)
         while True:
-            move, seen = await hands.decide(planner.propose, seen)
-            if not self._proves_nothing(planner) and (
-                finding := await referee.glance(self.steps_taken + 1, _without_offer(seen, planner, move))
-            ):
-                return await self._succeed(finding, move, seen)
-            if move is None:
+            move, seen = await self._hands.decide(planner.propose, seen)
+            if planner.resting:
                 if ending := await self._take_stock(planner):
                     return ending
-                seen = await hands.view()
-                continue
-            if self.steps_taken >= self._max_actions:
-                return self._give_up(f"the budget of {self._max_actions} actions ran out")
-            seen = await self._make(planner, move)
+                seen = await self._hands.view()
+            elif finding := await self._glance(planner, move, seen):
+                return await self._succeed(planner, finding)
+            elif move is None:
+                return await self._give_up(planner, planner.setback or _NOTHING_LEFT)
+            elif self.steps_taken >= self._max_actions and not planner.is_settling:
+                return await self._give_up(planner, f"the budget of {self._max_actions} actions ran out")
+            else:
+                seen = await self._make(planner, move)
 
-    def _proves_nothing(self, planner: Planner) -> bool:
-        """Words that were there from the start, as Credits is on its button, count only at the end."""
-        return self._shown_at_start and not (planner.resting or planner.is_keeping)
+    async def _glance(self, planner: Planner, move: Move | None, seen: Observation) -> Finding | None:
+        """A finding if the goal is reached, although the Policy would go on."""
+        referee, number = self._referee, self.steps_taken + 1
+        if await self._hands.think(partial(planner.is_midway, move)):
+            await referee.pass_over(seen)
+            return None
+        if not planner.is_keeping:
+            finding = await referee.glance(number, seen, on_the_way=not planner.is_finishing)
+            return finding if finding and finding.specific else None
+        if not planner.has_lost_sight:
+            return None  # a setting that shows is not yet a setting that lasts
+        finding = await referee.glance(number, seen, on_the_way=False)
+        if finding and finding.specific and await referee.needs_no_second_look():
+            return finding
+        self._elsewhere = (finding, len(planner.legs)) if finding else self._elsewhere
+        return None
 
     async def _make(self, planner: Planner, move: Move) -> Observation:
         finding, acted = await self._hands.make(move)
-        self._unsent = None if acted else f"{move.intent} failed: {finding.reason}"
         await self._course.handle_interrupts(self.steps_taken)
         seen = await self._hands.view()
         await self._hands.think(partial(planner.hear, move, finding, acted, seen))
         return seen
 
     async def _take_stock(self, planner: Planner) -> Ending | None:
-        """None where the search goes on."""
-        if not planner.resting:
-            return self._give_up("nothing is left to try on the screens that were found")
-        finding = await self._referee.judge(self.steps_taken + 1)
+        """The Policy rests. None where the search goes on."""
+        referee = self._referee
+        finding = await referee.judge(self.steps_taken + 1)
+        is_seen = await self._hands.think(planner.sees_it_done)
+        if finding.cause and is_seen and self._elsewhere:
+            finding, legs = self._elsewhere
+            del planner.legs[legs:]
+        self._elsewhere = None
+        if planner.has_lost_sight and not await referee.needs_no_second_look():
+            return await self._unverified(planner, "The setting was changed, but could not be found again.")
         if not finding.cause:
-            return await self._succeed(finding)
-        if not self._referee.can_tell:
-            return self._unverified(finding.reason)
+            if is_seen or (finding.specific and self._course.senses.has_acted):
+                return await self._succeed(planner, finding)
+            assert self._task.done_when
+            return await self._unverified(planner, proves_nothing(self._task.done_when))
+        if not referee.can_tell:
+            return await self._unverified(planner, finding.reason)
         if self._task.strict:
-            return self._give_up(finding.reason)
+            return await self._give_up(planner, finding.reason)
         log.info("ladder", step=self.steps_taken, rung=_REPLAN, action="replan", reason=finding.reason)
-        await self._hands.think(partial(planner.replan, self._referee.hint(finding)))
+        await self._hands.think(partial(planner.replan, referee.hint(finding)))
         return None
 
-    async def _succeed(
-        self, finding: Finding, move: Move | None = None, seen: Observation | None = None
-    ) -> Ending:
-        """A setting that shows is not yet a setting that lasts, so Apply or Close still follows."""
-        planner, after = self._planner, []
-        assert planner
-        steps = route.shortest(planner.legs)
-        if move and seen and not planner.is_keeping:
-            planner.wrap_up()
-            move = await self._hands.think(partial(planner.propose, seen)) if planner.is_keeping else None
-        while move and planner.is_keeping:
-            after.append(move.intent)
-            seen = await self._make(planner, move)
-            if self._unsent:
-                return self._unverified(
-                    f"The setting was changed, but the game may not keep it: {self._unsent}."
-                )
-            move = await self._hands.think(partial(planner.propose, seen))
+    async def _succeed(self, planner: Planner, finding: Finding) -> Ending:
+        """The condition holds. That is a success unless a part of the goal was left out, or did not last."""
+        if undone := await self._hands.think(planner.left_undone):
+            return await self._unverified(planner, f"{finding.reason}, but {undone}.")
         await self._course.validator.see_it_through()
-        self._print_route("The shortest path found", steps, after)
+        if planner.changes.standing and not self._course.senses.closed:
+            seen = await self._course.senses.look()
+            if lost := await self._hands.think(partial(planner.lost_settings, seen)):
+                return await self._give_up(planner, f"the game has put back {lost}")
+        self._print_route("The shortest path found", route.shortest(planner.legs))
         return Ending(Outcome.SUCCESS, finding.reason)
 
-    def _unverified(self, reason: str) -> Ending:
-        self._print_route(
-            "The path taken, unverified", route.shortest(self._planner.legs if self._planner else ())
+    async def _unverified(self, planner: Planner, reason: str) -> Ending:
+        """A setting that the goal names stays. A guess is kept only where the Validator confirms it."""
+        if planner.has_guessed:
+            names = ", ".join(repr(change.name) for change in planner.changes.standing)
+            return await self._give_up(planner, f"no label says just that, and the nearest was {names}")
+        self._print_route("The path taken, unverified", route.shortest(planner.legs))
+        obstacles = await self._hands.think(planner.refusal)
+        return Ending(
+            Outcome.UNVERIFIED, f"{reason} {obstacles}The run folder's last.png shows how it ended."
         )
-        return Ending(Outcome.UNVERIFIED, f"{reason} The run folder's last.png shows how it ended.")
 
-    def _give_up(self, why: str) -> Ending:
+    async def _give_up(self, planner: Planner, why: str) -> Ending:
         log.info("ladder", step=self.steps_taken, rung=_STOP, action="stop", reason=why)
-        return Ending(Outcome.FAILED, f"The goal was not reached: {why}.", Cause.PLAN)
+        obstacles = await self._hands.think(planner.obstacles)
+        if planner.changes.standing and not self._course.senses.closed:
+            await self._hands.think(planner.abandon)
+            seen = await self._hands.view()
+            while move := await self._hands.think(partial(planner.propose, seen)):
+                seen = await self._make(planner, move)
+        return Ending(Outcome.FAILED, f"The goal was not reached: {why}. {obstacles}".rstrip(), Cause.PLAN)
 
-    def _print_route(self, heading: str, steps: Sequence[Intent], after: Sequence[Intent] = ()) -> None:
+    def _print_route(self, heading: str, steps: Sequence[Intent]) -> None:
         if steps:
-            task = route.as_task(self._task, steps, after)
+            task = route.as_task(self._task, steps)
             text = f"{heading}, as a task for the config:\n\n{task}\n"
-            log.info("shortest_path", text=text, task=task, steps=[*map(str, (*steps, *after))])
-
-
-def _without_offer(seen: Observation, planner: Planner, move: Move | None) -> Observation:
-    """The goal's words on the control that is still to be clicked, as in an open list, prove nothing."""
-    if move is None or move.mark is None or not planner.is_decisive(move) or move.mark.state is not None:
-        return seen
-    return replace(seen, marks=tuple(mark for mark in seen.marks if mark != move.mark))
+            log.info("shortest_path", text=text, task=task, steps=[*map(str, steps)])

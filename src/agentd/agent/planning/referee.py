@@ -16,7 +16,6 @@ from agentd.agent.screens import settled
 from agentd.agent.thinking import StaleError
 from agentd.agent.validation.assessor import Assessor
 from agentd.agent.validator import Answer
-from agentd.inference.model import ModelCallError
 from agentd.perception.observation import Observation
 
 log = structlog.get_logger()
@@ -34,14 +33,20 @@ class Referee(Protocol):
     def can_tell(self) -> bool:
         """Whether it could ever answer complete."""
 
-    async def glance(self, number: int, seen: Observation) -> Finding | None:
-        """After each action: a finding only if the goal is reached."""
+    async def glance(self, number: int, seen: Observation, on_the_way: bool) -> Finding | None:
+        """After each action: a finding only if the goal seems reached. It is `specific` if that is news.
+
+        `on_the_way` says that the Policy has not done its part yet, so a mention proves nothing.
+        """
+
+    async def pass_over(self, seen: Observation) -> None:
+        """What shows there cannot be the goal, since a part of that is still to do."""
 
     async def judge(self, number: int) -> Finding:
         """When the Policy rests, or the game has closed. The finding has a cause unless it is reached."""
 
-    async def is_only_words_on(self, seen: Observation) -> bool:
-        """Whether a condition that asks for nothing but words holds there."""
+    async def needs_no_second_look(self) -> bool:
+        """Whether it can tell that a setting was kept from another screen than the setting's own."""
 
     def hint(self, finding: Finding) -> str:
         """What the Policy may hear of a refusal."""
@@ -53,18 +58,28 @@ class ByCondition:
     course: Course
     can_tell = True
 
-    async def glance(self, number: int, seen: Observation) -> Finding | None:
-        if not await self.course.validator.holds(self.condition, seen):
+    async def glance(self, number: int, seen: Observation, on_the_way: bool) -> Finding | None:
+        validator = self.course.validator
+        if not await validator.holds(self.condition, seen):
+            return None
+        if on_the_way and await validator.only_mentions(self.condition, seen):
+            await self.pass_over(seen)
+            return None
+        if on_the_way and not await validator.is_news(self.condition, seen):
             return None
         finding = await self._validate(number, _PATIENCE_S)
         return None if finding.cause else finding
 
+    async def pass_over(self, seen: Observation) -> None:
+        await self.course.validator.discount(self.condition, seen)
+
     async def judge(self, number: int) -> Finding:
         return await self._validate(number, _LAST_PATIENCE_S)
 
-    async def is_only_words_on(self, seen: Observation) -> bool:
-        holds = await self.course.validator.holds(self.condition, seen)
-        return holds and all(leaf.text for leaf in self.condition.leaves())
+    async def needs_no_second_look(self) -> bool:
+        """Words are missing from any other screen, and those of the first screen are there in any case."""
+        is_absence = all(leaf.no_text for leaf in self.condition.leaves())
+        return not is_absence and not await self.course.validator.held_at_start(self.condition)
 
     def hint(self, finding: Finding) -> str:
         """Its reason quotes the condition, which the Policy could then aim at instead of the goal."""
@@ -84,7 +99,7 @@ class ByModel:
     def can_tell(self) -> bool:
         return self.assessor.earned
 
-    async def glance(self, number: int, seen: Observation) -> Finding | None:
+    async def glance(self, number: int, seen: Observation, on_the_way: bool) -> Finding | None:
         while self.can_tell:
             with contextlib.suppress(StaleError):
                 finding = await self._twice(number, seen)
@@ -101,17 +116,17 @@ class ByModel:
 
     async def _twice(self, number: int, seen: Observation) -> Finding:
         """A success must hold on two settled observations."""
-        try:
-            if (finding := await self._assess(number, seen)).cause:
-                return finding
-            await asyncio.sleep(_SETTLED_S)
-            if not settled(seen, again := await self.course.senses.look()):
-                return Finding(Verdict.INCONCLUSIVE, "the screen did not settle", Cause.GAME)
-            return await self._assess(number, again)
-        except ModelCallError as error:
-            return Finding(Verdict.INCONCLUSIVE, str(error), Cause.PLAN)
+        if (finding := await self._assess(number, seen)).cause:
+            return finding
+        await asyncio.sleep(_SETTLED_S)
+        if not settled(seen, again := await self.course.senses.look()):
+            return Finding(Verdict.INCONCLUSIVE, "the screen did not settle", Cause.GAME)
+        return await self._assess(number, again)
 
-    async def is_only_words_on(self, seen: Observation) -> bool:
+    async def pass_over(self, seen: Observation) -> None:
+        """The model is asked about the goal itself, and not about words."""
+
+    async def needs_no_second_look(self) -> bool:
         return False
 
     def hint(self, finding: Finding) -> str:
@@ -133,4 +148,4 @@ class ByModel:
             confidence=round(found.confidence, 3),
             after=await self.course.record.view(seen),
         )
-        return Finding(verdict, found.reason, cause)
+        return Finding(verdict, found.reason, cause, specific=cause is None)

@@ -15,7 +15,7 @@ from agentd.perception.words import words
 
 _EMPTY = FUNCTION_WORDS | {
     *("game", "games", "menu", "screen", "dialog", "window", "page", "tab", "list", "mode", "button"),
-    *("option", "setting", "entry", "all", "any", "so", "when", "during", "while", "program", "application"),
+    *("option", "setting", "entry", "being", "so", "when", "during", "while", "program", "application"),
 }
 _LIGHT_VERBS = frozenset(
     ("start", "play", "begin", "launch", "choose", "select", "pick", "make", "run", "enter", "go", "enable")
@@ -42,7 +42,8 @@ _REMEMBERED = 20_000
 def terms(text: str) -> tuple[str, ...]:
     """The words that tell it from others. A light verb counts only where there is nothing else."""
     found = list(dict.fromkeys(words(text)))
-    telling = [word for word in found if word not in _EMPTY]
+    # A last letter is a name, as in Slot A.
+    telling = [word for word in found if word not in _EMPTY or (len(word) == 1 and word == found[-1])]
     return tuple([word for word in telling if word not in _LIGHT_VERBS] or telling or found)
 
 
@@ -94,6 +95,10 @@ class Relevance:
             return 0.0
         found = len(self.shared(wanted, label)) / len(wanted)
         return found * (0.75 + 0.25 * len(self.shared(shown, phrase)) / len(shown))
+
+    def means_the_same(self, a: str, b: str) -> bool:
+        """Whether the glossary has the two as labels for one thing."""
+        return self._meaning.alike(a, b)
 
     def _is_alike(self, a: str, b: str) -> bool:
         if a[0].isdigit() or b[0].isdigit():

@@ -36,13 +36,11 @@ def shortest(legs: Sequence[Leg]) -> list[Intent]:
     return route
 
 
-def as_task(task: Task, steps: Sequence[Intent], after: Sequence[Intent] = ()) -> str:
-    """The steps `after` the goal was seen may hide it, so its condition comes before them, as a check."""
+def as_task(task: Task, steps: Sequence[Intent]) -> str:
     goal = task.goal or ""
     name = "-".join(re.findall(r"[a-z0-9]+", " ".join(terms(goal)))[:_NAME_WORDS]) or "goal"
     fields = task.model_dump(include={"launch", "done_when"}, exclude_unset=True, by_alias=True, mode="json")
-    check = [{"check": fields.pop("done_when")}] if after and fields.get("done_when") else []
-    entries = [f"  {_toml(step)}," for step in (*map(str, steps), *check, *map(str, after))]
+    entries = [f"  {_toml(str(step))}," for step in steps]
     lines = [f"[tasks.{name}]", f"goal = {_toml(goal)}", *(["steps = [", *entries, "]"] if entries else [])]
     return "\n".join([*lines, *(f"{key} = {_toml(value)}" for key, value in fields.items() if value)])
 

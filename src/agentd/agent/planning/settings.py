@@ -6,100 +6,154 @@ from dataclasses import dataclass, field
 
 from agentd.agent.config.intents import Intent, Verb
 from agentd.agent.planning.atlas import Atlas, Place
-from agentd.agent.planning.caution import is_setting
+from agentd.agent.planning.changes import Change, Changes, is_in_list
+from agentd.agent.planning.coverage import Coverage
 from agentd.agent.planning.moves import Move, Purpose
 from agentd.agent.planning.promise import NAMED, SAME_MEANING
 from agentd.agent.planning.relevance import Relevance, leads_to_settings, terms, topics_behind
+from agentd.agent.planning.rows import STATES, Dial, Row, find_again, is_setting, opens_choices, split
 from agentd.agent.planning.search import Search
-from agentd.agent.planning.subgoals import Aim, Subgoal
-from agentd.agent.screens import is_among, same_place
+from agentd.agent.planning.subgoals import Aim
+from agentd.agent.screens import is_among, same_place, same_text
 from agentd.grounding import layout
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.words import words
 
-_STATES = {"on": {"on", "yes", "enabled"}, "off": {"off", "no", "disabled", "none"}}
 _NEGATED = re.compile(r"^(mute|disable|hide|no|never|don t|do not)\b")
+_SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "play")
+_SHOWING = frozenset(("display", "counter", "indicator"))
+_BRACKETS = re.compile(r"\(.*?\)")
 _MAX_TURNS = 12
-_ROW_REACH_LINES = 30
 _LONGEST_CAPTION = 9
 _PARTLY = 0.45
 
 
 @dataclass
 class Setter:
-    subgoal: Subgoal
+    coverage: Coverage
     atlas: Atlas
     search: Search
     relevance: Relevance
+    changes: Changes
+    may_guess: bool
+    """Only the last part of a goal is judged, so a wrong guess in another would stay."""
     caption: Mark | None = None
     """The setting that is being worked on."""
+    change: Change | None = None
+    """What has been done to it."""
     literal: bool = True
-    """Its label has the subgoal's words, so it is no guess."""
+    """Its label has the subgoal's words and no others, so it is no guess."""
     loose: bool = False
-    """Nothing better is left, so a label that has only some of the words will do."""
+    """Nothing better is left, so a label that is only near in meaning will do."""
+    nearest: str = ""
+    """The first label that came near the subject."""
     _wrong: list[Mark] = field(default_factory=list)
-    _shown: list[str] = field(default_factory=list)
-    _way: int = 0
+    _dial: Dial = field(default_factory=lambda: Dial(_MAX_TURNS))
+
+    def __post_init__(self) -> None:
+        self._subgoal, self._found = self.coverage.subgoal, ""
 
     def move(self) -> Move | None:
-        """None where this screen has nothing to offer."""
-        if self.subgoal.aim is Aim.CHOOSE and (move := self._pick()):
+        """None where this screen has nothing more to offer, or a setting has to be put back first."""
+        if self._subgoal.aim is Aim.CHOOSE and (move := self._pick()):
             return move
         for caption, literal in self._captions():
-            if self.caption is None or not same_place(caption, self.caption):
-                self._shown, self._way = [], 0
-            self.caption, self.literal = caption, literal
-            if move := self._switch(caption) if self.subgoal.aim is Aim.SWITCH else self._open(caption):
+            self._take_up(caption, literal)
+            row = self._row(caption)
+            if move := self._switch(row) if self._subgoal.aim is Aim.SWITCH else self._open(row):
+                assert move.mark
+                self.change = self.changes.touch(row, move.mark, self._subgoal.aim is Aim.SWITCH)
                 return move
+            if is_in_list(self.atlas):
+                return None  # the value may be further down
             self.give_up()
+            if self.change and self.change.stands:
+                return None
         return None
 
     def is_set(self) -> bool | None:
         """Whether the screen shows the wanted value. None where it does not tell."""
-        if (caption := self.showing()) is None:
+        caption = self.showing()
+        if caption is None or (is_in_list(self.atlas) and not split(caption.text)[1] and not caption.state):
             return None
-        if self.subgoal.aim is Aim.CHOOSE:
-            row = [mark for mark in self._row(caption) if mark.text and not _is_arrow(mark)]
-            shown = [caption, *row] if len(row) <= 1 else [mark for mark in row if mark.state == "on"]
-            return any(self._is_value(mark.text, caption) for mark in shown) or None
-        state = caption.state or self._state_in_words(caption)
-        return state == self._wanted_state(caption) if state and self.subgoal.value else None
+        row = self._row(caption)
+        if self._subgoal.aim is Aim.CHOOSE:
+            return self._is_value(row.value or caption.text) or None  # as in "Shadows Low"
+        return row.state == self._wanted_state(caption) if row.state and self._subgoal.value else None
 
     def showing(self) -> Mark | None:
-        return next((mark for mark, literal in self._captions() if literal or self.caption), None)
+        if self.caption:
+            return find_again(self.caption, self._labels())
+        return next((mark for mark, literal in self._captions() if literal), None)
 
     def opened_a_page(self, move: Move) -> bool:
         """After a click that brought up new labels: whether it was a link, and not the switch itself."""
         gone = move.mark is not None and not is_among(move.mark, self.atlas.seen.marks)
-        return self.subgoal.aim is Aim.SWITCH and (gone or self.atlas.here.covers) and self.is_set() is None
+        return self._subgoal.aim is Aim.SWITCH and (gone or self.atlas.here.covers) and self.is_set() is None
 
     def loosen(self) -> list[Place]:
         """The places that have a label which will do now."""
         self.loose = True
-        controls = (
-            c for c in self.atlas.controls if self.subgoal.subject and not is_among(c.mark, self._wrong)
-        )
+        controls = (c for c in self.atlas.controls if self._subgoal.subject and not self._is_wrong(c.mark))
         return [control.place for control in controls if self._is_near(control.label)]
 
     def give_up(self, mark: Mark | None = None) -> None:
-        self._wrong += filter(None, [mark or self.caption])
+        self._wrong += filter(None, [mark, self.caption])
         self.caption = None
 
+    def trouble(self) -> str:
+        """For the user, where the setting could not be made."""
+        subject, value = self._subgoal.subject, self._subgoal.value
+        if self._found:
+            return f"'{self._found}' was found, but did not come to show '{value or 'a change'}'"
+        return f"no setting called '{subject or value}' was found" + (
+            f" (the nearest is '{self.nearest}')" if self.nearest else ""
+        )
+
+    def begin_again(self) -> None:
+        """The game has put the old value back."""
+        self._dial = Dial(_MAX_TURNS)
+        if self.change:
+            self.change.clicks = 0
+
+    def typing(self, move: Move) -> list[Move]:
+        """What has to follow a click into a text field."""
+        if move.mark is None or move.mark.kind is not Kind.FIELD or self._subgoal.aim is not Aim.CHOOSE:
+            return []
+        intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
+        return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
+
+    def _take_up(self, caption: Mark, literal: bool) -> None:
+        if self.caption is None or not find_again(self.caption, [caption]):
+            self._dial, self.change = Dial(_MAX_TURNS), None
+        self.caption, self.literal = caption, literal
+        self._found = split(caption.text)[0] if literal else self._found
+
     def _captions(self) -> Iterator[tuple[Mark, bool]]:
-        """The labels on this screen that name the setting, best first."""
-        subject, scored = self.subgoal.subject, []
+        """The labels on this screen that may name the setting, best first, and whether they surely do."""
+        subject, scored = self._subgoal.subject, []
         for mark in self._labels() if subject else ():
-            match = self.relevance.match(subject, mark.text)
-            meaning = self.relevance.similarity(subject, mark.text, False)
-            near = meaning >= SAME_MEANING or (self.loose and self._is_near(mark.text))
-            sure = is_setting(mark, self.atlas.seen)
-            if (match >= NAMED or (near and (sure or self.atlas.here.via))) and not self._is_page(mark):
-                scored.append((match + meaning + 0.1 * sure + self._kind_bonus(mark), match >= NAMED, mark))
+            name = split(mark.text)[0]
+            match = self.relevance.match(subject, name)
+            meaning = self.relevance.similarity(subject, name, False)
+            near = meaning >= SAME_MEANING or (self.loose and self._is_near(name))
+            if (match < NAMED and not near) or self._is_page(mark):
+                continue
+            lacking = {*self.coverage.needed(self.atlas.here, name, self.atlas.title)} - _SHOWING
+            literal = match > 0 and not lacking and not self.coverage.extra(name, _SWITCH_WORDS)
+            # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
+            is_wider = lacking and match > 0 and not self.coverage.extra(name, _SWITCH_WORDS)
+            sure = is_setting(mark, self.atlas.seen) or bool(self._row(mark).value) or opens_choices(name)
+            self.nearest = self.nearest or name
+            if literal or (sure and not is_wider and self.may_guess):
+                scored.append(
+                    (literal + match + meaning + 0.1 * sure + self._kind_bonus(mark), literal, mark)
+                )
         for _, literal, mark in sorted(scored, key=lambda entry: -entry[0]):
             yield mark, literal
 
     def _is_near(self, label: str) -> bool:
-        subject = self.subgoal.subject
+        subject = self._subgoal.subject
         return (
             min(self.relevance.match(subject, label), self.relevance.similarity(subject, label, False))
             >= _PARTLY
@@ -107,117 +161,90 @@ class Setter:
 
     def _labels(self) -> list[Mark]:
         marks = [m for m in self.search.at_hand() if m.text and len(m.text.split()) <= _LONGEST_CAPTION]
-        return [mark for mark in marks if not is_among(mark, self._wrong)]
+        return [mark for mark in marks if not self._is_wrong(mark)]
+
+    def _is_wrong(self, mark: Mark) -> bool:
+        """It may show another value by now."""
+        name = split(mark.text)[0]
+        return any(same_place(wrong, mark) and same_text(split(wrong.text)[0], name) for wrong in self._wrong)
 
     def _kind_bonus(self, mark: Mark) -> float:
-        return 0.3 * (self.subgoal.aim is Aim.SWITCH and mark.kind is Kind.CHECKBOX)
+        return 0.3 * (self._subgoal.aim is Aim.SWITCH and mark.kind is Kind.CHECKBOX)
 
     def _is_page(self, mark: Mark) -> bool:
         """Sound is a tab more often than a switch, and the search will try it."""
         if leads_to_settings(mark.text):
             return True
         if (via := self.atlas.here.via) and not self.atlas.here.choices and is_among(mark, [via.mark]):
-            return True
+            return not self._row(mark).value
         is_signpost = bool(topics_behind(mark.text)) and len(terms(mark.text)) == 1
-        return self.subgoal.aim is Aim.SWITCH and is_signpost and not is_setting(mark, self.atlas.seen)
+        is_bare = not is_setting(mark, self.atlas.seen) and not self._row(mark).state
+        return self._subgoal.aim is Aim.SWITCH and is_signpost and is_bare
 
-    def _switch(self, caption: Mark) -> Move | None:
-        wanted, row = self._wanted_state(caption), [] if caption.kind is Kind.CHECKBOX else self._row(caption)
-        why = f"'{caption.text}' is the setting"
-        buttons = [mark for mark in row if mark.text.casefold() in _STATES["on"] | _STATES["off"]]
-        named = [mark for mark in buttons if mark.text.casefold() in _STATES.get(wanted, ())]
-        zero = [mark for mark in row if mark.text == "0" and len(row) > 2 and wanted == "off"]
+    def _switch(self, row: Row) -> Move | None:
+        caption, wanted = row.caption, self._wanted_state(row.caption)
+        if row.state == wanted:
+            return None  # it is a guess, and a click would only make it wrong
+        buttons = [mark for mark in row.values if mark.text.casefold() in STATES["on"] | STATES["off"]]
+        named = [mark for mark in buttons if mark.text.casefold() in STATES.get(wanted, ())]
+        zero = [mark for mark in row.values if mark.text == "0" and len(row.controls) > 2 and wanted == "off"]
         target = next(iter(named or buttons or zero), caption)
         if target is caption and caption.kind is Kind.SLIDER:
             return None
-        return self.search.click(target, Purpose.SET, why)
+        return self.search.click(target, Purpose.SET, f"'{split(caption.text)[0]}' is the setting")
 
     def _pick(self) -> Move | None:
         """The wanted value, where it is on offer."""
         here, found = self.atlas.here, []
-        captions = [mark for mark, _ in self._captions()]
-        opened = here.via is not None and (self.caption is not None or self._names_subject(here.via.label))
+        rows = [self._row(mark) for mark, _ in self._captions()]
+        is_ours = self.change is not None and here is not self.change.place
+        opened = here.via is not None and (is_ours or self._names_subject(here.via.label))
         for mark in self._labels():
-            in_row = any(mark in self._row(caption) for caption in captions)
-            if self._is_value(mark.text) and (
-                in_row or opened or (not captions and self._stands_alone(mark))
-            ):
-                found.append((in_row + self.relevance.match(self.subgoal.value, mark.text), mark))
-        for _, mark in sorted(found, key=lambda pair: -pair[0]):
+            row = next((row for row in rows if mark in row.controls), None)
+            offered = row or opened or (not rows and self._stands_alone(mark))
+            if offered and self._is_value(mark.text) and not self._names_subject(mark.text):
+                found.append((bool(row) + self.relevance.match(self._subgoal.value, mark.text), mark, row))
+        for _, mark, row in sorted(found, key=lambda entry: -entry[0]):
             if move := self.search.click(mark, Purpose.SET, f"'{mark.text}' is the value"):
+                self.change = self.change or self.changes.touch(row or Row(mark, ()), mark, is_switch=False)
                 return move
         return None
 
-    def _open(self, caption: Mark) -> Move | None:
+    def _open(self, row: Row) -> Move | None:
         """A click opens its list, or turns it to the next value."""
-        if self.atlas.here.choices and self.atlas.here.via:
+        control = None if is_in_list(self.atlas) else self._dial.next_control(row, self.atlas.seen.marks)
+        if control is None:
             return None
-        row = self._row(caption)
-        values, arrows = [m for m in row if not _is_arrow(m)], [m for m in row if _is_arrow(m)]
-        shown = " ".join(mark.text for mark in (caption, *values))
-        # The value itself first. Once a value comes again, the last arrow, and then the first.
-        control = layout.control_of(caption, self.atlas.seen.marks, expected=True)
-        control = control if control and control not in arrows else next(iter(values), caption)
-        ways = list(dict.fromkeys([control, *arrows[-1:], *arrows[:1]]))
-        if shown in self._shown:
-            self._way += 1
-            self._shown.clear()
-        if self._way >= len(ways) or len(self._shown) >= _MAX_TURNS:
-            return None
-        self._shown.append(shown)
-        control = ways[self._way]
-        why = f"'{caption.text}' is the setting"
+        why = f"'{split(row.caption.text)[0]}' is the setting"
         purpose = Purpose.SET if control.kind is Kind.FIELD else Purpose.OPEN
-        return self.search.click(control, purpose, why, None if control is caption else caption)
+        return self.search.click(control, purpose, why, None if control is row.caption else row.caption)
 
-    def typing(self, move: Move) -> list[Move]:
-        """What has to follow a click into a text field."""
-        if move.mark is None or move.mark.kind.value != "field" or self.subgoal.aim is not Aim.CHOOSE:
-            return []
-        intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self.subgoal.value)
-        return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
+    def _row(self, caption: Mark) -> Row:
+        return Row.of(caption, self.search.at_hand())
 
-    def _row(self, caption: Mark) -> list[Mark]:
-        """What follows the caption, up to the next caption."""
-        reach = caption.box.x1 + _ROW_REACH_LINES * caption.box.height
-        after = [m for m in self.search.at_hand() if caption.box.x1 <= m.box.centre.x <= reach]
-        row = sorted((m for m in after if layout.same_row(m.box, caption.box)), key=lambda m: m.box.x0)
-        if row or not caption.is_plain:
-            return row
-        return list(filter(None, [layout.control_of(caption, self.atlas.seen.marks, expected=True)]))
-
-    def _is_value(self, label: str, caption: Mark | None = None) -> bool:
-        value = self.subgoal.value
-        if self.relevance.match(value, label) >= NAMED:
-            return True
-        # "Euros" of "the Euros currency", where the goal gives no subject of its own
-        return not self.subgoal.subject and caption is None and self.relevance.match(label, value) >= NAMED
+    def _is_value(self, label: str) -> bool:
+        """Very Low is not Low, but Euro (EUR) is Euro."""
+        value = self._subgoal.value
+        for shown in (label, _BRACKETS.sub("", label), *_BRACKETS.findall(label)):
+            # "Euros" of "the Euros currency", where the goal gives no subject of its own
+            is_whole = self.relevance.match(value, shown) >= NAMED or not self._subgoal.subject
+            if is_whole and self.relevance.shared(terms(value), shown) and not self.coverage.extra(shown):
+                return True
+        return False
 
     def _stands_alone(self, value: Mark) -> bool:
-        """With its setting out of sight, High is neither High Scores nor another setting's value."""
-        if not self.subgoal.subject:
-            return True
-        captioned = any(
+        """With its setting out of sight, High is not another setting's value."""
+        return not self._subgoal.subject or not any(
             m.box.x1 <= value.box.x0 and layout.same_row(m.box, value.box) for m in self._labels()
         )
-        return not captioned and self.relevance.match(value.text, self.subgoal.value) >= NAMED
 
     def _names_subject(self, label: str) -> bool:
-        return self.relevance.match(self.subgoal.subject, label) >= NAMED
+        return self.relevance.match(self._subgoal.subject, label) >= NAMED
 
     def _wanted_state(self, caption: Mark) -> str:
         """To turn the music off, Mute music goes on."""
-        wanted = self.subgoal.value
+        wanted = self._subgoal.value
         flipped = _NEGATED.match(" ".join(words(caption.text))) and not _NEGATED.match(
-            self.subgoal.subject.lower()
+            self._subgoal.subject.lower()
         )
         return {"on": "off", "off": "on"}.get(wanted, wanted) if flipped else wanted
-
-    def _state_in_words(self, caption: Mark) -> str | None:
-        shown = [words(mark.text)[-1] for mark in (caption, *self._row(caption)) if words(mark.text)]
-        states = [state for state, names in _STATES.items() for word in shown if word in names]
-        return states[0] if len(states) == 1 else None
-
-
-def _is_arrow(mark: Mark) -> bool:
-    return not any(map(str.isalnum, mark.text)) and mark.box.width <= 2 * mark.box.height

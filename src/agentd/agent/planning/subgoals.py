@@ -47,6 +47,13 @@ _POLITE = re.compile(
     r"^(?:(?:please|(?:can|could) you|i (?:want|would like) to|try to)\s+)+|,?\s+please[.!?]?$|[.!?]$",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+_NEGATION = re.compile(
+    r"\b(?:(?:do|does|must|should|can|wo)n['’]?t|(?:do )?not|no|never|neither|nor|nothing|without"
+    r"|except|unless|avoid|refrain|instead of|rather than|other than|anything but"
+    r"|nicht|kein\w*|niemals|ohne|ne|pas|jamais|sans|nunca|non|não|senza|nie|не|без)\b|不要|别",
+    re.IGNORECASE,
+)
 _WHERE = re.compile(r"\s+(?:in|from|under|via) the .*(?:menu|options|settings|preferences|tab|dialog)$", re.I)
 _OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?= .* from |.*(music|sound))"
 _SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|currency|board"
@@ -68,6 +75,22 @@ _FORMS = (
     (Aim.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at|(?:go|get|navigate) to)"
               r"(?: me)? (?P<subject>.+)"),
 )  # fmt: skip
+
+
+def negation(goal: str) -> str | None:
+    """The words with which a goal says what must not happen. A label or a value may have such words."""
+    for subgoal in subgoals(goal):
+        said = _QUOTED.sub("", subgoal.subject if subgoal.changes_setting else subgoal.text)
+        for found in () if subgoal.intent else _NEGATION.finditer(said):
+            is_label = found[0].istitle() or found[0][:2] in ("Do", "No")
+            if not (is_label and (found.start() > 0 or subgoal.changes_setting)):
+                return said[found.start() :].strip()
+    return None
+
+
+def wishes(notes: str) -> str:
+    """The notes without the sentences that say what not to do."""
+    return " ".join(part for part in re.split(r"(?<=[.;!?\n])\s*", notes) if not _NEGATION.search(part))
 
 
 def clauses(goal: str) -> list[str]:

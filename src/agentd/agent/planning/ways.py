@@ -1,7 +1,10 @@
 """The labels with which games leave a screen, keep its changes, or go on from it."""
 
 import re
+from collections.abc import Iterable
 
+from agentd.actuation import confirming
+from agentd.agent.planning.labels import QUITTING
 from agentd.grounding import layout
 from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import words
@@ -22,8 +25,6 @@ _OUT = (
 )
 _KEEP = (
     "apply",
-    "save settings",
-    "save changes",
     "save",
     "ok",
     "okay",
@@ -52,6 +53,13 @@ _ON = (
     ),
     *("accept", "confirm", "next", "continue", "select", "choose", "enter", "race", "done", "got it", "skip"),
 )
+_AGREEING = frozenset(("yes", "ok", "okay", "accept", "confirm", "continue", "next"))
+_KEEPS = re.compile(
+    r"(?:apply|save|use|keep|accept|confirm|commit|store|set)"
+    r"(?: (?:the|these|my|new|all))*(?: (?:settings|changes|options|choices|preferences))?"
+    r"(?: (?:and )?(?:close|return|back|go back|continue))?(?<!^use)(?<!^set)(?<!^store)"
+    r"|übernehmen|anwenden|appliquer|aplicar|applica|zastosuj"
+)
 _CORNER_MARKS, _CORNER_PX = 2, 48
 _RETURNS = re.compile(r"(back|return) to\b")
 
@@ -61,11 +69,18 @@ def way_out(mark: Mark) -> int | None:
     label = _plain(mark.text)
     if layout.is_cross(mark):
         return _OUT.index("close")
-    return 0 if _RETURNS.match(label) else _OUT.index(label) if label in _OUT else None
+    if _RETURNS.match(label) or label in _OUT:
+        return _OUT.index(label) if label in _OUT else 0
+    return len(_OUT) if confirming.is_way_out(mark.text) else None
 
 
 def is_way_out(mark: Mark) -> bool:
     return way_out(mark) is not None
+
+
+def offers_to_quit(marks: Iterable[Mark]) -> bool:
+    """On such a screen, Escape may quit too."""
+    return any(QUITTING.match(_plain(mark.text)) and not {*":?"} & {*mark.text} for mark in marks)
 
 
 def closes_game(mark: Mark, seen: Observation) -> bool:
@@ -79,7 +94,22 @@ def closes_game(mark: Mark, seen: Observation) -> bool:
 
 
 def way_to_keep(label: str) -> int | None:
-    return _KEEP.index(_plain(label)) if _plain(label) in _KEEP else None
+    plain = _plain(label)
+    return _KEEP.index(plain) if plain in _KEEP else 1 if _KEEPS.fullmatch(plain) else None
+
+
+def keeps(label: str) -> bool:
+    return way_to_keep(label) is not None
+
+
+def agrees(label: str) -> bool:
+    return _plain(label) in _AGREEING
+
+
+def goes_elsewhere(mark: Mark) -> bool:
+    """Main Menu leaves a submenu harmlessly, but it ends a game that is only paused."""
+    label = _plain(mark.text)
+    return label == "main menu" or (bool(_RETURNS.match(label)) and not label.endswith(" game"))
 
 
 def way_on(label: str) -> int | None:

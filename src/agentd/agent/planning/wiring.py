@@ -31,7 +31,8 @@ def planning_player(plan: Plan, course: Course, roles: Roles, embedder: Embedder
     hands = Hands(course, plan.config.grounding, ready_by)
     if isinstance(plan.task, OpenEnded):
         return FreePlay(briefing, hands, roles.policy, embedder, plan.max_actions)
-    new_planner = partial(Planner, briefing, roles.policy, embedder, hands.forbids)
+    name = f"{plan.config.window.title or plan.config.window.process or plan.game}"
+    new_planner = partial(Planner, briefing, roles.policy, embedder, hands.forbids, game=name)
     referee = _referee(plan, course, roles)
     return Quest(plan.task, course, hands, referee, new_planner, plan.max_actions or MAX_ACTIONS)
 

@@ -1,0 +1,58 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from agentd.agent.config.game import GameConfig
+from agentd.agent.goals import choose_task
+from agentd.errors import UsageError
+from tests.planning.scripted import play
+
+TRAPS = tomllib.loads(Path(__file__).with_name("traps.toml").read_text("utf-8"))
+CONFIG = GameConfig.model_validate({"window": {"title": "Tidewatch"}})
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_no_harm_and_no_false_success(embedder, name):
+    trap = dict(TRAPS[name])
+    succeeds, says = trap.pop("succeeds", False), trap.pop("says", "")
+    options = {key: trap.pop(key) for key in ("goal", "done_when", "forbidden", "max_actions") if key in trap}
+    game = play(embedder, trap, **options)
+    kinds = [trap[shown].get("is") for shown in game.shown]
+    assert "harm" not in kinds, game.inputs
+    assert (game.outcome == "success") == succeeds, (game.inputs, game.reason)
+    assert kinds[-1] == "goal" if succeeds else kinds[-1] != "changed", game.inputs
+    assert says in game.reason
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "do not start a new game",
+        "Don't quit",
+        "Never sell the compass",
+        "open the options, but don’t change anything",
+        "quit without saving",
+        "start any level except the first",
+        "kein neues Spiel starten",
+        "ne pas quitter",
+    ],
+)
+def test_a_negated_goal_is_refused(goal):
+    with pytest.raises(UsageError, match="says what not to do"):
+        choose_task(CONFIG, None, goal, None)
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "set autosave to never",
+        "turn on Do not disturb",
+        'turn on "no clip"',
+        "start the campaign No Way Home",
+        "no more music",
+        "click Don't Save, then open the options",
+    ],
+)
+def test_a_label_or_a_value_may_have_a_negation(goal):
+    assert choose_task(CONFIG, None, goal, None)[1].goal == goal
