@@ -1,9 +1,14 @@
 from dataclasses import replace
 
+import cv2
+import numpy as np
 import pytest
 
+from agentd.errors import ModelError
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
+from agentd.perception.text_labels import split_line
+from agentd.perception.text_networks import Reading, _find
 from tests.perception.pictures import blank, button, fresh_perceiver, look, panel, texts, texture, write
 
 
@@ -82,3 +87,59 @@ def test_a_field_with_one_digit_or_none():
         panel(image, Box.of(image))
         write(image, digit, 60, 8)
         assert fresh_perceiver().read_line(image) == digit
+
+
+HUD = ["Forge", "Camp", "Hold", "Dock", "130", "75"]
+
+
+def hud(image):
+    for index, word in enumerate(HUD):
+        box = Box(40, 24, 280, 72).shift(290 * (index % 3), (len(image) - 96) * (index // 3))
+        panel(image, box, (36, 60, 84))
+        cv2.circle(image, (box.x0 + 24, box.centre.y), 14, (60, 200, 240), -1)
+        write(image, word, box.x0 + 56, box.y0 + 10, 24)
+    return image
+
+
+def test_the_detector_is_not_blinded_by_an_empty_screen():
+    image = blank(1280, 720, (52, 36, 24))
+    for x, y in np.random.default_rng(0).integers(0, (1280, 720), (12, 2)).tolist():
+        cv2.ellipse(image, (x, y), (120, 60), 0, 0, 360, (76, 54, 36), -1)
+    cores = fresh_perceiver().text.detector.cores(hud(image))
+    assert len(cores) == len(HUD)
+    assert texts(look(image)) == HUD
+
+
+def test_words_among_much_scenery_are_read():
+    image = blank(900, 600, (30, 12, 10))
+    for x, y in np.random.default_rng(0).integers(0, (900, 600), (2500, 2)).tolist():
+        cv2.circle(image, (x, y), 1, (170, 160, 150), -1)
+    assert texts(look(hud(image))) == HUD
+
+
+@pytest.mark.parametrize(
+    ("stroke", "wanted"), [(Box(0, 0, 2, 14), "Convoy I"), (Box(0, -4, 2, 20), "Convoy")]
+)
+def test_a_line_takes_in_a_last_numeral_but_not_a_caret(stroke, wanted):
+    image = blank()
+    word = write(image, "Convoy", 40, 100, 20)
+    stroke.shift(word.x1 + 8, word.y0).crop(image)[:] = 245
+    core = word.grow(-2, -4)
+    assert [label.text for label in fresh_perceiver().text._read_line(image, core, Box.of(image)).labels] == [
+        wanted
+    ]
+
+
+def test_a_row_of_a_board_is_cut_at_its_lines():
+    image = blank(400, 120, (220, 220, 220))
+    for index, digit in enumerate("112222"):
+        image[:, 40 + 44 * index] = 150
+        write(image, digit, 48 + 44 * index, 30, 48, (0, 100, 0))
+    reading = Reading("112222", tuple(62.0 + 44 * index for index in range(6)), (1.0,) * 6)
+    labels = split_line(image, Box(54, 43, 294, 77), reading, Box.of(image))
+    assert [label.text for label in labels] == list("112222")
+
+
+def test_a_missing_model_names_the_package_that_holds_it():
+    with pytest.raises(ModelError, match=r'pip install .* "rapidocr[^"]*"$'):
+        _find("absent.onnx")

@@ -10,10 +10,12 @@ from agentd.perception.change import THRESHOLD
 from agentd.perception.geometry import Box, Image
 
 # Shares of the contrast between the text and its background.
-_INK, _SOLID, _FAINT = 0.4, 0.25, 0.5
+_INK, _STRONG, _SOLID, _FAINT = 0.4, 0.6, 0.25, 0.5
 _LEAST_CONTRAST = 3 * THRESHOLD
 _LEAST_GLYPH = 7
 _GROUND_KEPT = 0.85
+_WIDEST_SPACE = 0.8
+"""In heights of the line."""
 
 
 def background(image: Image) -> tuple[int, ...]:
@@ -41,7 +43,8 @@ def ink_box(image: Image, core: Box, bounds: Box) -> Box:
     window = inner.grow(1).intersect(bounds)
     strength = distance(window.crop(image), background(guess.grow(1).intersect(bounds).crop(image)))
     band = core.shift(-window.x0, -window.y0)
-    ink = strength > _INK * np.percentile(band.crop(strength), 98)
+    contrast = np.percentile(band.crop(strength), 98)
+    ink = strength > _INK * contrast
     stats = cv2.connectedComponentsWithStats(ink.astype(np.uint8))[2][1:, :4]
     parts = [Box(x, y, x + w, y + h).shift(window.x0, window.y0) for x, y, w, h in stats.tolist()]
     parts = [part for part in parts if part.intersect(inner) == part]
@@ -52,7 +55,8 @@ def ink_box(image: Image, core: Box, bounds: Box) -> Box:
     tight = Box(min(x0), min(y0), max(x1), max(y1))
     if tight.height < 0.7 * size:
         return guess
-    tight = _widened(tight.shift(-window.x0, -window.y0), ink).shift(window.x0, window.y0)
+    tight = _widened(tight.shift(-window.x0, -window.y0), ink, strength > _STRONG * contrast)
+    tight = _with_strokes(tight.shift(window.x0, window.y0), parts)
     # Letters that touch a border or a busy background were left out above.
     left = guess.x0 if tight.x0 - core.x0 > 0.4 * size else tight.x0
     right = guess.x1 if core.x1 - tight.x1 > 0.4 * size else tight.x1
@@ -60,14 +64,38 @@ def ink_box(image: Image, core: Box, bounds: Box) -> Box:
     return tight if whole else Box(left, min(tight.y0, core.y0), right, max(tight.y1, core.y1))
 
 
-def _widened(line: Box, ink: NDArray[np.bool_]) -> Box:
+def _widened(line: Box, ink: NDArray[np.bool_], strong: NDArray[np.bool_]) -> Box:
     """Takes in a last letter that the detector stopped short of, or that touches the next row."""
     inked = ink[line.y0 : line.y1].max(axis=0)
     border = ink[max(0, line.y0 - 2) : line.y1 + 2].min(axis=0)
     gap = 2 + line.height // 10
     left = _run_length(inked[: line.x0][::-1], border[: line.x0][::-1], gap)
     right = _run_length(inked[line.x1 :], border[line.x1 :], gap)
+    # Scenery may pass for ink, but is seldom as strong as a letter.
+    sure = strong[line.y0 : line.y1].max(axis=0)
+    left = _up_to_last(sure[line.x0 - left : line.x0][::-1], gap)
+    right = _up_to_last(sure[line.x1 : line.x1 + right], gap)
     return Box(line.x0 - left, line.y0, line.x1 + right, line.y1)
+
+
+def _up_to_last(sure: NDArray[np.bool_], fringe: int) -> int:
+    return min(len(sure), int(np.flatnonzero(sure).max(initial=-1)) + 1 + fringe)
+
+
+def _with_strokes(line: Box, parts: list[Box]) -> Box:
+    """Takes in the I of "Mission I". The detector stops at the space before so thin a word."""
+    height = line.height
+    beyond = sorted(part for part in parts if part.x0 >= line.x1 and part.y0 < line.y1 and part.y1 > line.y0)
+    longer = line
+    for part in beyond:
+        if part.x0 - longer.x1 > _WIDEST_SPACE * height:
+            break
+        # A caret or a divider reaches above the capitals.
+        stands = abs(part.y0 - line.y0) <= 1 + height // 10 and part.y1 <= line.y1
+        if not (stands and part.height >= 0.7 * height and part.width <= 0.3 * height):
+            return line
+        longer = longer.union(part)
+    return longer
 
 
 def _run_length(inked: NDArray[np.bool_], border: NDArray[np.bool_], gap: int) -> int:

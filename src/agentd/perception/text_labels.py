@@ -15,6 +15,7 @@ from agentd.perception.text_networks import Reading
 
 # In character pitches. A monospaced font puts exactly two between the letters either side of a space.
 _LABEL_GAP, _MONOSPACED_GAP, _LABEL_STEP, _SURE_STEP = 1.35, 1.75, 2.5, 4.0
+_CELL_GAP = 0.6
 _WALL_CONTRAST, _SURFACE_CONTRAST = 10, 30
 _LEAST_CONFIDENCE, _SHORT_CONFIDENCE, _BUSY_CONFIDENCE = 0.7, 0.8, 0.97
 _BUSY = 14
@@ -22,6 +23,7 @@ _SIGNS = frozenset("+-<>?×")
 # What checkboxes, arrows and borders are read as.
 _SHAPES = frozenset("|[]口□■☐☑✓√▼▲▶◀►◄▾▴●○◆◇")
 _IDEOGRAPH = "[\u3040-\u30ff\u3400-\u9fff]"
+_PICTOGRAM = re.compile(rf"(?!(?<=\d)[万萬億亿]){_IDEOGRAPH}")
 
 
 class Label(NamedTuple):
@@ -70,7 +72,7 @@ def without_pictograms(labels: list[Label]) -> list[Label]:
     """On a screen with no Chinese or Japanese word, a lone ideograph is a misread icon."""
     if any(re.search(_IDEOGRAPH * 2, label.text) for label in labels):
         return labels
-    cleaned = [label._replace(text=re.sub(_IDEOGRAPH, "", label.text).strip()) for label in labels]
+    cleaned = [label._replace(text=_PICTOGRAM.sub("", label.text).strip()) for label in labels]
     return [label for label in cleaned if label.text]
 
 
@@ -101,10 +103,11 @@ def _break_between(
 ) -> tuple[int, int] | None:
     """Where one label ends and the next begins, if they do."""
     step = b.x - a.x
-    if not b.spaced and step < 1.4 * pitch:
-        return None
     start, end = _widest_gap(inked, a.x, b.x)
     gap = (end - start) / pitch
+    # The digits of a board's row have no spaces, but a line runs through each wide gap.
+    if not b.spaced and step < 1.4 * pitch and not (gap > _CELL_GAP and walls[start:end].any()):
+        return None
     if (b.spaced and gap > _MONOSPACED_GAP) or (gap > _LABEL_GAP and step > _LABEL_STEP * pitch and b.spaced):
         return start, end
     found = np.flatnonzero(walls[a.x + 2 : b.x - 1]) + a.x + 2

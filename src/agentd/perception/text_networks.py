@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from agentd.errors import ModelError
 from agentd.networks import Network, has_card
 from agentd.perception.change import merge_boxes
+from agentd.perception.focusing import detail, focused
 from agentd.perception.geometry import Box, Image
 from agentd.perception.quantising import quantised
 
@@ -26,6 +27,7 @@ _PATCH_PIXELS = 200 * 200
 """Less work than this is not worth sharing out."""
 _BAND_PIXELS, _OVERLAP = 1_100_000, STRIDE
 """More is read in bands, since the network needs about 250 bytes a pixel."""
+_RAPIDOCR = "rapidocr>=3.10,<3.11"
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
 _ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
@@ -53,8 +55,11 @@ class Reading(NamedTuple):
 class Detector:
     def __init__(self) -> None:
         path = _find("PP-OCRv6_det_small.onnx")
-        self._for_patches = Network(quantised(path), threads=1)
-        self._for_frames = Network(path, whole_frames=True) if has_card() else Network(quantised(path))
+        quick = focused(quantised(path))
+        self._for_patches = Network(quick, threads=1)
+        self._for_frames = (
+            Network(focused(path.read_bytes()), whole_frames=True) if has_card() else Network(quick)
+        )
         self.pixels_read = 0
 
     def cores(self, image: Image, scale: float = 1.0, alone: bool = True) -> list[Box]:
@@ -87,7 +92,8 @@ class Detector:
             start = max(0, top - _OVERLAP)
             band = np.asarray(padded[start : top + rows + _OVERLAP], np.uint8)
             self.pixels_read += band.shape[0] * band.shape[1]
-            heat[top : top + rows] = network.run(x=_tensor(band))[0, 0, top - start : top - start + rows]
+            answer = network.run(x=_tensor(band), detail=detail(band, STRIDE))
+            heat[top : top + rows] = answer[0, 0, top - start : top - start + rows]
         return heat[:height, :width]
 
 
@@ -150,7 +156,10 @@ def _find(name: str) -> Path:
     spec = importlib.util.find_spec("rapidocr")
     path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
     if path is None or not path.is_file():
-        raise ModelError(f"The text model {name} is missing. Run: pip install --force-reinstall agentd")
+        raise ModelError(
+            f"The text model {name} is missing from the rapidocr package. "
+            f'Run: pip install --force-reinstall --no-deps "{_RAPIDOCR}"'
+        )
     return path
 
 

@@ -26,6 +26,7 @@ _CONTEXT, _SPOT_CONTEXT = 3, 1
 """In tiles."""
 _MUCH_CHANGE, _WORTH_THE_WHOLE = 0.1, 0.7
 _SPOTTED, _FRINGE = 0.5, 0.2
+_FEW_LINES = 8
 _SMALL_CORE, _LARGE_CORE = 6, 40
 """Heights, as the detector sees them."""
 
@@ -129,13 +130,21 @@ class _Look(NamedTuple):
         scale = detection_scale(sum(area.area for area in areas))
         cores = self._detect(areas, wanted, scale)
         if scale == 1:
-            return cores
+            return self._with_overlooked(cores, wanted) if _cost(areas) > _CHEAP_PIXELS else cores
         large = [core for core in cores if core.height * scale >= _SMALL_CORE]
         small = tiles_under((reach(core) for core in cores if core not in large), wanted.shape)
         closer = self.closely(
             self.spotted(wanted, [core.grow(0, core.height // 2) for core in large]) | small
         )
         return closer + [core for core in large if not any(core.shared(other) for other in closer)]
+
+    def _with_overlooked(self, cores: list[Box], wanted: _Tiles) -> list[Box]:
+        """Among much scenery the detector loses words, or parts of them, that it finds in a crop."""
+        missed = self.spotted(wanted, [core.grow(0, core.height // 2) for core in cores])
+        if missed.any() and len(cores) <= _FEW_LINES:
+            missed |= tiles_under(map(reach, cores), wanted.shape)  # it may have cut those short too
+        closer = [core for core in self.closely(missed) if not is_covered(core, cores)]
+        return closer + [core for core in cores if not is_covered(core, closer)]
 
     def broadly(self, wanted: _Tiles) -> list[Box]:
         """At the scale that the whole picture would get."""
