@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from agentd.perception.images import read_image, write_image
+from tests.perception.pictures import blank, write
 from tests.support.runs import agentd
 
 CONFIG = """[window]
@@ -30,3 +31,16 @@ def test_look_shows_a_configs_cells_and_sensors_on_a_picture(tmp_path):
     assert seen["sensors"]["red"] == {"value": 0.25, "box": [100, 0, 200, 100]}
     assert seen["sensors"]["stir"]["value"] is None
     assert tuple(read_image(tmp_path / "out.png")[90, 199]) == (0, 220, 255)
+
+
+def test_look_says_why_a_number_is_unknown_and_the_config_settles_it(tmp_path):
+    picture = blank(200, 60)
+    write(picture, "48.200", 40, 15, 26)
+    write_image(tmp_path / "in.png", picture)
+    sensors = 'bare = { number = [0, 0, 1, 1] }\ntold = { number = [0, 0, 1, 1], decimal = "," }'
+    (tmp_path / "game.toml").write_text(f'[window]\ntitle = "Any"\n[sensors]\n{sensors}', encoding="utf-8")
+    command = "look", "in.png", "--game", "game.toml"
+    seen = json.loads(agentd(*command, "--json", cwd=tmp_path).stdout)["sensors"]
+    assert (seen["bare"]["value"], seen["told"]["value"]) == (None, 48_200)
+    assert 'decimal = ","' in seen["bare"]["reason"]
+    assert seen["bare"]["reason"] in agentd(*command, cwd=tmp_path).stdout

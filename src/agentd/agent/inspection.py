@@ -42,6 +42,8 @@ _RED = (0, 0, 255)
 class Sensed(NamedTuple):
     name: str
     value: float | None
+    reason: str
+    """Why the value is unknown."""
     box: Box | None
 
 
@@ -84,14 +86,14 @@ class Viewer:
 
     def sensors(self, seen: Observation) -> list[Sensed]:
         areas = self._judge.gauges.outlines(seen.frame)
-        return [Sensed(n, self._judge.reading(n, seen), areas.get(n)) for n in self._judge.gauges.sensors]
+        return [Sensed(n, *self._judge.explained(n, seen), areas.get(n)) for n in self._judge.gauges.sensors]
 
 
 def save_marked(
     path: Path, seen: Observation, found: Grounding | None = None, sensors: Sequence[Sensed] = ()
 ) -> None:
     picture = draw_marks(seen.frame.pixels, shown_marks(seen), found.mark if found else None)
-    draw_regions(picture, [(f"{name} {reading_text(value)}", box) for name, value, box in sensors if box])
+    draw_regions(picture, [(f"{name} {reading_text(value)}", box) for name, value, _, box in sensors if box])
     if found and found.point and not found.mark:
         cv2.drawMarker(picture, found.point, _RED, cv2.MARKER_TILTED_CROSS, 24, 3)
     try:

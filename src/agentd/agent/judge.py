@@ -14,8 +14,9 @@ from agentd.agent.gauges import INNER, Gauges, is_covered
 from agentd.perception.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
+from agentd.perception.numbers import Number, read_number
 from agentd.perception.observation import Frame, Mark, Observation, Scene
-from agentd.perception.sensors import TEMPLATE_MATCH, first_number, template_score
+from agentd.perception.sensors import TEMPLATE_MATCH, template_score
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None
@@ -36,7 +37,7 @@ class Judge:
     ) -> None:
         self._files, self._read_line, self._grids = files, read_line, grids or {}
         self.gauges = Gauges(sensors)
-        self._numbers: dict[str, tuple[int, float | None]] = {}
+        self._numbers: dict[str, tuple[int, Number]] = {}
         self._absences: dict[Region | None, float] = {}
 
     def holds(self, condition: Condition, seen: Observation | None) -> Truth:
@@ -127,18 +128,26 @@ class Judge:
         return _lines([mark for mark in seen.labels if area.contains(mark.box.centre)])
 
     def reading(self, name: str, seen: Observation) -> float | None:
-        if seen.scene is Scene.LOADING or not all(
-            self.holds(w, seen) for w in self.gauges.preconditions(name)
-        ):
-            return None
-        if (region := self.gauges.sensors[name].number) is None:
-            return self.gauges.read(name, seen.frame)
-        if is_covered(area := _area(seen.frame, region), seen.frame, share=0):
-            return None  # half a number is another number
+        return self.explained(name, seen).value
+
+    def explained(self, name: str, seen: Observation) -> Number:
+        """The sensor's reading, or why it is unknown."""
+        if seen.scene is Scene.LOADING:
+            return Number(None, "the screen is blank or loading")
+        for when in self.gauges.preconditions(name):
+            if not self.holds(when, seen):
+                return Number(None, f"it is read only when {when}")
+        sensor = self.gauges.sensors[name]
+        if sensor.number is None:
+            value = self.gauges.read(name, seen.frame)
+            why = "motion needs a live, uncovered window" if sensor.motion else "it is out of sight"
+            return Number(value, why if value is None else "")
+        if is_covered(area := _area(seen.frame, sensor.number), seen.frame, share=0):
+            return Number(None, "part of its region is hidden")  # half a number is another number
         pixels = area.crop(seen.frame.pixels)
         stamp = hash(pixels.tobytes())
         if name not in self._numbers or self._numbers[name][0] != stamp:
-            self._numbers[name] = stamp, first_number(self._read_line(pixels))
+            self._numbers[name] = stamp, read_number(self._read_line(pixels), sensor.decimal, sensor.suffixes)
         return self._numbers[name][1]
 
 

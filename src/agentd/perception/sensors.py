@@ -1,23 +1,13 @@
 """Readings taken straight from pixels or from a line of text."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from agentd.perception.geometry import Box, Image
+from agentd.perception.numbers import read_number
 
-_NUMBER = re.compile(
-    r"""
-    (?P<minus> (?<![\w-]) - [$£€¥]? )?                     # a hyphen after a word is no sign
-    (?: (?P<dotted> [1-9]\d{0,2} (?:\.\d{3}){2,} (?!\d) (?:,\d+)? | [1-9]\d{0,2} \.\d{3} ,\d+ )
-      | (?P<grouped> [1-9]\d{0,2} (?:[,'\u2019]\d{3})+ (?!\d) (?:\.\d+)? )
-      | (?P<plain> \d+ (?:[.,]\d+)? | (?<![\w.]) \.\d+ )
-    )""",
-    re.VERBOSE,
-)
 # The spread, in grey levels, that a flat template is taken to have.
 _FLAT_SPREAD = 24.0
 TEMPLATE_MATCH = 0.9
@@ -72,14 +62,7 @@ def is_blank(image: Image) -> bool:
 
 def first_number(text: str) -> float | None:
     """For example, "8,100" is 8100, "1,5" is 1.5, "12/30" is 12 and "Level-3" is 3."""
-    match = _NUMBER.search(unicodedata.normalize("NFKC", text).replace("\u2212", "-"))
-    if match is None:
-        return None
-    if match["grouped"]:
-        digits = re.sub(r"[^\d.]", "", match["grouped"])
-    else:
-        digits = (match["plain"] or match["dotted"].replace(".", "")).replace(",", ".")
-    return -float(digits) if match["minus"] else float(digits)
+    return read_number(text).value
 
 
 def template_score(image: Image, template: Image) -> float:

@@ -20,6 +20,8 @@ from agentd.perception.text_search import LineSearch, detection_scale, is_covere
 MAX_LINES = 400
 _LEAST_HEIGHT = 4
 _SURE_DIGIT = 0.98
+_WIDEST_SPACE = 1.5
+"""In heights of a digit. A monospaced font comes close."""
 
 
 class _Line(NamedTuple):
@@ -78,7 +80,7 @@ class TextReader:
         labels = [label for line in _without_repeats(lines) for label in line.labels]
         if not labels:
             labels = list(self._read_line(framed, Box.of(image).shift(margin, margin), Box.of(framed)).labels)
-        return " ".join(labels[index].text for index in reading_order([label.box for label in labels]))
+        return _spaced([labels[index] for index in reading_order([label.box for label in labels])])
 
     def read_digits(self, image: Image, box: Box) -> Label | None:
         """The number in a small figure or tile. The detector overlooks some digits that stand alone."""
@@ -122,6 +124,15 @@ def reading_order(boxes: Sequence[Box]) -> list[int]:
         else:
             rows.append([index])
     return [index for row in rows for index in sorted(row, key=lambda i: boxes[i].x0)]
+
+
+def _spaced(labels: list[Label]) -> str:
+    """Two spaces part labels that stand apart, so that 5 above 120 does not read as 5 120."""
+    text = labels[0].text if labels else ""
+    for (before, *_), (box, words, _) in itertools.pairwise(labels):
+        goes_on = before.y0 < box.centre.y < before.y1 and box.x0 - before.x1 <= _WIDEST_SPACE * box.height
+        text += (" " if goes_on else "  ") + words
+    return text
 
 
 def _cut_at_popups(core: Box, popups: Sequence[Box], whole: Box) -> list[tuple[Box, Box]]:

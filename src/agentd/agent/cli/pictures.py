@@ -34,16 +34,20 @@ def look(
     if save:
         inspection.save_marked(save, seen, sensors=sensors)
     if as_json:
-        readings = {"sensors": {name: {"value": value, "box": box} for name, value, box in sensors}}
+        readings = {
+            name: {"value": value, "box": box} | ({"reason": reason} if reason else {})
+            for name, value, reason, box in sensors
+        }
         found = {"scene": seen.scene.value, "marks": [mark_json(mark) for mark in marks]}
-        say(json.dumps(found | readings if game else found))
+        say(json.dumps(found | {"sensors": readings} if game else found))
         return
     say(f"scene: {seen.scene}")
     for mark in marks:
         words = ": ".join(filter(None, (mark.text or mark.looks.symbol, mark.state)))
         say(f"{mark.id:>4}  {mark.kind:<8} {list(mark.box)!s:<24} {words}".rstrip())
-    for name, value, box in sensors:
-        say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}")
+    for name, value, reason, box in sensors:
+        why = f" ({reason})" if reason else ""
+        say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}{why}")
 
 
 def ground(

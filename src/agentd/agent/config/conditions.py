@@ -38,7 +38,7 @@ _KINDS = {
     "any": set(),
 }
 _SENSOR_KINDS = {
-    "number": set(),
+    "number": {"decimal", "suffixes"},
     "colour": {"region", "tolerance", "position", "near", "offset"},
     "image": {"region", "position", "near", "offset"},
     "motion": {"tolerance"},
@@ -54,7 +54,14 @@ def _readable(path: str) -> str:
     return path
 
 
+def _letters(suffix: str) -> str:
+    if not suffix.isalpha():
+        raise ValueError("write only the letters that follow the number, such as Qa.")
+    return suffix
+
+
 Template = Annotated[FilePath, AfterValidator(_readable)]
+_Suffix = Annotated[str, AfterValidator(_letters)]
 _Offset = Annotated[float, Field(ge=-1, le=1)]
 
 
@@ -164,7 +171,15 @@ class Condition(Table):
 class Sensor(Table):
     """A reading taken from the picture."""
 
-    number: Region | None = Field(None, description="Read the first number in this region.")
+    number: Region | None = Field(
+        None, description="Read the first number in this region; a time in seconds."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The game's decimal mark. It settles a number such as 48.200."
+    )
+    suffixes: dict[_Suffix, Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = Field(
+        None, description="What the letters after a number multiply it by; 1 for a unit. Case matters."
+    )
     colour: Colour | None = Field(
         None, description="Read the share of the region's pixels that have this colour, as #rrggbb."
     )
