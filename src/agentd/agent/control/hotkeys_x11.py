@@ -1,8 +1,8 @@
-"""Hears keys through pynput, which records them from the server, even while a game grabs the keyboard."""
+"""Grabs the keys. Those that it cannot have are heard through pynput, which records them from the server."""
 
 import importlib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -10,6 +10,9 @@ from Xlib import X
 from Xlib.error import ConnectionClosedError
 
 from agentd.actuation.backends import open_backend
+from agentd.actuation.keys import MODIFIERS
+from agentd.agent.control.chords import Chords
+from agentd.agent.control.grabs_x11 import grabbed
 from agentd.errors import AgentdError, GameLostError
 from agentd.perception.xconnection import XConnection
 
@@ -18,9 +21,18 @@ _STOP_SECONDS = 1
 
 
 @contextmanager
-def watch_keys(names: Sequence[str], hear: Callable[[str, bool], None]) -> Iterator[None]:
+def watch_keys(chords: Chords) -> Iterator[bool]:
     with closing(open_backend()) as backend:
-        codes = {backend.key(name).code: name for name in names}
+        codes = {backend.key(name).code: name for name in chords.keys}
+    plain = {
+        code: name for code, name in codes.items() if name not in MODIFIERS and chords.claim(name, MODIFIERS)
+    }
+    with _recorded(codes, chords.hear), grabbed(plain, chords.claim) as complete:
+        yield complete
+
+
+@contextmanager
+def _recorded(codes: Mapping[int, str], hear: Callable[[str, bool], None]) -> Iterator[None]:
     with closing(XConnection()) as connection:
         with connection.use() as display:
             if not display.has_extension("RECORD"):
