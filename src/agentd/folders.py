@@ -1,9 +1,15 @@
 """Where agentd keeps things on this computer."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+
+from agentd.errors import UsageError
+
+LOCK = ".agentd-lock"
 
 
 def cache_folder() -> Path:
@@ -19,3 +25,34 @@ def config_folder() -> Path:
 def runs_folder() -> Path:
     """Run folders, where `--out` names no other place."""
     return platformdirs.user_state_path("agentd", appauthor=False) / "runs"
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` whose new files only the user can read."""
+    return os.open(path, flags, 0o600)
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Raises FileExistsError rather than replace a file."""
+    with open(path, "xb", opener=private) as file:
+        file.write(data)
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Refuses a folder that a living agentd is writing to. The system frees that of a killed one."""
+    import filelock
+
+    lock = filelock.FileLock(folder / LOCK, timeout=0, mode=0o600, thread_local=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout as error:
+        raise UsageError(
+            f"Another run or benchmark is using {folder}. Wait for it, or name another folder with --out."
+        ) from error
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # first, or it could be the next holder's; on Windows the release does it
+            (folder / LOCK).unlink()
+        lock.release()

@@ -66,6 +66,7 @@ class Daemon:
                 stack.enter_context(self._events.heard_by(metrics.hear))
                 self._session.on_tick.append(metrics.ticks.observe)
             record = RunRecord(self._plan.out, self._plan.game, self._plan.record_mb, self._fail)
+            stack.callback(record.close)
             for listener in (record.write_event, self._board.hear, narrate):
                 stack.enter_context(self._events.heard_by(listener))
             ending = self._play_or_explain(stack, record)

@@ -16,6 +16,7 @@ import psutil
 
 from agentd.agent.config.tasks import Launch
 from agentd.errors import GameLostError, is_disk_full
+from agentd.folders import private
 
 # Debian keeps games here, and leaves these off root's PATH.
 _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
@@ -68,7 +69,7 @@ def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     elif sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP
     try:
-        with log_path.open("ab") as output:
+        with open(log_path, "ab", opener=private) as output:
             return subprocess.Popen(
                 [find_program(launch), *launch.command[1:]],
                 cwd=expand(launch.cwd, env) if launch.cwd else None,

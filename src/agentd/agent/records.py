@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
+import re
+import stat
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,7 +19,7 @@ import structlog
 
 from agentd.agent.events import Event
 from agentd.errors import AgentdError, UsageError, is_disk_full
-from agentd.folders import runs_folder
+from agentd.folders import LOCK, private, runs_folder, sole_use, write_private
 from agentd.perception.geometry import Image
 from agentd.perception.grids import shown_marks
 from agentd.perception.images import write_image
@@ -36,7 +39,11 @@ EVENTS, SUMMARY, LAST_FRAME, GAME_LOG, REPORT, FRAMES = (
 MAX_EVENT_BYTES = 500_000_000
 MAX_GAME_LOG_BYTES = 100_000_000
 # Given back at the end, so that the summary can be written even on a full disk.
-_RESERVE, _RESERVE_BYTES = ".reserve", 65_536
+_RESERVE, _RESERVE_BYTES = ".agentd-reserve", 65_536
+_DRAFT = ".agentd-draft"
+_HEAD_BYTES = 8_000_000
+_FRAME_NAME = re.compile(rb'"image": "(frames/\d+\.jpg)"')
+_WRITTEN_AFTER = {b'"event": "launched"': GAME_LOG, b'"event": "attached"': LAST_FRAME}
 _JPEG_QUALITY = 85
 
 
@@ -60,12 +67,18 @@ class RunRecord:
     ) -> None:
         self._on_failure = on_failure
         self._room = frames_mb * 1_000_000
-        self._pictures = 0
+        self._frame_paths = (self.folder / FRAMES / f"{number:05}.jpg" for number in itertools.count(1))
         self._latest: tuple[Observation, str | None] | None = None
         try:
-            self.folder = _cleared(out) if out else _new_folder(name)
-            (self.folder / _RESERVE).write_bytes(bytes(_RESERVE_BYTES))
-            self._events = (self.folder / EVENTS).open("wb", buffering=0)
+            with contextlib.ExitStack() as stack:
+                self.folder = out or _new_folder(name)
+                self.folder.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+                stack.enter_context(sole_use(self.folder))
+                clear(self.folder)
+                _shut_others_out(self.folder)
+                write_private(self.folder / _RESERVE, bytes(_RESERVE_BYTES))
+                self._events = stack.enter_context(open(self.folder / EVENTS, "xb", 0, opener=private))
+                self._held = stack.pop_all()
         except OSError as error:
             if is_disk_full(error):
                 raise
@@ -115,8 +128,8 @@ class RunRecord:
                     file.truncate()
 
     def write_summary(self, summary: dict[str, Any]) -> None:
-        draft = self.folder / f"{SUMMARY}.part"
-        draft.write_text(json.dumps({"format": FORMAT, **summary}, indent=2) + "\n", encoding="utf-8")
+        (draft := self.folder / _DRAFT).unlink(missing_ok=True)
+        write_private(draft, (json.dumps({"format": FORMAT, **summary}, indent=2) + "\n").encode())
         draft.replace(self.folder / SUMMARY)
 
     def finish(self, summary: dict[str, Any], last_frame: Image | None) -> None:
@@ -125,11 +138,18 @@ class RunRecord:
             (self.folder / _RESERVE).unlink(missing_ok=True)
             self.write_summary(summary)
             if last_frame is not None:
+                (self.folder / LAST_FRAME).touch(0o600)
                 write_image(self.folder / LAST_FRAME, last_frame)
         except OSError as error:
             with contextlib.suppress(OSError):
                 (self.folder / LAST_FRAME).unlink()  # half a picture opens nowhere
             log.warning(f"The run folder is incomplete: {error}. Free some space.")
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Frees the folder for another run."""
+        self._held.close()
 
     def _store(self, pixels: Image) -> str | None:
         if self._room <= 0:
@@ -139,11 +159,11 @@ class RunRecord:
         if self._room < 0:
             log.warning("No more frames are recorded: they have reached their limit. --record-mb raises it.")
             return None
-        self._pictures += 1
-        path = self.folder / FRAMES / f"{self._pictures:05}.jpg"
+        path = next(path for path in self._frame_paths if not os.path.lexists(path))
+        log.debug("frame", image=f"{FRAMES}/{path.name}")  # so it is known as ours, even if we are killed now
         try:
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(data)
+            path.parent.mkdir(stat.S_IRWXU, exist_ok=True)
+            write_private(path, data)
         except OSError as error:
             self._room = 0
             with contextlib.suppress(OSError):
@@ -159,15 +179,57 @@ def _new_folder(name: str) -> Path:
     return Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-{safe}-", dir=runs_folder()))
 
 
-def _cleared(folder: Path) -> Path:
-    """An earlier run in that folder is replaced. Nothing else there is touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    ours = [folder / name for name in (EVENTS, SUMMARY, LAST_FRAME, GAME_LOG, REPORT)]
-    frames = sorted((folder / FRAMES).glob("[0-9]" * 5 + ".jpg"))
-    if not (folder / EVENTS).exists() and (clash := [path for path in ours + frames if path.exists()]):
-        raise UsageError(
-            f"{clash[0]} is not from a run, and would be overwritten. Name another folder with --out."
-        )
-    for path in ours + frames:
-        path.unlink(missing_ok=True)
-    return folder
+def clear(folder: Path) -> None:
+    """Deletes the run that was recorded there, and nothing else. Refuses where other files are in the way."""
+    ours = _files_of_run(folder)
+    for name in (EVENTS, SUMMARY, LAST_FRAME, GAME_LOG, REPORT):
+        if (folder / name).is_symlink() or ((folder / name).exists() and name not in ours):
+            raise UsageError(
+                f"{folder / name} is not from a run, and would be overwritten. "
+                "Name another folder with --out."
+            )
+    for name in (*sorted(ours, key=lambda name: name in (EVENTS, SUMMARY)), _RESERVE, _DRAFT):
+        (folder / name).unlink(missing_ok=True)  # those two last, as they tell whose the rest is
+    with contextlib.suppress(OSError):
+        if any(name.startswith(FRAMES) for name in ours):
+            (folder / FRAMES).rmdir()
+
+
+def is_report(path: Path) -> bool:
+    """Whether `agentd report` wrote this file."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return " · agentd</title>".encode() in file.read(_HEAD_BYTES)
+    return False
+
+
+def _files_of_run(folder: Path) -> set[str]:
+    """By what the files hold, since their names are common ones."""
+    ours = {REPORT} if is_report(folder / REPORT) else set()
+    if {"format", "outcome", "reason", "game", "model"} <= _first_object(folder / SUMMARY, whole=True).keys():
+        ours.add(SUMMARY)
+    first = _first_object(folder / EVENTS)
+    started = first.get("event") == "run_started" and {"format", "game", "model"} <= first.keys()
+    if (started or SUMMARY in ours) and {"event", "level", "time"} <= first.keys():
+        ours.add(EVENTS)
+        with (folder / EVENTS).open("rb") as lines:
+            for line in lines:
+                ours.update(name.decode() for name in _FRAME_NAME.findall(line))
+                ours.update(name for event, name in _WRITTEN_AFTER.items() if event in line)
+    if ours - {REPORT} or (folder / _RESERVE).exists():  # it ended before anything went into them
+        ours |= {n for n in (EVENTS, GAME_LOG) if (folder / n).is_file() and not (folder / n).stat().st_size}
+    return ours
+
+
+def _first_object(path: Path, whole: bool = False) -> dict[str, Any]:
+    if path.is_file():
+        with contextlib.suppress(ValueError, RecursionError), path.open("rb") as file:
+            value = json.loads(file.read(_HEAD_BYTES) if whole else file.readline(_HEAD_BYTES))
+            return value if isinstance(value, dict) else {}
+    return {}
+
+
+def _shut_others_out(folder: Path) -> None:
+    """A folder that holds other things is the user's to set; the run's own files are private anyway."""
+    with contextlib.suppress(OSError):
+        if all(path.name == LOCK for path in folder.iterdir()) and not folder.stat().st_mode & stat.S_ISVTX:
+            folder.chmod(folder.stat().st_mode & stat.S_IRWXU)

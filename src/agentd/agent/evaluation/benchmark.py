@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
-import filelock
-
 from agentd.agent.evaluation.chart import draw_chart
 from agentd.agent.evaluation.corpus import read_corpus
 from agentd.agent.evaluation.drawn.screens import SCREENS, draw_corpus
@@ -17,6 +15,7 @@ from agentd.agent.evaluation.preference import save_result
 from agentd.agent.evaluation.progress import progress_bar
 from agentd.agent.evaluation.summary import Figures, model_figures, perception_figures
 from agentd.agent.evaluation.trials import Examiner, Sampling
+from agentd.agent.evaluation.workplace import workplace
 from agentd.errors import UsageError
 from agentd.grounding.calibration import calibrated
 from agentd.inference.local import open_model
@@ -45,14 +44,13 @@ def run_benchmark(request: Request, load: Callable[[str], Model] = open_model) -
     presets = {name: identify(load_preset(name)) for name in request.models}
     methods = {name: choose_methods(request.paths, preset) for name, preset in presets.items()}
     try:
-        request.out.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(request.out / ".lock", timeout=0):
+        with workplace(
+            request.out, "grounding", (ANSWERS, RESULTS, CHART, *(() if request.corpus else ("screens",)))
+        ):
             results = _measure(request, presets, methods, load)
             (request.out / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
             (request.out / CHART).write_text(draw_chart(results), encoding="utf-8")
             return results
-    except filelock.Timeout as error:
-        raise UsageError(f"Another benchmark is using {request.out}. Wait, or name another --out.") from error
     except OSError as error:
         raise UsageError(
             f"Cannot write {error.filename or request.out}: {error.strerror}. "

@@ -7,21 +7,28 @@ from pathlib import Path
 
 import jinja2
 
-from agentd.agent.records import LAST_FRAME, REPORT
+from agentd.agent.records import LAST_FRAME, REPORT, is_report
 from agentd.agent.report import tables
 from agentd.agent.report.pictures import Pictures
 from agentd.agent.report.reading import Run, read_run
 from agentd.errors import UsageError
+from agentd.folders import private
 
 
 def write_report(folder: Path) -> Path:
     """Returns the page's path. An earlier page is replaced only by a whole one."""
     run = read_run(folder)
-    path, draft = folder / REPORT, folder / f"{REPORT}.part"
+    path, draft = folder / REPORT, folder / ".agentd-report.part"
+    if path.is_file() and not is_report(path):
+        raise UsageError(
+            f"{path} is not from agentd, and would be overwritten. Move it out of the run folder."
+        )
     try:
         draft.unlink(missing_ok=True)
         # A window's title can hold lone surrogates, which UTF-8 cannot.
-        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        with open(
+            draft, "x", encoding="utf-8", errors="backslashreplace", newline="\n", opener=private
+        ) as file:
             file.writelines(_render(run))
         draft.replace(path)
     except OSError as error:

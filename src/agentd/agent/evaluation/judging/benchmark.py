@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import filelock
-
 from agentd.agent.evaluation.judging.claims import read_claims
 from agentd.agent.evaluation.judging.rates import figures
 from agentd.agent.evaluation.statistics import beats_chance
 from agentd.agent.evaluation.summary import Figures
+from agentd.agent.evaluation.workplace import workplace
 from agentd.agent.validation.cases.claims import Screen
 from agentd.agent.validation.cases.layouts import draw_screens
 from agentd.agent.validation.cases.themes import CALIBRATION, HELD_OUT
@@ -49,16 +48,13 @@ def run_benchmark(
     own = {"own": read_claims(request.claims)} if request.claims else {}
     sets = {"calibration": draw_screens(CALIBRATION), "held_out": draw_screens(HELD_OUT)} | own
     try:
-        request.out.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(request.out / ".lock", timeout=0):
+        with workplace(request.out, "validator", (ANSWERS, RESULTS, CASES, "screens")):
             _write_screens(request.out / "screens", [*sets["calibration"], *sets["held_out"]])
             bench = _Bench(request, sets, load, read or fresh_reader())
             results = {"format": FORMAT, "models": [bench.measure(*named) for named in presets.items()]}
             (request.out / CASES).write_text("".join(bench.lines), encoding="utf-8")
             (request.out / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
             return results
-    except filelock.Timeout as error:
-        raise UsageError(f"Another benchmark is using {request.out}. Wait, or name another --out.") from error
     except OSError as error:
         raise UsageError(
             f"Cannot write {error.filename or request.out}: {error.strerror}. "

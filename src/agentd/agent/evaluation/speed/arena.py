@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -46,6 +47,7 @@ def arena(settings: Settings, mode: Literal["still", "flashes", "rounds"], table
     """On Linux the display is private. Elsewhere the guard keeps all input to the game's own window."""
     folder, title = settings.out.resolve() / mode, f"Speed trial {os.getpid()} {mode}"
     folder.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(folder / "run", ignore_errors=True)  # or its steps would pass for this run's
     (config := folder / "game.toml").write_text(f'format = 1\n[window]\ntitle = "{title}"\n{tables}', "utf-8")
     command = [sys.executable, "-P", "-m", f"{__package__}.game", mode, title, str(folder / "game.jsonl")]
     qt = {"QT_ENABLE_HIGHDPI_SCALING": "0"} | ({"QT_QPA_PLATFORM": "xcb"} if sys.platform == "linux" else {})
@@ -73,8 +75,6 @@ def agentd_run(place: Arena, model: str) -> Iterator[psutil.Process]:
     """As a player starts it, overlay included. Yields once the first step has begun."""
     command = [sys.executable, "-P", "-m", "agentd", "run", "--game", str(place.config), "--model", model]
     command += ["--out", str(place.folder / "run"), "--record-mb", "20"]
-    if (earlier := place.folder / "run" / EVENTS).exists():
-        earlier.write_bytes(b"")  # or its steps would pass for this run's
     with (place.folder / "run.log").open("wb") as log:
         run = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:

@@ -12,6 +12,7 @@ import psutil
 
 from agentd.agent.evaluation.speed.figures import Findings, Settings
 from agentd.agent.evaluation.speed.recordings import load_recordings
+from agentd.agent.evaluation.workplace import workplace
 from agentd.agent.narrator import say
 from agentd.errors import UsageError
 from agentd.networks import has_card, worker_threads
@@ -21,6 +22,7 @@ FORMAT = 1
 RESULTS = "results.json"
 PARTS = {"perception": "perceiving", "model": "asking", "tick": "ticking", "memory": "memory"}
 """With the module of each."""
+_SCRATCH = "still", "flashes", "rounds", "llama-server.log"
 
 
 def run_benchmark(settings: Settings, only: Sequence[str]) -> dict[str, Any]:
@@ -28,6 +30,11 @@ def run_benchmark(settings: Settings, only: Sequence[str]) -> dict[str, Any]:
     parts = _chosen(only)
     if settings.recordings:
         load_recordings(settings.recordings)  # a mistake should not wait for its part's turn
+    with workplace(settings.out, "speed", (RESULTS, *_SCRATCH)):
+        return _measure(settings, parts)
+
+
+def _measure(settings: Settings, parts: Sequence[str]) -> dict[str, Any]:
     results: dict[str, Any] = {
         "format": FORMAT,
         "computer": _computer(),
@@ -72,7 +79,6 @@ def _computer() -> dict[str, Any]:
 
 def _write(folder: Path, results: dict[str, Any]) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         (folder / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write to {folder}: {error.strerror}. Give another --out.") from error

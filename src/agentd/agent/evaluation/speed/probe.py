@@ -93,6 +93,7 @@ class Probe:
         pauses: list[str] = []
         events, record = Events(), RunRecord(self._plan.out, self._plan.game, 0)
         with ExitStack() as stack:
+            stack.callback(record.close)
             stack.enter_context(events.heard_by(record.write_event))
             keys = self._plan.config.input
             stack.enter_context(hotkeys(self._state, keys.stop_key, keys.pause_key))

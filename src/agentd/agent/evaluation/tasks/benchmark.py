@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from agentd.agent import processes
 from agentd.agent.evaluation.tasks.playing import Mode, Run, play, without_network
 from agentd.agent.evaluation.tasks.suite import Case
+from agentd.agent.evaluation.workplace import workplace
 from agentd.agent.narrator import say
 from agentd.errors import GameLostError, UsageError
 from agentd.inference.embeddings import Embedder
@@ -41,11 +43,14 @@ def run_suite(
         )
     model = str(Path(model).resolve()) if Path(model).is_file() else model
     runs: list[Run] = []
-    for number in range(repeats):
-        for run in (run for case in cases for run in _play(case, modes, model, offline, out, number)):
-            runs.append(run)
-            say(_line(run), sys.stderr)
-            (out / RESULTS).write_text(json.dumps(_results(runs, model, offline), indent=1), "utf-8")
+    played = {*modes, Mode.GOAL} if Mode.REPLAY in modes else modes
+    homes = [_home(*which) for which in product(cases, played, range(repeats))]
+    with workplace(out, "tasks", [RESULTS, *homes]):
+        for number in range(repeats):
+            for run in (run for case in cases for run in _play(case, modes, model, offline, out, number)):
+                runs.append(run)
+                say(_line(run), sys.stderr)
+                (out / RESULTS).write_text(json.dumps(_results(runs, model, offline), indent=1), "utf-8")
     return _results(runs, model, offline)
 
 
@@ -62,7 +67,7 @@ def _play(
     case: Case, modes: Collection[Mode], model: str, offline: bool, out: Path, number: int
 ) -> Iterator[Run]:
     def once(mode: Mode, printed: str = "") -> Run:
-        return play(case, mode, out / f"{case.game}-{case.name}-{mode}-{number + 1}", model, offline, printed)
+        return play(case, mode, out / _home(case, mode, number), model, offline, printed)
 
     if Mode.STEPS in modes:
         yield once(Mode.STEPS)
@@ -70,6 +75,10 @@ def _play(
         yield (planned := once(Mode.GOAL))
         if Mode.REPLAY in modes and planned.success and planned.printed:
             yield once(Mode.REPLAY, planned.printed)
+
+
+def _home(case: Case, mode: Mode, number: int) -> str:
+    return f"{case.game}-{case.name}-{mode}-{number + 1}"
 
 
 def _is_installed(case: Case) -> bool:
