@@ -1,16 +1,47 @@
 """The entry point. A stop must not wait for the command line's libraries to load."""
 
+import os
 import sys
+from contextlib import suppress
 
 from agentd.agent.control.client import shortcut
+from agentd.errors import explain_shortage
 
 
 def main() -> None:
-    shortcut(sys.argv[1:])
+    _fill_closed_streams()
+    try:
+        shortcut(sys.argv[1:])
 
-    from agentd.agent import cli
+        from agentd.agent import cli
 
-    cli.main()
+        cli.main()
+    except Exception as error:
+        if (shortage := explain_shortage(error)) is None:
+            raise
+        with suppress(OSError):
+            sys.stderr.write(f"agentd: {shortage}\n")
+        sys.exit(1)
+    finally:
+        _drop_unwritable_output()
+
+
+def _fill_closed_streams() -> None:
+    """The next file to be opened would get a closed stream's number, and with it all stray output."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode, encoding="utf-8")  # noqa: PTH123, SIM115 - it stays open
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it once more on its way out, and replace our exit code with 120."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 if __name__ == "__main__":

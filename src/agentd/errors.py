@@ -1,9 +1,15 @@
 """Errors that reach the user as one message. Each names its cause and the remedy."""
 
 import errno
+import re
 from typing import TypeVar
 
 _Error = TypeVar("_Error", bound=BaseException)
+_NO_MEMORY = re.compile(
+    r"insufficient memory|out of memory|(failed to|cannot|can't|unable to) allocate|bad[_ ]alloc"
+    r"|failed to map segment|cannot map zero-fill|can't start new thread|pthread_create failed",
+    re.IGNORECASE,
+)
 
 
 class AgentdError(Exception):
@@ -42,5 +48,22 @@ def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
-def disk_full(error: BaseException) -> str:
-    return f"The disk is full ({error}). Free some space."
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Native libraries say so only in words, and Python's wrappers bury those under errors of their own."""
+    if error is None:
+        return False
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        return True
+    return bool(_NO_MEMORY.search(str(error))) or is_out_of_memory(error.__cause__ or error.__context__)
+
+
+def explain_shortage(error: BaseException) -> str | None:
+    """The message for an error that comes from a lack of disk or memory."""
+    if is_disk_full(error):
+        return f"The disk is full ({error}). Free some space."
+    if is_out_of_memory(error):
+        return (
+            "There is not enough memory. Close other programs or raise the memory limit (ulimit -v), "
+            "or use a smaller image or window."
+        )
+    return None

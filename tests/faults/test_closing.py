@@ -12,7 +12,7 @@ from agentd.agent.config.game import Window
 from agentd.agent.config.tasks import Launch
 from agentd.agent.game import Game
 from agentd.perception.windows import open_desktop
-from tests.support.runs import GAME
+from tests.support.runs import GAME, Run
 
 
 def end(folder, habit, seconds, hurried=False):
@@ -51,3 +51,16 @@ def test_a_stop_does_not_wait_for_a_game_that_hangs(screen, tmp_path, monkeypatc
     saved, took, _ = end(tmp_path, "saves", 60, hurried=True)
     assert not saved
     assert took < 4
+
+
+def test_a_close_that_could_be_a_crash_is_no_success(screen, tmp_path):
+    """As on a kernel that does not show another's exit status."""
+    blind = "from agentd.agent.processes import Watched; Watched._read_status = lambda _: None"
+    code = (
+        f"import sys; sys.path[0] = {str(GAME.parents[2])!r}; {blind}; import tests.support.with_test_model"
+    )
+    task = 'steps = "click Quit"\ndone_when.window = "closed"'
+    options = {"game": ["--still", "--on-quit", "crash"], "command": [sys.executable, "-c", code]}
+    with Run(tmp_path, task, launch=False, **options) as run:
+        assert run.start_game().start("--no-overlay").finish() == 3
+    assert (run.summary["outcome"], "[launch]" in run.summary["reason"]) == ("unverified", True)

@@ -59,7 +59,7 @@ class Hold:
 
 @dataclass(frozen=True)
 class Type:
-    text: str
+    text: str = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +18,19 @@ import structlog
 from agentd.agent.config.tasks import walk
 from agentd.agent.control.channel import serve
 from agentd.agent.control.hotkeys import hotkeys
-from agentd.agent.events import Events
+from agentd.agent.events import Event, Events
 from agentd.agent.headless import private_display
 from agentd.agent.metrics import Metrics
 from agentd.agent.narrator import narrate
 from agentd.agent.outcome import Ending, Outcome
 from agentd.agent.overlay.link import OverlayLink
 from agentd.agent.plan import Plan
+from agentd.agent.privacy import Privacy, texts_of
 from agentd.agent.records import FORMAT, RunRecord
 from agentd.agent.session import Session
 from agentd.agent.state import RunState
 from agentd.agent.status import Status, StatusBoard
-from agentd.errors import AgentdError, GameLostError, aside, disk_full, is_disk_full
+from agentd.errors import AgentdError, GameLostError, aside, explain_shortage
 from agentd.perception.windows import open_desktop
 
 log = structlog.get_logger()
@@ -45,6 +47,7 @@ class Daemon:
         self._plan, self._events = plan, events
         self._began = time.perf_counter()
         self._state = RunState()
+        self._privacy = Privacy(texts_of(plan))
         self._board = StatusBoard(self._state, _first_status(plan))
         self._session = Session(plan, self._state, self._board)
         self._failure: AgentdError | None = None
@@ -59,28 +62,41 @@ class Daemon:
         with ExitStack() as stack:
             stack.enter_context(self._signals())
             if not self._plan.headless:  # first, so that a second daemon cannot touch the first one's folder
-                stack.enter_context(serve(self._state, self._board.read))
+                stack.enter_context(serve(self._state, self._status))
             if self._plan.metrics:
                 metrics = Metrics()
                 stack.enter_context(metrics.serve(*self._plan.metrics))
                 stack.enter_context(self._events.heard_by(metrics.hear))
                 self._session.on_tick.append(metrics.ticks.observe)
-            record = RunRecord(self._plan.out, self._plan.game, self._plan.record_mb, self._fail)
+            record = RunRecord(
+                self._plan.out, self._plan.game, self._plan.record_mb, self._fail, self._privacy
+            )
+            self._events.censor = partial(self._censor, record)
             stack.callback(record.close)
             for listener in (record.write_event, self._board.hear, narrate):
                 stack.enter_context(self._events.heard_by(listener))
             ending = self._play_or_explain(stack, record)
-            summary, frame = self._summary(ending), self._session.view()[0]
+            summary, (frame, seen) = self._summary(ending), self._session.view()
             self._end_game(ending)
             log.info("run_ended", **summary)
-            record.finish(summary, frame.pixels if frame else None)
-        return ending, record.folder
+            record.finish(summary, frame.pixels if frame else None, seen)
+        return replace(ending, reason=self._privacy.conceal(ending.reason)), record.folder
+
+    def _censor(self, record: RunRecord, event: Event) -> Event:
+        if self._privacy.hear(event) and self._privacy.conceal(self._plan.goal) != self._plan.goal:
+            record.conceal_again()  # only now is it known that the goal's value is one to type
+        concealed: Event = self._privacy.conceal(event)
+        return concealed
+
+    def _status(self) -> Status:
+        status, conceal = self._board.read(), self._privacy.conceal
+        return replace(status, goal=conceal(status.goal), steps=tuple(conceal(status.steps)))
 
     def _play_or_explain(self, stack: ExitStack, record: RunRecord) -> Ending:
         try:
             with self._interruptible():
                 self._start(stack, record)
-            ending = asyncio.run(self._session.play())
+            ending = self._unless_a_crash_could_hide(asyncio.run(self._session.play()))
         except _Stopped:
             ending = Ending(Outcome.STOPPED, self._state.stop_reason or "Stopped.")
         except AgentdError as error:
@@ -89,8 +105,8 @@ class Daemon:
                 Outcome.GAME_LOST if isinstance(error, GameLostError) else Outcome.ERROR, str(error)
             )
         except Exception as error:  # noqa: BLE001 - the run must still be recorded
-            if is_disk_full(error):
-                return Ending(Outcome.ERROR, disk_full(error))
+            if shortage := explain_shortage(error):
+                return Ending(Outcome.ERROR, shortage)
             log.info("fault", traceback=traceback.format_exc())
             return Ending(
                 Outcome.ERROR, f"A fault in agentd: {error!r}. Report it, with the run's events.jsonl."
@@ -98,7 +114,7 @@ class Daemon:
         return Ending(Outcome.ERROR, str(self._failure)) if self._failure else ending
 
     def _start(self, stack: ExitStack, record: RunRecord) -> None:
-        plan, state, status = self._plan, self._state, self._board.read
+        plan, state, status = self._plan, self._state, self._status
         record.write_summary(self._summary(Ending(Outcome.ERROR, "The run is under way, or was killed.")))
         log.info("run_started", format=FORMAT, steps=status().steps, **self._subject())
         if plan.headless:
@@ -111,6 +127,21 @@ class Daemon:
             controls = state.toggle_pause, lambda: state.stop("Stopped in the overlay.")
             stack.enter_context(OverlayLink(plan.overlay, status, self._session.view, *controls))
         self._session.open(stack, desktop, record)
+
+    def _unless_a_crash_could_hide(self, ending: Ending) -> Ending:
+        """A window closes in a crash too, and only the exit status tells the two apart."""
+        game, senses = self._session.game, self._session.senses
+        unknown = game and senses and senses.closed and game.exit_status is None
+        asked = any(
+            leaf.window for _, condition in self._plan.task.conditions() for leaf in condition.leaves()
+        )
+        if not (ending.outcome is Outcome.SUCCESS and unknown and asked):
+            return ending
+        return Ending(
+            Outcome.UNVERIFIED,
+            "The game closed, but this system does not show whether it crashed. "
+            "Add [launch] and let agentd start the game, so that it sees the exit status.",
+        )
 
     def _end_game(self, ending: Ending) -> None:
         """A stop, before or meanwhile, leaves the game less time to save."""

@@ -14,12 +14,17 @@ Event = Mapping[str, Any]
 
 Listener = Callable[[Event], None]
 
+HIDDEN = "<typed text>"
+"""Stands for typed text in all that a run prints or stores."""
+
 
 class Events:
     def __init__(self) -> None:
         self._listeners: list[Listener] = []
         self._lock = threading.RLock()
         self._began = time.perf_counter()
+        self.censor: Callable[[Event], Event] = lambda event: event
+        """Every event passes this before anyone hears it."""
         structlog.configure(
             processors=[self._dispatch], wrapper_class=structlog.make_filtering_bound_logger(0)
         )
@@ -37,6 +42,7 @@ class Events:
     def _dispatch(self, _logger: object, level: str, fields: EventDict) -> NoReturn:
         event = {"time": round(time.perf_counter() - self._began, 3), "level": level, "event": "", **fields}
         with self._lock:
+            heard = self.censor(event)
             for listener in self._listeners:
-                listener(event)
+                listener(heard)
         raise structlog.DropEvent

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import TextIO
 
-from agentd.agent.events import Event
+from agentd.agent.events import HIDDEN, Event
 from agentd.errors import is_disk_full
 
 _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
@@ -65,7 +65,8 @@ def _line(event: Event) -> str | None:
         case "plan":
             return f"     {event['text']}"
         case "shortest_path":
-            return f"\n{event['text']}"
+            hint = f"Put your text in place of {HIDDEN}.\n" if HIDDEN in event["text"] else ""
+            return f"\n{event['text']}{hint}"
         case "aimed":
             what = f"mark {event['mark']} '{event['label']}'" if event["mark"] else "a point"
             x, y = event["point"]

@@ -18,6 +18,7 @@ import cv2
 import structlog
 
 from agentd.agent.events import Event
+from agentd.agent.privacy import Privacy
 from agentd.errors import AgentdError, UsageError, is_disk_full
 from agentd.folders import LOCK, private, runs_folder, sole_use, write_private
 from agentd.perception.geometry import Image
@@ -45,6 +46,7 @@ _HEAD_BYTES = 8_000_000
 _FRAME_NAME = re.compile(rb'"image": "(frames/\d+\.jpg)"')
 _WRITTEN_AFTER = {b'"event": "launched"': GAME_LOG, b'"event": "attached"': LAST_FRAME}
 _JPEG_QUALITY = 85
+_COVER = 128, 128, 128
 
 
 def mark_json(mark: Mark) -> dict[str, Any]:
@@ -64,7 +66,9 @@ class RunRecord:
         name: str,
         frames_mb: float,
         on_failure: Callable[[AgentdError], None] | None = None,
+        privacy: Privacy | None = None,
     ) -> None:
+        self._privacy = privacy or Privacy()
         self._on_failure = on_failure
         self._room = frames_mb * 1_000_000
         self._frame_paths = (self.folder / FRAMES / f"{number:05}.jpg" for number in itertools.count(1))
@@ -105,12 +109,21 @@ class RunRecord:
                 AgentdError(f"Cannot write {self.folder / EVENTS}: {error.strerror}. Free some space.")
             )
 
+    def conceal_again(self) -> None:
+        """Rewrites what has been stored so far."""
+        with contextlib.suppress(OSError, ValueError):  # a full disk is reported by the next event
+            self.write_summary(json.loads((self.folder / SUMMARY).read_bytes()))
+            lines = (self.folder / EVENTS).read_bytes().splitlines()
+            self._events.truncate(self._events.seek(0))
+            for line in lines:
+                self.write_event(self._privacy.conceal(json.loads(line)))
+
     async def view(self, seen: Observation | None) -> dict[str, Any] | None:
         """An observation as an event holds it. `image` is None once the frames have used up their room."""
         if seen is None:
             return None
         if self._latest is None or self._latest[0].frame.pixels is not seen.frame.pixels:
-            self._latest = seen, await asyncio.to_thread(self._store, seen.frame.pixels)
+            self._latest = seen, await asyncio.to_thread(self._store, seen)
         height, width = seen.frame.pixels.shape[:2]
         marks = [mark_json(mark) for mark in shown_marks(seen)]
         return {"image": self._latest[1], "size": [width, height], "scene": seen.scene.value, "marks": marks}
@@ -129,17 +142,24 @@ class RunRecord:
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         (draft := self.folder / _DRAFT).unlink(missing_ok=True)
-        write_private(draft, (json.dumps({"format": FORMAT, **summary}, indent=2) + "\n").encode())
+        write_private(
+            draft,
+            (json.dumps({"format": FORMAT, **self._privacy.conceal(summary)}, indent=2) + "\n").encode(),
+        )
         draft.replace(self.folder / SUMMARY)
 
-    def finish(self, summary: dict[str, Any], last_frame: Image | None) -> None:
+    def finish(
+        self, summary: dict[str, Any], last_frame: Image | None, seen: Observation | None = None
+    ) -> None:
+        """`seen` is the latest reading of the screen."""
         self._events.close()
         try:
             (self.folder / _RESERVE).unlink(missing_ok=True)
             self.write_summary(summary)
             if last_frame is not None:
                 (self.folder / LAST_FRAME).touch(0o600)
-                write_image(self.folder / LAST_FRAME, last_frame)
+                write_image(self.folder / LAST_FRAME, self._covered(last_frame, seen))
+            self._blank_game_log()
         except OSError as error:
             with contextlib.suppress(OSError):
                 (self.folder / LAST_FRAME).unlink()  # half a picture opens nowhere
@@ -151,9 +171,25 @@ class RunRecord:
         """Frees the folder for another run."""
         self._held.close()
 
-    def _store(self, pixels: Image) -> str | None:
+    def _covered(self, pixels: Image, seen: Observation | None) -> Image:
+        """With the labels that show typed text painted over."""
+        boxes = [mark.box for mark in seen.marks if self._privacy.echoes(mark.text)] if seen else []
+        pixels = pixels.copy() if boxes else pixels
+        for x0, y0, x1, y1 in boxes:
+            cv2.rectangle(pixels, (x0, y0), (x1, y1), _COVER, cv2.FILLED)
+        return pixels
+
+    def _blank_game_log(self) -> None:
+        with contextlib.suppress(OSError), (self.folder / GAME_LOG).open("r+b") as file:
+            while lines := b"".join(file.readlines(_HEAD_BYTES)):
+                if (blanked := self._privacy.blank(lines)) != lines:
+                    file.seek(-len(lines), os.SEEK_CUR)
+                    file.write(blanked)
+
+    def _store(self, seen: Observation) -> str | None:
         if self._room <= 0:
             return None
+        pixels = self._covered(seen.frame.pixels, seen)
         data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
         self._room -= len(data)
         if self._room < 0:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from agentd.errors import UsageError
+from agentd.errors import UsageError, is_out_of_memory
 from agentd.perception.geometry import Image
 
 MAX_PIXELS = 40_000_000
@@ -27,7 +27,9 @@ def read_image(path: Path) -> Image:
     flags = cv2.IMREAD_COLOR if _checked_format(path, data) in _UPRIGHT else cv2.IMREAD_UNCHANGED
     try:
         decoded = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
+    except cv2.error as error:
+        if is_out_of_memory(error):
+            raise
         decoded = None
     if decoded is None:
         raise UsageError(f"The image {path} is damaged or cut short. Save it again.")
@@ -38,7 +40,9 @@ def write_image(path: Path, image: Image) -> None:
     """The suffix chooses the format."""
     try:
         encoded, data = cv2.imencode(path.suffix, image)
-    except cv2.error:
+    except cv2.error as error:
+        if is_out_of_memory(error):
+            raise
         encoded = False
     if not encoded:
         raise OSError(f"Cannot encode the image for {path}. End its name in .png, .jpg or .webp.")

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import io
-import os
 import sys
 from functools import partial
 from typing import Annotated
@@ -12,7 +11,7 @@ import typer
 from agentd.agent.cli import bench, configs, control, models, pictures, report, run, setup
 from agentd.agent.events import Events
 from agentd.agent.narrator import say, warn
-from agentd.errors import AgentdError, aside, disk_full, is_disk_full
+from agentd.errors import AgentdError, aside
 
 app = typer.Typer(
     help="Plays PC games from their pixels, with local models.",
@@ -57,19 +56,3 @@ def main() -> None:
     except AgentdError as error:
         say(f"agentd: {error}{aside(error)}", sys.stderr)
         sys.exit(error.exit_code)
-    except OSError as error:
-        if not is_disk_full(error):
-            raise
-        say(f"agentd: {disk_full(error)}", sys.stderr)
-        sys.exit(1)
-    finally:
-        _drop_unwritable_output()
-
-
-def _drop_unwritable_output() -> None:
-    """Python would try it once more on its way out, and replace our exit code with 120."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
-            stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

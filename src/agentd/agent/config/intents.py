@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from agentd.agent.events import HIDDEN
 from agentd.tomlfile import suggestion
 
 MAX_SECONDS = 86_400
@@ -111,6 +112,8 @@ def _build(verb: Verb, parts: dict[str, str]) -> Intent:
     for target in targets:
         if not target or _COORDINATES.fullmatch(target):
             raise ValueError(f"'{target}' is no description. Say in words what to {verb}, not where.")
+    if verb is Verb.TYPE and HIDDEN in parts["text"]:
+        raise ValueError(f"a run does not print what it typed. Put your text in place of {HIDDEN}.")
     motion = int(parts.get("dx", 0)), int(parts.get("dy", 0))
     if max(map(abs, motion)) > MAX_LOOK:
         raise ValueError(f"a look moves by at most {MAX_LOOK:,} counts. Split it into several.")

@@ -52,11 +52,12 @@ def shortcut(arguments: list[str]) -> None:
             ask("pause")
     elif arguments == ["stop"]:
         try:
-            sys.stdout.write(f"{stop()}\n")
+            stream, words, code = sys.stdout, stop(), 0
         except AgentdError as error:
-            sys.stderr.write(f"agentd: {error}\n")
-            sys.exit(error.exit_code)
-        sys.exit(0)
+            stream, words, code = sys.stderr, f"agentd: {error}", error.exit_code
+        with suppress(OSError):  # the reader has gone
+            stream.write(f"{words}\n")
+        sys.exit(code)
 
 
 def _ends(pid: int, seconds: float) -> bool:

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from agentd.agent.evaluation.tasks.suite import Case
+from agentd.agent.events import HIDDEN
 from agentd.agent.planning.route import as_task
+from agentd.agent.planning.subgoals import Aim, subgoals
 from agentd.errors import AgentdError
 from agentd.folders import cache_folder, config_folder
 
@@ -65,7 +67,7 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
     config = Path(shutil.copytree(case.path.parent, home / "suite"), case.path.name)
     if mode is not Mode.STEPS:
         with config.open("a", encoding="utf-8") as file:
-            task = printed or as_task(case.by_goal, ())
+            task = _with_typed_text(printed, case) or as_task(case.by_goal, ())
             file.write(f"\n[tasks.{_TASK}]\n" + task.partition("\n")[2] + "\n")
     command = [sys.executable, "-m", "agentd", "run", "--game", str(config), "--model", model, "--headless"]
     command += ["--task", case.name if mode is Mode.STEPS else _TASK, "--max-seconds", str(_MAX_SECONDS)]
@@ -85,6 +87,12 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
         reason=summary["reason"],
         printed=next((event["task"] for event in events if event["event"] == "shortest_path"), ""),
     )
+
+
+def _with_typed_text(printed: str, case: Case) -> str:
+    """A run does not print what it typed, which is its goal's value."""
+    values = (part.value for part in subgoals(case.by_goal.goal or "") if part.aim is not Aim.SWITCH)
+    return printed.replace(HIDDEN, next(filter(None, values), ""))
 
 
 def _environment(home: Path) -> dict[str, str]:
