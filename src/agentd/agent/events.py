@@ -26,7 +26,9 @@ class Events:
         self.censor: Callable[[Event], Event] = lambda event: event
         """Every event passes this before anyone hears it."""
         structlog.configure(
-            processors=[self._dispatch], wrapper_class=structlog.make_filtering_bound_logger(0)
+            processors=[self._dispatch],
+            wrapper_class=structlog.make_filtering_bound_logger(0),
+            logger_factory=structlog.ReturnLoggerFactory(),  # the default needs a stdout
         )
 
     @contextlib.contextmanager

@@ -71,7 +71,6 @@ class RunRecord:
         self._privacy = privacy or Privacy()
         self._on_failure = on_failure
         self._room = frames_mb * 1_000_000
-        self._frame_paths = (self.folder / FRAMES / f"{number:05}.jpg" for number in itertools.count(1))
         self._latest: tuple[Observation, str | None] | None = None
         try:
             with contextlib.ExitStack() as stack:
@@ -87,6 +86,7 @@ class RunRecord:
             if is_disk_full(error):
                 raise
             raise UsageError(f"Cannot write the run folder: {error}. Name another with --out.") from error
+        self._frame_paths = (self.folder / FRAMES / f"{number:05}.jpg" for number in itertools.count(1))
 
     def write_event(self, event: Event) -> None:
         if self._events.closed:
