@@ -6,7 +6,7 @@ import pytest
 
 from agentd.agent.config.conditions import Sensor
 from agentd.agent.gauges import Gauges
-from agentd.errors import GameLostError
+from agentd.errors import GameLostError, aside
 from agentd.perception.capture import FrameSource
 from agentd.perception.geometry import Box, Point
 from agentd.perception.windows import Match, WindowInfo, describe_windows, find_window
@@ -34,8 +34,8 @@ def test_two_matches_are_refused_unless_we_launched_one(rig):
     second = rig.focus(rig.probe("Probe two", "200x100+500+100")).info
     with pytest.raises(GameLostError, match="2 windows match") as refusal:
         find_window(rig.desktop, Match(title="probe"))
-    assert TITLE in str(refusal.value)
-    assert "Probe two" in str(refusal.value)
+    assert TITLE in aside(refusal.value)
+    assert "Probe two" in aside(refusal.value)
     assert find_window(rig.desktop, Match(title="probe"), [second.pid]) == second
 
 

@@ -68,6 +68,12 @@ def test_an_interpreter_is_known_by_its_script(running, launch):
     assert not is_game(running([PYTHON, "other/game.py"]), launch)
 
 
+def test_a_wrappers_stray_word_does_not_name_an_editor(running, tmp_path):
+    (tmp_path / "play.sh").write_text("#!/bin/sh\n./tw; code=$?\n")
+    editor = running(["code"], executable=shutil.which("cat"))
+    assert not is_game(editor, ["./play.sh"], "Tidewatch.txt - Visual Studio Code", "Code")
+
+
 def test_a_launchers_game_is_known_by_what_the_launcher_was_asked_for(running):
     steam = ["steam", "steam://rungameid/480"]
     assert is_game(running(["cat"], {"SteamAppId": "480"}), steam)

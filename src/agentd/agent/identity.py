@@ -46,6 +46,8 @@ class Identity:
         self._match, self._launch = match, launch
         self._name = _letters(match.title or "")
         self._words: list[str] = []
+        self._scripted: list[str] = []
+        """A wrapper's words prove less than the command's: `code=$?` is no mention of the editor."""
         self._folder: Path | None = None
         self._cwd = Path()
         if launch:
@@ -54,11 +56,12 @@ class Identity:
     def is_game(self, window: WindowInfo, kin: Collection[int | None] = (), by_title: bool = False) -> bool:
         """`kin` are the game's processes. Without [launch], or `by_title`, a plain title will do."""
         program = _program(window.pid)
-        if self._is_named(window, program):
+        related, scripted = bool(window.pid) and window.pid in kin, self._runs(program, self._scripted)
+        if self._is_named(window, program) or (related and scripted):
             return True
         if self._shows_a_document(window, program):
             return False
-        if (window.pid and window.pid in kin) or self._is_related(window, program, kin):
+        if related or scripted or self._is_related(window, program, kin):
             return True
         return (by_title or not self._launch) and not self._is_a_mention(window.title)
 
@@ -72,24 +75,23 @@ class Identity:
             shared = {Path.home(), *(Path(path).resolve() for path in processes.program_folders(env))}
             general = _is_general(_name(command[0])) or folder in shared or len(folder.parts) < 3
             self._folder = None if general else folder
-        scripts = [_shell_script(self._cwd / word) for word in command[:2]]
-        self._words = [launch.command[0], *command]
-        for text in (*command[1:], *scripts):
-            self._words += [*_WORD.findall(text), *map("".join, _QUOTED.findall(text))]
+        self._words = [launch.command[0], *command, *_shell_words("\n".join(command[1:]))]
+        self._scripted = _shell_words("\n".join(_shell_script(self._cwd / word) for word in command[:2]))
 
     def _is_named(self, window: WindowInfo, program: _Program) -> bool:
-        """By the config, by the launch command, or by a script that it runs."""
+        """By the config, or by the launch command."""
         match = self._match
         if match.window_class or (match.process and not (self._launch and _is_general(_name(match.process)))):
             return True
-        if app := _STEAM_APP.search(" ".join(self._words)):
+        words = [*self._words, *self._scripted]
+        if app := _STEAM_APP.search(" ".join(words)):
             ids = program.env.get("SteamAppId"), program.env.get("SteamGameId"), window.window_class
             if {app[1], f"steam_app_{app[1]}"} & set(ids):
                 return True
-        return program.env.get("FLATPAK_ID") in self._words or self._runs(program)
+        return program.env.get("FLATPAK_ID") in words or self._runs(program, self._words)
 
-    def _runs(self, program: _Program) -> bool:
-        named = [self._cwd / word for word in self._words if _name(word) in program.names]
+    def _runs(self, program: _Program, words: Sequence[str]) -> bool:
+        named = [self._cwd / word for word in words if _name(word) in program.names]
         named += [self._folder / path.name for path in named] if self._folder else []  # "$HERE/game.py"
         files = [path for path in named if os.path.isfile(path)]  # noqa: PTH113 - a long word is no error
         if program.script and files:  # many programs have a main.py
@@ -110,7 +112,7 @@ class Identity:
             return True
         if _name(window.window_class) in {_name(word) for word in self._words[:2]} - {""}:
             return not _is_general(_name(window.window_class))
-        return any(pid in kin or self._runs(_program(pid)) for pid in _forebears(window.pid))
+        return any(pid in kin or self._runs(_program(pid), self._words) for pid in _forebears(window.pid))
 
     def _shows_a_document(self, window: WindowInfo, program: _Program) -> bool:
         """Beside the game's name, the title has a file's, or that of the program which shows it."""
@@ -164,6 +166,10 @@ def _forebears(pid: int | None) -> set[int]:
         return {parent.pid for parent in psutil.Process(pid).parents()} - ours if pid else set()
     except (psutil.Error, OSError):
         return set()
+
+
+def _shell_words(text: str) -> list[str]:
+    return [*_WORD.findall(text), *map("".join, _QUOTED.findall(text))]
 
 
 def _shell_script(path: Path) -> str:
