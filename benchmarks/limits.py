@@ -15,18 +15,18 @@ from pathlib import Path
 import numpy as np
 
 from agentd.actuation.guard import Guard
-from agentd.agent.config.catalog import load_config
-from agentd.agent.config.conditions import Condition
-from agentd.agent.files import WrittenFiles
-from agentd.agent.judge import Judge
-from agentd.agent.lookout import may_hold
-from agentd.agent.records import RunRecord, mark_json
-from agentd.agent.report import write_report
-from agentd.grounding.ranking import Ranker
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.tick.lookout import may_hold
+from agentd.config.catalog import load_config
+from agentd.config.conditions import Condition
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.inference.embeddings import Embedder
 from agentd.perception.geometry import Box
 from agentd.perception.images import read_image, write_image
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from agentd.report import write_report
+from agentd.run.records import RunRecord, mark_json
 
 Work = Callable[[], object]
 REPEATS = 5
@@ -63,14 +63,17 @@ def screen(count: int, seed: int) -> Observation:
 
 def marks(_folder: Path, count: int) -> Work:
     """Ranking a target and both safety rules, on labels that no cache has seen."""
-    ranker, judge = Ranker(Embedder()), Judge({}, WrittenFiles([], {}), lambda _pixels: "")
+    ranker, evaluator = Ranker(Embedder()), ConditionEvaluator({}, WrittenFiles([], {}), lambda _pixels: "")
     guard = Guard(None, ["Multiplayer"], [])  # type: ignore[arg-type]
     screens = iter([screen(count, count + seed) for seed in range(REPEATS + 2)])
 
     def work() -> object:
         seen = next(screens)
         target = seen.marks[-1]
-        barred = may_hold(Condition(text="real money"), seen, judge), guard.forbids(seen, target.box.centre)
+        barred = (
+            may_hold(Condition(text="real money"), seen, evaluator),
+            guard.forbids(seen, target.box.centre),
+        )
         return ranker.rank(target.text, seen), barred
 
     return work

@@ -20,8 +20,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from agentd.actuation.backends import Backend, open_backend
-from agentd.agent.headless import private_display
-from agentd.perception.xconnection import XConnection
+from agentd.game.headless import private_display
+from agentd.perception.windows.xconnection import XConnection
 
 GAME = Path(__file__).parents[1] / "tests" / "support" / "game.py"
 AGENTD = [sys.executable, "-m", "agentd"]
@@ -34,7 +34,7 @@ STEADY_S, PATIENCE_S, POLL_S = 0.5, 120, 0.001
 def busy_daemon() -> None:
     import numpy as np
 
-    from agentd.agent.cli import main
+    from agentd.cli import main
     from agentd.inference.local import open_model
     from agentd.inference.model import ModelCallError, Question
 

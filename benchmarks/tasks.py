@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentd.agent.evaluation.tasks.playing import without_network
+from agentd.bench.tasks.playing import without_network
 from agentd.folders import cache_folder
 from agentd.perception.images import read_image
 from agentd.perception.observation import Frame

@@ -15,8 +15,8 @@ import mss
 import numpy as np
 import structlog
 
-from agentd.agent.headless import private_display
 from agentd.errors import AgentdError
+from agentd.game.headless import private_display
 from agentd.perception.geometry import Image
 from corpus.labels import FOLDER
 from corpus.routes import Run

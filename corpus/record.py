@@ -13,7 +13,7 @@ import numpy as np
 import structlog
 from pydantic import Field
 
-from agentd.agent.evaluation.speed.recordings import FRAME_S, SIZES, Kind
+from agentd.bench.speed.recordings import FRAME_S, SIZES, Kind
 from agentd.errors import AgentdError, GameLostError, UsageError
 from agentd.perception.geometry import Image, Point
 from agentd.perception.images import write_image

@@ -16,7 +16,7 @@ def _no_personal_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def display():
-    from agentd.agent.headless import private_display
+    from agentd.game.headless import private_display
 
     with private_display() as name:
         yield name

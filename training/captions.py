@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter, ImageOps, ImageStat
 
-from agentd.perception.spotter import STRIDE
+from agentd.perception.text.spotter import STRIDE
 from training.glyphs import Art
 from training.paint import Colour, Plate, against, colour, lettering, log_uniform, noise, phrase, shade
 from training.scenery import scenery

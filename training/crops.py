@@ -5,8 +5,8 @@ from random import choice, gauss, randint, random, uniform
 
 import numpy as np
 
+from agentd.perception.controls.symbols import NOTHING, cut_out
 from agentd.perception.geometry import Box, Image
-from agentd.perception.symbols import NOTHING, cut_out
 from training.art import FLAG, OTHER, SYMBOLS
 from training.glyphs import Art
 from training.paint import log_uniform

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agentd.perception.detector import GROUPS, STRIDE
+from agentd.perception.controls.detector import GROUPS, STRIDE
 
 _OUTPUTS = 1 + len(GROUPS[0]) + 4
 """For each group: whether there is a control, its kind, and the distances to its sides."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.perception.detector import GROUPS, STRIDE
+from agentd.perception.controls.detector import GROUPS, STRIDE
 
 KINDS = [kind for group in GROUPS for kind in group]
 WIDTH, HEIGHT = 512, 384

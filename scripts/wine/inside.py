@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from agentd.agent.headless import private_display
+from agentd.game.headless import private_display
 
 with private_display((1024, 768)):
     sys.exit(subprocess.run(sys.argv[1:]).returncode)

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from agentd.agent.control.client import shortcut
+from agentd.control.client import shortcut
 from agentd.errors import explain_shortage
 
 
@@ -13,7 +13,7 @@ def main() -> None:
     try:
         shortcut(sys.argv[1:])
 
-        from agentd.agent import cli
+        from agentd import cli
 
         cli.main()
     except Exception as error:

@@ -11,14 +11,14 @@ import numpy as np
 import pytest
 
 from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.aiming import Aimer
-from agentd.agent.config.tasks import Step
-from agentd.agent.senses import Senses
-from agentd.agent.state import RunState
-from agentd.agent.stepper import Order, Stepper
+from agentd.agent.observer import Observer
+from agentd.agent.step.aiming import Aimer
+from agentd.agent.step.stepper import Stepper, StepRequest
+from agentd.config.tasks import Step
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Looks, Mark, Observation, Scene
+from agentd.run.state import RunState
 from tests.perception.pictures import blank, button, fresh_perceiver, look, texture, write
 
 GUARD = Guard(None, ["Ironman"], [])
@@ -104,8 +104,8 @@ def test_as_it_is_read_from_pixels():
 
 @pytest.mark.parametrize("intent", ["click Off", "drag Coin to Off"])
 def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, intent):
-    senses, seeds = Senses(None, fresh_perceiver(), RunState(), False), itertools.count()
-    search, places = senses.perceiver.text.search, {"Coin": Point(500, 60), "Off": Point(580, 292)}
+    observer, seeds = Observer(None, fresh_perceiver(), RunState(), False), itertools.count()
+    search, places = observer.perceiver.text.search, {"Coin": Point(500, 60), "Off": Point(580, 292)}
     monkeypatch.setattr(search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
     monkeypatch.setattr(search, "_next_part", np.zeros_like)
 
@@ -128,17 +128,17 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
         raise RefusedError("it would have gone out", lasting=True)
 
     async def look_again(*_):
-        return await senses.look()
+        return await observer.look()
 
-    senses.frame_since, executor = frame_since, SimpleNamespace(pointer_target=None, perform=move)
-    aimer = Aimer(senses, None, executor, None, SimpleNamespace(names=bool), SimpleNamespace(thread=None))
+    observer.frame_since, executor = frame_since, SimpleNamespace(pointer_target=None, perform=move)
+    aimer = Aimer(observer, None, executor, None, SimpleNamespace(names=bool), SimpleNamespace(thread=None))
     aimer.locate = locate
-    senses.careful.append(aimer.under_the_pointer)
+    observer.full_read_areas.append(aimer.under_the_pointer)
     sender = SimpleNamespace(send=send, has_moved_pointer=True)
-    stepper = Stepper(senses, aimer, GUARD, sender, SimpleNamespace(claim=nothing), RunState())
-    monkeypatch.setattr("agentd.agent.stepper.Pursuit", lambda *_: SimpleNamespace(keeps_moving=nothing))
+    stepper = Stepper(observer, aimer, GUARD, sender, SimpleNamespace(claim=nothing), RunState())
+    monkeypatch.setattr("agentd.agent.step.stepper.Pursuit", lambda *_: SimpleNamespace(keeps_moving=nothing))
     monkeypatch.setattr(stepper._precautions, "look_again", look_again)
-    assert [asyncio.run(senses.look()).labels for _ in range(2)] == [(), ()]
-    attempt = asyncio.run(stepper.carry_out(Order(Step.model_validate({"intent": intent}), 1)))
-    senses.thread.shutdown()
+    assert [asyncio.run(observer.look()).labels for _ in range(2)] == [(), ()]
+    attempt = asyncio.run(stepper.carry_out(StepRequest(Step.model_validate({"intent": intent}), 1)))
+    observer.thread.shutdown()
     assert "never_click" in attempt.finding.reason

@@ -10,9 +10,9 @@ from mss.screenshot import ScreenShot
 from agentd.actuation.backends import win32 as backend
 from agentd.actuation.guard import Guard
 from agentd.errors import GameLostError
-from agentd.perception import capture, dpi
+from agentd.perception import capture
 from agentd.perception.geometry import Box, Point
-from agentd.perception.windows import GameWindow, WindowInfo, win32api
+from agentd.perception.windows import GameWindow, WindowInfo, dpi, win32api
 from agentd.perception.windows.win32 import Win32Desktop
 
 # In real pixels. The game is on a second monitor, left of and above the first.

@@ -1,7 +1,7 @@
 import pytest
 
-from agentd.agent.config.catalog import known_games, load_config
-from agentd.agent.goals import choose_task
+from agentd.agent.session.goals import choose_task
+from agentd.config.catalog import known_games, load_config
 from agentd.errors import UsageError
 
 WINDOW = '[window]\ntitle = "Spiel für alle"\n'

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from agentd.agent.evidence import Baseline
-from agentd.agent.motion import Activity, Envelope
+from agentd.agent.verification.evidence import Baseline
 from agentd.perception.geometry import Box, Point
+from agentd.perception.motion import Activity, Envelope
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 
 TARGET = Box(130, 100, 210, 124)

@@ -1,7 +1,7 @@
 import pytest
 
-from agentd.agent.config.conditions import Condition
-from agentd.agent.files import WrittenFiles
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.config.conditions import Condition
 
 OLD = b"monday: Game saved\n"
 

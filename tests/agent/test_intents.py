@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentd.agent.config.intents import Intent, Verb, parse_intent
+from agentd.config.intents import Intent, Verb, parse_intent
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.files import WrittenFiles
-from agentd.agent.judge import Judge
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.config.conditions import Condition, Sensor
 from agentd.perception.change import tiles_under
 from agentd.perception.geometry import Box
 from agentd.perception.images import write_image
@@ -29,10 +29,10 @@ def screen(scene=Scene.MENU):
 
 
 def holds(condition, seen, sensors=None):
-    judge = Judge(
+    evaluator = ConditionEvaluator(
         {name: Sensor(**s) for name, s in (sensors or {}).items()}, WrittenFiles([], {}), lambda _: "12"
     )
-    return judge.holds(Condition(**condition), seen)
+    return evaluator.holds(Condition(**condition), seen)
 
 
 @pytest.mark.parametrize(
@@ -103,12 +103,14 @@ def test_only_a_file_written_during_the_run_counts(tmp_path):
     home.mkdir()
     (home / "old.sav").write_text("won")
     condition = Condition(file="~/*.sav", contains="won")
-    judge = Judge({}, WrittenFiles([condition], {"HOME": str(home), "USERPROFILE": str(home)}), str)
-    assert judge.holds(condition, None) is False
+    evaluator = ConditionEvaluator(
+        {}, WrittenFiles([condition], {"HOME": str(home), "USERPROFILE": str(home)}), str
+    )
+    assert evaluator.holds(condition, None) is False
     (home / "new.sav").write_text("lost")
-    assert judge.holds(condition, None) is False
+    assert evaluator.holds(condition, None) is False
     (home / "old.sav").write_text("won twice", encoding="utf-16")
-    assert judge.holds(condition, None) is True
+    assert evaluator.holds(condition, None) is True
 
 
 @pytest.mark.parametrize(
@@ -120,14 +122,14 @@ def test_a_checkbox_whose_state_is_unsure_is_neither(state, checked, unchecked):
 
 
 def test_words_are_not_known_to_be_missing_where_text_was_only_skimmed():
-    judge = Judge({}, WrittenFiles([], {}), str)
+    evaluator = ConditionEvaluator({}, WrittenFiles([], {}), str)
     seen = replace(screen(), skimmed=tiles_under([Box(300, 30, 400, 60)], (13, 50)))
     frame = replace(seen.frame, time=time.perf_counter())
-    assert judge.holds(Condition(no_text="Euro"), seen) is False
-    assert judge.careful_areas(frame) == []
+    assert evaluator.holds(Condition(no_text="Euro"), seen) is False
+    assert evaluator.areas_to_read_in_full(frame) == []
     right = Condition(no_text="Dollar", region=[0.5, 0, 1, 1])
-    assert judge.holds(right, seen) is None
-    assert judge.seems(right, seen)
-    assert judge.careful_areas(frame) == [Box(200, 0, 400, 100)]
-    assert judge.holds(Condition(no_text="Dollar", region=[0, 0, 0.5, 1]), seen) is True
-    assert judge.careful_areas(replace(frame, time=frame.time + 600)) == []
+    assert evaluator.holds(right, seen) is None
+    assert evaluator.seems(right, seen)
+    assert evaluator.areas_to_read_in_full(frame) == [Box(200, 0, 400, 100)]
+    assert evaluator.holds(Condition(no_text="Dollar", region=[0, 0, 0.5, 1]), seen) is True
+    assert evaluator.areas_to_read_in_full(replace(frame, time=frame.time + 600)) == []

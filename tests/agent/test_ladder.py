@@ -1,4 +1,4 @@
-from agentd.agent.ladder import MAX_BACK_OUTS, MAX_INCONCLUSIVE, Ladder, Rung
+from agentd.agent.recovery.ladder import MAX_BACK_OUTS, MAX_INCONCLUSIVE, Ladder, Rung
 
 
 def test_it_climbs_one_usable_rung_at_a_time_until_progress_resets_it():

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from agentd.agent.config.conditions import Condition, Sensor
-from agentd.agent.files import WrittenFiles
-from agentd.agent.gauges import Gauges
-from agentd.agent.judge import Judge
-from agentd.agent.live import EXPIRY_S, Live
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.conditions.sensors import PixelSensors
+from agentd.agent.tick.live import EXPIRY_S, LiveConditions
+from agentd.config.conditions import Condition, Sensor
 from agentd.perception.geometry import Box
 from agentd.perception.grids import Cell, parse_cell
 from agentd.perception.images import write_image
@@ -35,27 +35,27 @@ def frame(*things, time=0.0):
 @pytest.mark.parametrize("x", [0, 103, 377, 760])
 def test_a_templates_position(tmp_path, x):
     write_image(tmp_path / "sprite.png", SPRITE)
-    gauges = Gauges({"x": Sensor(image=str(tmp_path / "sprite.png"))})
-    assert gauges.read("x", frame((SPRITE, x, 51))) == (x + 20) / 800
-    assert gauges.read("x", frame((SPRITE[::-1], x, 51))) is None
+    pixel_sensors = PixelSensors({"x": Sensor(image=str(tmp_path / "sprite.png"))})
+    assert pixel_sensors.read("x", frame((SPRITE, x, 51))) == (x + 20) / 800
+    assert pixel_sensors.read("x", frame((SPRITE[::-1], x, 51))) is None
 
 
 def test_a_region_moves_with_what_another_sensor_finds():
     hero = Sensor(colour="#ff0000", position="y")
-    gauges = Gauges(
+    pixel_sensors = PixelSensors(
         {"hero": hero, "ahead": Sensor(colour="#000000", near="hero", offset=(0.05, 0, 0.1, 0.1))}
     )
     for x in (100, 500):
-        assert gauges.read("hero", frame((RED, x, 190))) == 0.5
-        assert gauges.read("ahead", frame((RED, x, 190), (RED * 0, x + 60, 210))) == 0.25
-    assert gauges.read("ahead", frame((RED * 0, 160, 210))) is None
+        assert pixel_sensors.read("hero", frame((RED, x, 190))) == 0.5
+        assert pixel_sensors.read("ahead", frame((RED, x, 190), (RED * 0, x + 60, 210))) == 0.25
+    assert pixel_sensors.read("ahead", frame((RED * 0, 160, 210))) is None
 
 
 def test_motion_outlasts_a_repeated_frame_and_then_ends():
-    gauges, readings = Gauges({"stir": Sensor(motion=(0, 0, 0.05, 0.1))}), []
+    pixel_sensors, readings = PixelSensors({"stir": Sensor(motion=(0, 0, 0.05, 0.1))}), []
     for tick, things in enumerate([[], [], *[[(RED, 0, 0)]] * 5]):
-        gauges.see(now := frame(*things, time=tick * 0.04))
-        readings.append(gauges.read("stir", now))
+        pixel_sensors.see(now := frame(*things, time=tick * 0.04))
+        readings.append(pixel_sensors.read("stir", now))
     assert readings == [None, 0, 0.25, 0.25, 0.25, 0, 0]
 
 
@@ -73,8 +73,8 @@ def test_words_are_read_in_the_background_and_expire():
         await asyncio.sleep(0)
         task.cancel()
 
-    boss, senses = Condition(text="Boss"), SimpleNamespace(observation=None, look=look, run=run)
-    live = Live(senses, Judge({}, WrittenFiles([], {}), str), [boss])
+    boss, observer = Condition(text="Boss"), SimpleNamespace(observation=None, look=look, run=run)
+    live = LiveConditions(observer, ConditionEvaluator({}, WrittenFiles([], {}), str), [boss])
     before = perf_counter()
     assert live.truth(boss, frame(time=before)) is None
     asyncio.run(refresh_once())

@@ -1,6 +1,6 @@
-from agentd.agent.config.tasks import Task
-from agentd.agent.policy import StepPolicy
-from agentd.agent.readings import Progress
+from agentd.agent.policy.scripted.cursor import StepPolicy
+from agentd.agent.tick.readings import Progress
+from agentd.config.tasks import Task
 
 INNER = {"repeat": 2, "steps": ["press c"]}
 TASK = Task(

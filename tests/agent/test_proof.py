@@ -1,9 +1,9 @@
 import pytest
 
-from agentd.agent.config.conditions import Condition
-from agentd.agent.files import WrittenFiles
-from agentd.agent.judge import Judge
-from agentd.agent.proof import History
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.validator.proof import History
+from agentd.config.conditions import Condition
 from tests.grounding.screens import screen
 
 SAVED = {"text": "Game saved"}
@@ -34,7 +34,7 @@ def log(*lines):
 def test_only_a_change_is_proof(condition, screens, is_news):
     condition = Condition.model_validate(condition)
     history, seen = (
-        History([condition], Judge({}, WrittenFiles([], {}), str)),
+        History([condition], ConditionEvaluator({}, WrittenFiles([], {}), str)),
         [log(*lines) for lines in screens],
     )
     for number, observation in enumerate(seen):

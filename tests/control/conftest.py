@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from agentd.agent.headless import private_display
+from agentd.game.headless import private_display
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import time
 from contextlib import closing
 
-from agentd.agent.control.awake import display_awake
-from agentd.perception.xconnection import XConnection
+from agentd.control.awake import display_awake
+from agentd.perception.windows.xconnection import XConnection
 from tests.support.probe import until
 
 

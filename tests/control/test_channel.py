@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from agentd.agent.cli import control
-from agentd.agent.control import client, link_unix
-from agentd.agent.control.channel import serve
-from agentd.agent.control.client import ask
-from agentd.agent.control.link import NoDaemonError
-from agentd.agent.state import Pause, RunState
-from agentd.agent.status import Status, StatusBoard
+from agentd.cli import control
+from agentd.control import client, link_unix
+from agentd.control.channel import serve
+from agentd.control.client import ask
+from agentd.control.link import NoDaemonError
 from agentd.errors import AgentdError, UsageError
+from agentd.run.state import Pause, RunState
+from agentd.run.status import Status, StatusBoard
 
 
 @pytest.fixture(autouse=True)
@@ -94,7 +94,7 @@ def test_without_a_display_only_a_sole_daemon_is_addressed(state, monkeypatch):
 def test_a_killed_daemon_frees_the_display_though_its_child_lives(folder):
     daemon = f"""
 import os, pathlib, subprocess
-from agentd.agent.control import link_unix
+from agentd.control import link_unix
 link_unix.folder = lambda: pathlib.Path({str(folder)!r})
 door = link_unix.SocketDoor()
 subprocess.Popen(["cat"], close_fds=False)
@@ -140,7 +140,8 @@ def command(folder, code, *arguments):
     """Its exit code, and the slow libraries that it loaded."""
     prologue = f"""
 import atexit, pathlib, sys
-from agentd.agent.control import client, link_unix
+from agentd.control import client
+from agentd.control import link_unix
 link_unix.folder = lambda: pathlib.Path({str(folder)!r})
 slow = {{"numpy", "cv2", "filelock", "pydantic", "typer", "structlog"}}
 atexit.register(lambda: print(*slow & set(sys.modules)))
@@ -152,7 +153,7 @@ atexit.register(lambda: print(*slow & set(sys.modules)))
 
 
 def test_the_commands_load_no_more_than_the_command_line_needs(state, folder):
-    code, loaded = command(folder, "from agentd.agent.cli import main; main()", "status")
+    code, loaded = command(folder, "from agentd.cli import main; main()", "status")
     assert code == 0
     assert loaded <= {"typer", "structlog", "pydantic"}  # typer itself loads pydantic
 

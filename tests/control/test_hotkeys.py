@@ -8,8 +8,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from agentd.actuation.backends import open_backend
-from agentd.agent.control.hotkeys import hotkeys
-from agentd.agent.state import Pause, RunState
+from agentd.control.hotkeys import hotkeys
+from agentd.run.state import Pause, RunState
 from tests.support.probe import until
 
 NOTICE_S = 0.15

@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 
 import agentd as package
-from agentd.agent import starter
-from agentd.agent.config.catalog import load_config
+from agentd.cli import starter
+from agentd.config.catalog import load_config
 from agentd.errors import UsageError
 from agentd.perception.windows import Match, WindowInfo, find_window, open_desktop
 from tests.support.probe import Probe, until

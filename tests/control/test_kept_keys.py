@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from agentd.actuation.backends import open_backend
-from agentd.agent.control.chords import Chords
-from agentd.agent.control.hotkeys import hotkeys
-from agentd.agent.control.hotkeys_win32 import _Hook
-from agentd.agent.state import Pause, RunState
-from agentd.perception.xconnection import XConnection
+from agentd.control.chords import Chords
+from agentd.control.hotkeys import hotkeys
+from agentd.control.hotkeys_win32 import _Hook
+from agentd.perception.windows.xconnection import XConnection
+from agentd.run.state import Pause, RunState
 from tests.support.probe import held_down, until
 from tests.support.runs import Run
 

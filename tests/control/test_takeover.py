@@ -8,9 +8,9 @@ import pytest
 
 from agentd.actuation.actions import Click, Drag, Look, Move
 from agentd.actuation.backends import open_backend
-from agentd.agent.control.takeover import MouseWatch
-from agentd.agent.state import Pause, RunState
+from agentd.control.takeover import MouseWatch
 from agentd.perception.geometry import Point
+from agentd.run.state import Pause, RunState
 from tests.support.probe import until
 from tests.support.probe_rig import Rig
 

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from agentd.agent.control.client import ask
+from agentd.control.client import ask
 from tests.support.probe import held_down, is_alive
 from tests.support.runs import Run, agentd, wait_until
 

@@ -11,7 +11,7 @@ import pytest
 from agentd.actuation.actions import Click, Drag, Hold, Look, Move, Press, Scroll, Type
 from agentd.actuation.guard import RefusedError
 from agentd.actuation.keys import parse_chord
-from agentd.agent.config.game import Input
+from agentd.config.game import Input
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark
 from tests.support.probe import held_down, is_alive, until

@@ -4,8 +4,8 @@ import queue
 
 import pytest
 
-from agentd.agent.config.conditions import Sensor
-from agentd.agent.gauges import Gauges
+from agentd.agent.conditions.sensors import PixelSensors
+from agentd.config.conditions import Sensor
 from agentd.errors import GameLostError, aside
 from agentd.perception.capture import FrameSource
 from agentd.perception.geometry import Box, Point
@@ -95,8 +95,8 @@ def test_what_hangs_off_the_screen_is_black_and_resizing_brings_it_back(rig):
     assert frame.window == Box(0, 0, 300, 200)
     assert not frame.pixels[:, edge - client.x0 :].any()
     assert frame.hidden == (Box(edge - client.x0, 0, 300, 200),)
-    gauges = Gauges({x: Sensor(colour="#0000ff", region=(x, 0.5, x + 0.2, 1)) for x in (0, 0.8)})
-    assert (gauges.read(0, frame), gauges.read(0.8, frame)) == (1, None)
+    pixel_sensors = PixelSensors({x: Sensor(colour="#0000ff", region=(x, 0.5, x + 0.2, 1)) for x in (0, 0.8)})
+    assert (pixel_sensors.read(0, frame), pixel_sensors.read(0.8, frame)) == (1, None)
     assert not rig.window.owns(Point(edge, client.y0 + 50))
     assert rig.window.resize(420, 260)
     assert rig.window.layout().client == Box(edge - 420, client.y0, edge, client.y0 + 260)

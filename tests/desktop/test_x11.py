@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from agentd.actuation.actions import Click, Hold, Press, Type
-from agentd.agent.headless import private_display
 from agentd.errors import AgentdError, GameLostError
+from agentd.game.headless import private_display
 from agentd.perception.capture import Camera, FrameSource
 from agentd.perception.geometry import Point
 from agentd.perception.windows import GameWindow, Match, find_window, open_desktop
@@ -29,7 +29,7 @@ W_KEY, Q_KEY = 25, 24
 
 
 def x_display():
-    from agentd.perception.xconnection import XConnection
+    from agentd.perception.windows.xconnection import XConnection
 
     return closing(XConnection())
 
@@ -160,7 +160,7 @@ def test_the_private_display_is_private_and_puts_the_environment_back(monkeypatc
 
 
 def test_the_private_display_dies_with_a_killed_parent():
-    script = "from agentd.agent.headless import *\nwith private_display((320, 240)): input('up\\n')"
+    script = "from agentd.game.headless import *\nwith private_display((320, 240)): input('up\\n')"
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as us:

@@ -7,13 +7,13 @@ import pytest
 from typer.testing import CliRunner
 
 import agentd
-from agentd.agent.cli import bench
-from agentd.agent.evaluation import benchmark, trials
-from agentd.agent.evaluation.benchmark import Request, run_benchmark
-from agentd.agent.evaluation.preference import save_result
-from agentd.agent.evaluation.table import tabulate
-from agentd.agent.evaluation.trials import Sampling
-from agentd.agent.evaluation.versions import code_version
+from agentd.bench.grounding import benchmark, trials
+from agentd.bench.grounding.benchmark import Request, run_benchmark
+from agentd.bench.grounding.preference import save_result
+from agentd.bench.grounding.table import tabulate
+from agentd.bench.grounding.trials import Sampling
+from agentd.bench.grounding.versions import code_version
+from agentd.cli import bench
 from agentd.errors import ModelError, UsageError
 from agentd.grounding.calibration import calibrated
 from agentd.inference.presets import load_preset

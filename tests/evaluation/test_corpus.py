@@ -4,12 +4,12 @@ import re
 import numpy as np
 import pytest
 
-from agentd.agent.evaluation.corpus import read_corpus, sample
-from agentd.agent.evaluation.drawn import art
-from agentd.agent.evaluation.drawn.screens import draw_corpus, draw_screen
+from agentd.bench.corpus import read_corpus, sample
+from agentd.bench.drawn import art
+from agentd.bench.drawn.screens import draw_corpus, draw_screen
 from agentd.errors import UsageError
 from agentd.perception.observation import Scene
-from agentd.perception.text import TextReader
+from agentd.perception.text.reader import TextReader
 from tests.evaluation.rig import PLAY, line, reds, write_corpus
 
 GOOD = line("Play", PLAY)

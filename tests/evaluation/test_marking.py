@@ -3,8 +3,8 @@ import json
 import cv2
 from typer.testing import CliRunner
 
-from agentd.agent.cli.bench import app
-from agentd.agent.evaluation.marking import tabulate_marking
+from agentd.bench.marking import tabulate_marking
+from agentd.cli.bench import app
 from agentd.perception.geometry import Box
 from tests.perception.pictures import blank, button, panel
 

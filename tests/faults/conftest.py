@@ -1,6 +1,6 @@
 import pytest
 
-from agentd.agent.headless import private_display
+from agentd.game.headless import private_display
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from structlog.testing import capture_logs
 
-from agentd.agent import game as game_module
-from agentd.agent.config.game import Window
-from agentd.agent.config.tasks import Launch
-from agentd.agent.game import Game
+from agentd.config.game import Window
+from agentd.config.tasks import Launch
+from agentd.game import lifecycle as game_module
+from agentd.game.lifecycle import Game
 from agentd.perception.windows import open_desktop
 from tests.support.runs import GAME, Run
 
@@ -55,7 +55,7 @@ def test_a_stop_does_not_wait_for_a_game_that_hangs(screen, tmp_path, monkeypatc
 
 def test_a_close_that_could_be_a_crash_is_no_success(screen, tmp_path):
     """As on a kernel that does not show another's exit status."""
-    blind = "from agentd.agent.processes import Watched; Watched._read_status = lambda _: None"
+    blind = "from agentd.game.processes import Watched; Watched._read_status = lambda _: None"
     code = (
         f"import sys; sys.path[0] = {str(GAME.parents[2])!r}; {blind}; import tests.support.with_test_model"
     )

@@ -9,9 +9,9 @@ from subprocess import PIPE
 import psutil
 import pytest
 
-from agentd.agent import records
-from agentd.agent.records import RunRecord
 from agentd.folders import cache_folder
+from agentd.run import records
+from agentd.run.records import RunRecord
 from tests.support.probe import held_down, is_alive
 from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run, agentd, json_lines, wait_until
 

@@ -9,11 +9,11 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from agentd.agent.config.game import Window
-from agentd.agent.config.tasks import Launch
-from agentd.agent.game import Game
-from agentd.agent.identity import Identity
+from agentd.config.game import Window
+from agentd.config.tasks import Launch
 from agentd.errors import GameLostError, aside
+from agentd.game.identity import Identity
+from agentd.game.lifecycle import Game
 from agentd.perception.windows import Match, WindowInfo, open_desktop
 from tests.support.probe import Probe, until
 from tests.support.runs import GAME

@@ -10,15 +10,15 @@ from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.config.conditions import Condition
-from agentd.agent.files import WrittenFiles
-from agentd.agent.headless import private_display
-from agentd.agent.judge import Judge
-from agentd.agent.lookout import ScreenLookout
-from agentd.agent.senses import Senses
-from agentd.agent.state import RunState
-from agentd.perception import text_search
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.observer import Observer
+from agentd.agent.tick.lookout import ScreenLookout
+from agentd.config.conditions import Condition
+from agentd.game.headless import private_display
 from agentd.perception.geometry import Point
+from agentd.perception.text import search as text_search
+from agentd.run.state import RunState
 from tests.support.booth import LAMP, TOLL, Booth
 from tests.support.probe import Probe, held_down
 from tests.support.runs import WITH_TEST_MODEL, Run, wait_until
@@ -33,18 +33,18 @@ class GuardedBooth(Booth):
         """Gives the script a `do`, which acts on a view from when passing was free."""
 
         async def main(stack):
-            senses = Senses(self.game, self.perceiver, RunState(), keep_in_front=True)
-            stack.callback(senses.thread.shutdown)
-            judge = Judge({"lamp": LAMP}, WrittenFiles([], {}), self.perceiver.read_line)
-            self.lookout = ScreenLookout([entry], senses, judge, self.desktop)
+            observer = Observer(self.game, self.perceiver, RunState(), keep_in_front=True)
+            stack.callback(observer.thread.shutdown)
+            evaluator = ConditionEvaluator({"lamp": LAMP}, WrittenFiles([], {}), self.perceiver.read_line)
+            self.lookout = ScreenLookout([entry], observer, evaluator, self.desktop)
             guard = Guard(self.game.window, [], [], self.lookout, [("backspace",)])
             executor = stack.enter_context(closing(Executor(open_backend(), guard, 150)))
             await self.tell("free")
             jobs = [
                 asyncio.create_task(j)
-                for j in (senses.tick_forever(), self.lookout.watch_held_keys(executor))
+                for j in (observer.tick_forever(), self.lookout.watch_held_keys(executor))
             ]
-            stale = await senses.look()
+            stale = await observer.look()
             try:
                 await asyncio.wait_for(script(lambda action: executor.perform(action, stale)), 90)
             finally:

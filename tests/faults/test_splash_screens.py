@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from agentd.agent import processes
-from agentd.agent.config.game import Window
-from agentd.agent.config.tasks import Launch
-from agentd.agent.game import Game, GameClosedError
+from agentd.config.game import Window
+from agentd.config.tasks import Launch
+from agentd.game import processes
+from agentd.game.lifecycle import Game, GameClosedError
 from agentd.perception.windows import find_window, open_desktop
 from agentd.perception.windows.lookup import Match
 from tests.support.probe import Probe, until

@@ -14,7 +14,7 @@ from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run
 # Leaves room for the picture's file, but not for its pixels.
 LIMITED = """
 import resource, psutil
-import agentd.agent.cli, agentd.agent.inspection
+import agentd.cli, agentd.cli.inspection
 from agentd.__main__ import main
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 60_000_000,) * 2)
 main()

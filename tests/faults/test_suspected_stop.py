@@ -9,17 +9,17 @@ import pytest
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent import stopping
-from agentd.agent.config.game import GameConfig
-from agentd.agent.config.intents import parse_intent
-from agentd.agent.files import WrittenFiles
-from agentd.agent.judge import Judge
-from agentd.agent.proof import History
-from agentd.agent.sending import Sender
-from agentd.agent.senses import Senses
-from agentd.agent.state import RunState
-from agentd.agent.validator import Validator
-from agentd.agent.watch import Watch
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.observer import Observer
+from agentd.agent.step.sending import Sender
+from agentd.agent.tick import stopping
+from agentd.agent.tick.tick import Watch
+from agentd.agent.validator.proof import History
+from agentd.agent.validator.validator import Validator
+from agentd.config.game import GameConfig
+from agentd.config.intents import parse_intent
+from agentd.run.state import RunState
 from tests.support.booth import LAMP, Booth
 
 PANEL = {"colour": "#1c2234", "region": LAMP.region, "tolerance": 5}
@@ -42,33 +42,33 @@ def play(booth, script, stop_when, interrupts=()):
 
     async def main(stack):
         state = RunState()
-        senses = Senses(booth.game, booth.perceiver, state, keep_in_front=True)
-        stack.callback(senses.thread.shutdown)
-        judge = Judge(config.sensors, WrittenFiles([], {}), booth.perceiver.read_line)
+        observer = Observer(booth.game, booth.perceiver, state, keep_in_front=True)
+        stack.callback(observer.thread.shutdown)
+        evaluator = ConditionEvaluator(config.sensors, WrittenFiles([], {}), booth.perceiver.read_line)
         executor = stack.enter_context(
             closing(Executor(open_backend(), Guard(booth.game.window, [], []), 60))
         )
         plan = SimpleNamespace(config=config, task=config.tasks["test"], dry_run=False)
         watch, sender = (
-            Watch(plan, senses, judge, executor, state, None),
-            Sender(config, executor, senses, state),
+            Watch(plan, observer, evaluator, executor, state, None),
+            Sender(config, executor, observer, state),
         )
 
         async def until_lamp(lit):
-            while (judge.gauges.read("lamp", await senses.next_frame()) > 0.5) != lit:
+            while (evaluator.pixel_sensors.read("lamp", await observer.next_frame()) > 0.5) != lit:
                 pass
 
         await booth.tell("free")
-        ticking = asyncio.create_task(senses.tick_forever())
+        ticking = asyncio.create_task(observer.tick_forever())
         await until_lamp(False)
-        seen = await senses.look()
+        seen = await observer.look()
         await booth.tell("priced")
         await until_lamp(True)
         parts = SimpleNamespace(
-            senses=senses,
+            observer=observer,
             escape=lambda: asyncio.create_task(sender.send(parse_intent("press escape"), [], seen)),
             succeed=lambda: asyncio.create_task(
-                Validator(senses, judge, state, History([], judge)).see_it_through()
+                Validator(observer, evaluator, state, History([], evaluator)).see_it_through()
             ),
             confirm=lambda: [asyncio.create_task(job) for job in watch.jobs()],
         )
@@ -112,7 +112,7 @@ def test_after_a_false_alarm_the_step_aims_again(booth):
 def test_a_pop_up_that_hides_the_bar_may_be_closed(booth):
     async def script(parts):
         jobs = parts.confirm()
-        await parts.senses.pass_gates()
+        await parts.observer.pass_gates()
         await parts.escape()
         assert not jobs[0].done()
 

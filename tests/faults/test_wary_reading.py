@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from agentd.actuation.confirming import WaysOut
-from agentd.agent.config.conditions import Condition
-from agentd.agent.files import WrittenFiles
-from agentd.agent.judge import Judge
-from agentd.agent.lookout import may_hold
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.tick.lookout import may_hold
+from agentd.config.conditions import Condition
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 
 FRAME = Frame.of(np.full((300, 400, 3), 90, np.uint8))
-JUDGE = Judge({}, WrittenFiles([], {}), lambda _pixels: "")
+JUDGE = ConditionEvaluator({}, WrittenFiles([], {}), lambda _pixels: "")
 FIRST_LINE = Point(150, 110)
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from agentd.grounding.depiction import depict
-from agentd.grounding.ranking import Ranker
+from agentd.grounding.ranking.depiction import depict
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.perception.observation import Kind, Looks
 from tests.grounding.screens import screen
 

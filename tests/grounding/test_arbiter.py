@@ -3,12 +3,12 @@ import random
 
 import pytest
 
-from agentd.agent.config.intents import Intent, Verb
-from agentd.agent.outcome import Cause, Finding, Verdict
-from agentd.agent.scoring import Scorer
-from agentd.agent.stepper import Attempt
+from agentd.agent.step.scoring import ArbiterFeedback
+from agentd.agent.step.stepper import StepResult
+from agentd.config.intents import Intent, Verb
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
+from agentd.run.outcome import Cause, Finding, Verdict
 from tests.grounding.models import MAGENTA, Abstainer, Spotter
 from tests.grounding.screens import menu
 
@@ -80,7 +80,7 @@ class _Eyes:
 @pytest.mark.parametrize("step_expects", [True, False])
 def test_a_path_that_clicks_live_but_wrong_buttons_loses(embedder, step_expects):
     localizer = Localizer(Spotter(preference={"direct": 0.9, "marks": 0.5}), embedder)
-    scorer, title = Scorer(localizer.arbiter, _Eyes(localizer)), menu("Options", "Credits")
+    scorer, title = ArbiterFeedback(localizer.arbiter, _Eyes(localizer)), menu("Options", "Credits")
     title.marks[1].box.crop(title.frame.pixels)[:] = MAGENTA
     clicked = []
     for _ in range(12):
@@ -90,7 +90,9 @@ def test_a_path_that_clicks_live_but_wrong_buttons_loses(embedder, step_expects)
         finding = Finding(Verdict.CONFIRMED, "the screen changed", specific=right and step_expects)
         if step_expects and not right:
             finding = Finding(Verdict.REFUTED, "another screen opened", Cause.GROUNDING)
-        asyncio.run(scorer.note(Attempt(Intent(Verb.CLICK, ("Options",)), finding, title, found, object())))
+        asyncio.run(
+            scorer.note(StepResult(Intent(Verb.CLICK, ("Options",)), finding, title, found, object()))
+        )
         scorer.validated(right)
     assert clicked[0] == "Credits"
     assert set(clicked[3:]) == {"Options"}

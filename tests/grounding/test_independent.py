@@ -4,7 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from agentd.grounding.localizer import Localizer
-from agentd.grounding.path import at_point
+from agentd.grounding.paths.path import at_point
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 from tests.grounding.models import MAGENTA, Abstainer, Spotter

@@ -3,7 +3,7 @@
 import pytest
 
 from agentd.grounding.localizer import Localizer
-from agentd.grounding.ranking import Ranker
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.perception.observation import Kind
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu, screen

@@ -7,8 +7,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from agentd.errors import UsageError
-from agentd.grounding.direct import DirectPath
 from agentd.grounding.localizer import Localizer
+from agentd.grounding.paths.direct import DirectPath
 from agentd.inference.model import Question
 from agentd.inference.pictures import picture_size
 from agentd.inference.presets import Files, load_preset

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentd.grounding.ranking import Ranker
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind
 from tests.grounding.screens import menu, screen

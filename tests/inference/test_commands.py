@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from agentd.agent.cli.models import app
+from agentd.cli.models import app
 from agentd.errors import UsageError
 from agentd.inference import checksums, embeddings, hub
 from agentd.inference.presets import load_preset

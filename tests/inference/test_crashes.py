@@ -12,14 +12,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from agentd.agent.casting import Cast
-from agentd.agent.config.intents import parse_intent
-from agentd.agent.config.models import Models
-from agentd.agent.config.tasks import Task
-from agentd.agent.planning.asking import Asker, Briefing
-from agentd.agent.planning.moves import Move, Purpose
-from agentd.agent.roles import Roles
-from agentd.agent.thinking import Thinker
+from agentd.agent.models.casting import Cast
+from agentd.agent.models.roles import Roles
+from agentd.agent.models.thread import ModelThread
+from agentd.agent.policy.asking import Asker, Briefing
+from agentd.agent.policy.moves import Move, Purpose
+from agentd.config.intents import parse_intent
+from agentd.config.models import Models
+from agentd.config.tasks import Task
 from agentd.errors import ModelError
 from agentd.grounding.localizer import Localizer
 from agentd.inference.crashes import explain_crash
@@ -120,8 +120,8 @@ def test_the_ranking_breaks_the_policys_tie_but_does_not_decide_for_it():
 
 def test_a_needed_answer_is_asked_for_again_and_then_ends_the_run():
     def ask(model):
-        thinker = Thinker(SimpleNamespace(frame=TITLE.frame), model.cancel)
-        return asyncio.run(thinker.about(TITLE, lambda: model.ask(QUICK)))
+        model_thread = ModelThread(SimpleNamespace(frame=TITLE.frame), model.cancel)
+        return asyncio.run(model_thread.about(TITLE, lambda: model.ask(QUICK)))
 
     assert ask(Dying(times=1)).text == "none"
     with pytest.raises(ModelError, match="It died") as caught:

@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from agentd.agent import doctor
-from agentd.agent.cli.models import pull
+from agentd.cli import doctor
+from agentd.cli.models import pull
 from agentd.errors import ModelError
 from agentd.inference import checksums, embeddings
 from agentd.inference.hub import repository_folder

@@ -7,10 +7,10 @@ import psutil
 import pytest
 from structlog.testing import capture_logs
 
-from agentd.agent import roles
-from agentd.agent.casting import Cast
-from agentd.agent.config.models import Models
-from agentd.agent.config.tasks import Task
+from agentd.agent.models import roles
+from agentd.agent.models.casting import Cast
+from agentd.config.models import Models
+from agentd.config.tasks import Task
 from agentd.errors import ModelError, UsageError
 from agentd.inference import memory
 from agentd.inference.model import DoesNotFitError

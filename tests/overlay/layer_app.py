@@ -5,10 +5,10 @@ import json
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from agentd.agent.overlay.layer import Layer, self_test
-from agentd.agent.overlay.messages import View
-from agentd.agent.status import Target
+from agentd.overlay.layer import Layer, self_test
+from agentd.overlay.messages import View
 from agentd.perception.geometry import Box, Point
+from agentd.run.status import Target
 
 
 def black_out(layer):

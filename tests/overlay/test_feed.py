@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from agentd.agent.overlay.feed import Feed
-from agentd.agent.overlay.messages import View
-from agentd.agent.status import Status
+from agentd.overlay.feed import Feed
+from agentd.overlay.messages import View
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from agentd.run.status import Status
 
 MARK = Mark(1, Box(10, 10, 50, 30), "Play", Kind.BUTTON)
 

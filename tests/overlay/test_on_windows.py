@@ -5,9 +5,9 @@ import sys
 import pytest
 from structlog.testing import capture_logs
 
-from agentd.agent.overlay.link import OverlayLink
-from agentd.agent.status import Status
+from agentd.overlay.link import OverlayLink
 from agentd.perception.geometry import Point
+from agentd.run.status import Status
 from tests.support.runs import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows or Wine")

@@ -3,8 +3,8 @@
 import psutil
 import pytest
 
-from agentd.agent.overlay.panel import PAUSE_COLOUR, STOP_COLOUR
-from agentd.agent.state import Pause
+from agentd.overlay.panel import PAUSE_COLOUR, STOP_COLOUR
+from agentd.run.state import Pause
 from tests.support.runs import Run, wait_until
 
 # The second step holds the run until someone presses Escape.

@@ -9,13 +9,13 @@ import psutil
 import pytest
 from structlog.testing import capture_logs
 
-from agentd.agent.overlay.link import OverlayLink
-from agentd.agent.overlay.sections import steps_in_view
-from agentd.agent.status import Status, Target
+from agentd.overlay.link import OverlayLink
+from agentd.overlay.sections import steps_in_view
 from agentd.perception.capture import Camera
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame
 from agentd.perception.windows import GameWindow
+from agentd.run.status import Status, Target
 from tests.support.runs import Run, wait_until
 
 HOME = Box(100, 100, 1060, 640)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentd.agent.overlay.placement import Monitor, place, place_alone
+from agentd.overlay.placement import Monitor, place, place_alone
 from agentd.perception.geometry import Box
 
 FULL_HD = Box(0, 0, 1920, 1080)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from agentd.perception.checkboxes import is_checked
-from agentd.perception.controls import merge
-from agentd.perception.detector import Detection
-from agentd.perception.elements import Element
+from agentd.perception.controls.checkboxes import is_checked
+from agentd.perception.controls.detector import Detection
+from agentd.perception.controls.elements import Element
+from agentd.perception.controls.merging import merge
 from agentd.perception.geometry import Box
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Looks, Observation, Scene

@@ -7,8 +7,8 @@ import pytest
 from agentd.errors import ModelError
 from agentd.networks import CPU, CUDA, DIRECTML, providers
 from agentd.perception.change import changed_tiles
-from agentd.perception.checkboxes import is_checked
-from agentd.perception.detector import Finder, load_network
+from agentd.perception.controls.checkboxes import is_checked
+from agentd.perception.controls.detector import Finder, load_network
 from agentd.perception.geometry import Box
 from tests.perception.pictures import WHITE, blank, look, panel, write
 

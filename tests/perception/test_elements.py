@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from agentd.perception.elements import MAX_ICONS, find_elements, find_shapes
+from agentd.perception.controls.elements import MAX_ICONS, find_elements, find_shapes
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind
 from tests.perception.pictures import blank, button, cross, look, panel, texts, texture, write

@@ -1,4 +1,4 @@
-from agentd.perception.elements import Element
+from agentd.perception.controls.elements import Element
 from agentd.perception.geometry import Box
 from agentd.perception.marks import MAX_MARKS, Numbering
 from agentd.perception.observation import Kind

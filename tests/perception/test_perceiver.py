@@ -7,7 +7,7 @@ import pytest
 from agentd.perception.change import tiles_under
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
-from agentd.perception.text_search import PARTS
+from agentd.perception.text.search import PARTS
 from tests.perception.pictures import blank, button, fresh_perceiver, look, texts, texture, write
 
 ENTRIES = ["Start Game", "Options", "Level 3"]

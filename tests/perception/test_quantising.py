@@ -3,8 +3,8 @@ import onnx
 import pytest
 
 from agentd.networks import Network
-from agentd.perception.quantising import quantised
-from agentd.perception.text_networks import _find, _tensor
+from agentd.perception.text.networks import _find, _tensor
+from agentd.perception.text.quantising import quantised
 from tests.perception.pictures import blank, write
 
 

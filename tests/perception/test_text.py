@@ -7,8 +7,8 @@ import pytest
 from agentd.errors import ModelError
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
-from agentd.perception.text_labels import split_line
-from agentd.perception.text_networks import Reading, _find
+from agentd.perception.text.labels import split_line
+from agentd.perception.text.networks import Reading, _find
 from tests.perception.pictures import blank, button, fresh_perceiver, look, panel, texts, texture, write
 
 

@@ -1,10 +1,10 @@
 """Lets the planner play a tree of menus, with marks in place of pictures."""
 
-from agentd.agent.config.intents import Verb
-from agentd.agent.outcome import Finding, Verdict
-from agentd.agent.planning.asking import Briefing
-from agentd.agent.planning.planner import Planner
-from agentd.grounding.ranking import Ranker
+from agentd.agent.policy.asking import Briefing
+from agentd.agent.policy.search.planner import Planner
+from agentd.config.intents import Verb
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.run.outcome import Finding, Verdict
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu
 from tests.support.menus import MENUS, Menus

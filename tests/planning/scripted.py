@@ -10,21 +10,21 @@ from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
-from agentd.agent.config.game import GameConfig
-from agentd.agent.config.intents import Verb
-from agentd.agent.course import Course
-from agentd.agent.files import WrittenFiles
-from agentd.agent.goals import choose_task
-from agentd.agent.judge import Judge
-from agentd.agent.outcome import Cause, Finding, Verdict
-from agentd.agent.planning.asking import Briefing
-from agentd.agent.planning.planner import Planner
-from agentd.agent.planning.quest import Quest
-from agentd.agent.planning.referee import ByCondition, ByModel
-from agentd.agent.proof import History
-from agentd.agent.validator import Validator
-from agentd.grounding.ranking import Ranker
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.policy.asking import Briefing
+from agentd.agent.policy.search.planner import Planner
+from agentd.agent.policy.search.policy import Quest
+from agentd.agent.session.goals import choose_task
+from agentd.agent.step.runner import StepRunner
+from agentd.agent.validator.proof import History
+from agentd.agent.validator.referee import ByCondition, ByModel
+from agentd.agent.validator.validator import Validator
+from agentd.config.game import GameConfig
+from agentd.config.intents import Verb
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.perception.observation import Kind
+from agentd.run.outcome import Cause, Finding, Verdict
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import LETTER, screen
 
@@ -41,7 +41,7 @@ class Game:
     def __init__(self, screens, embedder, forbidden):
         self.screens, self._ranker, self._forbidden = screens, Ranker(embedder), forbidden
         self.shown, self.inputs, self.actions, self.now = ["start"], [], 0, 0.0
-        self.heed = self.pass_gates = nothing
+        self.check_interrupts = self.pass_gates = nothing
 
     def clock(self):
         return self.now
@@ -108,13 +108,13 @@ def play(embedder, screens, goal, done_when=None, forbidden=(), max_actions=40):
     tasks = {"it": {"goal": goal, **({"done_when": condition} if condition else {})}}
     config = GameConfig.model_validate({"window": {"title": "Tidewatch"}, "tasks": tasks})
     _, task = choose_task(config, None, None, None)
-    game, judge = Game(screens, embedder, forbidden), Judge({}, WrittenFiles([], {}), str)
-    game.history = History(task.judged_conditions(), judge)
+    game, evaluator = Game(screens, embedder, forbidden), ConditionEvaluator({}, WrittenFiles([], {}), str)
+    game.history = History(task.judged_conditions(), evaluator)
     unused = SimpleNamespace(
         clear_view=nothing, view=nothing, handle=nothing, validated=bool, heeded=contextlib.nullcontext
     )
-    validator = Validator(game, judge, game, game.history)
-    course = Course(game, unused, unused, validator, *[unused] * 6)
+    validator = Validator(game, evaluator, game, game.history)
+    course = StepRunner(game, unused, unused, validator, *[unused] * 6)
     tiny = SimpleNamespace(earned=False, refusal="Success is not verifiable.")
     referee = ByCondition(task.done_when, course) if condition else ByModel(goal, course, tiny)
     planner = partial(Planner, Briefing(goal, "", []), Abstainer(), embedder, game.forbids, game="Tidewatch")

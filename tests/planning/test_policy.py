@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentd.agent.config.intents import Intent, parse_intent
-from agentd.agent.planning.asking import HISTORY, Briefing
-from agentd.agent.planning.planner import Planner
-from agentd.agent.planning.subgoals import Aim, subgoals
+from agentd.agent.policy.asking import HISTORY, Briefing
+from agentd.agent.policy.menus.subgoals import Aim, subgoals
+from agentd.agent.policy.search.planner import Planner
+from agentd.config.intents import Intent, parse_intent
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu
 from tests.planning.rig import Rig

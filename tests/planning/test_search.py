@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from agentd.agent.config.tasks import Task
-from agentd.agent.planning import route
+from agentd.agent.policy.search import route
+from agentd.config.tasks import Task
 from tests.planning.rig import Rig
 from tests.support.menus import MENUS
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from agentd.agent.evaluation.tasks.suite import SHIPPED, load_suite
+from agentd.bench.tasks.suite import SHIPPED, load_suite
 from agentd.errors import UsageError
 from tests.support.runs import GAME, agentd
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agentd.agent.config.game import GameConfig
-from agentd.agent.goals import choose_task
+from agentd.agent.session.goals import choose_task
+from agentd.config.game import GameConfig
 from agentd.errors import UsageError
 from tests.planning.scripted import play
 

@@ -6,10 +6,10 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from agentd.agent.records import FORMAT, RunRecord
-from agentd.agent.report import write_report
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from agentd.report import write_report
+from agentd.run.records import FORMAT, RunRecord
 
 _VOID = {"meta", "input", "img"}
 

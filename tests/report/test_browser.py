@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from agentd.agent.report import write_report
+from agentd.report import write_report
 from tests.report.pages import Recording, page_of, parse
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

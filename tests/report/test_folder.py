@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agentd.agent.evaluation.workplace import workplace
-from agentd.agent.records import RunRecord
-from agentd.agent.report import write_report
+from agentd.bench.workplace import workplace
 from agentd.errors import UsageError
+from agentd.report import write_report
+from agentd.run.records import RunRecord
 from tests.report.pages import Recording
 
 HOLDER = """

@@ -9,10 +9,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from agentd.agent.cli.report import report
-from agentd.agent.records import EVENTS, FORMAT, REPORT, SUMMARY
-from agentd.agent.report import write_report
+from agentd.cli.report import report
 from agentd.errors import UsageError
+from agentd.report import write_report
+from agentd.run.records import EVENTS, FORMAT, REPORT, SUMMARY
 from tests.report.pages import Recording, page_of
 
 

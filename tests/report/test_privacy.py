@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
-from agentd.agent.config.game import GameConfig
-from agentd.agent.config.intents import parse_intent
-from agentd.agent.config.tasks import Task
-from agentd.agent.events import HIDDEN
-from agentd.agent.planning.route import as_task
-from agentd.agent.privacy import Privacy, texts_of
-from agentd.agent.report import write_report
+from agentd.agent.policy.search.route import as_task
+from agentd.config.game import GameConfig
+from agentd.config.intents import parse_intent
+from agentd.config.tasks import Task
+from agentd.report import write_report
+from agentd.run.events import HIDDEN
+from agentd.run.privacy import Privacy, texts_of
 from tests.report.pages import Recording
 from tests.support.runs import WITH_TEST_MODEL, Run, agentd, wait_until
 

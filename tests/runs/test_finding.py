@@ -6,8 +6,8 @@ import urllib.request
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from agentd.agent.config.game import Grounding
-from agentd.agent.config.tasks import Step
+from agentd.config.game import Grounding
+from agentd.config.tasks import Step
 from tests.support.runs import MARKET, WITH_TEST_MODEL, Run, wait_until
 
 

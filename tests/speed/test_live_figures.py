@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from agentd.agent.evaluation.speed import ticking
-from agentd.agent.evaluation.speed.arena import arena
-from agentd.agent.evaluation.speed.contender import Contender
-from agentd.agent.evaluation.speed.figures import Settings
-from agentd.agent.evaluation.speed.probe import Probe, Stretch
+from agentd.bench.speed import ticking
+from agentd.bench.speed.arena import arena
+from agentd.bench.speed.contender import Contender
+from agentd.bench.speed.figures import Settings
+from agentd.bench.speed.probe import Probe, Stretch
 from agentd.perception.capture import RATE
 from tests.support.runs import wait_until
 

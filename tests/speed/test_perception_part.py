@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from agentd.agent.cli import app
-from agentd.agent.evaluation.drawn.play import draw_play
-from agentd.agent.evaluation.speed.asking import _pictures
-from agentd.agent.evaluation.speed.benchmark import run_benchmark
-from agentd.agent.evaluation.speed.figures import Figure, Settings, Timing
-from agentd.agent.evaluation.speed.perceiving import _found
-from agentd.agent.evaluation.speed.recordings import load_recordings
-from agentd.agent.evaluation.speed.table import tabulate
+from agentd.bench.drawn.play import draw_play
+from agentd.bench.speed.asking import _pictures
+from agentd.bench.speed.benchmark import run_benchmark
+from agentd.bench.speed.figures import Figure, Settings, Timing
+from agentd.bench.speed.perceiving import _found
+from agentd.bench.speed.recordings import load_recordings
+from agentd.bench.speed.table import tabulate
+from agentd.cli import app
 from agentd.errors import UsageError
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark

@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 import pytest
 
-from agentd.agent.aiming import Aimer, Manner
-from agentd.agent.planning.hands import Hands
-from agentd.agent.planning.referee import ByModel
-from agentd.agent.senses import Deadline
-from agentd.agent.state import RunState
-from agentd.agent.thinking import MOST_CANCELLATIONS, StaleError, Thinker, is_replaced
-from agentd.agent.validator import Answer
+from agentd.agent.models.thread import MOST_CANCELLATIONS, ModelThread, StaleError, is_replaced
+from agentd.agent.observer import Deadline
+from agentd.agent.policy.hands import Hands
+from agentd.agent.step.aiming import Aimer, LocateOptions
+from agentd.agent.validator.referee import ByModel
+from agentd.agent.validator.validator import Answer
 from agentd.grounding.localizer import Localizer
 from agentd.inference.model import CallCancelledError, Question
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from agentd.run.state import RunState
 from tests.grounding.models import Abstainer
 
 MAIN, OTHER = ("New Game", "Options", "Credits", "Quit"), ("Sound", "Video", "Keyboard", "Options")
@@ -58,10 +58,10 @@ def test_the_real_model_is_cut_short_and_answers_the_next_question(model):
             )
 
     async def main():
-        thinker = Thinker(SimpleNamespace(frame=menu(OTHER).frame), model.cancel)
+        model_thread = ModelThread(SimpleNamespace(frame=menu(OTHER).frame), model.cancel)
         with pytest.raises(StaleError):
-            await thinker.about(menu(MAIN), endless)
-        return await thinker.about(menu(OTHER), lambda: model.ask(Question("Well?", 'root ::= "yes"')))
+            await model_thread.about(menu(MAIN), endless)
+        return await model_thread.about(menu(OTHER), lambda: model.ask(Question("Well?", 'root ::= "yes"')))
 
     assert asyncio.run(main()).text == "yes"
 
@@ -92,15 +92,20 @@ def find(model, embedder, screens):
 
     async def look():
         seen = screens.pop(0)
-        senses.frame = (screens[0] if screens else seen).frame
+        observer.frame = (screens[0] if screens else seen).frame
         return seen
 
-    async def heed(_seen):
+    async def check_interrupts(_seen):
         pass
 
-    senses, places = SimpleNamespace(look=look, heed=heed), SimpleNamespace(names=lambda _: False)
-    aimer = Aimer(senses, Localizer(model, embedder), None, None, places, Thinker(senses, model.cancel))
-    return aimer.find("Options", Deadline(RunState(), 600), Manner(), may_park=False)
+    observer, places = (
+        SimpleNamespace(look=look, check_interrupts=check_interrupts),
+        SimpleNamespace(names=lambda _: False),
+    )
+    aimer = Aimer(
+        observer, Localizer(model, embedder), None, None, places, ModelThread(observer, model.cancel)
+    )
+    return aimer.find("Options", Deadline(RunState(), 600), LocateOptions(), may_park=False)
 
 
 def test_a_target_is_looked_for_again_on_the_new_screen(embedder):
@@ -129,8 +134,8 @@ def test_a_stop_cancels_the_call(embedder):
 
 def test_the_policy_is_asked_again_about_the_new_screen():
     old, new, model = menu(MAIN), menu(OTHER), Slow(60, 0)
-    thinker = Thinker(SimpleNamespace(frame=new.frame), model.cancel)
-    hands = Hands(SimpleNamespace(aimer=SimpleNamespace(thinker=thinker)), None, 0)
+    model_thread = ModelThread(SimpleNamespace(frame=new.frame), model.cancel)
+    hands = Hands(SimpleNamespace(aimer=SimpleNamespace(model_thread=model_thread)), None, 0)
     hands.view = lambda: asyncio.sleep(0, new)
 
     def propose(seen):
@@ -148,10 +153,10 @@ def test_a_goal_that_shows_while_the_validator_thinks_is_not_passed_over():
         answer = Answer.COMPLETE if seen is new else Answer.FAILED
         return SimpleNamespace(answer=answer, reason=seen.marks[0].text, confidence=1)
 
-    senses = SimpleNamespace(frame=new.frame, look=lambda: asyncio.sleep(0, new))
+    observer = SimpleNamespace(frame=new.frame, look=lambda: asyncio.sleep(0, new))
     course = SimpleNamespace(
-        senses=senses,
-        aimer=SimpleNamespace(thinker=Thinker(senses, model.cancel)),
+        observer=observer,
+        aimer=SimpleNamespace(model_thread=ModelThread(observer, model.cancel)),
         record=SimpleNamespace(view=lambda _: asyncio.sleep(0)),
     )
     referee = ByModel("open the options", course, SimpleNamespace(earned=True, assess=assess))

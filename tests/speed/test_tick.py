@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from agentd.agent.motion import BOLD, Activity, Envelope
-from agentd.agent.senses import STILL_S, Senses
-from agentd.agent.state import Pause, RunState
+from agentd.agent.observer import STILL_S, Observer
 from agentd.perception.capture import FrameSource
 from agentd.perception.change import changed_tiles
 from agentd.perception.geometry import Point
+from agentd.perception.motion import BOLD, Activity, Envelope
 from agentd.perception.observation import Frame
+from agentd.run.state import Pause, RunState
 from tests.support.probe import until
 from tests.support.probe_rig import Rig
 
@@ -54,28 +54,28 @@ def test_a_resting_source_skips_frames_and_still_gives_some(rig):
 
 def still_senses(state):
     game = SimpleNamespace(window=SimpleNamespace(in_front=lambda: True))
-    senses = Senses(game, None, state, keep_in_front=False)
-    senses.tick(replace(Frame.of(GREY), time=perf_counter() - STILL_S))
-    return senses
+    observer = Observer(game, None, state, keep_in_front=False)
+    observer.tick(replace(Frame.of(GREY), time=perf_counter() - STILL_S))
+    return observer
 
 
 def test_the_tick_rests_only_while_nothing_needs_it():
     async def main():
-        senses = still_senses(state := RunState())
-        assert not senses.may_rest()
+        observer = still_senses(state := RunState())
+        assert not observer.may_rest()
         state.set_pause(Pause.USER)
-        assert senses.may_rest()
+        assert observer.may_rest()
         state.resume()
-        dozing = asyncio.create_task(senses.doze(600))
+        dozing = asyncio.create_task(observer.doze(600))
         await asyncio.sleep(0)
-        assert senses.may_rest()
-        with senses.watch(senses.frame):
-            assert not senses.may_rest()
-        senses.alert = lambda: True
-        assert not senses.may_rest()
-        senses.alert = lambda: False
-        senses.tick(replace(Frame.of(GREY + 1), time=perf_counter() + 600))
-        assert not senses.may_rest()
+        assert observer.may_rest()
+        with observer.watch(observer.frame):
+            assert not observer.may_rest()
+        observer.alert = lambda: True
+        assert not observer.may_rest()
+        observer.alert = lambda: False
+        observer.tick(replace(Frame.of(GREY + 1), time=perf_counter() + 600))
+        assert not observer.may_rest()
         dozing.cancel()
 
     asyncio.run(main())
@@ -83,16 +83,16 @@ def test_the_tick_rests_only_while_nothing_needs_it():
 
 def test_a_change_ends_a_doze(rig):
     async def main():
-        senses = Senses(SimpleNamespace(window=rig.window), None, RunState(), keep_in_front=True)
-        ticking = asyncio.create_task(senses.tick_forever())
-        while not senses.may_rest():
-            frame = await senses.next_frame()
-            dozing = asyncio.create_task(senses.doze(600, frame))
+        observer = Observer(SimpleNamespace(window=rig.window), None, RunState(), keep_in_front=True)
+        ticking = asyncio.create_task(observer.tick_forever())
+        while not observer.may_rest():
+            frame = await observer.next_frame()
+            dozing = asyncio.create_task(observer.doze(600, frame))
             await asyncio.wait([dozing], timeout=0.1)
         assert not dozing.done()
         rig.game.open("menu", "menu", f"60x60+{frame.origin.x + 20}+{frame.origin.y + 20}", "#ff00ff")
         await dozing
-        assert senses.frame.pixels is not frame.pixels
+        assert observer.frame.pixels is not frame.pixels
         ticking.cancel()
 
     asyncio.run(asyncio.wait_for(main(), 60))

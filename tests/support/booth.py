@@ -4,9 +4,9 @@ import asyncio
 import itertools
 from contextlib import ExitStack, closing
 
-from agentd.agent.config.conditions import Sensor
-from agentd.agent.config.game import Window
-from agentd.agent.game import Game
+from agentd.config.conditions import Sensor
+from agentd.config.game import Window
+from agentd.game.lifecycle import Game
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.windows import open_desktop
 from tests.support.runs import GAME, Run, wait_until

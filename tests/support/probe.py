@@ -28,7 +28,7 @@ def held_down() -> set[int]:
     if sys.platform == "win32":
         user32 = ctypes.WinDLL("user32")
         return {key for key in range(1, 255) if user32.GetAsyncKeyState(key) & 0x8000}
-    from agentd.perception.xconnection import XConnection
+    from agentd.perception.windows.xconnection import XConnection
 
     with closing(XConnection()) as connection, connection.use() as display:
         keys = int.from_bytes(bytes(display.query_keymap()), "little")

@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from agentd.__main__ import main
-from agentd.agent import roles
+from agentd.agent.models import roles
 from tests.grounding.models import Abstainer, Spotter
 
 model = Spotter(preference={"direct": 0.95, "marks": 0.3}) if os.environ.get("SPOTTER") else Abstainer()

@@ -4,9 +4,9 @@ import numpy as np
 import PIL.ImageFont
 import pytest
 
-from agentd.grounding.depiction import lexicon
-from agentd.perception.detector import GROUPS, decode
-from agentd.perception.symbols import Namer
+from agentd.grounding.ranking.depiction import lexicon
+from agentd.perception.controls.detector import GROUPS, decode
+from agentd.perception.controls.symbols import Namer
 from training import captions, examples
 from training.art import FLAG, OTHER, SIDE, SYMBOLS
 from training.crops import NAMES

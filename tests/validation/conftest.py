@@ -1,7 +1,7 @@
 import pytest
 
-from agentd.agent.evaluation.judging import benchmark
-from agentd.agent.validation import assessor
+from agentd.agent.validator.model import assessor
+from agentd.bench.judging import benchmark
 from tests.validation.rig import Drawn
 
 

@@ -3,8 +3,8 @@
 import re
 from unittest import mock
 
-from agentd.agent.validation.cases import layouts
-from agentd.agent.validation.cases.themes import CALIBRATION, HELD_OUT
+from agentd.agent.validator.model.cases import layouts
+from agentd.agent.validator.model.cases.themes import CALIBRATION, HELD_OUT
 from agentd.inference.model import Answer
 from agentd.inference.presets import Files, Preset
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
@@ -40,7 +40,7 @@ class Drawn:
         return 6 if self.claim(question).complete else -6
 
 
-class Judge:
+class ConditionEvaluator:
     """`opinion` gives its log-odds for yes."""
 
     def __init__(self, opinion, sees=True, **settings):

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from agentd.agent.validation import store
-from agentd.agent.validation.assessor import Assessor
-from agentd.agent.validation.cases.claims import Truth
-from agentd.agent.validation.threshold import Calibration
-from agentd.agent.validator import Answer
+from agentd.agent.validator.model import store
+from agentd.agent.validator.model.assessor import ModelValidator
+from agentd.agent.validator.model.cases.claims import Truth
+from agentd.agent.validator.model.threshold import Calibration
+from agentd.agent.validator.validator import Answer
 from agentd.errors import UsageError
 from agentd.inference.model import ModelCallError
 from agentd.inference.presets import load_preset
@@ -19,7 +19,7 @@ CASES = 244
 
 
 def prepared(judge, drawn):
-    assessor = Assessor(judge, drawn.read)
+    assessor = ModelValidator(judge, drawn.read)
     assessor.prepare()
     return assessor
 
@@ -89,7 +89,7 @@ def test_an_interrupted_calibration_goes_on_where_it_stopped(drawn):
 def test_nothing_is_complete_before_prepare():
     judge = Judge(lambda _: 20)
     store.save_calibration(judge.preset, Calibration(threshold=1))
-    assert Assessor(judge).assess("Mute", menu("Muted")).answer is Answer.UNCERTAIN
+    assert ModelValidator(judge).assess("Mute", menu("Muted")).answer is Answer.UNCERTAIN
 
 
 def test_a_threshold_serves_only_its_model_and_question(tmp_path, monkeypatch):
@@ -120,7 +120,7 @@ def test_a_bad_calibration_is_named(text, message):
     judge = Judge(None)
     store.save_calibration(judge.preset, Calibration(threshold=1)).write_text(text)
     with pytest.raises(UsageError, match=message):
-        Assessor(judge).prepare()
+        ModelValidator(judge).prepare()
 
 
 def test_an_unwritable_folder_is_named_at_once(drawn, tmp_path):

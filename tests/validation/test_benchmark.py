@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from agentd.agent.cli.bench.validator import app
-from agentd.agent.evaluation.judging import benchmark
-from agentd.agent.evaluation.judging.benchmark import Request, run_benchmark
-from agentd.agent.evaluation.judging.claims import read_claims
-from agentd.agent.evaluation.judging.table import tabulate
-from agentd.agent.validation.cases.claims import Truth
-from agentd.agent.validation.store import load_calibration
+from agentd.agent.validator.model.cases.claims import Truth
+from agentd.agent.validator.model.store import load_calibration
+from agentd.bench.judging import benchmark
+from agentd.bench.judging.benchmark import Request, run_benchmark
+from agentd.bench.judging.claims import read_claims
+from agentd.bench.judging.table import tabulate
+from agentd.cli.bench.validator import app
 from agentd.errors import UsageError
 from agentd.perception.images import write_image
 from tests.validation.rig import Judge

@@ -1,6 +1,6 @@
-from agentd.agent.validation.cases.claims import Truth
-from agentd.agent.validation.examination import fresh_reader
-from agentd.agent.validation.question import score
+from agentd.agent.validator.model.cases.claims import Truth
+from agentd.agent.validator.model.examination import fresh_reader
+from agentd.agent.validator.model.question import score
 from tests.validation.rig import Judge, screen_text
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentd.agent.validation.question import MAX_SCORE, NO_OPINION, score
+from agentd.agent.validator.model.question import MAX_SCORE, NO_OPINION, score
 from agentd.inference.model import Answer
 from agentd.perception.observation import Scene
 from tests.grounding.screens import menu, screen

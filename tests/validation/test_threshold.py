@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from agentd.agent.validation.threshold import FALSE_SUCCESS_LIMIT, RISK, fit, out_of_reach, tolerated
-from agentd.agent.validator import Answer
+from agentd.agent.validator.model.threshold import FALSE_SUCCESS_LIMIT, RISK, fit, out_of_reach, tolerated
+from agentd.agent.validator.validator import Answer
 
 COMPLETE, INCOMPLETE = 84, 160
 

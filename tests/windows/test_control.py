@@ -13,16 +13,16 @@ if sys.platform != "win32":
     pytest.skip("these need Windows, or Wine", allow_module_level=True)
 
 from agentd.actuation.keys import SCAN_CODES
-from agentd.agent.control import link_win32
-from agentd.agent.control.awake import display_awake
-from agentd.agent.control.channel import serve
-from agentd.agent.control.client import ask
-from agentd.agent.control.hotkeys_win32 import virtual_key
-from agentd.agent.control.link import NoDaemonError, connect
-from agentd.agent.state import RunState
-from agentd.agent.status import Status, StatusBoard
+from agentd.control import link_win32
+from agentd.control.awake import display_awake
+from agentd.control.channel import serve
+from agentd.control.client import ask
+from agentd.control.hotkeys_win32 import virtual_key
+from agentd.control.link import NoDaemonError, connect
 from agentd.errors import UsageError
-from agentd.perception.windll import BOOL, HANDLE, INT, POINTER, UINT, load
+from agentd.perception.windows.windll import BOOL, HANDLE, INT, POINTER, UINT, load
+from agentd.run.state import RunState
+from agentd.run.status import Status, StatusBoard
 from tests.control.conftest import screen  # noqa: F401
 from tests.control.test_hotkeys import *  # noqa: F403
 from tests.control.test_takeover import *  # noqa: F403
@@ -31,9 +31,9 @@ from tests.support.runs import agentd
 
 DAEMON = """
 import os, time
-from agentd.agent.control.channel import serve
-from agentd.agent.state import RunState
-from agentd.agent.status import Status
+from agentd.control.channel import serve
+from agentd.run.state import RunState
+from agentd.run.status import Status
 state = RunState()
 with serve(state, Status):
     print(os.getpid(), flush=True)

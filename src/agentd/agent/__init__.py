@@ -1,1 +1,1 @@
-"""The commands, the config and the loop that plays."""
+"""Plays a game. loop.py shows the design: observe, decide, act, verify, recover."""

@@ -15,23 +15,23 @@ from typing import Any
 
 import structlog
 
-from agentd.agent.config.tasks import walk
-from agentd.agent.control.channel import serve
-from agentd.agent.control.hotkeys import hotkeys
-from agentd.agent.events import Event, Events
-from agentd.agent.headless import private_display
-from agentd.agent.metrics import Metrics
-from agentd.agent.narrator import narrate
-from agentd.agent.outcome import Ending, Outcome
-from agentd.agent.overlay.link import OverlayLink
-from agentd.agent.plan import Plan
-from agentd.agent.privacy import Privacy, texts_of
-from agentd.agent.records import FORMAT, RunRecord
-from agentd.agent.session import Session
-from agentd.agent.state import RunState
-from agentd.agent.status import Status, StatusBoard
+from agentd.agent.session.plan import Plan
+from agentd.agent.session.session import Session
+from agentd.config.tasks import walk
+from agentd.control.channel import serve
+from agentd.control.hotkeys import hotkeys
 from agentd.errors import AgentdError, GameLostError, aside, explain_shortage
+from agentd.game.headless import private_display
+from agentd.overlay.link import OverlayLink
 from agentd.perception.windows import open_desktop
+from agentd.run.events import Event, Events
+from agentd.run.metrics import Metrics
+from agentd.run.narrator import narrate
+from agentd.run.outcome import Ending, Outcome
+from agentd.run.privacy import Privacy, texts_of
+from agentd.run.records import FORMAT, RunRecord
+from agentd.run.state import RunState
+from agentd.run.status import Status, StatusBoard
 
 log = structlog.get_logger()
 
@@ -130,8 +130,8 @@ class Daemon:
 
     def _unless_a_crash_could_hide(self, ending: Ending) -> Ending:
         """A window closes in a crash too, and only the exit status tells the two apart."""
-        game, senses = self._session.game, self._session.senses
-        unknown = game and senses and senses.closed and game.exit_status is None
+        game, observer = self._session.game, self._session.observer
+        unknown = game and observer and observer.closed and game.exit_status is None
         asked = any(
             leaf.window for _, condition in self._plan.task.conditions() for leaf in condition.leaves()
         )

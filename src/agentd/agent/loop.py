@@ -4,15 +4,15 @@ import asyncio
 
 import structlog
 
-from agentd.agent.config.conditions import Condition
-from agentd.agent.config.intents import WAITS
-from agentd.agent.covers import Covers
-from agentd.agent.follower import Follower
-from agentd.agent.ladder import Ladder, Rung
-from agentd.agent.outcome import Cause, Ending, Finding, Outcome, Verdict
-from agentd.agent.recovery import SECOND_LOOK_S, Recovery
-from agentd.agent.rounds import Rounds
-from agentd.agent.validator import proves_nothing
+from agentd.agent.policy.scripted.policy import Follower
+from agentd.agent.policy.scripted.rounds import Rounds
+from agentd.agent.recovery.covers import Covers
+from agentd.agent.recovery.ladder import Ladder, Rung
+from agentd.agent.recovery.rungs import SECOND_LOOK_S, Recovery
+from agentd.agent.validator.validator import proves_nothing
+from agentd.config.conditions import Condition
+from agentd.config.intents import WAITS
+from agentd.run.outcome import Cause, Ending, Finding, Outcome, Verdict
 
 log = structlog.get_logger()
 
@@ -23,7 +23,7 @@ class Loop:
     def __init__(self, follower: Follower, has_back: bool) -> None:
         self._follower, self._course, self._ladder = follower, follower.course, Ladder()
         self._recovery, self.rounds = Recovery(follower, self._ladder, has_back), Rounds(follower)
-        self._covers = Covers(self._course.senses)
+        self._covers = Covers(self._course.observer)
         self._furthest = 0
         self._checked = self._proven = self._expected = False
         self._old: Condition | None = None
@@ -67,13 +67,13 @@ class Loop:
         while not await self._reach_a_step() and (step := self.policy.step):
             if step.intent and step.intent.verb not in WAITS:
                 break
-            if step.intent and (await self._follower.attempt(self._follower.order())).finding.cause:
+            if step.intent and (await self._follower.attempt(self._follower.request())).finding.cause:
                 break
             while self.policy.advance():
                 pass  # one round has shown all that a group would do
         if self.policy.step is None:
             return Ending(Outcome.DRY_RUN, "The task has no action.")
-        attempt = await self._course.attempt(self.policy.number, self._follower.order(), dry=True)
+        attempt = await self._course.attempt(self.policy.number, self._follower.request(), dry=True)
         if attempt.finding.cause:
             return self._give_up(attempt.finding)
         return Ending(Outcome.DRY_RUN, f"The first action would be: {self.policy.step}. Nothing was sent.")
@@ -114,11 +114,11 @@ class Loop:
         if await self._follower.is_done_already():
             return await self._follower.skip()
         rises = self._course.readings.progress.rises
-        attempt = await self._follower.attempt(self._follower.order())
+        attempt = await self._follower.attempt(self._follower.request())
         # Keys in a moving world are inconclusive as a rule, and no sign of a stall. Nor is a reflex.
         claim, finding = attempt.claim, attempt.finding
         if claim and attempt.grounding and not claim.optional and not finding.cause:
-            explained = self._course.senses.reflex_at >= claim.baseline.unhovered.frame.time
+            explained = self._course.observer.reflex_at >= claim.baseline.unhovered.frame.time
             explained = explained or self._course.readings.progress.rises != rises
             if self._ladder.is_stalled(finding.verdict is Verdict.INCONCLUSIVE and not explained):
                 return Finding(finding.verdict, "several actions in a row had no visible effect", Cause.GAME)
@@ -203,7 +203,7 @@ class Loop:
         elif condition := step.check if step else self._follower.task.done_when:
             self._checked = True
             self._old = self._old if finding.specific else condition
-            self._proven |= finding.specific and self._course.senses.has_acted
+            self._proven |= finding.specific and self._course.observer.has_acted
 
     def _finish(self, finding: Finding) -> Ending:
         if not self._checked:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from agentd.grounding import layout
-from agentd.grounding.path import fitting, is_avoided
-from agentd.grounding.ranking import Ranker
+from agentd.grounding.paths.path import fitting, is_avoided
+from agentd.grounding.ranking import layout
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.grounding.ranking.spelling import key
 from agentd.grounding.result import Grounding
-from agentd.grounding.spelling import key
 from agentd.perception.change import THRESHOLD
 from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Mark, Observation

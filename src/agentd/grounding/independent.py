@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.grounding.closeup import Closeup, Read
-from agentd.grounding.description import parse
-from agentd.grounding.path import fitting
-from agentd.grounding.ranking import Ranker
-from agentd.grounding.refine import RefinePath, rehomed
+from agentd.grounding.paths.closeup import Closeup, Read
+from agentd.grounding.paths.path import fitting
+from agentd.grounding.paths.refine import RefinePath, rehomed
+from agentd.grounding.ranking.description import parse
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.grounding.ranking.spelling import key
 from agentd.grounding.result import Check, Grounding, Verdict
 from agentd.grounding.router import Router
-from agentd.grounding.spelling import key
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Frame, Observation
 

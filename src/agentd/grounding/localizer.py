@@ -8,8 +8,8 @@ import structlog
 from agentd.grounding import independent
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
-from agentd.grounding.closeup import FreshReader, Read
-from agentd.grounding.ranking import Ranker
+from agentd.grounding.paths.closeup import FreshReader, Read
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Check, Grounding
 from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder

@@ -8,14 +8,14 @@ from functools import partial
 from agentd.errors import UsageError
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.calibration import calibrated
-from agentd.grounding.closeup import Read
-from agentd.grounding.description import parse
-from agentd.grounding.direct import DirectPath
-from agentd.grounding.grid import GridPath
-from agentd.grounding.marks import MarksPath
-from agentd.grounding.path import Path, fitting, is_avoided
-from agentd.grounding.ranking import Ranker
-from agentd.grounding.refine import RefinePath
+from agentd.grounding.paths.closeup import Read
+from agentd.grounding.paths.direct import DirectPath
+from agentd.grounding.paths.grid import GridPath
+from agentd.grounding.paths.marks import MarksPath
+from agentd.grounding.paths.path import Path, fitting, is_avoided
+from agentd.grounding.paths.refine import RefinePath
+from agentd.grounding.ranking.description import parse
+from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding
 from agentd.inference.model import Answer, Model, Question
 from agentd.inference.presets import PATHS, Preset

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from agentd.perception.elements import Element
+from agentd.perception.controls.elements import Element
 from agentd.perception.observation import Kind, Mark
-from agentd.perception.text import reading_order
+from agentd.perception.text.reader import reading_order
 from agentd.perception.words import words
 
 MAX_MARKS = 300

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.perception.change import TILE, changed_tiles
-from agentd.perception.controls import merge
+from agentd.perception.controls.detector import Finder
+from agentd.perception.controls.elements import Element, Layout, Shapes, find_elements, find_shapes
+from agentd.perception.controls.merging import merge
+from agentd.perception.controls.symbols import Namer
 from agentd.perception.crew import meanwhile
-from agentd.perception.detector import Finder
-from agentd.perception.elements import Element, Layout, Shapes, find_elements, find_shapes
 from agentd.perception.geometry import Box, Image
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
-from agentd.perception.symbols import Namer
-from agentd.perception.text import TextReader
-from agentd.perception.text_labels import Label
+from agentd.perception.text.labels import Label
+from agentd.perception.text.reader import TextReader
 
 _LARGEST_SHARE = 0.5
 """The finder takes the edge of a very small frame for a button's outline."""
@@ -44,7 +44,7 @@ class Perceiver:
         self._numbering = Numbering()
         self._last = None
 
-    def observe(self, frame: Frame, careful: Sequence[Box] = ()) -> Observation:
+    def observe(self, frame: Frame, full_read_areas: Sequence[Box] = ()) -> Observation:
         """Text is never skimmed in the `careful` areas."""
         start = time.perf_counter()
         last, self._last = self._last, None  # after an error, the next frame is read anew
@@ -52,12 +52,14 @@ class Perceiver:
             last, self._seen = None, self._seen[:0]
         repeated = last is not None and last.frame.pixels is frame.pixels
         changed = changed_tiles(frame.pixels if repeated else self._seen, frame.pixels)
-        if last is None or changed.any() or self.text.search.is_due(frame.time, careful):
+        if last is None or changed.any() or self.text.search.is_due(frame.time, full_read_areas):
             finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
             shapes = meanwhile(partial(find_shapes, frame.pixels))
             try:
                 before = self._seen if last else None
-                labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time, careful)
+                labels = self.text.read(
+                    frame.pixels, before, changed, frame.popups, frame.time, full_read_areas
+                )
                 elements, panels = self.outline(frame.pixels, labels, shapes.result())
             finally:
                 found = finding.result()

@@ -6,8 +6,8 @@ import struct
 from agentd.actuation.backends import Switch
 from agentd.actuation.keys import EXTENDED, MODIFIERS, SCAN_CODES
 from agentd.errors import GameLostError
-from agentd.perception.dpi import use_real_pixels
-from agentd.perception.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
+from agentd.perception.windows.dpi import use_real_pixels
+from agentd.perception.windows.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
 
 _INPUT_MOUSE, _INPUT_KEYBOARD = 0, 1
 _KEY_EXTENDED, _KEY_UP, _KEY_UNICODE, _KEY_SCANCODE = 0x1, 0x2, 0x4, 0x8

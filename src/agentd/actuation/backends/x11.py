@@ -9,7 +9,7 @@ from Xlib import X
 from agentd.actuation.backends import Switch
 from agentd.actuation.keys import MODIFIERS, SCAN_CODES
 from agentd.errors import GameLostError
-from agentd.perception.xconnection import XConnection
+from agentd.perception.windows.xconnection import XConnection
 
 # An X key code is Linux's plus 8, and Linux's equals the scan code but for these keys.
 _KEYCODES = {name: code + 8 for name, code in SCAN_CODES.items()} | {

@@ -15,7 +15,7 @@ from agentd.perception.windows import x11props as props
 from agentd.perception.windows.desktop import Layout, WindowInfo
 from agentd.perception.windows.x11props import XWindow
 from agentd.perception.windows.x11stack import Stack, read_stack
-from agentd.perception.xconnection import XConnection
+from agentd.perception.windows.xconnection import XConnection
 
 _NOT_APPLICATIONS = ("DESKTOP", "DOCK", "TOOLBAR", "MENU", "SPLASH", "NOTIFICATION", "TOOLTIP")
 _KEEP_SECONDS = 0.5  # for the few changes that send us no event, such as another window's title

@@ -1,0 +1,109 @@
+"""The sensors that need only pixels, and so can be read on the tick."""
+
+from collections import deque
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from agentd.config.conditions import Condition, Sensor
+from agentd.perception.geometry import Box, Image
+from agentd.perception.images import read_image
+from agentd.perception.observation import Frame
+from agentd.perception.sensors import colour_patch, colour_share, motion_share, template_place
+
+MOTION_S = 0.1
+"""Motion is measured over this long, so that a game which draws slowly does not seem to stop and start."""
+INNER = (0.06, 0.06, 0.94, 0.94)
+"""A taskbar may lie over a window's rim, so a cover there counts only for a region that names it."""
+_COVERED_SHARE = 0.08
+
+
+class PixelSensors:
+    """Leaves a sensor's `when` to the caller. `see` is for the tick; the rest is for any thread."""
+
+    def __init__(self, sensors: Mapping[str, Sensor]) -> None:
+        self.sensors = sensors
+        self.template = cache(_read_template)
+        self._recent: deque[Frame] = deque()
+        self._motion: tuple[Frame, Frame] | None = None
+        self._spots: tuple[Frame | None, dict[str, Box | None]] = None, {}
+
+    def see(self, frame: Frame) -> None:
+        self._spots = frame, {}
+        if any(sensor.motion for sensor in self.sensors.values()):
+            self._recent.append(frame)
+            while len(self._recent) > 1 and frame.time - self._recent[1].time >= MOTION_S:
+                self._recent.popleft()
+            self._motion = (self._recent[0], frame) if len(self._recent) > 1 else None
+
+    def preconditions(self, name: str) -> list[Condition]:
+        """Its `when`, and those of the sensors that it moves with."""
+        sensor = self.sensors[name]
+        return ([sensor.when] if sensor.when else []) + (
+            self.preconditions(sensor.near) if sensor.near else []
+        )
+
+    def area(self, name: str, frame: Frame) -> Box | None:
+        """Where it looks. None while what it moves with is out of sight."""
+        sensor, window = self.sensors[name], frame.window
+        if not (sensor.near and sensor.offset):
+            return window.part(sensor.number or sensor.motion or sensor.region)
+        if (anchor := self.spot(sensor.near, frame)) is None:
+            return None
+        sides = (window.width, window.height) * 2
+        box = Box(*(round(share * side) for share, side in zip(sensor.offset, sides, strict=True)))
+        box = box.shift(*anchor.centre).intersect(window)
+        return box if box.area else None
+
+    def spot(self, name: str, frame: Frame) -> Box | None:
+        """Where a position sensor finds its thing."""
+        newest, spots = self._spots
+        if frame is not newest:
+            return self._search(name, frame)
+        if name not in spots:
+            spots[name] = self._search(name, frame)
+        return spots[name]
+
+    def read(self, name: str, frame: Frame) -> float | None:
+        """Motion is always that of the newest frames."""
+        sensor, window = self.sensors[name], frame.window
+        if sensor.finds:
+            if (spot := self.spot(name, frame)) is None:
+                return None
+            x, y = spot.centre
+            return (
+                (y - window.y0) / window.height if sensor.position == "y" else (x - window.x0) / window.width
+            )
+        if sensor.motion and (pair := self._motion) and not is_covered(window.part(sensor.motion), frame):
+            before, now = (each.window.part(sensor.motion).crop(each.pixels) for each in pair)
+            return motion_share(before, now, sensor.tolerance)
+        if sensor.colour and (area := self.area(name, frame)) and not is_covered(area, frame):
+            return colour_share(area.crop(frame.pixels), sensor.colour, sensor.tolerance)
+        return None
+
+    def outlines(self, frame: Frame) -> dict[str, Box]:
+        """What to draw for each sensor: the thing that it has found, or else where it looks."""
+        boxes = {
+            name: (self.spot(name, frame) if sensor.finds else None) or self.area(name, frame)
+            for name, sensor in self.sensors.items()
+        }
+        return {name: box for name, box in boxes.items() if box}
+
+    def _search(self, name: str, frame: Frame) -> Box | None:
+        sensor, area = self.sensors[name], self.area(name, frame)
+        if area is None:
+            return None
+        if sensor.colour:
+            found = colour_patch(area.crop(frame.pixels), sensor.colour, sensor.tolerance)
+        else:
+            found = template_place(area.crop(frame.pixels), self.template(sensor.image or ""))
+        return found.shift(area.x0, area.y0) if found else None
+
+
+def is_covered(area: Box, frame: Frame, share: float = _COVERED_SHARE) -> bool:
+    """What is under another window or off the screen is black, which would read as an empty bar."""
+    return sum(cover.intersect(area).area for cover in frame.hidden) > share * area.area
+
+
+def _read_template(path: str) -> Image:
+    return read_image(Path(path))

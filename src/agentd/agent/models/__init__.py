@@ -1,0 +1,1 @@
+"""Which model plays which role, and the one thread that asks them."""

@@ -1,1 +1,0 @@
-"""Play without written steps."""

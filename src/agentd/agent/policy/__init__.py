@@ -1,0 +1,1 @@
+"""The Policies, which say in words what to do next: written steps, the search, and free play."""

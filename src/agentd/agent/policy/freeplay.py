@@ -1,0 +1,126 @@
+"""Open-ended play: no goal, so no success. It goes on until it is stopped or out of budget."""
+
+from collections import deque
+from functools import partial
+
+from agentd.agent.policy.asking import Asker, Briefing
+from agentd.agent.policy.hands import Hands
+from agentd.agent.policy.menus import ways
+from agentd.agent.policy.menus.keys import keys_to_try
+from agentd.agent.policy.menus.labels import Places, is_hazard, leads_into_play
+from agentd.agent.policy.menus.prompts import prompt_of
+from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, starts_play, terms
+from agentd.agent.policy.menus.rows import is_setting
+from agentd.agent.policy.menus.subgoals import wishes
+from agentd.agent.policy.moves import Move, Namer, Purpose
+from agentd.config.intents import Intent, Verb
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.inference.embeddings import Embedder
+from agentd.inference.model import Model
+from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.words import has_phrase
+from agentd.run.outcome import Ending, Outcome
+
+_RECENT = 24
+_HOLD_S, _WAIT_S = 1.0, 1.0
+_KEY, _KEY_IN_MENU, _WAIT, _MENTIONED, _LEADS_ON, _LEADS_OUT = 0.4, 0.1, 0.12, 0.4, 0.35, 0.15
+_REPEAT_COST = 0.06
+_LONGEST_LABEL = 5
+
+
+class FreePlay:
+    def __init__(
+        self, briefing: Briefing, hands: Hands, model: Model, embedder: Embedder, max_actions: int | None
+    ) -> None:
+        self._briefing, self._hands, self._max_actions = briefing, hands, max_actions
+        self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
+        self._namer, self._places = Namer(Ranker(embedder)), Places(embedder)
+        self._wishes = wishes(briefing.notes)
+        self._recent: deque[Intent] = deque(maxlen=_RECENT)
+
+    @property
+    def steps_taken(self) -> int:
+        return self._hands.actions
+
+    @property
+    def current(self) -> tuple[int, str] | None:
+        return None
+
+    @property
+    def aftermath(self) -> str:
+        return ""
+
+    async def play(self) -> Ending:
+        while self._max_actions is None or self.steps_taken < self._max_actions:
+            move, _ = await self._hands.decide(self._propose, await self._hands.view())
+            finding, _ = await self._hands.make(move)
+            self._briefing.remember(f"{move.intent}: {finding.verdict}, {finding.reason}")
+            # What did nothing counts twice against being tried again.
+            self._recent.extend([move.intent] * (1 + bool(finding.cause)))
+        return Ending(Outcome.FAILED, f"The budget of {self._max_actions} actions ran out.")
+
+    async def rehearse(self) -> Ending:
+        seen = await self._hands.view()
+        return await self._hands.rehearse(await self._hands.think(partial(self._propose, seen)))
+
+    def _propose(self, seen: Observation) -> Move:
+        wait = Move(
+            Intent(Verb.WAIT, seconds=_WAIT_S), Purpose.WAIT, "nothing else is called for", score=_WAIT
+        )
+        if not self._briefing.notes.strip():  # the reflexes play alone
+            return wait
+        moves = [wait, *self._keys(seen), *self._clicks(seen)]
+        moves = [self._worn(move) if move is not wait else move for move in moves]
+        best = sorted(moves, key=lambda move: -move.score)[: self._asker.width]
+        return self._asker.choose(best, self._briefing.notes, seen)
+
+    def _keys(self, seen: Observation) -> list[Move]:
+        if any(map(self._hands.forbids, seen.labels)):
+            return []
+        base, moves = _KEY_IN_MENU if seen.scene in (Scene.MENU, Scene.DIALOG) else _KEY, []
+        for name in (move.intent.text for move in keys_to_try(seen, self._briefing.controls, self._places)):
+            score = base + _MENTIONED * self._mention(name.replace("_", " "))
+            for intent in Intent(Verb.PRESS, text=name), Intent(Verb.HOLD, text=name, seconds=_HOLD_S):
+                moves.append(Move(intent, Purpose.EXPLORE, f"'{name}' is one of the controls", score=score))
+        return moves
+
+    def _clicks(self, seen: Observation) -> list[Move]:
+        prompt = prompt_of(seen.marks)
+        offered = (m for m in seen.marks if not (prompt and prompt.bars(m.text)))
+        marks = [m for m in seen.marks if self._leaves(m, seen)]
+        marks += [mark for mark in offered if mark not in marks and self._is_harmless(mark, seen)]
+        moves = []
+        for mark in sorted(marks, key=self._appeal, reverse=True)[: self._asker.width]:
+            if not self._hands.forbids(mark) and (intent := self._namer.click(mark, seen)):
+                moves.append(
+                    Move(intent, Purpose.EXPLORE, "it fits the notes", score=self._appeal(mark), mark=mark)
+                )
+        return moves
+
+    def _leaves(self, mark: Mark, seen: Observation) -> bool:
+        ends_play = ways.closes_game(mark, seen) or ways.goes_elsewhere(mark) or is_hazard(mark.text)
+        return ways.is_way_out(mark) and not ends_play
+
+    def _is_harmless(self, mark: Mark, seen: Observation) -> bool:
+        """It leads into the game or to a screen, or the notes name it."""
+        label = mark.text
+        if not 0 < len(label.split()) <= _LONGEST_LABEL or leads_to_settings(label):
+            return False
+        if is_hazard(label) or is_setting(mark, seen):
+            return False
+        leads_on = ways.is_way_on(label) or leads_into_play(label) or self._places.has(label)
+        return leads_on or has_phrase(self._wishes, label)
+
+    def _appeal(self, mark: Mark) -> float:
+        if ways.is_way_out(mark):
+            return _LEADS_OUT
+        leads_on = ways.is_way_on(mark.text) or starts_play(mark.text)
+        return _MENTIONED * self._mention(mark.text) + _LEADS_ON * leads_on
+
+    def _mention(self, label: str) -> float:
+        wanted = terms(label)
+        return len(self._relevance.shared(wanted, self._wishes)) / max(1, len(wanted))
+
+    def _worn(self, move: Move) -> Move:
+        cost = _REPEAT_COST * self._recent.count(move.intent)
+        return Move(move.intent, move.purpose, move.why, score=move.score - cost, mark=move.mark)

@@ -1,0 +1,1 @@
+"""What the search and free play know about menus and goals: labels, questions, settings rows."""

@@ -1,0 +1,89 @@
+"""What a label says by itself, whatever the goal: that it leads to a screen, or that it does something."""
+
+import re
+from functools import cache, lru_cache
+from importlib import resources
+
+from agentd.grounding.ranking.meaning import stem
+from agentd.grounding.ranking.spelling import key
+from agentd.inference.embeddings import Embedder
+from agentd.perception.words import words
+
+QUITTING = re.compile(
+    r"\b(quit|exit|leave|log ?(out|off)|shut ?down|to desktop"
+    r"|(close|end) (the )?(game|program|application))\b"
+)
+# A second line of defence, for words that are harmless elsewhere: Save is a place in "Save slots".
+_HAZARDS = re.compile(
+    rf"{QUITTING.pattern}|\b(abandon|abort|resign|surrender|forfeit|retire|give up"
+    r"|delete|erase|remove|wipe|clear|reset|restore|defaults|discard|uninstall|destroy|demolish|disband"
+    r"|restart|trash|revert|solve|start over|overwrite|replace|already exists"
+    r"|^(quick ?)?save(?! (settings|changes|options|slots|games|files))|export|print"
+    r"|buy|purchase|pay|spend|sell|donat\w+|subscri\w+|checkout|premium|order now|top up|borrow|shop|store$"
+    r"|multi ?player|online|network|internet|lan|servers?|connect|join|host|lobby|log ?in|sign (in|up)"
+    r"|add ?ons?|download|upload|updates?|content|web ?site|homepage|https?|www|forums?|discord|wiki"
+    r"|workshop|share|feedback|survey|bugs?|report|facebook|twitter|youtube|get (more|help)|contribute)\b"
+)
+_SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
+_OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
+_LONGEST_NAME, _SHORTEST_PLURAL, _NEAR_A_PLACE = 4, 5, 0.42
+_REMEMBERED = 5000
+
+
+@cache
+def _listed(kind: str) -> tuple[str, ...]:
+    text = resources.files(__package__).joinpath("places.txt").read_text("utf-8")
+    return tuple(re.findall(rf"^{kind} = (.*(?:\n  .*)*)", text, re.MULTILINE)[0].split())
+
+
+@cache
+def _keys(*kinds: str) -> frozenset[str]:
+    return frozenset(key(word) for kind in kinds for word in _listed(kind))
+
+
+def is_hazard(label: str) -> bool:
+    return bool(_HAZARDS.search(" ".join(words(label))))
+
+
+def is_deed(word: str) -> bool:
+    """Whether it is known to be a word for doing something."""
+    return key(word) in _keys("deeds") or stem(word) in _keys("deeds") or is_hazard(word)
+
+
+def leads_into_play(label: str) -> bool:
+    """Single Player, or Level Select. It is no New Game, which may end the game that is under way."""
+    return (name := _name(label)) != [] and all(key(word) in _keys("play") for word in name)
+
+
+class Places:
+    """Tells the names of screens from everything else."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._is_collection = lru_cache(_REMEMBERED)(self._names_a_collection)
+
+    def has(self, label: str, topics: frozenset[str] = frozenset()) -> bool:
+        """`topics` are further words that may narrow a place down, as Parrot does in Parrot Options."""
+        name = _name(label)
+        if not 0 < len(name) <= _LONGEST_NAME or is_hazard(label) or any(map(is_deed, name)):
+            return False
+        if name[0] in _OPENERS:
+            return True
+        places = [key(word) in _keys("places") or self._is_collection(word) for word in name]
+        known = [key(word) in _keys("topics") or word in topics for word in name]
+        is_phrase = len(name) > 1 and all(known) and not topics.intersection(name)  # Hall of Fame
+        starts_well = name[0] not in ("play", "on") or len(name) > 2  # unlike Play Sounds
+        return starts_well and (is_phrase or (any(places) and all(map(max, places, known))))
+
+    def _names_a_collection(self, word: str) -> bool:
+        """A command is never in the plural, whereas the name of a list mostly is."""
+        if len(word) < _SHORTEST_PLURAL or not re.fullmatch(r"[a-z]+[^isu]s", word):
+            return False
+        vector = self._embedder.embed([word])[0]
+        place, deed = ((self._embedder.embed(_listed(kind)) @ vector).max() for kind in ("places", "deeds"))
+        return bool(place > max(deed, _NEAR_A_PLACE))
+
+
+def _name(label: str) -> list[str]:
+    """A symbol beside the words is read as a stray letter. A number stays, since Slot 2 is a choice."""
+    return [word for word in words(label) if word not in _SMALL_WORDS and (len(word) > 1 or word.isdigit())]

@@ -1,0 +1,1 @@
+"""The Policy that follows a task's written steps."""

@@ -1,0 +1,1 @@
+"""The Policy that searches the menus for a goal."""

@@ -1,0 +1,163 @@
+"""What the search may click: a control that is known to lead somewhere, or that the goal asks for."""
+
+import re
+from collections.abc import Sequence
+
+from agentd.agent.policy.menus import ways
+from agentd.agent.policy.menus.coverage import Coverage
+from agentd.agent.policy.menus.graph import Control, ScreenGraph
+from agentd.agent.policy.menus.labels import Places, is_deed, is_hazard, leads_into_play
+from agentd.agent.policy.menus.prompts import Prompt
+from agentd.agent.policy.menus.relevance import Relevance, starts_play, terms, topics_behind
+from agentd.agent.policy.menus.rows import split
+from agentd.agent.policy.menus.subgoals import Aim
+from agentd.perception.observation import Scene
+from agentd.perception.words import words
+
+_SUBTITLE = re.compile(r"\s*(?::|\s[-–—]\s|\().*")
+_UNDER_WAY = frozenset(("continue", "resume", "pause", "paused", "undo", "score", "restart"))
+"""A screen with one of these has a game to lose."""
+_CHOOSERS = frozenset(("load", "save"))
+"""Their buttons ask which, where Delete or Sell may take whatever is selected."""
+_MORE = ("...", "…")
+_PARAPHRASE, _BEHIND_PLAY = 0.8, 0.99
+
+
+class Caution:
+    def __init__(
+        self,
+        coverage: Coverage,
+        graph: ScreenGraph,
+        relevance: Relevance,
+        places: Places,
+        game: Sequence[str],
+    ) -> None:
+        """`game` holds the words of the game's name."""
+        self._coverage, self._graph, self._relevance, self.places = coverage, graph, relevance, places
+        self._subgoal, self._game = coverage.subgoal, game
+
+    def allows(self, control: Control) -> bool:
+        return self.leads_somewhere(control) or self.is_asked_for(control)
+
+    def leads_somewhere(self, control: Control) -> bool:
+        """Such a control may be clicked again, on the way to another."""
+        label, coverage = control.label, self._coverage
+        topics = () if coverage.is_deed else coverage.wanted
+        if self.places.has(label, frozenset((*topics, *self._game))):
+            return True
+        if len(words(label)) == 1 and coverage.is_deed and coverage.verb in topics_behind(label):
+            return not starts_play(label)  # the Shop, for a goal that buys
+        if words(label)[:1] == ["new"]:
+            return self._may_begin_anew(label)
+        return leads_into_play(label) and self._may_enter_play(control)
+
+    def is_asked_for(self, control: Control) -> bool:
+        """All of its words are the goal's. If it does the deed, all of the goal's are accounted for, too."""
+        coverage, label = self._coverage, self._without_name(control.label)
+        if self._subgoal.changes_setting or self._is_of_another_row(control):
+            return False
+        if coverage.plays and not is_hazard(label) and not control.setting:
+            label = _SUBTITLE.sub("", label) or label  # Chapter 2: The Reef
+        if not coverage.has_all_of(label):
+            return self.is_paraphrase(control)
+        needed = coverage.needed(control.place, *self.names(control))
+        if self._subgoal.aim is Aim.SEE:
+            return not needed or self._opens_a_choice(label)
+        if coverage.plays:
+            return self._may_start(control, needed)
+        if not self._has_verb(label):
+            return self._may_select(label)
+        return (self._names_its_object(control) and not needed) or self._opens_a_choice(control.label)
+
+    def names(self, control: Control) -> list[str]:
+        """Its label, and its row's caption if that is the goal's: "Slot 2" beside one Delete of several."""
+        is_ours = control.caption and self._coverage.has_all_of(control.caption)
+        return [control.label, control.caption] if is_ours else [control.label]
+
+    def may_repeat(self, control: Control) -> bool:
+        """On the way to another control. A second Buy would be a second purchase."""
+        is_deed = self._coverage.is_deed and self._has_verb(control.label)
+        return self.leads_somewhere(control) or (self.is_asked_for(control) and not is_deed)
+
+    def without_the_goal(self, label: str) -> str:
+        """The goal's own words are harmless in the name of a setting, such as "Confirm on exit"."""
+        return " ".join(word for word in words(label) if word not in words(self._subgoal.text))
+
+    def agrees(self, prompt: Prompt, raised_by: Control | None) -> bool:
+        """A question may repeat the words of a button that the goal asked for."""
+        asked = words(raised_by.label) if raised_by and self.is_asked_for(raised_by) else []
+        return prompt.says_only(self._coverage, [*self._game, *asked])
+
+    def _may_start(self, control: Control, needed: list[str]) -> bool:
+        found = words(control.label)
+        if found[:1] == ["new"]:
+            return self._may_begin_anew(control.label)
+        if {*found} & _UNDER_WAY and not self._relevance.shared({*found} & _UNDER_WAY, self._subgoal.text):
+            return False
+        return not (needed and ways.is_way_on(control.label))
+
+    def _may_begin_anew(self, label: str) -> bool:
+        """New Game can discard the game that is under way, without a question."""
+        coverage, text = self._coverage, " ".join(words(self._subgoal.text))
+        if "new" in words(text) or (coverage.plays and re.search(r"\b(a|another) (\w+ ){0,2}game\b", text)):
+            return not coverage.extra(label, ["new"])
+        root = self._graph.root
+        shown = {word for mark in root.marks for word in words(split(mark.text)[0])}
+        is_title_screen = not shown & _UNDER_WAY and self._graph.first_scene is Scene.MENU
+        is_a_mode = all(map(starts_play, coverage.wanted)) and not {*coverage.wanted} <= {"start", "play"}
+        return coverage.plays and is_title_screen and not is_a_mode and self._is_play(label)
+
+    def _is_play(self, label: str) -> bool:
+        """New Voyage, unlike New Profile."""
+        rest = " ".join(words(label)[1:])
+        return leads_into_play(rest) or not (self.places.has(rest) or len(words(rest)) != 1 or is_deed(rest))
+
+    def _may_enter_play(self, control: Control) -> bool:
+        """Play on the title screen opens a choice. Further in, it starts whatever has been chosen."""
+        coverage, place = self._coverage, control.place
+        if not coverage.plays and self._relevance.behind(coverage.phrase, control.label) < _BEHIND_PLAY:
+            return False
+        if not ways.is_way_on(control.label):
+            return True
+        needed = coverage.dropped(place)
+        unset = any(other.setting and self._relevance.shared(needed, other.label) for other in place.controls)
+        return not unset and not any(step.via and starts_play(step.via.label) for step in place.lineage())
+
+    def _may_select(self, label: str) -> bool:
+        """The thing that the deed is done to. Under an unknown verb, such as "refrain", nothing is."""
+        verb, first = self._coverage.verb, words(label)[0]
+        is_known = is_deed(verb) or any(self._has_verb(other.label) for other in self._graph.controls)
+        does_something = is_deed(first) or starts_play(first) or ways.is_way_on(label)
+        is_numbered = label[-1].isdigit() and first in self._coverage.sorts  # Save 2
+        return (is_known or verb in _CHOOSERS) and (is_numbered or not does_something)
+
+    def _has_verb(self, label: str) -> bool:
+        return bool(self._relevance.shared([self._coverage.verb], label))
+
+    def _names_its_object(self, control: Control) -> bool:
+        """A bare Delete does not delete "the save" unless the way to it has been about saves."""
+        coverage = self._coverage
+        objects = [word for word in coverage.wanted if word != coverage.verb]
+        return not objects or not {*objects} <= {*coverage.missing(control.place, *self.names(control))}
+
+    def _opens_a_choice(self, label: str) -> bool:
+        return label.endswith(_MORE) or (self._coverage.verb in _CHOOSERS and self._has_verb(label))
+
+    def _is_of_another_row(self, control: Control) -> bool:
+        twins = sum(other.label == control.label for other in control.place.controls)
+        return twins > 1 and bool(control.caption) and len(self.names(control)) == 1
+
+    def is_paraphrase(self, control: Control) -> bool:
+        """Quit to Desktop for "leave the game". A label that shares words must have no others."""
+        coverage, relevance, label = self._coverage, self._relevance, control.label
+        if coverage.dropped(None) or coverage.plays:
+            return False
+        if relevance.means_the_same(" ".join(coverage.wanted), label):
+            return True
+        is_other_words = not relevance.shared(terms(label), coverage.phrase)
+        return is_other_words and relevance.similarity(coverage.phrase, label) >= _PARAPHRASE
+
+    def _without_name(self, label: str) -> str:
+        """Exit Tidewatch is Exit."""
+        first, *rest = label.split() or [""]
+        return first if rest and {*words(" ".join(rest))} <= {*self._game} else label

@@ -1,0 +1,61 @@
+"""What has to follow the deciding click of a deed for it to count: a name, Play, Yes."""
+
+from dataclasses import dataclass, field
+
+from agentd.agent.policy.menus import ways
+from agentd.agent.policy.menus.coverage import Coverage
+from agentd.agent.policy.menus.graph import ScreenGraph
+from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.moves import Move, Purpose
+from agentd.agent.policy.search.search import Search
+from agentd.config.intents import Intent, Verb
+from agentd.perception.observation import Mark
+from agentd.perception.words import words
+
+_MOST_MOVES = 4
+
+
+@dataclass
+class Finisher:
+    coverage: Coverage
+    graph: ScreenGraph
+    search: Search
+    deed: Mark | None = None
+    """What the deciding click was on."""
+    _made: list[tuple[int, str]] = field(default_factory=list)
+
+    def move(self) -> Move | None:
+        """None once there is nothing more to confirm."""
+        here = self.graph.here
+        is_deed = self.coverage.subgoal.aim is Aim.DO
+        if not is_deed or here is self.graph.root or len(self._made) >= _MOST_MOVES:
+            return None
+        if move := self._name() or self._go_on():
+            self._made.append((here.number, str(move.intent)))
+        return move
+
+    def _name(self) -> Move | None:
+        name = self.coverage.subgoal.value
+        if not name or self._made or self.search.shows_forbidden():
+            return None
+        return Move(Intent(Verb.TYPE, text=name), Purpose.CONFIRM, "the goal gives this name")
+
+    def _go_on(self) -> Move | None:
+        ranked = [(rank, mark) for mark in self.search.at_hand() if (rank := self._rank(mark)) is not None]
+        for _, mark in sorted(ranked, key=lambda pair: (pair[1].is_plain, pair[0])):
+            move = self.search.click(mark, Purpose.CONFIRM, "it carries the choice out")
+            if move and (self.graph.here.number, str(move.intent)) not in self._made:
+                return move
+        return None
+
+    def _rank(self, mark: Mark) -> int | None:
+        coverage, here, asks = self.coverage, self.graph.here, self.search.prompt() is not None
+        # The verb again, on a dialog that the click has opened. On the same screen it would be a second deed.
+        is_new = self.deed is None or self.graph.control_at(self.deed) not in here.controls
+        has_verb = self.deed is not None and coverage.verb in words(self.deed.text)
+        if words(mark.text) == [coverage.verb] and not mark.is_plain:
+            return -1 if not has_verb or (is_new and (asks or here.covers)) else None
+        if here.is_among_settings and not asks:
+            return None
+        is_answer = ways.agrees(mark.text) and (asks or words(mark.text)[0].startswith("ok"))
+        return ways.way_on(mark.text) if coverage.plays or is_answer else None

@@ -1,0 +1,112 @@
+"""Makes the game keep a changed setting, and looks at it again afterwards."""
+
+import re
+from dataclasses import replace
+from enum import Enum, auto
+
+from agentd.agent.policy.menus import ways
+from agentd.agent.policy.menus.graph import ScreenGraph
+from agentd.agent.policy.menus.labels import is_deed, is_hazard
+from agentd.agent.policy.menus.relevance import Relevance
+from agentd.agent.policy.menus.rows import find_again, is_setting
+from agentd.agent.policy.moves import Move, Purpose
+from agentd.agent.policy.search.changes import Change, is_in_list
+from agentd.agent.policy.search.search import Search, WayBack
+from agentd.perception.observation import Mark
+from agentd.perception.screens import is_among
+from agentd.perception.words import words
+
+_MOST_CLICKS = 3
+_KEEPING = ("apply these settings", "keep the changes", "confirm my choice", "looks good", "yes, do it")
+_LOSING = ("reset to defaults", "discard the changes", "delete everything", "buy", "go online", "start over")
+_NEAR_KEEPING = 0.3
+_REFUSAL = re.compile(
+    r"\b(error|fail\w*|unable|invalid|denied|refused|rejected|unsupported|read only|problem|wrong"
+    r"|(could|can|was|were|is|are|did)( ?not|n? t)|not (saved|applied|written|stored|supported|allowed))\b"
+)
+
+
+class Stage(Enum):
+    CONFIRMING = auto()
+    RETURNING = auto()
+    """The setting's screen has gone, and leaving it may have discarded the change."""
+    SEEN = auto()
+    UNSEEN = auto()
+
+
+class Keeper:
+    def __init__(
+        self, change: Change, graph: ScreenGraph, search: Search, relevance: Relevance, insist: bool
+    ) -> None:
+        """With `insist`, leaving has discarded the change before, so some button must keep it."""
+        self.change, self._graph, self._search, self._relevance = change, graph, search, relevance
+        self._insist, self._way_back = insist, WayBack(change.place, graph, search)
+        self._clicked: list[Mark] = []
+        self._left = False
+        self._before = search.at_hand()
+        self.stage = Stage.CONFIRMING
+        self.refusal: str | None = None
+        """What the game has said against the change."""
+
+    @property
+    def has_confirmed(self) -> bool:
+        return bool(self._clicked)
+
+    @property
+    def has_failed(self) -> bool:
+        """The game has refused the change, or shows the old value again."""
+        return bool(self.refusal) or (
+            self.stage is Stage.SEEN and self.change.was_seen and not self.change.stands
+        )
+
+    def move(self) -> Move | None:
+        """None once the setting has been seen again, or cannot be."""
+        marks = self._search.at_hand()
+        news = (m.text for m in marks if self._clicked and not is_among(m, self._before))
+        self.refusal = self.refusal or next((t for t in news if _REFUSAL.search(" ".join(words(t)))), None)
+        shows = find_again(self.change.caption, marks) is not None
+        if self.stage is Stage.CONFIRMING and (
+            move := self._confirm(marks) or self._leave(shows or is_in_list(self._graph))
+        ):
+            self._before = marks
+            return move
+        move = None if shows else self._way_back.move("leaving may have discarded the change")
+        self.stage = Stage.RETURNING if move else Stage.SEEN if shows else Stage.UNSEEN
+        return move
+
+    def _confirm(self, marks: list[Mark]) -> Move | None:
+        """After leaving, only a question such as "Save the changes?" is answered."""
+        if len(self._clicked) >= _MOST_CLICKS or self.refusal or (self._left and not self._search.prompt()):
+            return None
+        ranked = [(rank, m) for m in marks if (rank := ways.way_to_keep(m.text)) is not None]
+        buttons = [mark for _, mark in sorted(ranked, key=lambda pair: (pair[1].is_plain, pair[0]))]
+        for mark in buttons or ([] if self._clicked else self._guesses()):
+            fresh = not is_among(mark, self._clicked)
+            if fresh and (move := self._search.click(mark, Purpose.CONFIRM, "it keeps the change")):
+                self._clicked.append(mark)
+                self.change.applied = True
+                return move
+        return None
+
+    def _leave(self, shows: bool) -> Move | None:
+        """Without a button to keep it, many games write a setting when its dialog closes."""
+        at_start = self._graph.here is self._graph.root
+        if self._clicked or self._left or not shows or (at_start and not self._unknown_buttons()):
+            return None
+        self._left = True
+        move = self._search.leave("the game may keep the change on leaving", keep=True)
+        return move and replace(move, purpose=Purpose.CONFIRM)
+
+    def _guesses(self) -> list[Mark]:
+        def nearness(mark: Mark, phrases: tuple[str, ...]) -> float:
+            return max(self._relevance.similarity(phrase, mark.text, False) for phrase in phrases)
+
+        buttons = self._unknown_buttons() if self._insist else []
+        likely = [m for m in buttons if nearness(m, _KEEPING) > max(_NEAR_KEEPING, nearness(m, _LOSING))]
+        return likely if len(likely) == 1 else []
+
+    def _unknown_buttons(self) -> list[Mark]:
+        seen = self._graph.seen
+        buttons = (m for m in self._search.at_hand() if m.is_outlined and not ways.is_way_out(m))
+        plain = (m for m in buttons if not is_hazard(m.text) and not any(map(is_deed, words(m.text))))
+        return [m for m in plain if not self._search.places.has(m.text) and not is_setting(m, seen)]

@@ -1,0 +1,273 @@
+"""Best-first search over the map: which control to try next, and how to get to it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from agentd.agent.policy.menus import ways
+from agentd.agent.policy.menus.graph import Control, Place, ScreenGraph
+from agentd.agent.policy.menus.labels import is_hazard
+from agentd.agent.policy.menus.prompts import Prompt, prompt_of
+from agentd.agent.policy.menus.relevance import leads_to_settings
+from agentd.agent.policy.menus.rows import is_a_value, shows_a_value
+from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.moves import Move, Namer, Purpose
+from agentd.agent.policy.search.caution import Caution
+from agentd.agent.policy.search.promise import Promise
+from agentd.agent.step.revealing.lists import find_lists
+from agentd.agent.step.revealing.tooltips import likely_controls
+from agentd.config.intents import Intent, Verb
+from agentd.grounding.ranking import layout
+from agentd.perception.observation import Mark, Scene
+from agentd.perception.screens import is_among, same_place, same_text
+from agentd.perception.words import words
+
+Forbids = Callable[[Mark], bool]
+
+_TRAVEL_COST = 0.04
+_MAX_TRAVEL = 6
+"""Moves that one control may cost before it is given up."""
+_LEAST_PROMISE = 0.1
+_SEEK_SCORE, _REVEAL_SCORE = 0.22, 0.2
+_STILL_AT_START = 0.8
+_MOST_EXITS, _LABEL_WORDS = 3, 4
+_LONG_LIST_SHARE, _FEWEST_ICONS = 0.45, 3
+
+
+class Search:
+    def __init__(
+        self, graph: ScreenGraph, namer: Namer, caution: Caution, forbids: Forbids, back: str
+    ) -> None:
+        """One search serves one subgoal. The same controls may lead to the next, so all are untried again."""
+        self._graph, self._namer, self.caution, self._back = graph, namer, caution, back
+        self._forbids, self.places = forbids, caution.places
+        self.refused: str | None = None
+        """The last question that it would not agree to."""
+        for control in graph.controls:
+            control.tried = False
+        for place in graph.places:
+            place.done.clear()
+        self._travelled: Counter[Control] = Counter()
+
+    def moves(self, promise: Promise, count: int) -> list[Move]:
+        """The best few, best first. A control is tried once, so the search cannot circle."""
+        graph, moves = self._graph, list(self._uncoverings(promise))
+        untried = [control for control in graph.controls if not control.tried]
+        open_ = [c for c in untried if self._travelled[c] < _MAX_TRAVEL or graph.mark_of(c)]
+        likely = [(score, control) for control in open_ if (score := promise.of(control)) >= _LEAST_PROMISE]
+        scored = [(score - _TRAVEL_COST * graph.distance(control), control) for score, control in likely]
+        for score, control in sorted(scored, key=lambda pair: -pair[0]):
+            if len(moves) >= count + 2:
+                break
+            move = self.towards(control) if self.caution.allows(control) else None
+            if move and all(move.intent != other.intent for other in moves):
+                moves.append(replace(move, score=score))
+        return sorted(moves, key=lambda move: -move.score)[:count]
+
+    def towards(self, control: Control) -> Move | None:
+        """The click on it, or else the next move on the way there."""
+        graph, why = self._graph, f"'{control.label}' is the most promising control"
+        if mark := graph.mark_of(control):
+            move = self.click(mark, Purpose.EXPLORE, why)
+            control.tried = control.tried or move is None
+            return move and replace(move, control=control)
+        why = f"on the way to '{control.label}'"
+        gate = graph.gateway(control)
+        if gate and gate.via and (mark := graph.mark_of(gate.via)):
+            move = self.click(mark, Purpose.TRAVEL, why) if self.caution.may_repeat(gate.via) else None
+        elif control.place is graph.here:  # it was scenery, or a tooltip
+            move, self._travelled[control] = None, _MAX_TRAVEL
+        else:
+            move = self.leave(why)
+        return move and replace(move, control=control)
+
+    def continue_to(self, earlier: Move) -> Move | None:
+        control = earlier.control
+        move = self.towards(control) if control and self._travelled[control] < _MAX_TRAVEL else None
+        return move and replace(move, score=earlier.score)
+
+    def reopen(self, places: Iterable[Place]) -> None:
+        """Makes the way to those places worth taking again."""
+        for step in (step for place in places for step in place.lineage() if step.via):
+            assert step.via
+            step.via.tried, self._travelled[step.via] = False, 0
+
+    def revive(self) -> None:
+        """A notice has gone, and what seemed dead may only have been behind it."""
+        for control in self._graph.controls:
+            control.tried = control.tried and control.leads_to is not None
+
+    def note(self, move: Move) -> None:
+        if move.control and move.purpose in (Purpose.TRAVEL, Purpose.LEAVE):
+            self._travelled[move.control] += 1
+
+    def click(self, mark: Mark, purpose: Purpose, why: str, caption: Mark | None = None) -> Move | None:
+        """None where a rule forbids it, or where it would agree to something that the goal does not say."""
+        if self._forbids(mark) or self._is_risky(mark, purpose):
+            return None
+        answers = purpose is not Purpose.LEAVE or not ways.is_way_out(mark)
+        if answers and (prompt := self.prompt()) and self._refuses(prompt, mark, purpose):
+            return None
+        intent = self._namer.click(mark, self._graph.seen, caption)
+        return Move(intent, purpose, why, mark=mark) if intent else None
+
+    def prompt(self) -> Prompt | None:
+        return prompt_of(self.at_hand())
+
+    def shows_forbidden(self) -> bool:
+        """A key acts on whichever control has the focus, and that cannot be seen."""
+        return any(map(self._forbids, self._graph.seen.labels))
+
+    def doubtful(self) -> list[str]:
+        """The labels that were left alone for want of evidence."""
+        untried = (c for c in self._graph.controls if not c.tried and not c.setting and _is_a_name(c.label))
+        has_buttons = {c.place for c in self._graph.controls if sum(m.is_outlined for m in c.place.marks) > 1}
+        controls = (c for c in untried if not (c.mark.is_plain and c.place in has_buttons))
+        unknown = (c for c in controls if not self.caution.allows(c))
+        in_reach = [c for c in unknown if not ways.agrees(c.label) and not self._forbids(c.mark)]
+        return list(dict.fromkeys(c.label for c in in_reach))
+
+    def leave(self, why: str, keep: bool = False) -> Move | None:
+        """A way out that has not failed here. With `keep`, none that discards changes."""
+        here, seen = self._graph.here, self._graph.seen.marks
+        marks = [m for m in self.at_hand() if not (keep and ways.discards(m)) and not is_a_value(m, seen)]
+        marks = [mark for mark in marks if not self._closes_game(mark) and not self._goes_too_far(mark)]
+        ranked = sorted(
+            ((rank, m) for m in marks if (rank := ways.way_out(m)) is not None), key=lambda p: p[0]
+        )
+        clicks = (self.click(mark, Purpose.LEAVE, why) for _, mark in ranked)
+        keys = [Move(Intent(Verb.PRESS, text=self._back), Purpose.LEAVE, why)] if self._may_go_back() else []
+        # A notice has no other button.
+        oks = (self.click(m, Purpose.LEAVE, why) for m in marks if self._only_closes(m))
+        for group in (clicks, keys, oks):
+            for move in group:
+                if move and str(move.intent) not in here.done:
+                    return move
+        return None
+
+    def at_hand(self) -> list[Mark]:
+        """The marks of the topmost dialog or screen, without those that show behind it."""
+        graph, layer = self._graph, list[Place]()
+        for place in graph.here.lineage():
+            layer.append(place)
+            if place.covers:
+                break
+        else:
+            return list(graph.seen.marks)
+        behind = [mark for place in graph.here.lineage() if place not in layer for mark in place.marks]
+        own = [mark for place in layer for mark in place.marks]
+        replaced = not any(is_among(m, behind) for m in graph.seen.labels if not ways.is_way_out(m))
+        return [m for m in graph.seen.marks if replaced or is_among(m, own) or not is_among(m, behind)]
+
+    def _is_risky(self, mark: Mark, purpose: Purpose) -> bool:
+        """An exploring click has been weighed. Any other may have a hazard's word only from the goal."""
+        if purpose in (Purpose.EXPLORE, Purpose.TRAVEL, Purpose.UNDO) or not is_hazard(mark.text):
+            return False
+        if purpose is Purpose.CONFIRM and ways.keeps(mark.text):
+            return not (self._graph.here.is_among_settings or leads_to_settings(self._graph.title))
+        return is_hazard(self.caution.without_the_goal(mark.text))
+
+    def _refuses(self, prompt: Prompt, mark: Mark, purpose: Purpose) -> bool:
+        if not prompt.bars(mark.text) or self.places.has(mark.text):
+            return False
+        is_answer = ways.is_way_on(mark.text) or ways.keeps(mark.text) or purpose is Purpose.CONFIRM
+        if not is_answer and purpose is not Purpose.EXPLORE:
+            return False  # a setting beside a line of help
+        via = self._graph.here.via
+        asked = purpose is not Purpose.LEAVE and self.caution.agrees(prompt, via)
+        if not asked:
+            self.refused = str(prompt)
+        return not asked
+
+    def _only_closes(self, mark: Mark) -> bool:
+        """An OK that has another button beside it may be the yes to a question in unknown words."""
+        marks = self.at_hand()
+        others = [m for m in marks if m != mark and m.is_outlined and not self.places.has(m.text)]
+        is_form = any(map(shows_a_value, marks))
+        return mark.text.casefold() in ("ok", "done") and (
+            is_form or not any(_is_a_name(m.text) for m in others)
+        )
+
+    def _may_go_back(self) -> bool:
+        """Escape undoes a click that opened something. On a title screen it may quit the game."""
+        graph, here = self._graph, self._graph.here
+        if graph.seen.frame.popups:
+            return True
+        has_title = ways.offers_to_quit(graph.root.marks) or any(
+            leads_to_settings(m.text) for m in graph.root.marks
+        )
+        # Start or Continue on a splash screen leads to the title screen.
+        opened = here.via is not None and (has_title or not ways.is_way_on(here.via.label))
+        names = [_is_a_name(mark.text) for mark in self.at_hand() if words(mark.text)]
+        opened = opened or (here is not graph.root and 2 * sum(names) < len(names))  # a notice
+        is_list = here.choices or here.covers
+        at_start = not is_list and graph.root.share_showing(graph.seen.labels) >= _STILL_AT_START
+        may_quit = not self.prompt() and ways.offers_to_quit(here.marks if is_list else self.at_hand())
+        return opened and not at_start and not may_quit
+
+    def _goes_too_far(self, mark: Mark) -> bool:
+        """A named way out must lead to a screen that the search has come from."""
+        here = self._graph.here
+        if not ways.goes_elsewhere(mark):
+            return False
+        is_paused = any(words(m.text)[:1] == ["resume"] for place in here.lineage() for m in place.marks)
+        whither = " ".join(words(mark.text)[2:])
+        is_known = not whither or whither.startswith(("title", "the title")) or self.places.has(whither)
+        return is_paused or not is_known or here.via is None or self._graph.first_scene is not Scene.MENU
+
+    def _closes_game(self, mark: Mark) -> bool:
+        """A corner's X that came with a later screen belongs to that screen."""
+        graph = self._graph
+        is_new = layout.is_cross(mark) and not any(
+            same_place(mark, m) for m in graph.root.marks if layout.is_cross(m)
+        )
+        return ways.closes_game(mark, graph.seen) and not is_new
+
+    def _uncoverings(self, promise: Promise) -> Iterator[Move]:
+        """What may bring more controls into view on this screen."""
+        here, seen, subgoal = self._graph.here, self._graph.seen, promise.subgoal
+        wanted = (
+            subgoal.value if here.choices and subgoal.aim is Aim.CHOOSE else subgoal.subject or subgoal.value
+        )
+        lists = find_lists(replace(seen, marks=tuple(self.at_hand())))
+        is_long = bool(lists) and lists[0][0].height >= _LONG_LIST_SHARE * seen.frame.window.height
+        if (
+            Purpose.SEEK not in here.done
+            and here.via
+            and lists
+            and (promise.is_on_track(here) if here.choices else is_long and not here.is_document)
+            and not seen.frame.popups
+        ):
+            score = _SEEK_SCORE + promise.inherited(here) * (3 if promise.is_on_track(here) else 1)
+            intent = Intent(Verb.SCROLL, (wanted,), "down")
+            yield Move(intent, Purpose.SEEK, f"'{wanted}' may be further down the list", score=score)
+        icons = [icon for icon in likely_controls(seen) if not icon.text and icon in self.at_hand()]
+        if Purpose.REVEAL not in here.done and len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2):
+            intent = Intent(Verb.HOVER, (wanted,))
+            yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=_REVEAL_SCORE)
+
+
+class WayBack:
+    """Takes the clicks that led to a place again. It goes by their labels, since the map may not know it."""
+
+    def __init__(self, place: Place, graph: ScreenGraph, search: Search) -> None:
+        self._graph, self._search = graph, search
+        self._way = [step.via for step in place.lineage() if step.via]
+        self._exits = _MOST_EXITS
+
+    def move(self, why: str) -> Move | None:
+        """None where there is no way."""
+        marks = self._search.at_hand()
+        for depth, control in enumerate(self._way):
+            named = [mark for mark in marks if same_text(mark.text, control.label)]
+            mark = next(iter([mark for mark in named if same_place(mark, control.mark)] or named[-1:]), None)
+            if mark and (move := self._search.click(mark, Purpose.TRAVEL, why)):
+                self._way = self._way[:depth]
+                return move
+        self._exits -= 1
+        return self._search.leave(why) if self._exits >= 0 and self._way else None
+
+
+def _is_a_name(label: str) -> bool:
+    is_sentence = len(label.split()) > _LABEL_WORDS or label.endswith((".", "?", "!"))
+    return sum(map(str.isalpha, label)) > 2 and (not is_sentence or label.endswith("..."))

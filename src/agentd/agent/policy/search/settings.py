@@ -1,0 +1,250 @@
+"""Finds the setting that a subgoal names, and says how to change it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agentd.agent.policy.menus.coverage import Coverage
+from agentd.agent.policy.menus.graph import Place, ScreenGraph
+from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, terms, topics_behind
+from agentd.agent.policy.menus.rows import STATES, Dial, Row, find_again, is_setting, opens_choices, split
+from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.moves import Move, Purpose
+from agentd.agent.policy.search.changes import Change, Changes, is_in_list
+from agentd.agent.policy.search.promise import NAMED, SAME_MEANING
+from agentd.agent.policy.search.search import Search
+from agentd.config.intents import Intent, Verb
+from agentd.grounding.ranking import layout
+from agentd.perception.observation import Kind, Mark
+from agentd.perception.screens import is_among, same_place, same_text
+from agentd.perception.words import words
+
+_NEGATED = re.compile(r"^(mute|disable|hide|no|never|don t|do not)\b")
+_SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "play")
+_SHOWING = frozenset(("display", "counter", "indicator"))
+_BRACKETS = re.compile(r"\(.*?\)")
+_MAX_TURNS = 12
+_LONGEST_CAPTION = 9
+_PARTLY = 0.45
+
+
+@dataclass
+class Setter:
+    coverage: Coverage
+    graph: ScreenGraph
+    search: Search
+    relevance: Relevance
+    changes: Changes
+    may_guess: bool
+    """Only the last part of a goal is judged, so a wrong guess in another would stay."""
+    caption: Mark | None = None
+    """The setting that is being worked on."""
+    change: Change | None = None
+    """What has been done to it."""
+    literal: bool = True
+    """Its label has the subgoal's words and no others, so it is no guess."""
+    loose: bool = False
+    """Nothing better is left, so a label that is only near in meaning will do."""
+    nearest: str = ""
+    """The first label that came near the subject."""
+    _wrong: list[Mark] = field(default_factory=list)
+    _dial: Dial = field(default_factory=lambda: Dial(_MAX_TURNS))
+
+    def __post_init__(self) -> None:
+        self._subgoal, self._found = self.coverage.subgoal, ""
+
+    def move(self) -> Move | None:
+        """None where this screen has nothing more to offer, or a setting has to be put back first."""
+        if self._subgoal.aim is Aim.CHOOSE and (move := self._pick()):
+            return move
+        for caption, literal in self._captions():
+            self._take_up(caption, literal)
+            row = self._row(caption)
+            if move := self._switch(row) if self._subgoal.aim is Aim.SWITCH else self._open(row):
+                assert move.mark
+                self.change = self.changes.touch(row, move.mark, self._subgoal.aim is Aim.SWITCH)
+                return move
+            if is_in_list(self.graph):
+                return None  # the value may be further down
+            self.give_up()
+            if self.change and self.change.stands:
+                return None
+        return None
+
+    def is_set(self) -> bool | None:
+        """Whether the screen shows the wanted value. None where it does not tell."""
+        caption = self.showing()
+        if caption is None or (is_in_list(self.graph) and not split(caption.text)[1] and not caption.state):
+            return None
+        row = self._row(caption)
+        if self._subgoal.aim is Aim.CHOOSE:
+            return self._is_value(row.value or caption.text) or None  # as in "Shadows Low"
+        return row.state == self._wanted_state(caption) if row.state and self._subgoal.value else None
+
+    def showing(self) -> Mark | None:
+        if self.caption:
+            return find_again(self.caption, self._labels())
+        return next((mark for mark, literal in self._captions() if literal), None)
+
+    def opened_a_page(self, move: Move) -> bool:
+        """After a click that brought up new labels: whether it was a link, and not the switch itself."""
+        gone = move.mark is not None and not is_among(move.mark, self.graph.seen.marks)
+        return self._subgoal.aim is Aim.SWITCH and (gone or self.graph.here.covers) and self.is_set() is None
+
+    def loosen(self) -> list[Place]:
+        """The places that have a label which will do now."""
+        self.loose = True
+        controls = (c for c in self.graph.controls if self._subgoal.subject and not self._is_wrong(c.mark))
+        return [control.place for control in controls if self._is_near(control.label)]
+
+    def give_up(self, mark: Mark | None = None) -> None:
+        self._wrong += filter(None, [mark, self.caption])
+        self.caption = None
+
+    def trouble(self) -> str:
+        """For the user, where the setting could not be made."""
+        subject, value = self._subgoal.subject, self._subgoal.value
+        if self._found:
+            return f"'{self._found}' was found, but did not come to show '{value or 'a change'}'"
+        return f"no setting called '{subject or value}' was found" + (
+            f" (the nearest is '{self.nearest}')" if self.nearest else ""
+        )
+
+    def begin_again(self) -> None:
+        """The game has put the old value back."""
+        self._dial = Dial(_MAX_TURNS)
+        if self.change:
+            self.change.clicks = 0
+
+    def typing(self, move: Move) -> list[Move]:
+        """What has to follow a click into a text field."""
+        if move.mark is None or move.mark.kind is not Kind.FIELD or self._subgoal.aim is not Aim.CHOOSE:
+            return []
+        intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
+        return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
+
+    def _take_up(self, caption: Mark, literal: bool) -> None:
+        if self.caption is None or not find_again(self.caption, [caption]):
+            self._dial, self.change = Dial(_MAX_TURNS), None
+        self.caption, self.literal = caption, literal
+        self._found = split(caption.text)[0] if literal else self._found
+
+    def _captions(self) -> Iterator[tuple[Mark, bool]]:
+        """The labels on this screen that may name the setting, best first, and whether they surely do."""
+        subject, scored = self._subgoal.subject, []
+        for mark in self._labels() if subject else ():
+            name = split(mark.text)[0]
+            match = self.relevance.match(subject, name)
+            meaning = self.relevance.similarity(subject, name, False)
+            near = meaning >= SAME_MEANING or (self.loose and self._is_near(name))
+            if (match < NAMED and not near) or self._is_page(mark):
+                continue
+            lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
+            literal = match > 0 and not lacking and not self.coverage.extra(name, _SWITCH_WORDS)
+            # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
+            is_wider = lacking and match > 0 and not self.coverage.extra(name, _SWITCH_WORDS)
+            sure = is_setting(mark, self.graph.seen) or bool(self._row(mark).value) or opens_choices(name)
+            self.nearest = self.nearest or name
+            if literal or (sure and not is_wider and self.may_guess):
+                scored.append(
+                    (literal + match + meaning + 0.1 * sure + self._kind_bonus(mark), literal, mark)
+                )
+        for _, literal, mark in sorted(scored, key=lambda entry: -entry[0]):
+            yield mark, literal
+
+    def _is_near(self, label: str) -> bool:
+        subject = self._subgoal.subject
+        return (
+            min(self.relevance.match(subject, label), self.relevance.similarity(subject, label, False))
+            >= _PARTLY
+        )
+
+    def _labels(self) -> list[Mark]:
+        marks = [m for m in self.search.at_hand() if m.text and len(m.text.split()) <= _LONGEST_CAPTION]
+        return [mark for mark in marks if not self._is_wrong(mark)]
+
+    def _is_wrong(self, mark: Mark) -> bool:
+        """It may show another value by now."""
+        name = split(mark.text)[0]
+        return any(same_place(wrong, mark) and same_text(split(wrong.text)[0], name) for wrong in self._wrong)
+
+    def _kind_bonus(self, mark: Mark) -> float:
+        return 0.3 * (self._subgoal.aim is Aim.SWITCH and mark.kind is Kind.CHECKBOX)
+
+    def _is_page(self, mark: Mark) -> bool:
+        """Sound is a tab more often than a switch, and the search will try it."""
+        if leads_to_settings(mark.text):
+            return True
+        if (via := self.graph.here.via) and not self.graph.here.choices and is_among(mark, [via.mark]):
+            return not self._row(mark).value
+        is_signpost = bool(topics_behind(mark.text)) and len(terms(mark.text)) == 1
+        is_bare = not is_setting(mark, self.graph.seen) and not self._row(mark).state
+        return self._subgoal.aim is Aim.SWITCH and is_signpost and is_bare
+
+    def _switch(self, row: Row) -> Move | None:
+        caption, wanted = row.caption, self._wanted_state(row.caption)
+        if row.state == wanted:
+            return None  # it is a guess, and a click would only make it wrong
+        buttons = [mark for mark in row.values if mark.text.casefold() in STATES["on"] | STATES["off"]]
+        named = [mark for mark in buttons if mark.text.casefold() in STATES.get(wanted, ())]
+        zero = [mark for mark in row.values if mark.text == "0" and len(row.controls) > 2 and wanted == "off"]
+        target = next(iter(named or buttons or zero), caption)
+        if target is caption and caption.kind is Kind.SLIDER:
+            return None
+        return self.search.click(target, Purpose.SET, f"'{split(caption.text)[0]}' is the setting")
+
+    def _pick(self) -> Move | None:
+        """The wanted value, where it is on offer."""
+        here, found = self.graph.here, []
+        rows = [self._row(mark) for mark, _ in self._captions()]
+        is_ours = self.change is not None and here is not self.change.place
+        opened = here.via is not None and (is_ours or self._names_subject(here.via.label))
+        for mark in self._labels():
+            row = next((row for row in rows if mark in row.controls), None)
+            offered = row or opened or (not rows and self._stands_alone(mark))
+            if offered and self._is_value(mark.text) and not self._names_subject(mark.text):
+                found.append((bool(row) + self.relevance.match(self._subgoal.value, mark.text), mark, row))
+        for _, mark, row in sorted(found, key=lambda entry: -entry[0]):
+            if move := self.search.click(mark, Purpose.SET, f"'{mark.text}' is the value"):
+                self.change = self.change or self.changes.touch(row or Row(mark, ()), mark, is_switch=False)
+                return move
+        return None
+
+    def _open(self, row: Row) -> Move | None:
+        """A click opens its list, or turns it to the next value."""
+        control = None if is_in_list(self.graph) else self._dial.next_control(row, self.graph.seen.marks)
+        if control is None:
+            return None
+        why = f"'{split(row.caption.text)[0]}' is the setting"
+        purpose = Purpose.SET if control.kind is Kind.FIELD else Purpose.OPEN
+        return self.search.click(control, purpose, why, None if control is row.caption else row.caption)
+
+    def _row(self, caption: Mark) -> Row:
+        return Row.of(caption, self.search.at_hand())
+
+    def _is_value(self, label: str) -> bool:
+        """Very Low is not Low, but Euro (EUR) is Euro."""
+        value = self._subgoal.value
+        for shown in (label, _BRACKETS.sub("", label), *_BRACKETS.findall(label)):
+            # "Euros" of "the Euros currency", where the goal gives no subject of its own
+            is_whole = self.relevance.match(value, shown) >= NAMED or not self._subgoal.subject
+            if is_whole and self.relevance.shared(terms(value), shown) and not self.coverage.extra(shown):
+                return True
+        return False
+
+    def _stands_alone(self, value: Mark) -> bool:
+        """With its setting out of sight, High is not another setting's value."""
+        return not self._subgoal.subject or not any(
+            m.box.x1 <= value.box.x0 and layout.same_row(m.box, value.box) for m in self._labels()
+        )
+
+    def _names_subject(self, label: str) -> bool:
+        return self.relevance.match(self._subgoal.subject, label) >= NAMED
+
+    def _wanted_state(self, caption: Mark) -> str:
+        """To turn the music off, Mute music goes on."""
+        wanted = self._subgoal.value
+        flipped = _NEGATED.match(" ".join(words(caption.text))) and not _NEGATED.match(
+            self._subgoal.subject.lower()
+        )
+        return {"on": "off", "off": "on"}.get(wanted, wanted) if flipped else wanted

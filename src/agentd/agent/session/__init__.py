@@ -1,0 +1,1 @@
+"""Puts a run together. This is the only place where the parts are wired."""

@@ -1,0 +1,211 @@
+"""Finds a described target on the live game, and moves the pointer without pressing anything."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import structlog
+
+from agentd.actuation.actions import Move, Scroll
+from agentd.actuation.executor import Executor
+from agentd.actuation.guard import RefusedError
+from agentd.agent.models.thread import ModelThread, StaleError
+from agentd.agent.observer import Deadline, Observer
+from agentd.agent.step.places import Places
+from agentd.agent.step.revealing.names import IconNames
+from agentd.grounding.localizer import Localizer
+from agentd.grounding.result import Grounding
+from agentd.perception.geometry import Box, Point
+from agentd.perception.observation import Frame, Mark, Observation, Scene
+from agentd.perception.screens import likeness, same_screen, settled
+from agentd.perception.windows import Desktop
+
+log = structlog.get_logger()
+T = TypeVar("T")
+
+_HOVER_S = 0.05  # on top of the executor's own pause
+# A match by meaning could be a neighbour of a target that is still to appear.
+_SETTLE_S = 0.6
+_CLEARANCE_PX = 56
+_CURSOR_PX = 48
+
+
+@dataclass(frozen=True)
+class LocateOptions:
+    """How a target is looked for."""
+
+    avoid: Sequence[Box] = ()
+    again: bool = False
+    """The first way failed: try another."""
+    control: bool = False
+    """Take the label's checkbox or arrow, not the label."""
+    high_risk: bool = False
+
+
+class NotFoundError(Exception):
+    def __init__(self, description: str, why: str, seen: Observation) -> None:
+        super().__init__(f"'{description}' was not found: {why}")
+        self.seen = seen
+
+
+class Aimer:
+    def __init__(
+        self,
+        observer: Observer,
+        localizer: Localizer,
+        executor: Executor,
+        desktop: Desktop,
+        places: Places,
+        model_thread: ModelThread,
+    ) -> None:
+        self._observer, self._executor, self._desktop = observer, executor, desktop
+        self._localizer, self.places = localizer, places
+        self.model_thread, self.thread = model_thread, model_thread.thread
+        self.names = IconNames()
+        self.seconds = 0.0
+        """Spent on grounding so far."""
+        self.drag_end: Point | None = None
+        """On the screen, while a drag is being prepared."""
+
+    async def find(
+        self, description: str, deadline: Deadline, options: LocateOptions, may_park: bool
+    ) -> tuple[Observation, Grounding]:
+        """Looks until the target is there or the time is up. Raises NotFoundError."""
+        asked: Observation | None = None
+        since: Observation | None = None
+        grounding: Grounding | None = None
+        while True:
+            seen = await self._observer.look()
+            await self._observer.check_interrupts(seen)
+            since = since if since and same_screen(since, seen) else seen
+            if seen.scene is Scene.LOADING:
+                asked = grounding = None
+            elif asked is None or not _same_marks(asked, seen) or self.places.names(description):
+                try:
+                    found = await self.locate(description, seen, options, may_go_stale=True)
+                except StaleError:
+                    asked = grounding = None
+                    continue
+                # What this very search put into the cache is still a path's own work.
+                own = grounding is not None and not grounding.cached and grounding.point == found.point
+                asked, grounding = seen, replace(found, cached=False) if own else found
+            late = deadline.passed(seen)
+            if grounding and grounding.point and grounding.literal:
+                return seen, grounding
+            if may_park and grounding:
+                may_park = False
+                if await self.park(seen):
+                    continue
+            steady = settled(since, seen) and seen.frame.time - since.frame.time >= _SETTLE_S
+            if grounding and grounding.point and (steady or late):
+                return seen, grounding
+            if late:
+                raise NotFoundError(
+                    description, grounding.reason if grounding else "the game is still loading", seen
+                )
+
+    async def locate(
+        self, description: str, seen: Observation, options: LocateOptions, may_go_stale: bool = False
+    ) -> Grounding:
+        if self.places.names(description):
+            found = await self._observer.run(partial(self.places.locate, description, seen))
+            return (
+                Grounding(path=found.path, reason="the target has already failed") if options.avoid else found
+            )
+        locate = partial(
+            self._localizer.locate, force_compute=options.high_risk, again=options.again, needs_vote=False
+        )
+        return await self._off_the_loop(
+            lambda: locate(description, self.names.apply(seen), options.avoid), seen if may_go_stale else None
+        )
+
+    async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
+        """What to click, by an independent look at a fresh frame. Raises NotFoundError on a disagreement."""
+        fresh = await self._observer.look()
+        if self.places.names(description):
+            return await self.locate(description, fresh, LocateOptions())
+        try:
+            check = await self._off_the_loop(
+                lambda: self._localizer.check(description, proposed, self.names.apply(fresh)), fresh
+            )
+        except StaleError:
+            return await self.second_opinion(description, proposed)
+        if check.grounding is None:
+            raise NotFoundError(description, f"the independent check disagrees: {check.reason}", fresh)
+        return check.grounding
+
+    async def sees(self, description: str, seen: Observation) -> bool:
+        if self.places.names(description):
+            return (await self.locate(description, seen, LocateOptions())).point is not None
+        return await self._off_the_loop(lambda: self._localizer.sees(description, self.names.apply(seen)))
+
+    def forget(self, description: str) -> None:
+        self._localizer.forget(description)
+
+    async def move(self, point: Point, seen: Observation) -> None:
+        await self._executor.perform(Move(point), seen)
+        await asyncio.sleep(_HOVER_S)
+
+    async def scroll(self, notches: int, point: Point, seen: Observation) -> None:
+        await self._executor.perform(Scroll(notches, point), seen)
+
+    async def park(self, seen: Observation, off_icons: bool = False) -> bool:
+        """Moves the pointer off the labels, if it is on them: a game's cursor and its tooltips hide text."""
+        spot = _free_spot(
+            seen, seen.marks if off_icons else seen.labels, seen.frame.from_screen(self._desktop.pointer())
+        )
+        if spot is None:
+            return False
+        try:
+            await self.move(spot, seen)
+        except RefusedError as error:
+            log.debug("not_parked", reason=str(error))
+            return False
+        return True
+
+    def under_the_pointer(self, frame: Frame) -> list[Box]:
+        """The whole rows that it was sent to and will drag to, as a caption may be far from its control."""
+        points = [
+            frame.from_screen(point) for point in (self._executor.pointer_target, self.drag_end) if point
+        ]
+        return [Box(0, y, frame.pixels.shape[1], y).grow(0, frame.window.height // 30) for _, y in points]
+
+    def shows_only_a_cursor(self, seen: Observation) -> bool:
+        """Many games go on drawing theirs while they load."""
+        if any(len(label.text) > 1 for label in seen.labels):
+            return False
+        pixels, (x, y) = seen.frame.pixels.copy(), seen.frame.from_screen(self._desktop.pointer())
+        Box(x, y, x, y).grow(_CURSOR_PX * max(1, round(len(pixels) / 1080))).crop(pixels)[:] = 0
+        return not pixels.any()
+
+    async def _off_the_loop(self, work: Callable[[], T], about: Observation | None = None) -> T:
+        began = time.perf_counter()
+        try:
+            return await (self.model_thread.about(about, work) if about else self.model_thread.run(work))
+        finally:
+            self.seconds += time.perf_counter() - began
+
+
+def _same_marks(a: Observation, b: Observation) -> bool:
+    if a.marks == b.marks:
+        return True
+    same_labels = [mark.text for mark in a.labels] == [mark.text for mark in b.labels]
+    # Boxes round bits of a moving background come and go; asking again for each would only burn time.
+    return same_labels and likeness(a.labels, b.labels) == 1 and b.frame.time - a.frame.time < _SETTLE_S
+
+
+def _free_spot(seen: Observation, marks: Sequence[Mark], pointer: Point) -> Point | None:
+    """The nearest place clear of those marks, or None where the pointer is clear already."""
+    zones = [mark.box.grow(_CLEARANCE_PX) for mark in marks]
+    if not seen.frame.window.contains(pointer) or not any(zone.contains(pointer) for zone in zones):
+        return None
+    inner = seen.frame.window.part((0.08, 0.08, 0.92, 0.92))  # edges scroll the map in many games
+    xs, ys = np.linspace(inner.x0, inner.x1, 24, dtype=int), np.linspace(inner.y0, inner.y1, 16, dtype=int)
+    spots = sorted((Point(int(x), int(y)) for x in xs for y in ys), key=pointer.distance)
+    return next(
+        (s for s in spots if not any(zone.contains(s) for zone in zones) and not seen.marks_at(s)), None
+    )

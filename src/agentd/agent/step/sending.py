@@ -1,0 +1,93 @@
+"""From an intent and its points to input."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+
+from agentd.actuation import actions
+from agentd.actuation.executor import Executor
+from agentd.actuation.guard import RefusedError
+from agentd.agent.observer import Observer
+from agentd.config.game import GameConfig
+from agentd.config.intents import Intent, Verb
+from agentd.perception.geometry import Point
+from agentd.perception.observation import Observation
+from agentd.run.state import RunState
+
+_SCROLL_NOTCHES = 3
+_RETRY_S = 0.1
+
+
+class Sender:
+    def __init__(self, config: GameConfig, executor: Executor, observer: Observer, state: RunState) -> None:
+        self._config, self._executor, self._observer, self._state = config, executor, observer, state
+
+    @property
+    def has_moved_pointer(self) -> bool:
+        return self._executor.pointer_target is not None
+
+    async def send(
+        self,
+        intent: Intent,
+        points: list[Point],
+        seen: Observation,
+        moving: Callable[[], Point | None] | None = None,
+    ) -> actions.Action:
+        """Raises RefusedError if nothing went out, or only a part that cannot be completed."""
+        await self._pass_gates()
+        action, began = self._action(intent, points, seen), self._state.clock()
+        if moving:
+            click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
+            action = actions.Chase(moving, click.button, click.count)
+        self._observer.note_input()
+        try:
+            await self._executor.perform(action, seen)
+        except RefusedError as error:
+            if not error.partial or error.lasting or isinstance(action, actions.Type | actions.Drag):
+                raise
+            # A press that was cut short is still a press. A hold goes on for the rest of its time.
+            if isinstance(action, actions.Hold):
+                await self._resume(action, began + action.seconds)
+        self._observer.input_at = time.perf_counter()
+        return action
+
+    async def _pass_gates(self) -> None:
+        """Aiming takes long enough for a stop to become suspected. After a wait, the aim is stale."""
+        frame = self._observer.frame
+        await self._observer.pass_gates()
+        if self._observer.frame is not frame:
+            raise RefusedError("stop_when seemed to hold")
+
+    async def _resume(self, hold: actions.Hold, end: float) -> None:
+        while self._state.clock() < end:
+            seen = await self._observer.look()
+            with contextlib.suppress(RefusedError):
+                await self._executor.perform(actions.Hold(hold.chord, end - self._state.clock()), seen)
+                return
+            await asyncio.sleep(_RETRY_S)
+
+    def _action(self, intent: Intent, points: list[Point], seen: Observation) -> actions.Action:
+        match intent.verb:
+            case Verb.CLICK:
+                return actions.Click(points[0])
+            case Verb.RIGHT_CLICK:
+                return actions.Click(points[0], "right")
+            case Verb.DOUBLE_CLICK:
+                return actions.Click(points[0], count=2)
+            case Verb.HOVER:
+                return actions.Move(points[0])
+            case Verb.DRAG:
+                return actions.Drag(points[0], points[1])
+            case Verb.SCROLL:
+                notches = _SCROLL_NOTCHES if intent.text == "down" else -_SCROLL_NOTCHES
+                view = seen.frame.popups[-1] if seen.frame.popups else seen.frame.window
+                return actions.Scroll(notches, points[0] if points else view.centre)
+            case Verb.PRESS:
+                return actions.Press(self._config.chord(intent.text))
+            case Verb.HOLD:
+                return actions.Hold(self._config.chord(intent.text), intent.seconds)
+            case Verb.TYPE:
+                return actions.Type(intent.text)
+            case _:
+                return actions.Look(*intent.motion, intent.seconds)

@@ -1,0 +1,279 @@
+"""Carries out one intent: ground, guard, act, verify."""
+
+import asyncio
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+
+import structlog
+
+from agentd.actuation.guard import Guard, RefusedError
+from agentd.agent.observer import Deadline, InterruptionError, Observer
+from agentd.agent.step.aiming import Aimer, LocateOptions, NotFoundError
+from agentd.agent.step.precautions import LONGEST_FADE_S, AimAgainError, Precautions
+from agentd.agent.step.pursuit import Pursuit
+from agentd.agent.step.revealing.controls import control_of
+from agentd.agent.step.sending import Sender
+from agentd.agent.verification.evidence import Baseline
+from agentd.agent.verification.verifier import Expectation, Verifier
+from agentd.config.conditions import Condition
+from agentd.config.intents import CLICKS, WAITS, Intent, Verb
+from agentd.config.tasks import Step
+from agentd.grounding.result import Grounding
+from agentd.perception.geometry import Point
+from agentd.perception.grids import cells_of
+from agentd.perception.observation import Observation, Scene
+from agentd.run.outcome import Cause, Finding, Verdict
+from agentd.run.state import RunState
+
+log = structlog.get_logger()
+
+_FEWEST_AIMS = 4
+_RETRY_S, _LONGEST_DOZE_S = 0.1, 1.0
+# These may rightly change nothing: a list at its end, a character against a wall.
+_OPTIONAL = frozenset({Verb.HOVER, Verb.HOLD, Verb.LOOK, Verb.SCROLL})
+
+
+@dataclass(frozen=True)
+class StepRequest:
+    step: Step
+    find_s: float
+    """How long the target may take to appear."""
+    goal: Condition | None = None
+    options: LocateOptions = field(default_factory=LocateOptions)
+    repeated: bool = False
+    """The step is part of a round."""
+    then: str | None = None
+    """The next step's target."""
+
+
+@dataclass
+class StepResult:
+    intent: Intent
+    finding: Finding = field(default_factory=lambda: Finding(Verdict.INCONCLUSIVE, "it was interrupted"))
+    before: Observation | None = None
+    grounding: Grounding | None = None
+    claim: Expectation | None = None
+    """Set once input has gone out."""
+    final: bool = False
+    """No recovery is safe: the guard forbids the action, or only half of it went out."""
+    interrupted: bool = False
+    """An interrupt became due, before the input or during its verification."""
+
+
+class Stepper:
+    def __init__(
+        self,
+        observer: Observer,
+        aimer: Aimer,
+        guard: Guard,
+        sender: Sender,
+        verifier: Verifier,
+        state: RunState,
+    ) -> None:
+        self._observer, self._aimer, self.guard, self._sender = observer, aimer, guard, sender
+        self._state, self.verifier = state, verifier
+        self._precautions = Precautions(observer, aimer)
+        self._pointer_is_free = False
+        """No step wants the pointer where it is."""
+        self._was_plain = False
+        """The last key went to a plain picture, after waiting in vain for another."""
+
+    async def carry_out(self, request: StepRequest, dry: bool = False) -> StepResult:
+        """A dry run stops short of all input."""
+        assert request.step.intent
+        attempt = StepResult(request.step.intent)
+        waits = attempt.intent.verb in WAITS
+        try:
+            attempt.finding = await (self._rehearse if dry else self._wait if waits else self._persist)(
+                request, attempt
+            )
+        except InterruptionError:
+            attempt.interrupted = True
+        except NotFoundError as error:
+            attempt.before, attempt.finding = error.seen, _not_found(error)
+        except RefusedError as error:
+            attempt.final = error.lasting or error.partial
+            attempt.finding = Finding(
+                Verdict.REFUTED, f"refused: {error}", Cause.PLAN if error.lasting else Cause.INPUT
+            )
+        finally:
+            self._aimer.drag_end = None
+        return attempt
+
+    async def clear_view(self) -> None:
+        """Takes the pointer off the labels, unless it is where a step wanted it."""
+        if self._pointer_is_free and self._observer.observation and not self._observer.closed:
+            await self._aimer.park(self._observer.observation)
+
+    async def _rehearse(self, request: StepRequest, attempt: StepResult) -> Finding:
+        await self._find(request, attempt, Deadline(self._state, request.find_s))
+        return Finding(Verdict.INCONCLUSIVE, "dry run: nothing was sent")
+
+    async def _persist(self, request: StepRequest, attempt: StepResult) -> Finding:
+        deadline, aims = Deadline(self._state, request.find_s), 0
+        while True:
+            aims += 1
+            try:
+                return await self._act(request, attempt, deadline)
+            except (RefusedError, AimAgainError) as error:
+                if isinstance(error, RefusedError) and (error.lasting or error.partial):
+                    if not error.partial and self._observer.observation:
+                        await self._observer.check_interrupts(
+                            self._observer.observation
+                        )  # an interrupt may clear the way
+                    raise
+                log.debug("aim_again", reason=str(error))
+                if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > LONGEST_FADE_S + 1:
+                    cause = Cause.INPUT if isinstance(error, RefusedError) else Cause.GAME
+                    return Finding(Verdict.INCONCLUSIVE, f"nothing was sent: {error}", cause)
+                await asyncio.sleep(_RETRY_S)
+
+    async def _act(self, request: StepRequest, attempt: StepResult, deadline: Deadline) -> Finding:
+        intent, earlier = attempt.intent, attempt.grounding
+        await self._observer.pass_gates()
+        before, points = await self._find(request, attempt, deadline)
+        grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
+        self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
+        pressed = grounding if intent.verb is not Verb.HOVER else None
+        with self._observer.watch(before.frame) as envelope:
+            pursuit = await self._approach(intent, grounding, before) if grounding else None
+            still = None if pursuit else pressed
+            hovered = await self._precautions.look_again(still, before, earlier) if still else before
+            frame = await self._precautions.watch_a_moment(before, target, deadline, bool(pursuit))
+            baseline = Baseline(
+                before, hovered, envelope, None if pursuit else target, self._observer.activity
+            )
+            optional = intent.verb in _OPTIONAL
+            claim = await self.verifier.claim(
+                baseline, grounding, request.step.expect, _telling(request), optional, request.repeated
+            )
+            hovered = await self._precautions.last_look(still, hovered)
+            if pursuit:  # the guard must not judge by labels from before the chase
+                hovered = await self._observer.look()
+        # Only a key without an `expect` is judged by effects that do not last.
+        with nullcontext() if grounding or request.step.expect else self._observer.watch(frame) as since:
+            action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
+            log.info("acted", action=repr(action))
+            attempt.claim = claim
+            if intent.targets or intent.verb is Verb.LOOK:
+                self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
+            if request.step.expect and request.step.expect.reads_labels:
+                await self.clear_view()
+            return await self.verifier.verify(claim, request.step.timeout_s, since)
+
+    async def _find(
+        self, request: StepRequest, attempt: StepResult, deadline: Deadline
+    ) -> tuple[Observation, list[Point]]:
+        targets, earlier = attempt.intent.targets, attempt.grounding
+        may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
+        if self.guard.lookout and may_park:
+            await self._uncover_prompt(bool(targets))
+        if not targets:
+            seen = await self._await_a_picture(deadline)
+            await self._observer.check_interrupts(seen)
+            attempt.before = seen
+            return seen, []
+        self._was_plain = False
+        seen, first = await self._aimer.find(targets[0], deadline, request.options, may_park)
+        found = [first] + [
+            await self._aimer.locate(target, seen, replace(request.options, avoid=()))
+            for target in targets[1:]
+        ]
+        attempt.before = seen
+        points: list[Point] = []
+        for target, grounding in zip(targets, found, strict=True):
+            if grounding.point and request.options.high_risk:
+                grounding = await self._aimer.second_opinion(target, grounding)
+            if grounding.point and request.options.control:
+                grounding = control_of(grounding, seen) or Grounding(reason="it has no checkbox or arrow")
+            if grounding.point is None:
+                raise NotFoundError(target, grounding.reason, seen)
+            attempt.grounding = attempt.grounding if points else grounding
+            points.append(grounding.point)
+            if earlier is None or earlier.point != points[0]:
+                _log_aim(grounding, seen)
+            if attempt.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
+                self.guard.check_aim(self._aimer.names.apply(seen), grounding.point)
+        return seen, points
+
+    async def _await_a_picture(self, deadline: Deadline) -> Observation:
+        """A key sent into a loading screen is lost, but a plain, wordless one may be waiting for it."""
+        while True:
+            seen = await self._observer.look()
+            plain = seen.scene is Scene.LOADING or self._aimer.shows_only_a_cursor(seen)
+            loads = plain and (bool(seen.labels) or not seen.frame.pixels.any())
+            if not plain or (self._was_plain and not loads) or deadline.passed(seen if loads else None):
+                self._was_plain = plain
+                return seen
+
+    async def _uncover_prompt(self, aims: bool) -> None:
+        """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
+        seen = await self._observer.look()
+        if (
+            aims or self._pointer_is_free or seen.scene in (Scene.MENU, Scene.DIALOG)
+        ):  # or it may turn a camera
+            self._pointer_is_free |= await self._aimer.park(seen)
+
+    async def _approach(self, intent: Intent, grounding: Grounding, before: Observation) -> Pursuit | None:
+        """Points at the target, and gives a way to follow it if it will not keep still."""
+        assert grounding.point
+        if intent.verb is not Verb.HOVER:
+            await self._aimer.move(grounding.point, before)
+            self._pointer_is_free = True
+        is_cell = grounding.mark in cells_of(before)
+        if is_cell or not (intent.verb in CLICKS or intent.verb is Verb.HOVER):
+            return None
+        pursuit = Pursuit(self._observer, grounding, before.frame)
+        return pursuit if await pursuit.keeps_moving() else None
+
+    async def _wait(self, request: StepRequest, attempt: StepResult) -> Finding:
+        intent, deadline = attempt.intent, Deadline(self._state, request.find_s)
+        attempt.before = self._observer.observation
+        if intent.verb is Verb.WAIT_FOR:
+            await self.clear_view()
+            if not await self._appears(intent.targets[0], deadline):
+                return Finding(Verdict.REFUTED, f"'{intent.targets[0]}' did not appear", Cause.GAME)
+        while (rest := intent.seconds - deadline.elapsed) > 0:
+            await self._observer.doze(min(rest, _LONGEST_DOZE_S))
+        if request.step.expect:
+            return await self.verifier.await_condition(request.step.expect, request.step.timeout_s)
+        return Finding(Verdict.CONFIRMED, "it is there" if intent.targets else "the time has passed")
+
+    async def _appears(self, target: str, deadline: Deadline) -> bool:
+        last: Observation | None = None
+        while True:
+            seen = await self._observer.look()
+            is_news = not (last and last.frame.pixels is seen.frame.pixels and last.marks == seen.marks)
+            if (is_news or self._aimer.places.names(target)) and await self._aimer.sees(target, seen):
+                return True
+            await self._observer.check_interrupts(seen)
+            if deadline.passed(seen):
+                return False
+            await self.verifier.rest(last := seen, deadline)
+
+
+def _telling(request: StepRequest) -> Condition | None:
+    """What would show that the action worked, by becoming true."""
+    intent = request.step.intent
+    typed = intent and intent.verb is Verb.TYPE and intent.text.strip()
+    return request.goal or (Condition(text=typed) if typed else None)
+
+
+def _not_found(error: NotFoundError) -> Finding:
+    if error.seen.scene is Scene.LOADING:
+        return Finding(Verdict.INCONCLUSIVE, str(error), Cause.GAME)
+    return Finding(Verdict.REFUTED, str(error), Cause.GROUNDING if error.seen.labels else Cause.PERCEPTION)
+
+
+def _log_aim(grounding: Grounding, seen: Observation) -> None:
+    log.info(
+        "aimed",
+        point=grounding.point,
+        box=grounding.box,
+        mark=grounding.mark.id if grounding.mark else None,
+        label=(grounding.mark.text or grounding.mark.kind.value) if grounding.mark else None,
+        path=grounding.path,
+        cached=grounding.cached,
+        confidence=round(grounding.confidence, 3),
+        scene=seen.scene.value,
+    )

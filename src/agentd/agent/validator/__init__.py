@@ -1,0 +1,1 @@
+"""Says whether the task is done. Nothing else can declare a success."""

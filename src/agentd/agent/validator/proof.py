@@ -1,0 +1,110 @@
+"""Whether a condition that holds is news. One that held from the start and never changed proves nothing."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.config.conditions import Condition
+from agentd.perception.observation import Mark, Observation
+from agentd.perception.screens import same_place, same_screen, same_text
+from agentd.perception.words import has_phrase, words
+
+_LAST_LOOKS = 3
+"""The pointer may hide words on the very last one."""
+_LAPSE_LOOKS = 2
+"""A single reading may miss words that are there."""
+_VALUE_WORDS = 2
+
+
+@dataclass
+class _Held:
+    """One part of a condition that held when the run began to act."""
+
+    on: Observation
+    lapses: int = 0
+
+
+class History:
+    """Follows the task's conditions over a run. Use it on the perception thread."""
+
+    def __init__(self, conditions: Iterable[Condition], evaluator: ConditionEvaluator) -> None:
+        self._leaves = [leaf for condition in conditions for leaf in condition.leaves() if _can_be_old(leaf)]
+        self._evaluator = evaluator
+        self._first: deque[Observation] = deque(maxlen=_LAST_LOOKS)
+        self._held: dict[Condition, _Held] | None = None
+
+    def note(self, seen: Observation, has_acted: bool) -> None:
+        if not has_acted:
+            self._first.append(seen)
+            return
+        for leaf, held in self._held_at_start().items():
+            if held.lapses < _LAPSE_LOOKS:
+                lapsed = self._evaluator.holds(leaf, replace(seen, skimmed=None)) is False
+                held.lapses = held.lapses + 1 if lapsed else 0
+
+    def discount(self, condition: Condition, seen: Observation, has_acted: bool) -> None:
+        """Its words show on the way to the goal, so from here on they have to show anew."""
+        for leaf in condition.leaves() if has_acted else ():
+            if leaf.text and self._evaluator.seems(leaf, seen):
+                self._held_at_start()[leaf] = _Held(seen)
+
+    def held_at_start(self, condition: Condition) -> bool:
+        return any(self._evaluator.seems(condition, seen) for seen in self._first)
+
+    def is_news(self, condition: Condition, seen: Observation) -> bool:
+        """For a condition that holds there, after the run has acted."""
+        if parts := condition.all or condition.any:
+            return any(self._evaluator.seems(part, seen) and self.is_news(part, seen) for part in parts)
+        held = self._held_at_start().get(condition)
+        if held is None or held.lapses >= _LAPSE_LOOKS:
+            return True
+        return condition.text is not None and self._shows_anew(condition, held.on, seen)
+
+    def only_mentions(self, condition: Condition, seen: Observation) -> bool:
+        """Whether it holds only by words inside a sentence, as in a tip."""
+        if parts := condition.all or condition.any:
+            mentions = (self.only_mentions(part, seen) for part in parts if self._evaluator.seems(part, seen))
+            return any(mentions) if condition.all else all(mentions)
+        phrase, lines = condition.text or "", self._lines(condition, seen)
+        labels = [mark.text for mark in seen.labels if has_phrase(mark.text, phrase)]
+        return bool(lines) and not any(_leads(phrase, text) for text in (*lines, *labels))
+
+    def _held_at_start(self) -> dict[Condition, _Held]:
+        if self._held is None:
+            looks = ((leaf, seen) for leaf in self._leaves for seen in self._first)
+            self._held = {leaf: _Held(seen) for leaf, seen in looks if self._evaluator.seems(leaf, seen)}
+        return self._held
+
+    def _lines(self, leaf: Condition, seen: Observation) -> list[str]:
+        return [
+            line for line in self._evaluator.lines(leaf, seen) if leaf.text and has_phrase(line, leaf.text)
+        ]
+
+    def _shows_anew(self, leaf: Condition, then: Observation, now: Observation) -> bool:
+        """In a line that was not there, or as the heading of the screen that its button has opened."""
+        old, new = (self._marks(leaf, seen) for seen in (then, now))
+        if len(new) > len(old) > 0 or any(
+            all(not same_text(m.text, o.text) for o in old) for m in new if old
+        ):
+            return True
+        top = min((mark.box.y1 for mark in now.labels), default=0)
+        headings = (m for m in new if m.box.y0 < top and not any(same_place(m, other) for other in old))
+        return any(headings) and not same_screen(then, now)
+
+    def _marks(self, leaf: Condition, seen: Observation) -> list[Mark]:
+        lines = self._lines(leaf, seen)
+        return [
+            m for m in seen.labels if has_phrase(m.text, leaf.text or "") and any(m.text in x for x in lines)
+        ]
+
+
+def _can_be_old(leaf: Condition) -> bool:
+    """A file has its own record. A checkbox that is seen to be right is right, since whenever."""
+    return not (leaf.file or leaf.window or leaf.checked or leaf.unchecked)
+
+
+def _leads(phrase: str, text: str) -> bool:
+    """Whether the text is those words, with at most a value after them."""
+    wanted, shown = ([word for word in words(part) if not word[0].isdigit()] for part in (phrase, text))
+    return len(shown) <= len(wanted) + _VALUE_WORDS and "".join(shown).startswith("".join(wanted)[:3])

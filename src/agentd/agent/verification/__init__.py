@@ -1,0 +1,1 @@
+"""Says whether one action has worked, from the frames that follow it."""

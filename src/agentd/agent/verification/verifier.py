@@ -1,0 +1,241 @@
+"""Watches the frames after an action, and answers confirmed, refuted or inconclusive."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.observer import Deadline, Observer
+from agentd.agent.verification.evidence import Baseline, Change
+from agentd.config.conditions import Condition
+from agentd.game.lifecycle import GameClosedError
+from agentd.grounding.result import Grounding
+from agentd.perception.motion import Envelope
+from agentd.perception.observation import Frame, Observation, Scene
+from agentd.perception.screens import settled
+from agentd.perception.words import resembles_phrase
+from agentd.run.outcome import Cause, Finding, Verdict
+from agentd.run.state import RunState
+
+# How long a change must stay. The longer time outlasts the tick of a clock and the blink of a caret.
+_STRONG_S, _WEAK_S = 0.15, 1.2
+# How long to watch when no answer may ever come: after a hover, or a key in a moving world.
+_GLANCE_S = 1.0
+_KEPT_APART_S = 0.1
+_LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 10.0, 0.1
+_WORDLESS_REST = 4
+_DOZE_S = 0.5
+"""On a still picture. A file may be written meanwhile."""
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What an action is meant to have done."""
+
+    baseline: Baseline
+    grounding: Grounding | None
+    expect: Condition | None
+    expect_held_before: bool
+    goal: Condition | None
+    """A check or `done_when` that comes next, and did not hold before the action."""
+    optional: bool
+    """The action need not change anything."""
+    repeated: bool = False
+    """It is part of a round, so an `expect` that held before may be left from the round before."""
+
+
+@dataclass
+class _Trail:
+    """The observations of the last moments."""
+
+    seen: list[Observation] = field(default_factory=list)
+    newest: Frame | None = None
+    promising: bool = False
+    """A weak change is there, and has yet to show that it stays."""
+    lapsed: bool = False
+    """The step's `expect` has been seen not to hold."""
+
+    def add(self, now: Observation, newest: Frame | None) -> None:
+        self.newest = newest
+        if not self.seen or now.frame.time - self.seen[-1].frame.time >= _KEPT_APART_S:
+            self.seen.append(now)
+        while len(self.seen) > 1 and now.frame.time - self.seen[1].frame.time >= _WEAK_S:
+            del self.seen[0]
+
+    def before(self, now: Observation, seconds: float) -> Observation | None:
+        return next((old for old in reversed(self.seen) if now.frame.time - old.frame.time >= seconds), None)
+
+
+class Verifier:
+    def __init__(self, observer: Observer, evaluator: ConditionEvaluator, state: RunState) -> None:
+        self._observer, self._evaluator, self._state = observer, evaluator, state
+
+    async def claim(
+        self,
+        baseline: Baseline,
+        grounding: Grounding | None,
+        expect: Condition | None,
+        goal: Condition | None,
+        optional: bool,
+        repeated: bool = False,
+    ) -> Expectation:
+        """Call this before the action: a condition that holds already can prove nothing about it."""
+        views = [baseline.unhovered, baseline.hovered]
+        worded = [self._evaluator.worded_areas(condition) for condition in (expect, goal) if condition]
+        if any(baseline.hovered.is_skimmed(box) for areas in worded for box in areas(baseline.hovered.frame)):
+            views.append(await self._observer.look(*worded))
+
+        def held(condition: Condition | None) -> bool:
+            return condition is not None and any(self._evaluator.seems(condition, view) for view in views)
+
+        if expect and expect.is_relative:
+            before = partial(self._evaluator.reading, seen=baseline.hovered)
+            expect = await self._observer.run(partial(expect.pinned, before))
+        expect_held, goal_held = await self._observer.run(lambda: (held(expect), held(goal)))
+        return Expectation(
+            baseline, grounding, expect, expect_held, None if goal_held else goal, optional, repeated
+        )
+
+    async def verify(self, claim: Expectation, seconds: float, since: Envelope | None = None) -> Finding:
+        """`since` holds the frames from the start of the action on, for effects that do not last."""
+        deadline, trail = Deadline(self._state, seconds), _Trail()
+        moving_world = claim.baseline.target is None and await self._observer.run(
+            lambda: claim.baseline.animated
+        )
+        in_the_dark = claim.baseline.hovered.scene is Scene.LOADING
+        glance = claim.expect is None and (claim.optional or moving_world or in_the_dark)
+        patience = seconds if claim.repeated and not claim.optional else _GLANCE_S
+        try:
+            while True:
+                if claim.expect:
+                    await self.rest(
+                        self._observer.observation or claim.baseline.hovered, deadline, claim.expect
+                    )
+                now = await self._observer.look()
+                trail.add(now, self._observer.frame)
+                finding = await self._confirm(claim, trail, now, deadline.elapsed < patience)
+                # A pop-up is a change too, and it hides words.
+                if not (finding and finding.specific and claim.expect and not claim.expect.is_of_absence):
+                    await self._observer.check_interrupts(now)
+                if not claim.expect and self._saw_a_reflex(claim):
+                    if finding or deadline.elapsed >= min(_GLANCE_S, seconds):
+                        return Finding(Verdict.INCONCLUSIVE, "a reflex fired meanwhile")
+                    continue
+                if finding:
+                    return finding
+                if since and not moving_world and not claim.expect and claim.baseline.stirred(since):
+                    return Finding(Verdict.CONFIRMED, "the picture changed")
+                if glance and deadline.elapsed >= min(_GLANCE_S, seconds):
+                    return Finding(
+                        Verdict.INCONCLUSIVE, "no change of its own could be told from the picture"
+                    )
+                overtime = trail.promising and deadline.elapsed < seconds + 2 * _WEAK_S
+                if deadline.passed(now) and not overtime:
+                    return await self._observer.run(partial(self._timed_out, claim, trail, now))
+        except GameClosedError:
+            if claim.expect and not self._evaluator.holds(claim.expect, None):
+                raise
+            return Finding(Verdict.CONFIRMED, "the game closed")
+
+    async def await_condition(self, condition: Condition, seconds: float) -> Finding:
+        """For a wait, which has no action whose traces could be looked for."""
+        deadline = Deadline(self._state, seconds)
+        try:
+            while not await self._observer.run(
+                partial(self._evaluator.holds, condition, now := await self._observer.look())
+            ):
+                await self._observer.check_interrupts(now)
+                if deadline.passed(now):
+                    unmet = await self._observer.run(partial(self._evaluator.unmet, condition, now))
+                    return Finding(Verdict.REFUTED, unmet, Cause.GAME)
+                await self.rest(now, deadline, condition)
+            if condition.is_of_absence:
+                await self._observer.check_interrupts(now)
+        except GameClosedError:
+            if not self._evaluator.holds(condition, None):
+                raise
+        return Finding(Verdict.CONFIRMED, f"{condition} holds")
+
+    async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
+        """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
+        if await self._observer.doze(min(_DOZE_S, deadline.left), seen.frame):
+            return
+        wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())
+        if not wordless and deadline.elapsed < _LONG_WAIT_S:
+            return
+        share = _WORDLESS_REST if wordless else 1
+        end = time.perf_counter() + min(seen.seconds * share, _LONGEST_REST_S, deadline.left)
+        while time.perf_counter() < end:
+            now = replace(seen, frame=await self._observer.next_frame())
+            if (
+                condition
+                and wordless
+                and await self._observer.run(partial(self._evaluator.holds, condition, now))
+            ):
+                return
+            await asyncio.sleep(_GLIMPSE_S)
+
+    def _saw_a_reflex(self, claim: Expectation) -> bool:
+        return self._observer.reflex_at >= claim.baseline.unhovered.frame.time
+
+    async def _confirm(
+        self, claim: Expectation, trail: _Trail, now: Observation, early: bool
+    ) -> Finding | None:
+        def look_for_proof() -> Finding | None:
+            if claim.expect:
+                if not self._evaluator.holds(claim.expect, now):
+                    trail.lapsed = True
+                    return None
+                # What held already says nothing yet about this action: give the game a moment to react.
+                if claim.expect_held_before and early and not (trail.lapsed or _change(claim, trail, now)):
+                    return None
+                return Finding(
+                    Verdict.CONFIRMED, f"{claim.expect} holds", specific=not claim.expect_held_before
+                )
+            if claim.goal and self._evaluator.holds(claim.goal, now):
+                return Finding(Verdict.CONFIRMED, f"{claim.goal} holds", specific=True)
+            if change := _change(claim, trail, now):
+                return Finding(
+                    Verdict.CONFIRMED, change.reason, specific=_is_specific(change, claim.grounding)
+                )
+            return None
+
+        return await self._observer.run(look_for_proof)
+
+    def _timed_out(self, claim: Expectation, trail: _Trail, now: Observation) -> Finding:
+        earlier = trail.before(now, _WEAK_S) or trail.seen[0]
+        steady = settled(earlier, now) and not self._saw_a_reflex(claim)
+        guessed = claim.grounding is not None and not claim.grounding.literal
+        if claim.expect:
+            if self._evaluator.holds(claim.expect, now):
+                return Finding(Verdict.CONFIRMED, f"{claim.expect} holds, as it did before")
+            unmet = self._evaluator.unmet(claim.expect, now)
+            if now.scene is Scene.LOADING:
+                return Finding(Verdict.INCONCLUSIVE, f"the game is still loading, and {unmet}", Cause.GAME)
+            cause = Cause.GROUNDING if guessed else Cause.PLAN if _change(claim, trail, now) else Cause.GAME
+            return Finding(Verdict.REFUTED if steady else Verdict.INCONCLUSIVE, unmet, cause)
+        if not steady:
+            return Finding(Verdict.INCONCLUSIVE, "the screen did not settle")
+        if claim.baseline.target and not claim.baseline.target_unchanged(now):
+            return Finding(Verdict.INCONCLUSIVE, "the target keeps changing by itself")
+        return Finding(Verdict.REFUTED, "it had no effect", Cause.GROUNDING if guessed else Cause.GAME)
+
+
+def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | None:
+    baseline, lately, long_ago = claim.baseline, trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
+    change = baseline.lasting_change(now, lately.frame, lately.labels) if lately else None
+    # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
+    if change is None and trail.newest and trail.newest.time - now.frame.time >= _STRONG_S:
+        change = baseline.lasting_change(now, trail.newest)
+    trail.promising = change is not None
+    if change is None or change.strong:
+        return change
+    return baseline.lasting_change(now, long_ago.frame, long_ago.labels) if long_ago else None
+
+
+def _is_specific(change: Change, grounding: Grounding | None) -> bool:
+    if grounding is None or grounding.mark is None or not grounding.literal:
+        return False
+    label = grounding.mark.text
+    return change.local or (bool(label) and any(resembles_phrase(text, label) for text in change.new_labels))

@@ -1,0 +1,1 @@
+"""The grounding benchmark: how often a description leads to the right point."""

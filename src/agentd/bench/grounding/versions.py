@@ -1,0 +1,72 @@
+"""Fingerprints of whatever an answer depends on, so that a stale one is never served."""
+
+import ast
+import hashlib
+import json
+from pathlib import Path
+
+import agentd
+from agentd.bench.grounding.methods import DEFAULT, VARIANTS, WITHOUT_MARKS, preset_for
+from agentd.inference.presets import Preset
+
+PERCEPTION = "perception"
+_MARKS_FAMILY = ("marks", *VARIANTS)
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def settings_version(method: str, preset: Preset) -> str:
+    """The same for two methods that do the same: the marks path is always one of its variants."""
+    ignored = {"name", "base", "timeout_s"}
+    if method not in (DEFAULT, "refine"):  # these two choose among the paths that are switched on
+        ignored |= {"preference"}
+    if method in WITHOUT_MARKS:
+        ignored |= {"shortlist", "vote_weight", "marked_image"}
+    settings = preset_for(method, preset).model_dump(mode="json", exclude=ignored)
+    # Ranking alone asks no model, whereas the marks path may ask one whose vote has no weight.
+    family = "marks" if method in _MARKS_FAMILY and method != "ranking" else method
+    return fingerprint(family, settings, _local_files(preset))
+
+
+def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> str:
+    """Of the source that the method runs. A change to the ranking leaves direct and grid as they were."""
+    files = _within(package / "perception")
+    if method in WITHOUT_MARKS:
+        files = _imported(package / "grounding" / f"{method}.py", package) | _within(package / "inference")
+    elif method != PERCEPTION:
+        files |= _within(package / "grounding") | _within(package / "inference")
+    return fingerprint(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(files)))
+
+
+def _local_files(preset: Preset) -> list[tuple[int, int]]:
+    """A model retrained in place keeps its path."""
+    files = preset.files
+    names = (files.model, files.projector) if not (files.repository or preset.server) else ()
+    stats = [Path(name).stat() for name in names if name and Path(name).is_file()]
+    return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+
+
+def _within(folder: Path) -> set[Path]:
+    return {file for pattern in ("*.py", "*.txt") for file in folder.rglob(pattern)}
+
+
+def _imported(start: Path, package: Path) -> set[Path]:
+    """The file, and each of ours that it imports, directly or not.
+
+    The ranking is left out: code that all paths share names its types, but these paths are given no ranker.
+    """
+    found, waiting, ranking = set(), [start], package / "grounding" / "ranking.py"
+    while waiting:
+        if (file := waiting.pop()) in found or file == ranking:
+            continue
+        found.add(file)
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("agentd"):
+                module = package.joinpath(*str(node.module).split(".")[1:])
+                sources = (
+                    path.with_suffix(".py") for path in (module, *(module / n.name for n in node.names))
+                )
+                waiting += [source for source in sources if source.is_file()]
+    return found

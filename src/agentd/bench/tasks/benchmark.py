@@ -1,0 +1,117 @@
+"""Plays a suite, and sums it up."""
+
+import json
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from agentd.bench.tasks.playing import Mode, Run, play, without_network
+from agentd.bench.tasks.suite import Case
+from agentd.bench.workplace import workplace
+from agentd.errors import GameLostError, UsageError
+from agentd.game import processes
+from agentd.inference.embeddings import Embedder
+from agentd.inference.local import open_model
+from agentd.run.narrator import say
+
+FORMAT = 1
+RESULTS = "results.json"
+SHALLOW = 4
+"""Clicks."""
+
+
+def run_suite(
+    cases: Sequence[Case], modes: Collection[Mode], repeats: int, model: str, out: Path
+) -> dict[str, Any]:
+    """The results are written after every run, so an interruption loses none."""
+    if sys.platform != "linux":
+        raise UsageError("The task suite needs Linux: each run gets a private X display. Use WSL on Windows.")
+    if not (cases := [case for case in cases if _is_installed(case)]):
+        raise UsageError("None of the suite's games is installed. Install those named above.")
+    Embedder()  # the runs have no network to fetch a model with
+    with closing(open_model(model)) as opened:
+        offline = opened.preset.server is None and bool(without_network())
+    if not offline:
+        say(
+            "warning: the games keep their network; never_click keeps agentd off their online entries.",
+            sys.stderr,
+        )
+    model = str(Path(model).resolve()) if Path(model).is_file() else model
+    runs: list[Run] = []
+    played = {*modes, Mode.GOAL} if Mode.REPLAY in modes else modes
+    homes = [_home(*which) for which in product(cases, played, range(repeats))]
+    with workplace(out, "tasks", [RESULTS, *homes]):
+        for number in range(repeats):
+            for run in (run for case in cases for run in _play(case, modes, model, offline, out, number)):
+                runs.append(run)
+                say(_line(run), sys.stderr)
+                (out / RESULTS).write_text(json.dumps(_results(runs, model, offline), indent=1), "utf-8")
+    return _results(runs, model, offline)
+
+
+def tabulate(results: dict[str, Any]) -> str:
+    lines = [f"{'':<28}{'success':>9}{'false success':>15}{'actions':>9}{'seconds':>9}"]
+    for name, total in results["totals"].items():
+        success = f"{total['successes']}/{total['runs']}"
+        medians = f"{total['median_actions']:>9g}{total['median_seconds']:>9.1f}"
+        lines.append(f"{name:<28}{success:>9}{total['false_successes']:>15}{medians}")
+    return "\n".join([*lines, "Actions and seconds are medians over all runs."])
+
+
+def _play(
+    case: Case, modes: Collection[Mode], model: str, offline: bool, out: Path, number: int
+) -> Iterator[Run]:
+    def once(mode: Mode, printed: str = "") -> Run:
+        return play(case, mode, out / _home(case, mode, number), model, offline, printed)
+
+    if Mode.STEPS in modes:
+        yield once(Mode.STEPS)
+    if Mode.GOAL in modes or Mode.REPLAY in modes:
+        yield (planned := once(Mode.GOAL))
+        if Mode.REPLAY in modes and planned.success and planned.printed:
+            yield once(Mode.REPLAY, planned.printed)
+
+
+def _home(case: Case, mode: Mode, number: int) -> str:
+    return f"{case.game}-{case.name}-{mode}-{number + 1}"
+
+
+def _is_installed(case: Case) -> bool:
+    launch = case.task.launch or case.config.launch
+    assert launch
+    try:
+        processes.find_program(launch)
+    except GameLostError:
+        say(f"{case} is left out: '{launch.command[0]}' is not installed.", sys.stderr)
+        return False
+    return True
+
+
+def _results(runs: Sequence[Run], model: str, offline: bool) -> dict[str, Any]:
+    groups = {mode.value: [run for run in runs if run.mode is mode] for mode in Mode}
+    groups[f"goal, 1 to {SHALLOW} clicks deep"] = [run for run in groups[Mode.GOAL] if run.clicks <= SHALLOW]
+    for run in runs:
+        groups.setdefault(f"{run.game}, {run.mode}", []).append(run)
+    listed = [{**asdict(run), "success": run.success, "false_success": run.false_success} for run in runs]
+    totals = {name: _total(group) for name, group in groups.items() if group}
+    return {"format": FORMAT, "model": model, "offline": offline, "totals": totals, "runs": listed}
+
+
+def _total(runs: Sequence[Run]) -> dict[str, float]:
+    return {
+        "runs": len(runs),
+        "successes": sum(run.success for run in runs),
+        "false_successes": sum(run.false_success for run in runs),
+        "median_actions": median(run.actions for run in runs),
+        "median_seconds": round(median(run.seconds for run in runs), 1),
+    }
+
+
+def _line(run: Run) -> str:
+    verdict = "success" if run.success else "FALSE SUCCESS" if run.false_success else f"failed: {run.reason}"
+    return f"{run.game}:{run.task} by {run.mode}, {run.actions} actions, {run.seconds:.0f} s: {verdict}"

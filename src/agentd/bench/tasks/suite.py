@@ -1,0 +1,105 @@
+"""A suite: a folder of game configs, and an `oracles.toml` for what each task leaves in the game's files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+import agentd
+from agentd.config.game import GameConfig
+from agentd.config.tasks import Task
+from agentd.errors import UsageError
+from agentd.tomlfile import Table, load_table, suggestion
+
+SHIPPED = Path(agentd.__file__).with_name("configs") / "suite"
+ORACLES = "oracles.toml"
+
+
+class Oracle(Table):
+    clicks: int = Field(ge=1)
+    """How deep the task is."""
+    file: str | None = None
+    """A glob in the game's home folder."""
+    pattern: str = ""
+    exits: bool = False
+    """The game itself ended, with status 0."""
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"it is no regular expression: {error}.") from error
+        return pattern
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not self.file and not self.exits:
+            raise ValueError("give a file, or exits = true.")
+        if self.file and Path(self.file).anchor:
+            raise ValueError("give the file's path from the game's home folder.")
+        return self
+
+    def agrees(self, home: Path, game_exit: int | None) -> bool:
+        texts = (path.read_text("latin-1") for path in home.glob(self.file or "") if path.is_file())
+        written = not self.file or any(re.search(self.pattern, text, re.MULTILINE) for text in texts)
+        return written and (not self.exits or game_exit == 0)
+
+
+class Oracles(Table):
+    format: Literal[1]
+    games: dict[str, dict[str, Oracle]]
+
+
+@dataclass(frozen=True)
+class Case:
+    game: str
+    name: str
+    path: Path
+    config: GameConfig
+    oracle: Oracle
+
+    @property
+    def task(self) -> Task:
+        return self.config.tasks[self.name]
+
+    @property
+    def by_goal(self) -> Task:
+        """Without its steps. Where it has no `done_when`, its last check stands in."""
+        checks = [step.check for step in self.task.steps if step.check]
+        return self.task.model_copy(update={"steps": (), "done_when": self.task.done_when or checks[-1]})
+
+    def __str__(self) -> str:
+        return f"{self.game}:{self.name}"
+
+
+def load_suite(folder: Path, only: Sequence[str]) -> list[Case]:
+    """`only` holds names of games, or GAME:TASK."""
+    cases = []
+    for game, oracles in load_table(folder / ORACLES, Oracles).games.items():
+        config = load_table(path := folder / f"{game}.toml", GameConfig)
+        cases += [_checked(Case(game, name, path, config, oracle)) for name, oracle in oracles.items()]
+    names = [*dict.fromkeys(case.game for case in cases), *map(str, cases)]
+    for wanted in only:
+        if wanted.casefold() not in names:
+            hint = suggestion(wanted, names) or f" It has: {', '.join(names)}."
+            raise UsageError(f"The suite has no '{wanted}'.{hint}")
+    return [case for case in cases if not only or {case.game, str(case)} & {*map(str.casefold, only)}]
+
+
+def _checked(case: Case) -> Case:
+    task = case.config.tasks.get(case.name)
+    judged = task is not None and (task.done_when or any(step.check for step in task.steps))
+    if task is None or not (task.goal and task.steps and judged and (task.launch or case.config.launch)):
+        raise UsageError(
+            f"{case.path}: '{case.name}' needs a goal, steps, a check or done_when, and a launch."
+        )
+    if any(leaf.file for _, condition in task.conditions() for leaf in condition.leaves()):
+        raise UsageError(
+            f"{case.path}: '{case.name}' reads a file, which is the oracle's job. Judge it on screen."
+        )
+    return case

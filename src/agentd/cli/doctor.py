@@ -1,0 +1,275 @@
+"""Tries each thing that a run needs. It downloads nothing, and sends no input to the user's windows."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+from agentd.actuation.backends import open_backend
+from agentd.actuation.keys import parse_chord, show_chord
+from agentd.actuation.releaser import Releaser
+from agentd.config.game import Input
+from agentd.control.hotkeys import listen
+from agentd.errors import AgentdError
+from agentd.game.headless import private_display
+from agentd.inference import checksums, hub, memory
+from agentd.inference.fitting import shortage
+from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
+from agentd.inference.weights import weight_names
+from agentd.perception.windows import open_desktop
+
+_CHILD_SECONDS = 60
+_KEY_SECONDS = 5
+_SAMPLE = "Options"
+_REINSTALL = "Reinstall agentd: run `pip install --force-reinstall .` in its folder."
+_PULL = "agentd models pull"
+_QT_PACKAGES = (
+    "libegl1 libxkbcommon-x11-0 libdbus-1-3 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+)
+
+# Qt and llama.cpp abort the process when a library or a driver is amiss, so each is tried in a child.
+_TRY_QT = """
+from PySide6 import QtCore, QtWidgets
+application, window = QtWidgets.QApplication([]), QtWidgets.QWidget()
+window.winId()
+print("Qt", QtCore.qVersion())
+"""
+_TRY_LLAMA = """
+import llama_cpp
+llama_cpp.llama_backend_init()
+print(llama_cpp.__version__, llama_cpp.llama_supports_gpu_offload())
+"""
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    """A run works all the same."""
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    level: Level
+    detail: str
+    remedy: str = ""
+
+
+class _AmissError(Exception):
+    """Its arguments are the detail and the remedy."""
+
+
+class _NoteError(_AmissError):
+    """Never more than a warning."""
+
+
+def examine(model: str) -> Iterator[Finding]:
+    preset = load_preset(model)
+    yield from _desktop()
+    yield _try("text", _text)
+    yield _try("embedder", _embedder)
+    yield _try("model", partial(_model, model, preset))
+    if not preset.server:
+        yield _try("gpu", _gpu)
+
+
+def _desktop() -> Iterator[Finding]:
+    """Where there is no desktop, what counts is whether a headless run can work."""
+    linux = sys.platform == "linux"
+    server = linux and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    yield (display := _try("display", _display, Level.WARNING if server else Level.PROBLEM))
+    if display.level is Level.OK:
+        yield _try("capture", _capture)
+        yield _try("input", _input)
+        yield _try("stop key", _stop_key, Level.WARNING)
+        yield _try("overlay", _overlay, Level.WARNING)
+    if linux:
+        yield _try("headless", _headless, Level.PROBLEM if server else Level.WARNING)
+
+
+def _try(name: str, check: Callable[[], str], level: Level = Level.PROBLEM) -> Finding:
+    try:
+        return Finding(name, Level.OK, check())
+    except _AmissError as amiss:
+        return Finding(name, Level.WARNING if isinstance(amiss, _NoteError) else level, *amiss.args)
+    except AgentdError as error:
+        cause, _, remedy = " ".join(str(error).split()).partition(". ")
+        return Finding(name, level, cause.removesuffix(".") + ".", remedy)
+    except Exception as error:  # noqa: BLE001 - a broken library must not hide the other findings
+        return Finding(name, level, " ".join(f"{type(error).__name__}: {error}.".split()), _REINSTALL)
+
+
+def _display() -> str:
+    with closing(open_desktop()) as desktop:
+        screen, count = desktop.screen(), len(desktop.windows())
+    return f"{screen.width}x{screen.height} pixels; open windows: {count}."
+
+
+def _capture() -> str:
+    import mss
+
+    try:
+        with mss.MSS() as grabber:
+            began = time.perf_counter()
+            shot = grabber.grab(grabber.monitors[0])
+    except mss.ScreenShotError as error:
+        remedy = (
+            "Use a 24-bit display, and run: sudo apt-get install libxcb-randr0 libxcb-shm0 libxcb-xfixes0"
+        )
+        raise _AmissError(
+            f"The screen cannot be captured ({error}).",
+            "Keep the session unlocked and on screen." if sys.platform == "win32" else remedy,
+        ) from error
+    seconds = time.perf_counter() - began
+    if not shot.rgb.strip(b"\0"):
+        raise _NoteError("The captured screen is all black.", "Run the game in windowed or borderless mode.")
+    return f"The whole screen took {seconds * 1000:.0f} ms."
+
+
+def _input() -> str:
+    with closing(open_backend()) as backend, closing(Releaser()):
+        backend.modifiers_down()
+    return "The back end opens and the key-release guard starts."
+
+
+def _stop_key() -> str:
+    stop, pause = Input().reserved
+    with listen({stop: lambda: None, pause: lambda: None}):
+        return f"Keys can be heard: by default {show_chord(stop)} stops and {show_chord(pause)} pauses."
+
+
+def _overlay() -> str:
+    remedy = f"Run: sudo apt-get install {_QT_PACKAGES}" if sys.platform == "linux" else "Reinstall PySide6."
+    version = _in_child(_TRY_QT, "Qt cannot open a window", f"A run works with --no-overlay. {remedy}")
+    return f"{version} can open a window."
+
+
+def _headless() -> str:
+    """This display is ours alone, so here a key really is pressed."""
+    heard, chord = threading.Event(), parse_chord(Input().stop_key)
+    with ExitStack() as stack:
+        stack.enter_context(private_display())
+        stack.enter_context(listen({chord: heard.set}))
+        backend = stack.enter_context(closing(open_backend()))
+        for down in (True, False):
+            backend.send(backend.key(chord[0]), down)
+        if not heard.wait(_KEY_SECONDS):
+            raise _AmissError("A key sent to Xvfb did not arrive.", "Reinstall xvfb.")
+    if not shutil.which("openbox"):
+        raise _NoteError(
+            "Xvfb works, but some games need a window manager.", "Run: sudo apt-get install openbox"
+        )
+    return "Xvfb starts, and a key sent there is heard."
+
+
+def _text() -> str:
+    import cv2
+    import numpy as np
+
+    from agentd.perception.observation import Frame
+    from agentd.perception.perceiver import Perceiver
+
+    picture = np.full((240, 480, 3), 40, np.uint8)
+    cv2.putText(picture, _SAMPLE, (160, 130), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255), 2, cv2.LINE_AA)
+    read = [mark.text for mark in Perceiver().observe(Frame.of(picture)).marks]
+    if _SAMPLE not in read:
+        raise _AmissError(
+            f"A picture of '{_SAMPLE}' was read as {read}.", "Reinstall rapidocr and onnxruntime."
+        )
+    return "A test picture was read correctly."
+
+
+def _embedder() -> str:
+    from agentd.inference import embeddings
+
+    _require(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, embeddings.SIZE_MB, _PULL)
+    embeddings.Embedder().embed([_SAMPLE])
+    return f"{embeddings.REPOSITORY} works."
+
+
+def _model(name: str, preset: Preset) -> str:
+    from agentd.inference.local import open_model
+    from agentd.inference.model import Question
+
+    files, pull = preset.files, f"{_PULL} {name}"
+    repository = None if preset.server else files.repository
+    if preset.name != TINY and (reason := shortage(preset)):
+        raise _NoteError(f"A run would fall back to '{TINY}'.", reason)
+    if repository:
+        _require(repository, weight_names(files), files.licence, files.size_mb, pull)
+    with closing(open_model(name)) as model:
+        began = time.perf_counter()
+        model.ask(Question("Is the sky blue?", 'root ::= "yes" | "no"'))
+        detail = f"'{model.preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
+    if repository and checksums.unknown(hub.repository_folder(repository), weight_names(files)):
+        raise _NoteError(f"{detail} Its files have no checksum, so damage would not show.", f"Run: {pull}")
+    return detail
+
+
+def _require(repository: str, names: Sequence[str], licence: str, size_mb: int | None, pull: str) -> None:
+    folder = hub.repository_folder(repository)
+    if damaged := checksums.damaged(folder, names):
+        raise _AmissError(f"Damaged in {folder}: {', '.join(damaged)}.", f"To repair it, run: {pull}")
+    if all((folder / name).is_file() for name in names):
+        return
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not _can_write(nearest):
+        raise _AmissError(
+            f"{repository} is not here, and {nearest} cannot be written to.",
+            "Set AGENTD_CACHE to another folder.",
+        )
+    free = shutil.disk_usage(nearest).free / hub.MEGABYTE
+    size = "" if size_mb is None else f"{size_mb:,} MB, "
+    raise _NoteError(
+        f"{repository} ({size}licence: {licence}) is not here yet.",
+        f"The first run downloads it to {folder}, where {free:,.0f} MB are free.",
+    )
+
+
+def _can_write(folder: Path) -> bool:
+    return folder.is_dir() and os.access(folder, os.W_OK)
+
+
+def _gpu() -> str:
+    remedy = (
+        "Install a llama-cpp-python wheel for your GPU (Vulkan suits every make); docs/windows.md says how."
+    )
+    version, offload = _in_child(_TRY_LLAMA, "llama.cpp cannot be loaded", remedy).split()
+    if offload != "True":
+        raise _NoteError(
+            f"llama-cpp-python {version} uses no GPU, which only a tiny model can do without.", remedy
+        )
+    if not (cards := ", ".join(card.name for card in memory.cards())):
+        raise _NoteError(
+            f"llama-cpp-python {version} finds no graphics card with memory of its own.",
+            f"Update the card's driver, or try --model {CAPABLE} on the built-in graphics.",
+        )
+    return f"llama-cpp-python {version} can put {memory.video_room_mb():,} MB on {cards}, beside a game."
+
+
+def _in_child(code: str, failure: str, remedy: str) -> str:
+    """The last line that it prints."""
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-c", code],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_CHILD_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise _AmissError(f"{failure} (it hung for {_CHILD_SECONDS} s).", remedy) from error
+    if child.returncode == 0:
+        return child.stdout.strip().rpartition("\n")[2]
+    said = child.stderr.strip().splitlines() or [f"exit status {child.returncode}"]
+    cause = said[-1] if "Traceback" in child.stderr else said[0]
+    raise _AmissError(f"{failure} ({cause.rstrip('.'):.200}).", remedy)

@@ -1,0 +1,166 @@
+"""Perception and grounding on single pictures, outside a run."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.conditions.sensors import MOTION_S
+from agentd.agent.step.places import Places
+from agentd.config.catalog import choose_config
+from agentd.config.game import GameConfig
+from agentd.errors import GameLostError, UsageError
+from agentd.game.lifecycle import match_of, no_window
+from agentd.grounding.localizer import Localizer
+from agentd.grounding.result import Grounding
+from agentd.inference.embeddings import Embedder
+from agentd.inference.local import open_model
+from agentd.inference.model import Model, ModelCallError
+from agentd.perception.capture import Camera
+from agentd.perception.drawing import draw_marks
+from agentd.perception.geometry import Box
+from agentd.perception.grids import shown_marks
+from agentd.perception.images import read_image, write_image
+from agentd.perception.observation import Frame, Observation
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.regions import draw_regions
+from agentd.perception.windows import GameWindow, find_window, open_desktop
+from agentd.run.narrator import reading_text
+from agentd.tomlfile import read_text
+
+MAX_BATCH_BYTES = 100_000_000
+_REDRAW_S = 0.3
+_RED = (0, 0, 255)
+
+
+class Sensed(NamedTuple):
+    name: str
+    value: float | None
+    reason: str
+    """Why the value is unknown."""
+    box: Box | None
+
+
+def take_frames(image: Path | None, game: str | None, title: str | None) -> list[Frame]:
+    """A picture alone, or a live window twice, a moment apart."""
+    if (image and title) or not (image or game is not None or title is not None):
+        raise UsageError("Give either an image, or --game or --window for a live window.")
+    if image:
+        return [Frame.of(read_image(image))]
+    wanted = choose_config(game, title)[1].window
+    with closing(open_desktop()) as desktop:
+        if (info := find_window(desktop, match_of(wanted))) is None:
+            raise no_window(desktop, wanted, "Start the game first.")
+        window = GameWindow(desktop, info)
+        if not window.in_front():  # the terminal may be covering it
+            window.focus()
+            time.sleep(_REDRAW_S)
+        with closing(Camera(window)) as camera:
+            first = camera.grab()
+            time.sleep(MOTION_S)
+            if first is None or (second := camera.grab()) is None:
+                raise GameLostError(f"The window '{info.title}' is minimised or off screen. Restore it.")
+            return [first, second]
+
+
+class Viewer:
+    """Sees a frame as a run with that config would."""
+
+    def __init__(self, config: GameConfig | None) -> None:
+        self._perceiver = Perceiver()
+        self._evaluator = ConditionEvaluator(
+            config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line
+        )
+        self.places = Places(config.grids if config else {}, self._evaluator, self._perceiver)
+
+    def observe(self, frames: list[Frame]) -> Observation:
+        """The last of them. An answer must not depend on the picture before."""
+        for frame in frames:
+            self._evaluator.pixel_sensors.see(frame)
+        self._perceiver.reset()
+        return self.places.with_cells(self._perceiver.observe(frames[-1]))
+
+    def sensors(self, seen: Observation) -> list[Sensed]:
+        areas = self._evaluator.pixel_sensors.outlines(seen.frame)
+        return [
+            Sensed(n, *self._evaluator.explained(n, seen), areas.get(n))
+            for n in self._evaluator.pixel_sensors.sensors
+        ]
+
+
+def save_marked(
+    path: Path, seen: Observation, found: Grounding | None = None, sensors: Sequence[Sensed] = ()
+) -> None:
+    picture = draw_marks(seen.frame.pixels, shown_marks(seen), found.mark if found else None)
+    draw_regions(picture, [(f"{name} {reading_text(value)}", box) for name, value, _, box in sensors if box])
+    if found and found.point and not found.mark:
+        cv2.drawMarker(picture, found.point, _RED, cv2.MARKER_TILTED_CROSS, 24, 3)
+    try:
+        write_image(path, picture)
+    except OSError as error:
+        raise UsageError(f"Cannot save the picture: {error}. Name another file, ending in .png.") from error
+
+
+def read_batch(path: Path) -> list[str]:
+    return [line for line in read_text(path, MAX_BATCH_BYTES).split("\n") if line.strip()]
+
+
+def parse_request(line: str, folder: Path) -> tuple[Path, str]:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The line is not JSON: {error}.") from error
+    fields = [request.get(name) if isinstance(request, dict) else None for name in ("image", "target")]
+    if not all(isinstance(field, str) and field.strip() and "\0" not in field for field in fields):
+        raise UsageError('The line needs the strings "image" and "target".')
+    return folder / str(fields[0]).replace("\\", "/"), str(fields[1])
+
+
+class Finder:
+    def __init__(self, model: Model, path: str | None, config: GameConfig | None = None) -> None:
+        self._name, self._path = model.preset.name, path
+        self._localizer, self._viewer = Localizer(model, Embedder()), Viewer(config)
+        self._seen: Observation | None = None
+
+    @classmethod
+    @contextmanager
+    def open(cls, model_name: str, path: str | None, config: GameConfig | None = None) -> Iterator["Finder"]:
+        with closing(open_model(model_name)) as model:
+            yield cls(model, path, config)
+
+    def answer(self, frame: Frame, target: str, save: Path | None = None) -> dict[str, Any]:
+        began = time.perf_counter()
+        if self._seen is None or self._seen.frame is not frame:
+            self._seen = self._viewer.observe([frame])
+        if self._viewer.places.names(target):
+            found = self._viewer.places.locate(target, self._seen)
+        else:
+            found = self._localizer.locate(target, self._seen, path=self._path)
+        seconds = time.perf_counter() - began
+        if save:
+            save_marked(save, self._seen, found)
+        return {
+            "point": list(found.point) if found.point else None,
+            "path": found.path,
+            "confidence": round(float(found.confidence), 3),
+            "model": self._name,
+            "seconds": round(seconds, 3),
+            "label": found.mark.text if found.mark else None,
+            "reason": found.reason,
+        }
+
+    def answer_batch(self, lines: list[str], folder: Path) -> Iterator[dict[str, Any]]:
+        loaded: dict[Path, Frame] = {}
+        for line in lines:
+            try:
+                image, target = parse_request(line, folder)
+                loaded = {image: loaded.get(image) or Frame.of(read_image(image))}
+                yield self.answer(loaded[image], target)
+            except (UsageError, ModelCallError) as error:
+                yield {"point": None, "error": str(error)}

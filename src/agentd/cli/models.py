@@ -1,0 +1,91 @@
+"""`agentd models`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agentd.cli.configs import Json
+from agentd.errors import UsageError
+from agentd.run.narrator import say
+
+if TYPE_CHECKING:
+    from agentd.inference.presets import Files, Preset
+
+app = typer.Typer(help="List, download and remove models.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_models(as_json: Json = False) -> None:
+    """Show the built-in presets, with their size and licence. Opens no connection."""
+    from agentd.inference.presets import default_name, load_preset, preset_names
+
+    default = default_name()
+    rows = sorted(
+        (_facts(load_preset(name), default) for name in preset_names()), key=lambda r: r["download_mb"]
+    )
+    if as_json:
+        say(json.dumps(rows, indent=2))
+        return
+    say(f"  {'MODEL':<12} {'DOWNLOAD':>9} {'MEMORY':>9}  {'LICENCE':<18} STATE")
+    for row in rows:
+        sizes = " ".join(f"{row[key]:>6,} MB" for key in ("download_mb", "memory_mb"))
+        state = row["state"] + ("" if row["fits"] else "; does not fit")
+        say(f"{'*' if row['default'] else ' '} {row['name']:<12} {sizes}  {row['licence']:<18} {state}")
+    say("\n* is the default on this computer. Choose another with --model, or under [models] in a config.")
+
+
+@app.command()
+def pull(names: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None) -> None:
+    """Download models, or the default one, so that a run needs no connection. Repairs damaged files."""
+    from agentd.inference import embeddings, hub
+    from agentd.inference.presets import AUTO, load_preset
+    from agentd.inference.weights import provide_weights
+
+    for preset in [load_preset(name) for name in names or [AUTO]]:
+        if preset.server:
+            say(f"There is nothing to download for a model that runs at {preset.server.url}.")
+            continue
+        weights = provide_weights(preset, repair=True)
+        paths = "".join(f"\n  {path}" for path in (weights.model, weights.projector) if path)
+        say(f"'{preset.name}' is here:{paths}")
+    hub.fetch(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, repair=True)
+
+
+@app.command()
+def remove(names: Annotated[list[str], typer.Argument(metavar="MODEL...")]) -> None:
+    """Delete what was downloaded for these models."""
+    from agentd.inference.hub import MEGABYTE
+    from agentd.inference.presets import load_preset
+    from agentd.inference.weights import remove_weights
+
+    for preset, files in [(preset, _from_the_hub(preset)) for preset in map(load_preset, names)]:
+        if freed := remove_weights(files):
+            say(f"Removed '{preset.name}', which frees {freed / MEGABYTE:,.0f} MB.")
+        else:
+            say(f"'{preset.name}' is not here.")
+
+
+def _from_the_hub(preset: "Preset") -> "Files":
+    if preset.server or not preset.files.repository:
+        owner = f"the server at {preset.server.url}" if preset.server else "you"
+        raise UsageError(f"That model's files belong to {owner}. agentd removes only what it downloaded.")
+    return preset.files
+
+
+def _facts(preset: "Preset", default: str) -> dict[str, Any]:
+    from agentd.inference.fitting import needed_mb, shortage
+    from agentd.inference.presets import TINY
+    from agentd.inference.weights import downloaded, is_here
+
+    files = _from_the_hub(preset)
+    return {
+        "name": preset.name,
+        "repository": files.repository,
+        "licence": files.licence,
+        "download_mb": files.size_mb,
+        "memory_mb": needed_mb(preset),
+        "state": "here" if is_here(files) else "partly here" if downloaded(files) else "not here",
+        "fits": preset.name == TINY or shortage(preset) is None,
+        "default": preset.name == default,
+    }

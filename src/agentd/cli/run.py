@@ -1,0 +1,115 @@
+"""`agentd run`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from agentd.errors import UsageError
+from agentd.run.narrator import say, tell
+from agentd.run.outcome import EXIT_CODES, Outcome
+
+Game = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="A known game, or a config file.")]
+Window = Annotated[
+    str | None, typer.Option(metavar="TITLE", help="Part of a window's title; needs no config.")
+]
+Model = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="A preset's name (see `agentd models list`), or a preset file."),
+]
+ModelUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Ask llama-server, or another OpenAI-style server.")
+]
+
+
+def run(
+    context: typer.Context,
+    game: Game = None,
+    window: Window = None,
+    task: Annotated[str | None, typer.Option(metavar="NAME", help="The task; the first by default.")] = None,
+    goal: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help='What to achieve, such as "turn off the music"; '
+            'or steps: "click Options, then click Sound".',
+        ),
+    ] = None,
+    until_text: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Words that are on screen once the goal is reached.")
+    ] = None,
+    model: Model = None,
+    model_url: ModelUrl = None,
+    max_seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="Give up after playing this long.")
+    ] = None,
+    max_actions: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Give up after this many actions; 40 for a goal by default."),
+    ] = None,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Play on a private, invisible display.")
+    ] = False,
+    overlay: Annotated[
+        Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")
+    ] = "beside",
+    no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the first action, and send nothing.")
+    ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Start nothing; idle until the game appears.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.")] = None,
+    record_mb: Annotated[
+        float, typer.Option(metavar="N", min=0, help="Room for recorded frames; 0 records none.")
+    ] = 200,
+    metrics_port: Annotated[
+        int | None, typer.Option(metavar="PORT", min=1, max=65_535, help="Serve Prometheus metrics.")
+    ] = None,
+    metrics_host: Annotated[
+        str, typer.Option(metavar="HOST", help="The address to serve them on.")
+    ] = "127.0.0.1",
+) -> None:
+    """Play a task in a game."""
+    from agentd.agent.models.casting import Cast
+    from agentd.agent.session.goals import choose_task
+    from agentd.agent.session.plan import Plan
+    from agentd.config.catalog import choose_config
+    from agentd.inference.presets import model_name
+
+    if max_seconds is not None and not 0 < max_seconds < math.inf:
+        raise UsageError("--max-seconds must be above 0.")
+    if wait and headless:
+        raise UsageError("No game can appear by itself on a private display. Drop --wait or --headless.")
+    name, config = choose_config(game, window)
+    task_name, chosen = choose_task(config, task, goal, until_text)
+    for doubt in config.doubts():
+        say(f"warning: {doubt}", sys.stderr)
+    plan = Plan(
+        game=name,
+        config=config,
+        task_name=task_name,
+        task=chosen,
+        cast=Cast(config.models, chosen, model_name(model, model_url)),
+        max_seconds=max_seconds,
+        max_actions=max_actions,
+        headless=headless,
+        overlay=None if no_overlay or headless else overlay,
+        dry_run=dry_run,
+        wait=wait,
+        out=out,
+        record_mb=record_mb,
+        metrics=(metrics_host, metrics_port) if metrics_port else None,
+    )
+
+    from agentd.agent.daemon import Daemon
+
+    daemon = Daemon(plan, context.obj)
+    ending, folder = daemon.run()
+    if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
+        say(f"agentd: {ending.reason}{daemon.aside}", sys.stderr)
+    else:
+        tell(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
+    tell(f"Run folder: {folder}")
+    raise typer.Exit(EXIT_CODES[ending.outcome])

@@ -1,0 +1,129 @@
+"""What to do, in words. An intent can hold neither a place on the screen nor a claim to be done."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from agentd.run.events import HIDDEN
+from agentd.tomlfile import suggestion
+
+MAX_SECONDS = 86_400
+MAX_LOOK = 100_000
+MAX_CHARACTERS = 5_000
+
+
+class Verb(StrEnum):
+    CLICK = "click"
+    RIGHT_CLICK = "right-click"
+    DOUBLE_CLICK = "double-click"
+    HOVER = "hover"
+    DRAG = "drag"
+    SCROLL = "scroll"
+    PRESS = "press"
+    HOLD = "hold"
+    TYPE = "type"
+    LOOK = "look"
+    WAIT = "wait"
+    WAIT_FOR = "wait for"
+
+
+CLICKS = frozenset({Verb.CLICK, Verb.RIGHT_CLICK, Verb.DOUBLE_CLICK})
+WAITS = frozenset({Verb.WAIT, Verb.WAIT_FOR})
+
+
+@dataclass(frozen=True)
+class Intent:
+    verb: Verb
+    targets: tuple[str, ...] = ()
+    text: str = ""
+    """A key, a control's name, what to type, or the direction of a scroll."""
+    seconds: float = 0.0
+    motion: tuple[int, int] = (0, 0)
+
+    def __str__(self) -> str:
+        match self.verb:
+            case Verb.DRAG:
+                return f"drag {self.targets[0]} to {self.targets[1]}"
+            case Verb.SCROLL:
+                return f"scroll {self.text}" + "".join(f" on {target}" for target in self.targets)
+            case Verb.PRESS:
+                return f"press {self.text}"
+            case Verb.HOLD:
+                return f"hold {self.text} for {self.seconds:.10g} s"
+            case Verb.TYPE:
+                return f'type "{self.text}"'
+            case Verb.LOOK:
+                time = f" over {self.seconds:.10g} s" if self.seconds else ""
+                return f"look {self.motion[0]}, {self.motion[1]}{time}"
+            case Verb.WAIT:
+                return f"wait {self.seconds:.10g} s"
+            case _:
+                return f"{self.verb} {self.targets[0]}"
+
+
+_TIME = r"(?P<amount>\d+(?:\.\d+)?|\.\d+)\s*(?P<unit>ms|s|secs?|seconds?|mins?|minutes?)"
+_QUOTED_OR_PLAIN = r'(?:[^"]|"[^"]*")+'
+# Each verb's pattern, and its form for error messages. Timed waits come before `wait for`.
+# Spaces are taken possessively, or a long run of them would take cubic time.
+_FORMS = {
+    Verb.RIGHT_CLICK: (r"right[- ]?click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "right-click TARGET"),
+    Verb.DOUBLE_CLICK: (r"double[- ]?click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "double-click TARGET"),
+    Verb.CLICK: (r"click\s++(?:on\s++(?=the\s))?(?P<a>.+)", "click TARGET"),
+    Verb.HOVER: (r"hover\s++(?:(?-i:over)\s++)?(?P<a>.+)", "hover TARGET"),
+    Verb.DRAG: (
+        rf"drag\s++(?P<a>{_QUOTED_OR_PLAIN})\s++(?:on)?to\s++(?P<b>{_QUOTED_OR_PLAIN})",
+        "drag A to B",
+    ),
+    Verb.SCROLL: (r"scroll\s++(?P<way>up|down)(?:\s++(?:on|in|over)\s++(?P<a>.+))?", "scroll up|down [on A]"),
+    Verb.PRESS: (r"press\s++(?P<text>.+)", "press KEY"),
+    Verb.HOLD: (rf"hold\s++(?P<text>.+?)\s++for\s++{_TIME}", "hold KEY for N s"),
+    Verb.TYPE: (r"type\s++(?P<quote>[\"'])(?P<text>.+)(?P=quote)", 'type "text"'),
+    Verb.LOOK: (
+        rf"look\s++(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s++over\s++{_TIME})?",
+        "look DX, DY [over N s]",
+    ),
+    Verb.WAIT: (rf"wait\s++(?:for\s++)?{_TIME}", "wait N s"),
+    Verb.WAIT_FOR: (r"wait\s++for\s++(?P<a>.+)", "wait for TARGET"),
+}
+_COORDINATES = re.compile(
+    r"(at\s+)?\(\s*\d+\s*,\s*\d+\s*\)|(at\s+)?\d+\s*,\s+\d+|at\s+\d+,\d+", re.IGNORECASE
+)
+
+
+def parse_intent(words: str) -> Intent:
+    """Raises ValueError with the form that was expected."""
+    words = words.strip()
+    if len(words) > MAX_CHARACTERS:
+        raise ValueError(f"an intent has at most {MAX_CHARACTERS:,} characters. Split it into several.")
+    for verb, (pattern, _) in _FORMS.items():
+        if found := re.fullmatch(pattern, words, re.IGNORECASE | re.DOTALL):
+            return _build(verb, {name: part for name, part in found.groupdict().items() if part is not None})
+    first = words.split()[0].casefold() if words else ""
+    forms = [form for verb, (_, form) in _FORMS.items() if verb.split()[0] == first]
+    if forms:
+        quotes = ", with straight quotes for the curly ones" if re.search("[“”‘’„]", words) else ""
+        raise ValueError(f"cannot understand '{words}'. Write it as: {' or '.join(forms)}{quotes}.")
+    hint = suggestion(first, map(str, Verb)) or f" Begin with one of: {', '.join(Verb)}."
+    raise ValueError(f"'{words}' does not begin with a verb that agentd knows.{hint}")
+
+
+def _build(verb: Verb, parts: dict[str, str]) -> Intent:
+    targets = tuple(parts[name].strip() for name in "ab" if name in parts)
+    for target in targets:
+        if not target or _COORDINATES.fullmatch(target):
+            raise ValueError(f"'{target}' is no description. Say in words what to {verb}, not where.")
+    if verb is Verb.TYPE and HIDDEN in parts["text"]:
+        raise ValueError(f"a run does not print what it typed. Put your text in place of {HIDDEN}.")
+    motion = int(parts.get("dx", 0)), int(parts.get("dy", 0))
+    if max(map(abs, motion)) > MAX_LOOK:
+        raise ValueError(f"a look moves by at most {MAX_LOOK:,} counts. Split it into several.")
+    return Intent(verb, targets, parts.get("text", parts.get("way", "").lower()), _seconds(parts), motion)
+
+
+def _seconds(parts: dict[str, str]) -> float:
+    unit = parts.get("unit", "s").lower()
+    scale = 0.001 if unit == "ms" else 60 if unit.startswith("m") else 1
+    seconds = round(float(parts.get("amount", 0)) * scale, 3)
+    if seconds > MAX_SECONDS:
+        raise ValueError(f"a step lasts at most {MAX_SECONDS:,} s. Shorten it.")
+    return seconds

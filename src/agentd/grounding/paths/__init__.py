@@ -1,0 +1,1 @@
+"""The ways of turning a description into a point. The arbiter chooses among them."""

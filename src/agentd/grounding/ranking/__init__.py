@@ -1,0 +1,1 @@
+"""Ranks a frame's marks against a description, without a language model."""

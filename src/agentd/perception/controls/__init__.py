@@ -1,0 +1,1 @@
+"""Finds buttons, checkboxes, sliders and icons, and ties them to their captions."""

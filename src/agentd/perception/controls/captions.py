@@ -1,0 +1,89 @@
+"""Ties checkboxes and sliders to the text that says what they set."""
+
+from agentd.perception.controls.elements import Element
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind
+
+# In heights of the control, or of the text where that is taller.
+_TOUCHING, _CLOSE, _FAR, _ABOVE = 0.3, 2.0, 30.0, 1.5
+_WORD_GAP = 0.8
+_CLEARLY_NEARER = 2.0
+
+
+def tied(labels: list[Element], controls: list[Element]) -> list[Element]:
+    """All of them. A caption keeps its own box, and takes the kind and the state of its one control."""
+    owned: dict[Element, list[Element]] = {}
+    for control in controls:
+        if control.kind in (Kind.CHECKBOX, Kind.SLIDER) and (label := _caption(control, labels, controls)):
+            owned.setdefault(label, []).append(control)
+    whole = {label: own for label, own in owned.items() if not _runs_on(label, labels)}
+    captioned = {control for own in owned.values() for control in own}
+    return [
+        *(_with_control(label, whole.get(label, [])) for label in labels),
+        *(control if control in captioned else _without_caption(control) for control in controls),
+    ]
+
+
+def _without_caption(control: Element) -> Element:
+    """A blank square by itself is as likely a tile or an empty slot."""
+    is_blank = control.kind is Kind.CHECKBOX and control.state != "on"
+    return control._replace(kind=Kind.ICON, state=None) if is_blank else control
+
+
+def _runs_on(label: Element, labels: list[Element]) -> bool:
+    """A caption that was read in two pieces stays plain text: half of it would name another setting."""
+    row = (other for other in labels if other is not label and _in_row(other.anchor, label.anchor))
+    return any(len(other.text) > 1 and _gap(other, label.anchor) <= _WORD_GAP for other in row)
+
+
+def _with_control(label: Element, controls: list[Element]) -> Element:
+    if len(controls) != 1:
+        return label
+    (control,) = controls
+    return label._replace(box=label.anchor, kind=control.kind, state=control.state, control=control.box)
+
+
+def _caption(control: Element, labels: list[Element], controls: list[Element]) -> Element | None:
+    box = control.box
+    wordy = [label for label in labels if sum(map(str.isalpha, label.text)) > 1]
+    row = [item for item in wordy + controls if item is not control and _in_row(item.anchor, box)]
+    before = max((i for i in row if i.anchor.centre.x < box.x0), key=lambda i: i.anchor.x1, default=None)
+    after = min((i for i in row if i.anchor.centre.x >= box.x1), key=lambda i: i.anchor.x0, default=None)
+    left, right = _gap(before, box), _gap(after, box)
+    if control.kind is Kind.SLIDER:
+        return before if left <= _FAR and _is_plain(before, box) else _above(box, wordy)
+    if right > _CLOSE:
+        return before if left <= _FAR and _is_plain(before, box) else None
+    # Between two labels, only a clearly smaller gap tells whose it is.
+    if left >= _CLEARLY_NEARER * max(right, _TOUCHING):
+        return after if _is_plain(after, box) else None
+    return before if right >= _CLEARLY_NEARER * max(left, _TOUCHING) and _is_plain(before, box) else None
+
+
+def _above(box: Box, labels: list[Element]) -> Element | None:
+    over = [
+        label
+        for label in labels
+        if label.kind is Kind.TEXT
+        and -2 <= box.y0 - label.anchor.y1 <= _ABOVE * max(box.height, label.anchor.height)
+        and -_CLOSE * box.height <= box.x0 - label.anchor.x0 <= _FAR * box.height
+    ]
+    return max(over, key=lambda label: label.anchor.x0, default=None)
+
+
+def _is_plain(item: Element | None, control: Box) -> bool:
+    """Text that is no control itself. A row's highlight passes for a button, but holds the control too."""
+    if item is None or not item.text:
+        return False
+    return item.kind is Kind.TEXT or item.box == item.anchor or item.box.contains(control.centre)
+
+
+def _in_row(a: Box, b: Box) -> bool:
+    return abs(a.centre.y - b.centre.y) <= 0.4 * max(a.height, b.height)
+
+
+def _gap(item: Element | None, box: Box) -> float:
+    if item is None:
+        return float("inf")
+    text = item.anchor
+    return max(text.x0 - box.x1, box.x0 - text.x1, 0) / max(box.height, text.height)

@@ -1,0 +1,1 @@
+"""Finds and reads the text on a frame."""

@@ -1,0 +1,1 @@
+"""What a run is doing and has done: its state, events, status, record and metrics."""
