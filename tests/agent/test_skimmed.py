@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-
 from agentd.agent.conditions.deciding import Decider, Question
+
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.observer import Observer

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from agentd.bench.corpus import read_corpus, sample
-from agentd.bench.drawn import art
 from agentd.bench.drawn.screens import draw_corpus, draw_screen
+from agentd.drawn import art
 from agentd.errors import UsageError
 from agentd.perception.observation import Scene
 from agentd.perception.text.reader import TextReader

@@ -1,6 +1,6 @@
 import pytest
 
-from agentd.bench.statistics import beats_chance, clearly_ahead, wilson
+from agentd.statistics import beats_chance, clearly_ahead, wilson
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
+from agentd.agent.validator.referee import ByCondition, ByModel
+
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.policy.asking import Briefing
@@ -18,7 +20,6 @@ from agentd.agent.policy.search.policy import Quest
 from agentd.agent.session.goals import choose_task
 from agentd.agent.step.runner import StepRunner
 from agentd.agent.validator.proof import History
-from agentd.agent.validator.referee import ByCondition, ByModel
 from agentd.agent.validator.validator import Validator
 from agentd.config.game import GameConfig
 from agentd.config.intents import Verb

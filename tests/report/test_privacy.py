@@ -11,10 +11,9 @@ import pytest
 
 from agentd.agent.policy.search.route import as_task
 from agentd.config.game import GameConfig
-from agentd.config.intents import parse_intent
+from agentd.config.intents import HIDDEN, parse_intent
 from agentd.config.tasks import Task
 from agentd.report import write_report
-from agentd.run.events import HIDDEN
 from agentd.run.privacy import Privacy, texts_of
 from tests.report.pages import Recording
 from tests.support.runs import WITH_TEST_MODEL, Run, agentd, wait_until

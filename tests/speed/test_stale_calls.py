@@ -7,17 +7,17 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from agentd.agent.policy.hands import Hands
+from agentd.agent.validator.referee import ByModel
 
 from agentd.agent.models.thread import MOST_CANCELLATIONS, ModelThread, StaleError, is_replaced
 from agentd.agent.observer import Deadline
-from agentd.agent.policy.hands import Hands
 from agentd.agent.step.aiming import Aimer, LocateOptions
-from agentd.agent.validator.referee import ByModel
-from agentd.agent.validator.validator import Answer
 from agentd.grounding.localizer import Localizer
 from agentd.inference.model import CallCancelledError, Question
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
+from agentd.run.outcome import Verdict
 from agentd.run.state import RunState
 from tests.grounding.models import Abstainer
 
@@ -150,7 +150,7 @@ def test_a_goal_that_shows_while_the_validator_thinks_is_not_passed_over():
 
     def assess(_goal, seen):
         model.wait()
-        answer = Answer.COMPLETE if seen is new else Answer.FAILED
+        answer = Verdict.CONFIRMED if seen is new else Verdict.REFUTED
         return SimpleNamespace(answer=answer, reason=seen.marks[0].text, confidence=1)
 
     observer = SimpleNamespace(frame=new.frame, look=lambda: asyncio.sleep(0, new))

@@ -40,7 +40,7 @@ class Drawn:
         return 6 if self.claim(question).complete else -6
 
 
-class ConditionEvaluator:
+class Judge:
     """`opinion` gives its log-odds for yes."""
 
     def __init__(self, opinion, sees=True, **settings):

@@ -8,10 +8,10 @@ from agentd.agent.validator.model import store
 from agentd.agent.validator.model.assessor import ModelValidator
 from agentd.agent.validator.model.cases.claims import Truth
 from agentd.agent.validator.model.threshold import Calibration
-from agentd.agent.validator.validator import Answer
 from agentd.errors import UsageError
 from agentd.inference.model import ModelCallError
 from agentd.inference.presets import load_preset
+from agentd.run.outcome import Verdict
 from tests.grounding.screens import menu
 from tests.validation.rig import Judge, goal_of, screen_text
 
@@ -33,11 +33,11 @@ def test_a_model_that_is_right_earns_a_threshold_once(drawn, sees):
     screen = drawn.screens["held-out"][0]
     for claim in screen.claims:
         result = assessor.assess(claim.goal, drawn.read(screen.pixels()))
-        assert result.answer is (Answer.COMPLETE if claim.complete else Answer.FAILED)
+        assert result.answer is (Verdict.CONFIRMED if claim.complete else Verdict.REFUTED)
         assert result.confidence == pytest.approx(float(claim.complete), abs=0.05)
         assert claim.complete or "the setting has another value" in result.reason
     again.opinion = lambda _: 1
-    assert assessor.assess("Mute", menu("Music")).answer is Answer.UNCERTAIN
+    assert assessor.assess("Mute", menu("Music")).verdict is Verdict.INCONCLUSIVE
 
 
 def test_a_model_at_chance_is_refused_early_and_never_says_complete(drawn):
@@ -48,7 +48,7 @@ def test_a_model_at_chance_is_refused_early_and_never_says_complete(drawn):
     assert judge.calls < CASES / 3
     judge.opinion = lambda _: 20
     result = assessor.assess("Mute", menu("Muted"))
-    assert result.answer is Answer.UNCERTAIN
+    assert result.answer is Verdict.INCONCLUSIVE
     assert all(words in result.reason for words in ("not verifiable", "--until-text", "done_when", "larger"))
 
 
@@ -89,7 +89,7 @@ def test_an_interrupted_calibration_goes_on_where_it_stopped(drawn):
 def test_nothing_is_complete_before_prepare():
     judge = Judge(lambda _: 20)
     store.save_calibration(judge.preset, Calibration(threshold=1))
-    assert ModelValidator(judge).assess("Mute", menu("Muted")).answer is Answer.UNCERTAIN
+    assert ModelValidator(judge).assess("Mute", menu("Muted")).verdict is Verdict.INCONCLUSIVE
 
 
 def test_a_threshold_serves_only_its_model_and_question(tmp_path, monkeypatch):

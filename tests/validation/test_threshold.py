@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from agentd.agent.validator.model.threshold import FALSE_SUCCESS_LIMIT, RISK, fit, out_of_reach, tolerated
-from agentd.agent.validator.validator import Answer
+from agentd.run.outcome import Verdict
 
 COMPLETE, INCOMPLETE = 84, 160
 
@@ -44,7 +44,7 @@ def test_a_rare_yes_is_not_useful_and_a_no_is_never_complete():
 def test_a_model_that_leans_to_yes_must_be_surer():
     calibration = fit([8] * COMPLETE, [2] * INCOMPLETE)
     answers = [calibration.answer(score) for score in (8, 4, -1)]
-    assert answers == [Answer.COMPLETE, Answer.UNCERTAIN, Answer.FAILED]
+    assert answers == [Verdict.CONFIRMED, Verdict.INCONCLUSIVE, Verdict.REFUTED]
 
 
 def test_confidence_is_the_true_probability_not_the_models_own():

@@ -15,6 +15,8 @@ from typing import Any
 
 import structlog
 
+from agentd.agent.models.roles import Roles
+from agentd.agent.session.opening import game_of, open_session
 from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Session
 from agentd.config.tasks import walk
@@ -22,13 +24,15 @@ from agentd.control.channel import serve
 from agentd.control.hotkeys import hotkeys
 from agentd.errors import AgentdError, GameLostError, aside, explain_shortage
 from agentd.game.headless import private_display
+from agentd.game.lifecycle import Game
 from agentd.overlay.link import OverlayLink
+from agentd.perception.observation import Frame, Observation
 from agentd.perception.windows import open_desktop
 from agentd.run.events import Event, Events
 from agentd.run.metrics import Metrics
 from agentd.run.narrator import narrate
 from agentd.run.outcome import Ending, Outcome
-from agentd.run.privacy import Privacy, texts_of
+from agentd.run.privacy import Privacy
 from agentd.run.records import FORMAT, RunRecord
 from agentd.run.state import RunState
 from agentd.run.status import Status, StatusBoard
@@ -47,9 +51,12 @@ class Daemon:
         self._plan, self._events = plan, events
         self._began = time.perf_counter()
         self._state = RunState()
-        self._privacy = Privacy(texts_of(plan))
+        self._privacy = Privacy(plan.typed_texts())
         self._board = StatusBoard(self._state, _first_status(plan))
-        self._session = Session(plan, self._state, self._board)
+        self._roles, self._metrics = Roles(plan.cast), Metrics() if plan.metrics else None
+        self._game: Game | None = None
+        self._session: Session | None = None
+        """Both are None until the start has got that far."""
         self._failure: AgentdError | None = None
         self.aside = ""
         """What follows the reason in the terminal, and goes into no record."""
@@ -63,11 +70,9 @@ class Daemon:
             stack.enter_context(self._signals())
             if not self._plan.headless:  # first, so that a second daemon cannot touch the first one's folder
                 stack.enter_context(serve(self._state, self._status))
-            if self._plan.metrics:
-                metrics = Metrics()
+            if self._plan.metrics and (metrics := self._metrics):
                 stack.enter_context(metrics.serve(*self._plan.metrics))
                 stack.enter_context(self._events.heard_by(metrics.hear))
-                self._session.on_tick.append(metrics.ticks.observe)
             record = RunRecord(
                 self._plan.out, self._plan.game, self._plan.record_mb, self._fail, self._privacy
             )
@@ -76,7 +81,7 @@ class Daemon:
             for listener in (record.write_event, self._board.hear, narrate):
                 stack.enter_context(self._events.heard_by(listener))
             ending = self._play_or_explain(stack, record)
-            summary, (frame, seen) = self._summary(ending), self._session.view()
+            summary, (frame, seen) = self._summary(ending), self._view()
             self._end_game(ending)
             log.info("run_ended", **summary)
             record.finish(summary, frame.pixels if frame else None, seen)
@@ -90,13 +95,26 @@ class Daemon:
 
     def _status(self) -> Status:
         status, conceal = self._board.read(), self._privacy.conceal
+        status = replace(
+            self._session.describe(status) if self._session else status, model_calls=self._roles.calls
+        )
         return replace(status, goal=conceal(status.goal), steps=tuple(conceal(status.steps)))
+
+    def _view(self) -> tuple[Frame | None, Observation | None]:
+        observer = self._session.observer if self._session else None
+        return (observer.frame, observer.observation) if observer else (None, None)
+
+    def _note_tick(self, record: RunRecord, _frame: Frame, seconds: float) -> None:
+        self._board.note_tick(seconds)
+        if self._metrics:
+            self._metrics.ticks.observe(seconds)
+        record.trim_game_log()
 
     def _play_or_explain(self, stack: ExitStack, record: RunRecord) -> Ending:
         try:
             with self._interruptible():
-                self._start(stack, record)
-            ending = self._unless_a_crash_could_hide(asyncio.run(self._session.play()))
+                session = self._session = self._start(stack, record)
+            ending = self._unless_a_crash_could_hide(asyncio.run(session.play()))
         except _Stopped:
             ending = Ending(Outcome.STOPPED, self._state.stop_reason or "Stopped.")
         except AgentdError as error:
@@ -113,7 +131,7 @@ class Daemon:
             )
         return Ending(Outcome.ERROR, str(self._failure)) if self._failure else ending
 
-    def _start(self, stack: ExitStack, record: RunRecord) -> None:
+    def _start(self, stack: ExitStack, record: RunRecord) -> Session:
         plan, state, status = self._plan, self._state, self._status
         record.write_summary(self._summary(Ending(Outcome.ERROR, "The run is under way, or was killed.")))
         log.info("run_started", format=FORMAT, steps=status().steps, **self._subject())
@@ -125,13 +143,14 @@ class Daemon:
             stack.enter_context(hotkeys(state, plan.config.input.stop_key, plan.config.input.pause_key))
         if plan.overlay:
             controls = state.toggle_pause, lambda: state.stop("Stopped in the overlay.")
-            stack.enter_context(OverlayLink(plan.overlay, status, self._session.view, *controls))
-        self._session.open(stack, desktop, record)
+            stack.enter_context(OverlayLink(plan.overlay, status, self._view, *controls))
+        game = self._game = game_of(stack, plan, desktop)
+        return open_session(stack, plan, state, game, self._roles, record, partial(self._note_tick, record))
 
     def _unless_a_crash_could_hide(self, ending: Ending) -> Ending:
         """A window closes in a crash too, and only the exit status tells the two apart."""
-        game, observer = self._session.game, self._session.observer
-        unknown = game and observer and observer.closed and game.exit_status is None
+        game, session = self._game, self._session
+        unknown = game and session and session.observer.closed and game.exit_status is None
         asked = any(
             leaf.window for _, condition in self._plan.task.conditions() for leaf in condition.leaves()
         )
@@ -145,10 +164,10 @@ class Daemon:
 
     def _end_game(self, ending: Ending) -> None:
         """A stop, before or meanwhile, leaves the game less time to save."""
-        if self._plan.headless and self._session.game:
+        if self._plan.headless and self._game:
             self._state.on_change(lambda _running: setattr(self, "_hurried", True))
             self._hurried = ending.outcome is Outcome.STOPPED
-            self._session.game.end(lambda: self._hurried)
+            self._game.end(lambda: self._hurried)
 
     def _fail(self, error: AgentdError) -> None:
         self._failure = error
@@ -194,19 +213,20 @@ class Daemon:
         return {"game": plan.game, "task": plan.task_name, "goal": plan.goal, "model": plan.model}
 
     def _summary(self, ending: Ending) -> dict[str, Any]:
-        loop, game = self._session.loop, self._session.game
+        session, game = self._session, self._game
+        policy = session.loop.policy if session else None
         blameless = ending.outcome in (Outcome.DRY_RUN, Outcome.STOPPED)
-        failed = loop.current if loop and not blameless else None
+        failed = policy.current if policy and not blameless else None
         return {
             "outcome": ending.outcome.value,
             "reason": ending.reason,
             "cause": ending.cause.value if ending.cause else None,
-            "steps": loop.steps_taken if loop else 0,
-            "rounds": self._session.rounds,
+            "steps": policy.steps_taken if policy else 0,
+            "rounds": session.rounds if session else 0,
             "failed_step": failed[0] if failed else None,
             "failed_intent": failed[1] if failed else None,
             "game_exit": game.exit_status if game else None,
-            "model_calls": self._session.model_calls,
+            "model_calls": self._roles.calls,
             "seconds": round(time.perf_counter() - self._began, 2),
             **self._subject(),
         }
@@ -214,5 +234,11 @@ class Daemon:
 
 def _first_status(plan: Plan) -> Status:
     keys, steps = plan.config.input, tuple(str(step) for _, step in walk(plan.task.steps))
-    status = Status(game=plan.game, goal=plan.goal, model=plan.model, steps=steps)
+    status = Status(
+        game=plan.game,
+        goal=plan.goal,
+        model=plan.model,
+        steps=steps,
+        sensors=dict.fromkeys(plan.config.sensors),
+    )
     return status if plan.headless else replace(status, stop_key=keys.stop_key, pause_key=keys.pause_key)

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeVar
 from agentd.bench.corpus import Label, Picture, read_corpus
 from agentd.bench.drawn.screens import SCREENS, draw_corpus
 from agentd.bench.grounding.summary import Figures
-from agentd.bench.progress import progress_bar
 from agentd.networks import worker_threads
 from agentd.perception.change import changed_tiles
 from agentd.perception.controls.elements import Element
@@ -23,6 +22,7 @@ from agentd.perception.marks import Numbering
 from agentd.perception.observation import Kind
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.text.search import detection_scale
+from agentd.run.progress import progress_bar
 
 FORMAT = 1
 METHODS = {"ocr": "OCR alone", "contours": "+ contours", "detector": "+ detector", "both": "+ both (default)"}

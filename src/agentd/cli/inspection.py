@@ -12,7 +12,7 @@ import cv2
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.conditions.sensors import MOTION_S
-from agentd.agent.step.places import Places
+from agentd.agent.step.places import ConfiguredTargets
 from agentd.config.catalog import choose_config
 from agentd.config.game import GameConfig
 from agentd.errors import GameLostError, UsageError
@@ -77,7 +77,7 @@ class Viewer:
         self._evaluator = ConditionEvaluator(
             config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line
         )
-        self.places = Places(config.grids if config else {}, self._evaluator, self._perceiver)
+        self.places = ConfiguredTargets(config.grids if config else {}, self._evaluator, self._perceiver)
 
     def observe(self, frames: list[Frame]) -> Observation:
         """The last of them. An answer must not depend on the picture before."""

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from agentd.run.events import HIDDEN
 from agentd.tomlfile import suggestion
 
+HIDDEN = "<typed text>"
+"""Stands for typed text in all that a run prints or stores."""
 MAX_SECONDS = 86_400
 MAX_LOOK = 100_000
 MAX_CHARACTERS = 5_000

@@ -14,9 +14,6 @@ Event = Mapping[str, Any]
 
 Listener = Callable[[Event], None]
 
-HIDDEN = "<typed text>"
-"""Stands for typed text in all that a run prints or stores."""
-
 
 class Events:
     def __init__(self) -> None:

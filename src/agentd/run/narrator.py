@@ -4,8 +4,9 @@ import json
 import sys
 from typing import TextIO
 
+from agentd.config.intents import HIDDEN
 from agentd.errors import is_disk_full
-from agentd.run.events import HIDDEN, Event
+from agentd.run.events import Event
 
 _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
 

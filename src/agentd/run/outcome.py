@@ -1,13 +1,27 @@
 """How an attempt at a step, and a whole run, can turn out."""
 
+import time
 from dataclasses import dataclass
 from enum import StrEnum
+
+import structlog
+
+log = structlog.get_logger()
 
 
 class Verdict(StrEnum):
     CONFIRMED = "confirmed"
     REFUTED = "refuted"
     INCONCLUSIVE = "inconclusive"
+
+    @classmethod
+    def of(cls, truth: bool | None) -> "Verdict":
+        return cls.INCONCLUSIVE if truth is None else cls.CONFIRMED if truth else cls.REFUTED
+
+    @property
+    def answer(self) -> str:
+        """Its name where the Validator gives it."""
+        return {"confirmed": "complete", "refuted": "failed", "inconclusive": "uncertain"}[self.value]
 
 
 class Cause(StrEnum):
@@ -26,6 +40,26 @@ class Finding:
     """Set when the step has failed, whatever the verdict."""
     specific: bool = False
     """The evidence belongs to the named target, where any live button would give a bare change."""
+    confidence: float | None = None
+    """Where a model has judged."""
+
+
+def log_verdict(
+    step: int, intent: str, finding: Finding, began: float, judged: bool = False, **more: object
+) -> None:
+    """The event that ends a step. `judged` is for the Validator's."""
+    more |= {"answer": finding.verdict.answer} if judged else {}
+    more |= {} if finding.confidence is None else {"confidence": round(finding.confidence, 3)}
+    log.info(
+        "judgement" if judged else "verdict",
+        step=step,
+        intent=intent,
+        verdict=finding.verdict.value,
+        reason=finding.reason,
+        cause=finding.cause.value if finding.cause else None,
+        seconds=round(time.perf_counter() - began, 3),
+        **more,
+    )
 
 
 class Outcome(StrEnum):

@@ -2,26 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from rapidfuzz import fuzz
 
-from agentd.agent.policy.menus.subgoals import Aim, subgoals
-from agentd.agent.session.plan import Plan
-from agentd.config.intents import Verb, parse_intent
-from agentd.config.tasks import walk
-from agentd.run.events import HIDDEN
+from agentd.config.intents import HIDDEN, Verb, parse_intent
 
 # Fields whose values are our own names, which programs read.
 _NAMES = frozenset(
     "level outcome verdict answer cause kind scene state symbol colour path purpose image game model".split()  # noqa: SIM905
-)
-# Whether a goal's value is typed or clicked shows only on the screen. These are taken for typed at once.
-_FREE_TEXT = re.compile(
-    r"\b(\w*name|pass\w*|pin|code|key|token|secret|login|user|account|e-?mail|address|seed|title|message)\b",
-    re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(?<!\w)(['"])(.+?)\1(?!\w)""")
 _TASK_NAME = re.compile(r"(?m)^\[tasks\.([\w-]+)\]$")
@@ -110,18 +101,6 @@ class Privacy:
         """A printed task is named by its goal's first words."""
         kept = [word for word in found[1].split("-") if not any(word in _letters(t) for t in self._patterns)]
         return f"[tasks.{'-'.join(kept) or 'goal'}]"
-
-
-def texts_of(plan: Plan) -> Iterator[str]:
-    """What a run can be seen to type before it begins."""
-    lists = plan.task.steps, *(interrupt.steps for interrupt in plan.config.interrupts)
-    intents = [step.intent for steps in lists for _, step in walk(steps)]
-    for part in subgoals(plan.goal) if not plan.task.steps else ():
-        intents.append(part.intent)
-        free = part.aim is Aim.DO or (part.aim is Aim.CHOOSE and _FREE_TEXT.search(part.text))
-        if part.value and free:
-            yield part.value
-    yield from (intent.text for intent in intents if intent and intent.verb is Verb.TYPE)
 
 
 def _pattern(text: str) -> re.Pattern[str]:

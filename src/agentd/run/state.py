@@ -1,6 +1,5 @@
 """Running, paused or stopped. Stopping always wins."""
 
-import asyncio
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +18,6 @@ class Pause(StrEnum):
 
 
 _ENDED_BY_USER = {Pause.USER, Pause.MOUSE}
-_POLL_S = 0.03
 
 
 class RunState:
@@ -86,10 +84,6 @@ class RunState:
         """Seconds that stand still during a pause, so that no step times out in one."""
         with self._lock:
             return (self._paused_at if self._pauses else time.perf_counter()) - self._paused_for
-
-    async def until_running(self) -> None:
-        while not self.running:
-            await asyncio.sleep(_POLL_S)
 
     def _announce(self) -> None:
         for listener in self._listeners:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Literal
@@ -76,8 +76,6 @@ class StatusBoard:
         self._planned = not first.steps
         self._began = time.perf_counter()
         self._ticks: deque[tuple[float, float]] = deque(maxlen=_TICKS)
-        self.live: Callable[[Status], Status] = lambda status: status
-        """Adds what no event tells."""
 
     def note_tick(self, seconds: float) -> None:
         self._ticks.append((time.perf_counter(), seconds))
@@ -112,7 +110,7 @@ class StatusBoard:
         self._status = now
 
     def read(self) -> Status:
-        status = replace(self.live(self._status), seconds=time.perf_counter() - self._began)
+        status = replace(self._status, seconds=time.perf_counter() - self._began)
         if status.state != "ended" and (pauses := self._state.pauses):
             status = replace(status, state="paused", detail=", ".join(pauses))
         if len(ticks := list(self._ticks.copy())) > 1:

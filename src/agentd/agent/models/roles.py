@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 
-from agentd.agent.session.plan import Plan
+from agentd.agent.models.casting import Cast
 from agentd.errors import ModelError
 from agentd.inference.local import open_model, unstarted_model
 from agentd.inference.model import CancellableModel, DoesNotFitError, ModelCrashError
@@ -18,8 +18,8 @@ class Roles:
     independent: CancellableModel | None
     """None unless it is another model than the Localizer's."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._cast = plan.cast
+    def __init__(self, cast: Cast) -> None:
+        self._cast = cast
         self._models: dict[str, CancellableModel] = {}
 
     @property

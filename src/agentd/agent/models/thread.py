@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 import cv2
@@ -33,22 +33,22 @@ class StaleError(Exception):
 class ModelThread:
     """Work whose model call is lost is done again. If it stays lost, `ModelError` ends the run."""
 
-    def __init__(self, observer: Observer, cancel: Callable[[], None]) -> None:
+    def __init__(self, observer: Observer, thread: Executor, cancel: Callable[[], None]) -> None:
         """`cancel` ends the model calls under way."""
         self._observer, self._cancel = observer, cancel
-        self.thread = ThreadPoolExecutor(1, "grounding")
+        self._thread = thread
         self._outrun = 0
         """How many questions in a row have outlasted their screen."""
 
     async def run(self, work: Callable[[], T]) -> T:
-        return await _insist(lambda: asyncio.get_running_loop().run_in_executor(self.thread, work))
+        return await _insist(lambda: asyncio.get_running_loop().run_in_executor(self._thread, work))
 
     async def about(self, seen: Observation, work: Callable[[], T]) -> T:
         """Raises StaleError. Where screen after screen goes, as in a moving world, the answer is awaited."""
         return await _insist(lambda: self._while_shown(seen, work))
 
     async def _while_shown(self, seen: Observation, work: Callable[[], T]) -> T:
-        answer = asyncio.get_running_loop().run_in_executor(self.thread, work)
+        answer = asyncio.get_running_loop().run_in_executor(self._thread, work)
         try:
             outrun = await self._goes_first(seen, answer)
             self._outrun = self._outrun + 1 if outrun else 0

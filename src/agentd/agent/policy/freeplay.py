@@ -1,10 +1,13 @@
 """Open-ended play: no goal, so no success. It goes on until it is stopped or out of budget."""
 
 from collections import deque
+from collections.abc import Callable, Collection
 from functools import partial
 
+from agentd.agent.models.thread import ModelThread, StaleError
+from agentd.agent.observer import Observer
 from agentd.agent.policy.asking import Asker, Briefing
-from agentd.agent.policy.hands import Hands
+from agentd.agent.policy.decisions import Decision, Stop
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.keys import keys_to_try
 from agentd.agent.policy.menus.labels import Places, is_hazard, leads_into_play
@@ -12,14 +15,18 @@ from agentd.agent.policy.menus.prompts import prompt_of
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, starts_play, terms
 from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.menus.subgoals import wishes
-from agentd.agent.policy.moves import Move, Namer, Purpose
+from agentd.agent.policy.moves import Move, Namer, Purpose, request_for
+from agentd.agent.recovery.ladder import Ladder, Rung
+from agentd.agent.step.runner import Result
+from agentd.agent.step.stepper import StepResult
+from agentd.config.game import Grounding
 from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
 from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import has_phrase
-from agentd.run.outcome import Ending, Outcome
+from agentd.run.outcome import Outcome
 
 _RECENT = 24
 _HOLD_S, _WAIT_S = 1.0, 1.0
@@ -28,40 +35,56 @@ _REPEAT_COST = 0.06
 _LONGEST_LABEL = 5
 
 
-class FreePlay:
+class FreePlayPolicy:
+    needs_a_settled_screen = True
+    current = None
+    aim = aftermath = ""
+
     def __init__(
-        self, briefing: Briefing, hands: Hands, model: Model, embedder: Embedder, max_actions: int | None
+        self,
+        briefing: Briefing,
+        model: Model,
+        embedder: Embedder,
+        forbids: Callable[[Mark], bool],
+        observer: Observer,
+        model_thread: ModelThread,
+        ladder: Ladder,
+        risks: Grounding,
+        max_actions: int | None,
     ) -> None:
-        self._briefing, self._hands, self._max_actions = briefing, hands, max_actions
+        self._briefing, self._forbids, self._wishes = briefing, forbids, wishes(briefing.notes)
+        self._observer, self._model_thread, self._ladder = observer, model_thread, ladder
+        self._risks, self._max_actions = risks, max_actions
         self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
         self._namer, self._places = Namer(Ranker(embedder)), Places(embedder)
-        self._wishes = wishes(briefing.notes)
         self._recent: deque[Intent] = deque(maxlen=_RECENT)
+        self.steps_taken = 0
 
-    @property
-    def steps_taken(self) -> int:
-        return self._hands.actions
+    async def decide(self, seen: Observation | None) -> Decision:
+        if self._max_actions is not None and self.steps_taken >= self._max_actions:
+            return Stop(Outcome.FAILED, f"The budget of {self._max_actions} actions ran out.")
+        seen = seen or await self._observer.look()
+        try:
+            move = await self._model_thread.about(seen, partial(self._propose, seen))
+        except StaleError:
+            return await self.decide(None)
+        self.steps_taken += 1
+        return request_for(move, self.steps_taken, self._risks)
 
-    @property
-    def current(self) -> tuple[int, str] | None:
-        return None
+    async def record(self, result: Result) -> None:
+        assert isinstance(result, StepResult)
+        self._briefing.remember(f"{result.intent}: {result.finding.verdict}, {result.finding.reason}")
+        # What did nothing counts twice against being tried again.
+        self._recent.extend([result.intent] * (1 + bool(result.finding.cause)))
+        self._ladder.progress()
 
-    @property
-    def aftermath(self) -> str:
-        return ""
+    def allowed_rungs(self, result: Result) -> Collection[Rung]:
+        """Its way out of trouble is to try something else."""
+        return [Rung.REPLAN]
 
-    async def play(self) -> Ending:
-        while self._max_actions is None or self.steps_taken < self._max_actions:
-            move, _ = await self._hands.decide(self._propose, await self._hands.view())
-            finding, _ = await self._hands.make(move)
-            self._briefing.remember(f"{move.intent}: {finding.verdict}, {finding.reason}")
-            # What did nothing counts twice against being tried again.
-            self._recent.extend([move.intent] * (1 + bool(finding.cause)))
-        return Ending(Outcome.FAILED, f"The budget of {self._max_actions} actions ran out.")
-
-    async def rehearse(self) -> Ending:
-        seen = await self._hands.view()
-        return await self._hands.rehearse(await self._hands.think(partial(self._propose, seen)))
+    async def take_rung(self, rung: Rung, result: Result) -> bool:
+        await self.record(result)
+        return True
 
     def _propose(self, seen: Observation) -> Move:
         wait = Move(
@@ -75,7 +98,7 @@ class FreePlay:
         return self._asker.choose(best, self._briefing.notes, seen)
 
     def _keys(self, seen: Observation) -> list[Move]:
-        if any(map(self._hands.forbids, seen.labels)):
+        if any(map(self._forbids, seen.labels)):
             return []
         base, moves = _KEY_IN_MENU if seen.scene in (Scene.MENU, Scene.DIALOG) else _KEY, []
         for name in (move.intent.text for move in keys_to_try(seen, self._briefing.controls, self._places)):
@@ -91,7 +114,7 @@ class FreePlay:
         marks += [mark for mark in offered if mark not in marks and self._is_harmless(mark, seen)]
         moves = []
         for mark in sorted(marks, key=self._appeal, reverse=True)[: self._asker.width]:
-            if not self._hands.forbids(mark) and (intent := self._namer.click(mark, seen)):
+            if not self._forbids(mark) and (intent := self._namer.click(mark, seen)):
                 moves.append(
                     Move(intent, Purpose.EXPLORE, "it fits the notes", score=self._appeal(mark), mark=mark)
                 )

@@ -6,7 +6,11 @@ from enum import StrEnum
 
 from agentd.agent.policy.menus.graph import Control
 from agentd.agent.policy.menus.icons import as_perceived, is_worded
+from agentd.agent.step.aiming import LocateOptions
+from agentd.agent.step.stepper import StepRequest
+from agentd.config.game import Grounding
 from agentd.config.intents import Intent, Verb, parse_intent
+from agentd.config.tasks import Step
 from agentd.grounding.grammar import plain
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.ranker import Ranker
@@ -15,6 +19,9 @@ from agentd.perception.observation import Mark, Observation
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _LONGEST_NAME = 80
 _ANCHORS = 3
+_FIND_S = 1.0
+_EFFECT_S = 2.0
+_DECISIVE_S = 4.0
 
 
 class Purpose(StrEnum):
@@ -43,6 +50,21 @@ class Move:
     """What is clicked, or what the move leads towards."""
     score: float = 0.0
     mark: Mark | None = None
+
+
+def request_for(move: Move, number: int, risks: Grounding, may_close: bool = False) -> StepRequest:
+    decisive = move.purpose in (Purpose.SET, Purpose.CONFIRM)
+    step = Step(intent=move.intent, timeout_s=_DECISIVE_S if decisive else _EFFECT_S)
+    return StepRequest(
+        number,
+        step,
+        find_s=_DECISIVE_S if move.mark is None else _FIND_S,
+        options=LocateOptions(high_risk=risks.is_high_risk(step)),
+        reveals=move.purpose in (Purpose.SEEK, Purpose.REVEAL),
+        may_close=may_close,
+        purpose=move.purpose.value,
+        why=move.why,
+    )
 
 
 class Namer:

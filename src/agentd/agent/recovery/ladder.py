@@ -4,6 +4,10 @@ from collections import Counter
 from collections.abc import Collection
 from enum import IntEnum
 
+import structlog
+
+log = structlog.get_logger()
+
 MAX_INCONCLUSIVE = 4
 MAX_VISITS = 2
 MAX_BACK_OUTS = 3
@@ -13,6 +17,7 @@ class Rung(IntEnum):
     WAIT = 1
     GROUND_AGAIN = 2
     REVEAL = 3
+    REPLAN = 4
     BACK_OUT = 5
     STOP = 6
 
@@ -26,18 +31,23 @@ class Ladder:
         self.rung: Rung | None = None
         self._inconclusive = 0
         self._back_outs = 0
+        self._step = 0
         self._visits: Counter[tuple[int, int]] = Counter()
 
-    def climb(self, usable: Collection[Rung]) -> Rung:
-        """The next of the usable rungs. Stopping always is one."""
+    def climb(self, usable: Collection[Rung], step: int, reason: str) -> Rung:
+        """The next of the usable rungs. Stopping always is one. `step` and `reason` are for the record."""
         higher = [rung for rung in sorted(usable) if rung > (self.rung or 0)]
         if self._back_outs >= MAX_BACK_OUTS:
             higher = [rung for rung in higher if rung is not Rung.BACK_OUT]
         self.rung = higher[0] if higher else Rung.STOP
         self._back_outs += self.rung is Rung.BACK_OUT
+        log.info("ladder", step=step, rung=self.rung.value, action=self.rung.label, reason=reason)
+        self._step = step
         return self.rung
 
     def progress(self) -> None:
+        if self.rung:
+            log.info("progress", step=self._step)
         self.rung = None
 
     def begin_anew(self) -> None:

@@ -1,12 +1,22 @@
 """What a run is to do, worked out from the command line and the config before anything starts."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from agentd.agent.models.casting import Cast
+from agentd.agent.policy.menus.subgoals import Aim, subgoals
 from agentd.config.game import GameConfig
-from agentd.config.tasks import Launch, Task
+from agentd.config.intents import Verb
+from agentd.config.tasks import Launch, Task, walk
+
+# Whether a goal's value is typed or clicked shows only on the screen. These are taken for typed at once.
+_FREE_TEXT = re.compile(
+    r"\b(\w*name|pass\w*|pin|code|key|token|secret|login|user|account|e-?mail|address|seed|title|message)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,3 +47,14 @@ class Plan:
     @property
     def goal(self) -> str:
         return self.task.goal or self.task_name or ""
+
+    def typed_texts(self) -> Iterator[str]:
+        """What the run can be seen to type before it begins."""
+        lists = self.task.steps, *(interrupt.steps for interrupt in self.config.interrupts)
+        intents = [step.intent for steps in lists for _, step in walk(steps)]
+        for part in subgoals(self.goal) if not self.task.steps else ():
+            intents.append(part.intent)
+            free = part.aim is Aim.DO or (part.aim is Aim.CHOOSE and _FREE_TEXT.search(part.text))
+            if part.value and free:
+                yield part.value
+        yield from (intent.text for intent in intents if intent and intent.verb is Verb.TYPE)

@@ -15,7 +15,7 @@ from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Deadline, Observer
-from agentd.agent.step.places import Places
+from agentd.agent.step.places import ConfiguredTargets
 from agentd.agent.step.revealing.names import IconNames
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
@@ -59,12 +59,12 @@ class Aimer:
         localizer: Localizer,
         executor: Executor,
         desktop: Desktop,
-        places: Places,
+        places: ConfiguredTargets,
         model_thread: ModelThread,
     ) -> None:
         self._observer, self._executor, self._desktop = observer, executor, desktop
         self._localizer, self.places = localizer, places
-        self.model_thread, self.thread = model_thread, model_thread.thread
+        self._model_thread = model_thread
         self.names = IconNames()
         self.seconds = 0.0
         """Spent on grounding so far."""
@@ -78,9 +78,7 @@ class Aimer:
         asked: Observation | None = None
         since: Observation | None = None
         grounding: Grounding | None = None
-        while True:
-            seen = await self._observer.look()
-            await self._observer.check_interrupts(seen)
+        async for seen, late in self._observer.looks(deadline):
             since = since if since and same_screen(since, seen) else seen
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
@@ -93,7 +91,6 @@ class Aimer:
                 # What this very search put into the cache is still a path's own work.
                 own = grounding is not None and not grounding.cached and grounding.point == found.point
                 asked, grounding = seen, replace(found, cached=False) if own else found
-            late = deadline.passed(seen)
             if grounding and grounding.point and grounding.literal:
                 return seen, grounding
             if may_park and grounding:
@@ -104,9 +101,8 @@ class Aimer:
             if grounding and grounding.point and (steady or late):
                 return seen, grounding
             if late:
-                raise NotFoundError(
-                    description, grounding.reason if grounding else "the game is still loading", seen
-                )
+                break
+        raise NotFoundError(description, grounding.reason if grounding else "the game is still loading", seen)
 
     async def locate(
         self, description: str, seen: Observation, options: LocateOptions, may_go_stale: bool = False
@@ -185,7 +181,7 @@ class Aimer:
     async def _off_the_loop(self, work: Callable[[], T], about: Observation | None = None) -> T:
         began = time.perf_counter()
         try:
-            return await (self.model_thread.about(about, work) if about else self.model_thread.run(work))
+            return await (self._model_thread.about(about, work) if about else self._model_thread.run(work))
         finally:
             self.seconds += time.perf_counter() - began
 

@@ -7,14 +7,13 @@ from functools import partial
 import structlog
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
-from agentd.agent.observer import Deadline, Observer
+from agentd.agent.observer import Observer
 from agentd.config.realtime import Interrupt
 from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation
 from agentd.perception.screens import likeness
-from agentd.run.outcome import Finding
-from agentd.run.state import RunState
+from agentd.run.outcome import Ending
 
 log = structlog.get_logger()
 
@@ -48,67 +47,46 @@ class StepTime:
         self._end += self._clock() - began
 
 
-class Interrupts:
-    take_steps: Callable[[Interrupt, int], Awaitable[Finding | None]]
-    """Takes an interrupt's steps under that number, and gives what went wrong."""
+def due_interrupt(
+    interrupts: Sequence[Interrupt], evaluator: ConditionEvaluator, seen: Observation
+) -> Interrupt | None:
+    return next((each for each in interrupts if evaluator.holds(each.when, seen)), None)
 
+
+class Interrupts:
     def __init__(
         self,
         interrupts: Sequence[Interrupt],
         observer: Observer,
         evaluator: ConditionEvaluator,
-        state: RunState,
+        take_steps: Callable[[Interrupt, int], Awaitable[Ending]],
     ) -> None:
-        self._interrupts, self._observer, self._evaluator, self._state = (
-            interrupts,
-            observer,
-            evaluator,
-            state,
-        )
-        self._busy = False
+        """`take_steps` plays an interrupt's steps under that step number."""
+        self._observer, self._evaluator, self._take_steps = observer, evaluator, take_steps
+        self._due = partial(due_interrupt, interrupts, evaluator)
+        self.any = bool(interrupts)
+        self.step = 1
+        """The number of the step that is under way."""
 
-    @contextlib.contextmanager
-    def heeded(self) -> Iterator[None]:
-        """Meanwhile `Senses.heed` raises where one is due. An interrupt is never interrupted."""
-        earlier = self._observer.alarm
-        self._observer.alarm = self._due if self._interrupts and not self._busy else None
-        try:
-            yield
-        finally:
-            self._observer.alarm = earlier
-
-    async def handle(self, number: int) -> bool:
-        """Deals with all that are due, and says whether there was one. Raises InterruptFailedError."""
-        if self._busy or not self._interrupts:
-            return False
-        self._busy, handled, in_vain = True, 0, 0
-        try:
-            with contextlib.suppress(GameClosedError):  # the step finds that out for itself
-                while due := await self._observer.run(
-                    partial(self._due, seen := await self._observer.look())
-                ):
-                    log.info("interrupt", step=number, when=str(due.when))
-                    trouble, handled = await self.take_steps(due, number), handled + 1
-                    if await self._has_gone(due, seen):
-                        in_vain = 0
-                    elif (in_vain := in_vain + 1) >= _MOST_IN_VAIN:  # its very twin may have followed it
-                        why = trouble.reason if trouble else "it still holds after its steps"
-                        raise InterruptFailedError(f"The interrupt for {due.when} failed: {why}.")
-                    if handled >= _MOST_IN_A_ROW:
-                        raise InterruptFailedError(f"The interrupt for {due.when} keeps coming back.")
-        finally:
-            self._busy = False
-        return handled > 0
+    async def handle(self) -> None:
+        """Deals with all that are due. Raises InterruptFailedError."""
+        observer, handled, in_vain = self._observer, 0, 0
+        with contextlib.suppress(GameClosedError):  # the step finds that out for itself
+            while self.any and (due := await observer.run(partial(self._due, seen := await observer.look()))):
+                log.info("interrupt", step=self.step, when=str(due.when))
+                ending, handled = await self._take_steps(due, self.step), handled + 1
+                in_vain = 0 if await self._has_gone(due, seen) else in_vain + 1
+                if in_vain >= _MOST_IN_VAIN:  # not at the first time, as its very twin may have followed it
+                    why = ending.reason if ending.cause else "it still holds after its steps"
+                    raise InterruptFailedError(f"The interrupt for {due.when} failed: {why}.")
+                if handled >= _MOST_IN_A_ROW:
+                    raise InterruptFailedError(f"The interrupt for {due.when} keeps coming back.")
 
     async def _has_gone(self, interrupt: Interrupt, before: Observation) -> bool:
         """Or has given way to another of its kind, as one speech does to the next."""
-        deadline, worded = Deadline(self._state, _LINGER_S), self._evaluator.worded_areas(interrupt.when)
-        while await self._observer.run(
-            partial(self._evaluator.holds, interrupt.when, now := await self._observer.look(worded))
-        ):
-            if deadline.passed(now):
-                return likeness(before.labels, now.labels) < 1
-        return True
-
-    def _due(self, seen: Observation) -> Interrupt | None:
-        return next((each for each in self._interrupts if self._evaluator.holds(each.when, seen)), None)
+        observer, worded = self._observer, self._evaluator.worded_areas(interrupt.when)
+        async for now, late in observer.looks(observer.deadline(_LINGER_S), worded):
+            holds = await observer.run(partial(self._evaluator.holds, interrupt.when, now))
+            if late or not holds:
+                break
+        return not holds or likeness(before.labels, now.labels) < 1

@@ -14,7 +14,7 @@ from agentd.perception.perceiver import Perceiver
 PATH = "config"
 
 
-class Places:
+class ConfiguredTargets:
     """Use it on the perception thread."""
 
     def __init__(

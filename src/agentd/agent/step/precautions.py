@@ -52,11 +52,11 @@ class Precautions:
 
     async def last_look(self, grounding: Grounding | None, hovered: Observation) -> Observation:
         """Reading the screen took a while, or a pause came between. The guard judges what this returns."""
-        if not (grounding or self._observer.alarm):
+        if not (grounding or self._observer.is_interruptible):
             return hovered
         frame = await self._observer.next_frame()
         # A pop-up that has opened since the screen was read would swallow the input.
-        if self._observer.alarm and may_hold_news(hovered.frame, frame):
+        if self._observer.is_interruptible and may_hold_news(hovered.frame, frame):
             await self._observer.check_interrupts(await self._observer.look())
             frame = await self._observer.next_frame()
         if not (grounding and grounding.box and is_touched(grounding.box, hovered.frame, frame)):

@@ -1,5 +1,7 @@
-"""Takes single steps of a task, and keeps the record of them."""
+"""Takes one decision of the Policy to its result, around any interrupts, and records it."""
 
+import asyncio
+import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -8,195 +10,194 @@ from typing import TypeVar
 
 import structlog
 
-from agentd.agent.conditions.deciding import Decider, Question
+from agentd.actuation.guard import RefusedError
 from agentd.agent.conditions.evaluator import Truth
 from agentd.agent.observer import InterruptionError, Observer
 from agentd.agent.step.aiming import Aimer
+from agentd.agent.step.deciding import Branch, BranchDecider
 from agentd.agent.step.interrupts import Interrupts, StepTime
 from agentd.agent.step.places import PATH
+from agentd.agent.step.revealing.lists import scroll_to
+from agentd.agent.step.revealing.tooltips import name_icons
 from agentd.agent.step.scoring import ArbiterFeedback
 from agentd.agent.step.stepper import Stepper, StepRequest, StepResult
-from agentd.agent.tick.readings import Readings
 from agentd.agent.tick.reflexes import HeldKeys
-from agentd.agent.validator.validator import Answer, Validator
-from agentd.config.conditions import Condition
+from agentd.agent.validator.validator import Check, CheckResult, Glance, Validator
+from agentd.agent.verification.verifier import Verifier
 from agentd.config.intents import WAITS, Intent, Verb
 from agentd.config.tasks import STEP_TIMEOUT_S
-from agentd.perception.observation import Observation
-from agentd.run.outcome import Cause, Finding, Verdict
+from agentd.game.lifecycle import GameClosedError
+from agentd.run.outcome import Finding, Verdict, log_verdict
 from agentd.run.records import RunRecord
 
 log = structlog.get_logger()
 T = TypeVar("T")
+Result = StepResult | CheckResult
 
-_MOST_RESENDS, _REMEMBERED_INTENTS = 3, 256
-
-_VERDICTS = {
-    Answer.COMPLETE: Verdict.CONFIRMED,
-    Answer.FAILED: Verdict.REFUTED,
-    Answer.UNCERTAIN: Verdict.INCONCLUSIVE,
-}
+_MOST_RESENDS = 3
+_REMEMBERED_INTENTS = 256
+_REVEAL_S = 30.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class StepRunner:
-    observer: Observer
-    aimer: Aimer
-    stepper: Stepper
-    validator: Validator
-    scorer: ArbiterFeedback
-    record: RunRecord
-    decider: Decider
-    interrupts: Interrupts
-    holding: HeldKeys
-    readings: Readings
+    _observer: Observer
+    _aimer: Aimer
+    _stepper: Stepper
+    _verifier: Verifier
+    _validator: Validator
+    _decider: BranchDecider
+    _interrupts: Interrupts
+    _held_keys: HeldKeys
+    _feedback: ArbiterFeedback
+    _record: RunRecord
+    last: StepResult | None = None
+    """The latest step that the ladder may build on."""
     _telling: set[Intent] = field(default_factory=set)
     """The intents that have been seen to leave a trace when they work."""
 
-    async def handle_interrupts(self, number: int) -> bool:
-        """Deals with the interrupts that are due, and says whether there were any.
+    async def take(self, request: StepRequest, dry: bool = False) -> StepResult:
+        """A dry run stops short of all input."""
+        self._interrupts.step = request.number
+        self._held_keys.keep(request.holding)
+        try:
+            result = await (self._reveal(request, dry) if request.reveals else self._persist(request, dry))
+        except GameClosedError:
+            if not request.may_close:
+                raise
+            result = StepResult(request, Finding(Verdict.INCONCLUSIVE, "the game closed"))
+        if request.why:
+            log.info("plan", text=f"{request.purpose}: {request.why}", purpose=request.purpose)
+        # A search for a stand-in that found none leaves the first attempt as the one to reason about.
+        if result.claim or result.final or not (request.options.avoid or request.options.control):
+            self.last = result
+        self._validator.note_step(request.step, result.finding)
+        return result
 
-        `attempt`, `validate` and `decide` do so by themselves. Raises InterruptFailedError.
-        """
-        return await self.interrupts.handle(number)
+    async def verify_again(self, result: StepResult, seconds: float) -> StepResult:
+        assert result.claim
+        began, verify = time.perf_counter(), partial(self._verifier.verify, result.claim)
+        result.finding = await self._between_interrupts(verify, seconds)
+        await self._conclude(result, began, 0, again=True)
+        self._validator.note_step(result.request.step, result.finding)
+        return result
 
-    async def attempt(self, number: int, request: StepRequest, dry: bool = False) -> StepResult:
+    async def judge(self, check: Check) -> CheckResult:
+        validator, began = self._validator, time.perf_counter()
+        self._interrupts.step = check.number
+        if not await validator.is_worth_judging(check):
+            return CheckResult(check, Finding(Verdict.INCONCLUSIVE, "the goal does not show yet"))
+        log.info("step", step=check.number, intent=validator.words_of(check))
+        if validator.needs_the_screen(check):
+            await self._stepper.clear_view()
+        result = await self._between_interrupts(partial(validator.judge, check), check.seconds)
+        finding = result.finding
+        self._feedback.validated(finding.verdict is Verdict.CONFIRMED)
+        after = await self._record.view(self._observer.observation)
+        log_verdict(check.number, validator.words_of(check), finding, began, judged=True, after=after)
+        is_last = check.condition is None and check.glance is not Glance.BEFORE_KEEPING
+        if is_last and finding.verdict is Verdict.CONFIRMED:
+            await validator.wait_out_a_crash()
+        return replace(result, finding=replace(finding, cause=None)) if check.glance else result
+
+    async def decide(self, number: int, branch: Branch) -> Truth:
+        """The answer to an `if` or an `until`."""
+        self._interrupts.step = number
+        if branch.condition.reads_labels:
+            await self._stepper.clear_view()
+        return await self._between_interrupts(partial(self._decider.decide, branch), branch.seconds)
+
+    async def _persist(self, request: StepRequest, dry: bool) -> StepResult:
         """Takes the step up again after each interrupt. Input goes out again only if it was swallowed."""
-        intent, patience, resends = (
-            request.step.intent,
-            StepTime(request.step.timeout_s, self.observer.clock),
-            0,
-        )
-        if intent and intent.verb is Verb.WAIT and not dry:
-            await self.handle_interrupts(number)
-        while (attempt := await self._try(number, request, dry)).interrupted:
-            with patience.paused():
-                await self.handle_interrupts(number)
-            if attempt.claim is None:
-                request = _rest_of(request, patience)
+        step_time, resends = StepTime(request.step.timeout_s, self._observer.clock), 0
+        if request.intent.verb is Verb.WAIT and not dry:
+            await self._interrupts.handle()
+        while (result := await self._try(request, dry)).interrupted:
+            with step_time.paused():
+                await self._interrupts.handle()
+            self._held_keys.keep(request.holding)
+            if result.claim is None:
+                request = _rest_of(request, step_time)
                 continue
-            await self.verify_again(number, attempt, patience.left)
-            if resends >= _MOST_RESENDS or not await self._was_swallowed(request, attempt):
-                return attempt
-            patience, resends = StepTime(request.step.timeout_s, self.observer.clock), resends + 1
-        if attempt.finding.verdict is Verdict.CONFIRMED and len(self._telling) < _REMEMBERED_INTENTS:
-            self._telling.add(attempt.intent)
-        return attempt
+            await self.verify_again(result, step_time.left)
+            if resends >= _MOST_RESENDS or not await self._was_swallowed(result):
+                return result
+            step_time, resends = StepTime(request.step.timeout_s, self._observer.clock), resends + 1
+        if result.finding.verdict is Verdict.CONFIRMED and len(self._telling) < _REMEMBERED_INTENTS:
+            self._telling.add(request.intent)
+        return result
 
-    async def verify_again(self, number: int, attempt: StepResult, seconds: float) -> None:
-        assert attempt.claim
-        began, verify = time.perf_counter(), partial(self.stepper.verifier.verify, attempt.claim)
-        attempt.finding = await self._between_interrupts(number, verify, seconds)
-        await self._conclude(number, attempt, began, 0, again=True)
+    async def _try(self, request: StepRequest, dry: bool) -> StepResult:
+        log.info("step", step=request.number, intent=str(request.intent))
+        began, grounding_s = time.perf_counter(), self._aimer.seconds
+        with self._observer.interruptible(self._interrupts.any):
+            result = await self._stepper.carry_out(request, dry)
+        await self._conclude(result, began, self._aimer.seconds - grounding_s)
+        return result
 
-    async def decide(self, number: int, question: Question) -> Truth:
-        if question.condition.reads_labels:
-            await self.stepper.clear_view()
-        return await self._between_interrupts(
-            number, lambda seconds: self.decider.decide(replace(question, seconds=seconds)), question.seconds
-        )
+    async def _reveal(self, request: StepRequest, dry: bool) -> StepResult:
+        log.info("step", step=request.number, intent=str(request.intent))
+        result, began = StepResult(request), time.perf_counter()
+        search, found = scroll_to if request.intent.verb is Verb.SCROLL else name_icons, False
+        with contextlib.suppress(RefusedError, TimeoutError):
+            async with asyncio.timeout(_REVEAL_S):
+                found = not dry and await search(request.intent.targets[0], self._observer, self._aimer)
+        verdict = Verdict.CONFIRMED if found else Verdict.INCONCLUSIVE
+        result.finding = Finding(verdict, "more has come into view" if found else "it brought nothing up")
+        log_verdict(request.number, str(request.intent), result.finding, began)
+        return result
 
-    async def validate(self, number: int, words: str, condition: Condition, seconds: float) -> Finding:
-        log.info("step", step=number, intent=words)
-        began = time.perf_counter()
-        if any(not (leaf.file or leaf.window) for leaf in condition.leaves()):
-            await self.stepper.clear_view()
-        judgement = await self._between_interrupts(
-            number, partial(self.validator.validate, condition), seconds
-        )
-        complete = judgement.answer is Answer.COMPLETE
-        self.scorer.validated(complete)
-        cause, is_proof = None if complete else Cause.PLAN, complete and not judgement.is_old
-        finding = Finding(_VERDICTS[judgement.answer], judgement.reason, cause, specific=is_proof)
-        await self._log("judgement", number, words, finding, began, answer=judgement.answer.value)
-        return finding
-
-    def skip(self, number: int, words: str, finding: Finding) -> None:
-        log.info("step", step=number, intent=words)
-        log.info("verdict", step=number, intent=words, **_fields(finding), seconds=0)
-
-    @property
-    def latest(self) -> Observation | None:
-        return None if self.observer.closed else self.observer.observation
-
-    async def _try(self, number: int, request: StepRequest, dry: bool) -> StepResult:
-        log.info("step", step=number, intent=str(request.step))
-        began, grounding_s = time.perf_counter(), self.aimer.seconds
-        with self.interrupts.heeded():
-            attempt = await self.stepper.carry_out(request, dry)
-        await self._conclude(number, attempt, began, self.aimer.seconds - grounding_s)
-        return attempt
-
-    async def _between_interrupts(
-        self, number: int, watch: Callable[[float], Awaitable[T]], seconds: float
-    ) -> T:
-        patience = StepTime(seconds, self.observer.clock)
+    async def _between_interrupts(self, watch: Callable[[float], Awaitable[T]], seconds: float) -> T:
+        step_time = StepTime(seconds, self._observer.clock)
         while True:
             try:
-                with self.interrupts.heeded():
+                with self._observer.interruptible(self._interrupts.any):
                     return await watch(seconds)
             except InterruptionError:
-                with patience.paused():
-                    await self.handle_interrupts(number)
-                seconds = patience.left
+                with step_time.paused():
+                    await self._interrupts.handle()
+                seconds = step_time.left
 
-    async def _was_swallowed(self, request: StepRequest, attempt: StepResult) -> bool:
+    async def _was_swallowed(self, result: StepResult) -> bool:
         """Whether the pop-up took the input. Where it may be the input's only effect, the task goes on."""
-        claim, now = attempt.claim, self.latest
-        if attempt.finding.verdict is not Verdict.REFUTED or not (claim and now):
+        request, claim, now = result.request, result.claim, self._observer.observation
+        if result.finding.verdict is not Verdict.REFUTED or not (claim and now):
             return False
-        if await self.observer.run(partial(claim.baseline.effect, now)):
+        if await self._observer.run(partial(claim.baseline.effect, now)):
             return False
-        stuck = request.then is not None and not await self.aimer.sees(request.then, now)
-        if not (claim.expect or stuck or attempt.intent in self._telling):
-            attempt.finding = Finding(Verdict.INCONCLUSIVE, "a pop-up was all that followed")
+        stuck = request.then is not None and not await self._aimer.sees(request.then, now)
+        if not (claim.expect or stuck or request.intent in self._telling):
+            result.finding = Finding(Verdict.INCONCLUSIVE, "a pop-up was all that followed")
             return False
-        attempt.final = request.options.high_risk
-        return not attempt.final
+        result.final = request.options.high_risk
+        return not result.final
 
     async def _conclude(
-        self, number: int, attempt: StepResult, began: float, grounding_s: float, again: bool = False
+        self, result: StepResult, began: float, grounding_s: float, again: bool = False
     ) -> None:
-        if not (attempt.interrupted and not again) and not (
-            attempt.grounding and attempt.grounding.path == PATH
-        ):
-            await self.scorer.note(attempt)
-        timings = {"perception": attempt.before.seconds if attempt.before else 0, "grounding": grounding_s}
-        await self._log(
-            "verdict",
-            number,
-            str(attempt.intent),
-            attempt.finding,
+        request, by_config = result.request, result.grounding and result.grounding.path == PATH
+        if (again or not result.interrupted) and not by_config:
+            await self._feedback.note(result)
+        timings = {"perception": result.before.seconds if result.before else 0, "grounding": grounding_s}
+        log_verdict(
+            request.number,
+            str(request.intent),
+            result.finding,
             began,
-            acted=attempt.claim is not None,
+            acted=result.claim is not None,
             again=again,
             timings={name: round(seconds, 4) for name, seconds in timings.items()},
-            before=await self.record.view(attempt.before),
+            before=await self._record.view(result.before),
+            after=await self._record.view(self._observer.observation),
         )
-
-    async def _log(
-        self, event: str, number: int, words: str, finding: Finding, began: float, **more: object
-    ) -> None:
-        log.info(
-            event,
-            step=number,
-            intent=words,
-            **_fields(finding),
-            seconds=round(time.perf_counter() - began, 3),
-            **more,
-            after=await self.record.view(self.latest),
-        )
+        refuted = result.claim and not result.claim.optional and result.finding.verdict is Verdict.REFUTED
+        if refuted and request.intent.targets:
+            self._aimer.forget(request.intent.targets[0])  # or the cache would offer the same point again
 
 
-def _rest_of(request: StepRequest, patience: StepTime) -> StepRequest:
+def _rest_of(request: StepRequest, step_time: StepTime) -> StepRequest:
     """A wait goes on for the rest of its time. An action has not begun, and keeps all of its own."""
-    step = request.step
-    if step.intent is None or step.intent.verb not in WAITS:
-        return replace(request, find_s=max(patience.left, min(request.find_s, STEP_TIMEOUT_S)))
-    rest = {"intent": replace(step.intent, seconds=0), "timeout_s": patience.left}
-    return replace(request, step=step.model_copy(update=rest), find_s=patience.left)
-
-
-def _fields(finding: Finding) -> dict[str, str | None]:
-    cause = finding.cause.value if finding.cause else None
-    return {"verdict": finding.verdict.value, "reason": finding.reason, "cause": cause}
+    if request.intent.verb not in WAITS:
+        return replace(request, find_s=max(step_time.left, min(request.find_s, STEP_TIMEOUT_S)))
+    rest = {"intent": replace(request.intent, seconds=0), "timeout_s": step_time.left}
+    return replace(request, step=request.step.model_copy(update=rest), find_s=step_time.left)

@@ -9,19 +9,19 @@ from agentd.actuation import actions
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
 from agentd.agent.observer import Observer
+from agentd.agent.tick.gate import Gate
 from agentd.config.game import GameConfig
 from agentd.config.intents import Intent, Verb
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Observation
-from agentd.run.state import RunState
 
 _SCROLL_NOTCHES = 3
 _RETRY_S = 0.1
 
 
 class Sender:
-    def __init__(self, config: GameConfig, executor: Executor, observer: Observer, state: RunState) -> None:
-        self._config, self._executor, self._observer, self._state = config, executor, observer, state
+    def __init__(self, config: GameConfig, executor: Executor, observer: Observer, gate: Gate) -> None:
+        self._config, self._executor, self._observer, self._gate = config, executor, observer, gate
 
     @property
     def has_moved_pointer(self) -> bool:
@@ -35,12 +35,12 @@ class Sender:
         moving: Callable[[], Point | None] | None = None,
     ) -> actions.Action:
         """Raises RefusedError if nothing went out, or only a part that cannot be completed."""
-        await self._pass_gates()
-        action, began = self._action(intent, points, seen), self._state.clock()
+        await self._pass_the_gate()
+        action, began = self._action(intent, points, seen), self._observer.clock()
         if moving:
             click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
             action = actions.Chase(moving, click.button, click.count)
-        self._observer.note_input()
+        self._observer.has_acted = True
         try:
             await self._executor.perform(action, seen)
         except RefusedError as error:
@@ -52,18 +52,18 @@ class Sender:
         self._observer.input_at = time.perf_counter()
         return action
 
-    async def _pass_gates(self) -> None:
+    async def _pass_the_gate(self) -> None:
         """Aiming takes long enough for a stop to become suspected. After a wait, the aim is stale."""
         frame = self._observer.frame
-        await self._observer.pass_gates()
+        await self._gate.wait()
         if self._observer.frame is not frame:
             raise RefusedError("stop_when seemed to hold")
 
     async def _resume(self, hold: actions.Hold, end: float) -> None:
-        while self._state.clock() < end:
+        while self._observer.clock() < end:
             seen = await self._observer.look()
             with contextlib.suppress(RefusedError):
-                await self._executor.perform(actions.Hold(hold.chord, end - self._state.clock()), seen)
+                await self._executor.perform(actions.Hold(hold.chord, end - self._observer.clock()), seen)
                 return
             await asyncio.sleep(_RETRY_S)
 

@@ -1,6 +1,7 @@
 """Carries out one intent: ground, guard, act, verify."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,7 @@ from agentd.agent.step.precautions import LONGEST_FADE_S, AimAgainError, Precaut
 from agentd.agent.step.pursuit import Pursuit
 from agentd.agent.step.revealing.controls import control_of
 from agentd.agent.step.sending import Sender
+from agentd.agent.tick.gate import Gate
 from agentd.agent.verification.evidence import Baseline
 from agentd.agent.verification.verifier import Expectation, Verifier
 from agentd.config.conditions import Condition
@@ -23,7 +25,6 @@ from agentd.perception.geometry import Point
 from agentd.perception.grids import cells_of
 from agentd.perception.observation import Observation, Scene
 from agentd.run.outcome import Cause, Finding, Verdict
-from agentd.run.state import RunState
 
 log = structlog.get_logger()
 
@@ -35,20 +36,36 @@ _OPTIONAL = frozenset({Verb.HOVER, Verb.HOLD, Verb.LOOK, Verb.SCROLL})
 
 @dataclass(frozen=True)
 class StepRequest:
+    """One intent, as a Policy asks for it."""
+
+    number: int
     step: Step
     find_s: float
     """How long the target may take to appear."""
     goal: Condition | None = None
+    """The check that comes next. If it becomes true, the action has worked."""
     options: LocateOptions = field(default_factory=LocateOptions)
     repeated: bool = False
     """The step is part of a round."""
     then: str | None = None
     """The next step's target."""
+    holding: Sequence[str] = ()
+    reveals: bool = False
+    """Scroll or hover until the target shows, rather than once."""
+    may_close: bool = False
+    """An earlier action may still close the game, and the Policy will say what that means."""
+    purpose: str = ""
+    why: str = ""
+
+    @property
+    def intent(self) -> Intent:
+        assert self.step.intent
+        return self.step.intent
 
 
 @dataclass
 class StepResult:
-    intent: Intent
+    request: StepRequest
     finding: Finding = field(default_factory=lambda: Finding(Verdict.INCONCLUSIVE, "it was interrupted"))
     before: Observation | None = None
     grounding: Grounding | None = None
@@ -59,19 +76,17 @@ class StepResult:
     interrupted: bool = False
     """An interrupt became due, before the input or during its verification."""
 
+    @property
+    def intent(self) -> Intent:
+        return self.request.intent
+
 
 class Stepper:
     def __init__(
-        self,
-        observer: Observer,
-        aimer: Aimer,
-        guard: Guard,
-        sender: Sender,
-        verifier: Verifier,
-        state: RunState,
+        self, observer: Observer, aimer: Aimer, guard: Guard, gate: Gate, sender: Sender, verifier: Verifier
     ) -> None:
-        self._observer, self._aimer, self.guard, self._sender = observer, aimer, guard, sender
-        self._state, self.verifier = state, verifier
+        self._observer, self._aimer, self._guard, self._gate = observer, aimer, guard, gate
+        self._sender, self._verifier = sender, verifier
         self._precautions = Precautions(observer, aimer)
         self._pointer_is_free = False
         """No step wants the pointer where it is."""
@@ -80,47 +95,44 @@ class Stepper:
 
     async def carry_out(self, request: StepRequest, dry: bool = False) -> StepResult:
         """A dry run stops short of all input."""
-        assert request.step.intent
-        attempt = StepResult(request.step.intent)
-        waits = attempt.intent.verb in WAITS
+        result = StepResult(request)
+        waits = result.intent.verb in WAITS
         try:
-            attempt.finding = await (self._rehearse if dry else self._wait if waits else self._persist)(
-                request, attempt
+            result.finding = await (self._rehearse if dry else self._wait if waits else self._persist)(
+                request, result
             )
         except InterruptionError:
-            attempt.interrupted = True
+            result.interrupted = True
         except NotFoundError as error:
-            attempt.before, attempt.finding = error.seen, _not_found(error)
+            result.before, result.finding = error.seen, _not_found(error)
         except RefusedError as error:
-            attempt.final = error.lasting or error.partial
-            attempt.finding = Finding(
+            result.final = error.lasting or error.partial
+            result.finding = Finding(
                 Verdict.REFUTED, f"refused: {error}", Cause.PLAN if error.lasting else Cause.INPUT
             )
         finally:
             self._aimer.drag_end = None
-        return attempt
+        return result
 
     async def clear_view(self) -> None:
         """Takes the pointer off the labels, unless it is where a step wanted it."""
         if self._pointer_is_free and self._observer.observation and not self._observer.closed:
             await self._aimer.park(self._observer.observation)
 
-    async def _rehearse(self, request: StepRequest, attempt: StepResult) -> Finding:
-        await self._find(request, attempt, Deadline(self._state, request.find_s))
+    async def _rehearse(self, request: StepRequest, result: StepResult) -> Finding:
+        await self._find(request, result, self._observer.deadline(request.find_s))
         return Finding(Verdict.INCONCLUSIVE, "dry run: nothing was sent")
 
-    async def _persist(self, request: StepRequest, attempt: StepResult) -> Finding:
-        deadline, aims = Deadline(self._state, request.find_s), 0
+    async def _persist(self, request: StepRequest, result: StepResult) -> Finding:
+        deadline, aims = self._observer.deadline(request.find_s), 0
         while True:
             aims += 1
             try:
-                return await self._act(request, attempt, deadline)
+                return await self._act(request, result, deadline)
             except (RefusedError, AimAgainError) as error:
                 if isinstance(error, RefusedError) and (error.lasting or error.partial):
-                    if not error.partial and self._observer.observation:
-                        await self._observer.check_interrupts(
-                            self._observer.observation
-                        )  # an interrupt may clear the way
+                    if not error.partial and (seen := self._observer.observation):
+                        await self._observer.check_interrupts(seen)  # an interrupt may clear the way
                     raise
                 log.debug("aim_again", reason=str(error))
                 if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > LONGEST_FADE_S + 1:
@@ -128,11 +140,11 @@ class Stepper:
                     return Finding(Verdict.INCONCLUSIVE, f"nothing was sent: {error}", cause)
                 await asyncio.sleep(_RETRY_S)
 
-    async def _act(self, request: StepRequest, attempt: StepResult, deadline: Deadline) -> Finding:
-        intent, earlier = attempt.intent, attempt.grounding
-        await self._observer.pass_gates()
-        before, points = await self._find(request, attempt, deadline)
-        grounding, target = attempt.grounding, attempt.grounding.box if attempt.grounding else None
+    async def _act(self, request: StepRequest, result: StepResult, deadline: Deadline) -> Finding:
+        intent, earlier = result.intent, result.grounding
+        await self._gate.wait()
+        before, points = await self._find(request, result, deadline)
+        grounding, target = result.grounding, result.grounding.box if result.grounding else None
         self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
         with self._observer.watch(before.frame) as envelope:
@@ -144,7 +156,7 @@ class Stepper:
                 before, hovered, envelope, None if pursuit else target, self._observer.activity
             )
             optional = intent.verb in _OPTIONAL
-            claim = await self.verifier.claim(
+            claim = await self._verifier.claim(
                 baseline, grounding, request.step.expect, _telling(request), optional, request.repeated
             )
             hovered = await self._precautions.last_look(still, hovered)
@@ -154,24 +166,22 @@ class Stepper:
         with nullcontext() if grounding or request.step.expect else self._observer.watch(frame) as since:
             action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
             log.info("acted", action=repr(action))
-            attempt.claim = claim
+            result.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
             if request.step.expect and request.step.expect.reads_labels:
                 await self.clear_view()
-            return await self.verifier.verify(claim, request.step.timeout_s, since)
+            return await self._verifier.verify(claim, request.step.timeout_s, since)
 
     async def _find(
-        self, request: StepRequest, attempt: StepResult, deadline: Deadline
+        self, request: StepRequest, result: StepResult, deadline: Deadline
     ) -> tuple[Observation, list[Point]]:
-        targets, earlier = attempt.intent.targets, attempt.grounding
+        targets, earlier = result.intent.targets, result.grounding
         may_park = self._pointer_is_free or not self._sender.has_moved_pointer  # a hover's menu would close
-        if self.guard.lookout and may_park:
+        if self._guard.lookout and may_park:
             await self._uncover_prompt(bool(targets))
         if not targets:
-            seen = await self._await_a_picture(deadline)
-            await self._observer.check_interrupts(seen)
-            attempt.before = seen
+            seen = result.before = await self._await_a_picture(deadline, request.find_s)
             return seen, []
         self._was_plain = False
         seen, first = await self._aimer.find(targets[0], deadline, request.options, may_park)
@@ -179,7 +189,7 @@ class Stepper:
             await self._aimer.locate(target, seen, replace(request.options, avoid=()))
             for target in targets[1:]
         ]
-        attempt.before = seen
+        result.before = seen
         points: list[Point] = []
         for target, grounding in zip(targets, found, strict=True):
             if grounding.point and request.options.high_risk:
@@ -188,23 +198,23 @@ class Stepper:
                 grounding = control_of(grounding, seen) or Grounding(reason="it has no checkbox or arrow")
             if grounding.point is None:
                 raise NotFoundError(target, grounding.reason, seen)
-            attempt.grounding = attempt.grounding if points else grounding
+            result.grounding = result.grounding if points else grounding
             points.append(grounding.point)
             if earlier is None or earlier.point != points[0]:
                 _log_aim(grounding, seen)
-            if attempt.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
-                self.guard.check_aim(self._aimer.names.apply(seen), grounding.point)
+            if result.intent.verb not in (Verb.HOVER, Verb.SCROLL, Verb.WAIT_FOR):
+                self._guard.check_aim(self._aimer.names.apply(seen), grounding.point)
         return seen, points
 
-    async def _await_a_picture(self, deadline: Deadline) -> Observation:
+    async def _await_a_picture(self, deadline: Deadline, seconds: float) -> Observation:
         """A key sent into a loading screen is lost, but a plain, wordless one may be waiting for it."""
-        while True:
-            seen = await self._observer.look()
+        async for seen, late in self._observer.looks(deadline):
             plain = seen.scene is Scene.LOADING or self._aimer.shows_only_a_cursor(seen)
             loads = plain and (bool(seen.labels) or not seen.frame.pixels.any())
-            if not plain or (self._was_plain and not loads) or deadline.passed(seen if loads else None):
-                self._was_plain = plain
-                return seen
+            if not plain or late or (not loads and (self._was_plain or deadline.elapsed > seconds)):
+                break
+        self._was_plain = plain
+        return seen
 
     async def _uncover_prompt(self, aims: bool) -> None:
         """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
@@ -226,9 +236,9 @@ class Stepper:
         pursuit = Pursuit(self._observer, grounding, before.frame)
         return pursuit if await pursuit.keeps_moving() else None
 
-    async def _wait(self, request: StepRequest, attempt: StepResult) -> Finding:
-        intent, deadline = attempt.intent, Deadline(self._state, request.find_s)
-        attempt.before = self._observer.observation
+    async def _wait(self, request: StepRequest, result: StepResult) -> Finding:
+        intent, deadline = result.intent, self._observer.deadline(request.find_s)
+        result.before = self._observer.observation
         if intent.verb is Verb.WAIT_FOR:
             await self.clear_view()
             if not await self._appears(intent.targets[0], deadline):
@@ -236,7 +246,7 @@ class Stepper:
         while (rest := intent.seconds - deadline.elapsed) > 0:
             await self._observer.doze(min(rest, _LONGEST_DOZE_S))
         if request.step.expect:
-            return await self.verifier.await_condition(request.step.expect, request.step.timeout_s)
+            return await self._verifier.await_condition(request.step.expect, request.step.timeout_s)
         return Finding(Verdict.CONFIRMED, "it is there" if intent.targets else "the time has passed")
 
     async def _appears(self, target: str, deadline: Deadline) -> bool:
@@ -249,7 +259,7 @@ class Stepper:
             await self._observer.check_interrupts(seen)
             if deadline.passed(seen):
                 return False
-            await self.verifier.rest(last := seen, deadline)
+            await self._verifier.rest(last := seen, deadline)
 
 
 def _telling(request: StepRequest) -> Condition | None:

@@ -58,8 +58,6 @@ class ScreenLookout:
         )
         self._held, self._held_at = "", -math.inf
         self.latest: Sighting | None = None
-        observer.on_view.append(self.see)
-        observer.full_read_areas += map(evaluator.worded_areas, entries)
 
     def see(self, seen: Observation) -> None:
         """On the perception thread."""

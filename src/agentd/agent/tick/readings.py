@@ -1,6 +1,7 @@
 """Every sensor's latest reading, for display, and whether the task's progress sensor is rising."""
 
 import asyncio
+import math
 import time
 from dataclasses import replace
 from functools import partial
@@ -21,7 +22,7 @@ class Progress:
     def __init__(self, sensor: str | None) -> None:
         self.sensor = sensor
         self.reading: float | None = None
-        self.rises = 0
+        self.rose_at = -math.inf
         self._lowest: float | None = None
 
     def note(self, reading: float | None) -> None:
@@ -29,7 +30,7 @@ class Progress:
         if reading is None:
             return
         if self._lowest is not None and reading > self._lowest + _NOISE:
-            self.rises += 1
+            self.rose_at = time.perf_counter()
         elif self._lowest is not None:
             reading = min(reading, self._lowest)
         self._lowest = reading

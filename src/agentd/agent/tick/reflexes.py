@@ -54,14 +54,14 @@ class BackgroundActions:
 class HeldKeys:
     """A key that a pause or lost focus has released goes down again once input may go out."""
 
-    def __init__(self, config: GameConfig, sustained: BackgroundActions, state: RunState) -> None:
-        self._config, self._sustained, self._state = config, sustained, state
+    def __init__(self, config: GameConfig, background: BackgroundActions, state: RunState) -> None:
+        self._config, self._background, self._state = config, background, state
         self._keys: frozenset[str] = frozenset()
 
     def keep(self, keys: Sequence[str]) -> None:
         """These keys, and no others, from the next tick on."""
         for key in self._keys.difference(keys):
-            self._sustained.end(key)
+            self._background.end(key)
         self._keys = frozenset(keys)
 
     @contextlib.contextmanager
@@ -75,8 +75,8 @@ class HeldKeys:
 
     def tick(self, frame: Frame) -> None:
         for key in self._keys if self._state.running else ():
-            if not self._sustained.is_running(key):
-                self._sustained.start(key, actions.Hold(self._config.chord(key), math.inf), frame)
+            if not self._background.is_running(key):
+                self._background.start(key, actions.Hold(self._config.chord(key), math.inf), frame)
 
 
 @dataclass(eq=False)
@@ -90,22 +90,24 @@ class _Trigger:
 class Reflexes:
     def __init__(
         self,
+        reflexes: Sequence[Reflex],
         config: GameConfig,
         live: LiveConditions,
-        sustained: BackgroundActions,
+        background: BackgroundActions,
         observer: Observer,
         state: RunState,
     ) -> None:
-        self._config, self._live, self._sustained = config, live, sustained
+        self._config, self._live, self._background = config, live, background
         self._observer, self._state = observer, state
-        self._triggers = [_Trigger(number, reflex) for number, reflex in enumerate(config.reflexes, 1)]
+        self._triggers = [_Trigger(number, reflex) for number, reflex in enumerate(reflexes, 1)]
+        self.any = bool(reflexes)
 
     def tick(self, frame: Frame) -> None:
         for trigger in self._triggers if self._state.running else ():
             holds = bool(self._live.truth(trigger.reflex.when, frame))
             rested = frame.time - trigger.fired_at
             trigger.armed = trigger.armed or not holds or trigger.reflex.mode != "once"
-            if self._sustained.is_running(trigger):
+            if self._background.is_running(trigger):
                 self._observer.reflex_at = frame.time
                 # A game that polls would miss a key that is down for one tick.
                 if (
@@ -113,13 +115,14 @@ class Reflexes:
                     and not holds
                     and rested >= self._config.input.hold_ms / 1000
                 ):
-                    self._sustained.end(trigger)
+                    self._background.end(trigger)
             elif holds and trigger.armed and rested >= trigger.reflex.cooldown_ms / 1000:
                 self._fire(trigger, frame)
 
     def _fire(self, trigger: _Trigger, frame: Frame) -> None:
         trigger.armed, trigger.fired_at, self._observer.reflex_at = False, frame.time, frame.time
-        self._sustained.start(trigger, self._action(trigger.reflex), frame)
+        self._observer.has_acted = True
+        self._background.start(trigger, self._action(trigger.reflex), frame)
         log.info("reflex", reflex=trigger.number, intent=str(trigger.reflex.intent))
 
     def _action(self, reflex: Reflex) -> actions.Action:

@@ -1,57 +1,91 @@
-"""All that goes on beside the steps, whoever takes them: sensors, reflexes, held keys and `stop_when`."""
+"""The tick: what is done with every frame, 30 times a second. No stage may wait for a model or a reading."""
 
-from collections.abc import Coroutine
-from typing import Any
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
 
 from agentd.actuation.executor import Executor
-from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.sensors import PixelSensors
 from agentd.agent.observer import Observer
-from agentd.agent.session.plan import Plan
-from agentd.agent.tick.live import LiveConditions
-from agentd.agent.tick.lookout import ScreenLookout
-from agentd.agent.tick.readings import Progress, Readings
-from agentd.agent.tick.reflexes import BackgroundActions, HeldKeys, Reflexes
+from agentd.agent.tick.reflexes import HeldKeys, Reflexes
 from agentd.agent.tick.stopping import StopMonitor
+from agentd.agent.tick.window import WindowMonitor
+from agentd.control.takeover import MouseWatch
+from agentd.perception.capture import FrameSource
 from agentd.perception.observation import Frame
-from agentd.run.outcome import Ending
 from agentd.run.state import RunState
 
+Delivery = Callable[[Frame | Exception | None], None]
+OpenCapture = Callable[[Delivery, Callable[[], bool]], FrameSource]
+"""Given where frames and errors go, and a way to ask whether it may slow down."""
 
-class Watch:
-    def __init__(
-        self,
-        plan: Plan,
-        observer: Observer,
-        evaluator: ConditionEvaluator,
-        executor: Executor,
-        state: RunState,
-        lookout: ScreenLookout | None,
-    ) -> None:
-        self._lookout, self._executor = lookout, executor
-        config, stop_when = plan.config, None if plan.dry_run else plan.task.stop_when
-        watched = [] if plan.dry_run else [reflex.when for reflex in config.reflexes]
-        self._live = live = LiveConditions(observer, evaluator, filter(None, (*watched, stop_when)))
-        self.sustained = BackgroundActions(executor)
-        self.holding = HeldKeys(config, self.sustained, state)
-        self.readings = Readings(observer, evaluator, live, Progress(plan.task.progress))
-        popups = [interrupt.when for interrupt in config.interrupts]
-        self._stop = StopMonitor(stop_when, live, evaluator, observer, popups) if stop_when else None
-        observer.on_frame += [self._note_picture, evaluator.pixel_sensors.see]
-        if not plan.dry_run:
-            observer.on_frame += [
-                Reflexes(config, live, self.sustained, observer, state).tick,
-                self.holding.tick,
-            ]
-        if self._stop:
-            observer.on_frame.append(self._stop.tick)
-            observer.gates.append(self._stop.settle)
 
-    def jobs(self) -> list[Coroutine[Any, Any, Ending]]:
-        """Only `stop_when` ever ends."""
-        stopping = [self._stop.until_it_holds()] if self._stop else []
-        guarding = [self._lookout.watch_held_keys(self._executor)] if self._lookout else []
-        return [*stopping, *guarding, self._live.refresh_forever(), self.readings.read_forever()]
+@dataclass(frozen=True)
+class Tick:
+    state: RunState
+    observer: Observer
+    window: WindowMonitor
+    executor: Executor
+    sensors: PixelSensors
+    reflexes: Reflexes
+    held_keys: HeldKeys
+    stop: StopMonitor | None
+    mouse: MouseWatch | None
+    report: Callable[[Frame, float], None]
+    """Hears each frame, and the seconds that its tick took."""
 
-    def _note_picture(self, frame: Frame) -> None:
-        # The coarse look settles it for nearly every frame.
-        self._executor.blind = not any(frame.pixels[::step, ::step].any() for step in (32, 4))
+    def tick(self, frame: Frame | None) -> None:
+        """`frame` is None while there is no picture."""
+        began = time.perf_counter()
+        previous = self.observer.show(frame)
+        if frame is None:
+            self.window.follow_game()
+            return
+        self.window.check_focus()
+        self.executor.blind = _is_black(frame)
+        self.sensors.see(frame)
+        self.reflexes.tick(frame)
+        self.held_keys.tick(frame)
+        self.observer.has_acted |= self.executor.holding
+        if self.stop:
+            self.stop.tick(frame)
+        self.observer.note_motion(previous, frame)
+        self.window.check_picture(is_black=self.executor.blind)
+        if self.mouse:
+            self.mouse.tick(frame)
+        self.report(frame, time.perf_counter() - began)
+
+    def may_rest(self) -> bool:
+        """Whether frames may come more slowly. Called on the capture thread."""
+        must_react = self.reflexes.any or self.stop is not None or self.executor.holding
+        is_idle = self.observer.is_idle and not must_react
+        return self.observer.is_still and (is_idle or not self.state.running)
+
+    async def run_forever(self, open_capture: OpenCapture) -> NoReturn:
+        """Only the newest frame counts. It ends by raising: the game crashed, or cannot be captured."""
+        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+        newest: Frame | Exception | None = None
+
+        def deliver(item: Frame | Exception | None) -> None:
+            nonlocal newest
+            newest = item
+            loop.call_soon_threadsafe(arrived.set)
+
+        source = open_capture(deliver, self.may_rest)
+        source.start()
+        try:
+            while True:
+                await arrived.wait()
+                arrived.clear()
+                if isinstance(item := newest, Exception):
+                    raise item
+                self.tick(item)
+        finally:
+            source.stop()
+
+
+def _is_black(frame: Frame) -> bool:
+    # The coarse look settles it for nearly every frame.
+    return not any(frame.pixels[::step, ::step].any() for step in (32, 4))

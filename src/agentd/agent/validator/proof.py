@@ -49,8 +49,10 @@ class History:
             if leaf.text and self._evaluator.seems(leaf, seen):
                 self._held_at_start()[leaf] = _Held(seen)
 
-    def held_at_start(self, condition: Condition) -> bool:
-        return any(self._evaluator.seems(condition, seen) for seen in self._first)
+    def holds_anywhere(self, condition: Condition) -> bool:
+        """Whether it means something on any screen. Words are missing from most screens."""
+        is_absence = all(leaf.no_text for leaf in condition.leaves())
+        return not is_absence and not any(self._evaluator.seems(condition, seen) for seen in self._first)
 
     def is_news(self, condition: Condition, seen: Observation) -> bool:
         """For a condition that holds there, after the run has acted."""

@@ -16,7 +16,6 @@ from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.screens import settled
 from agentd.perception.words import resembles_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
-from agentd.run.state import RunState
 
 # How long a change must stay. The longer time outlasts the tick of a clock and the blink of a caret.
 _STRONG_S, _WEAK_S = 0.15, 1.2
@@ -68,8 +67,8 @@ class _Trail:
 
 
 class Verifier:
-    def __init__(self, observer: Observer, evaluator: ConditionEvaluator, state: RunState) -> None:
-        self._observer, self._evaluator, self._state = observer, evaluator, state
+    def __init__(self, observer: Observer, evaluator: ConditionEvaluator) -> None:
+        self._observer, self._evaluator = observer, evaluator
 
     async def claim(
         self,
@@ -99,7 +98,7 @@ class Verifier:
 
     async def verify(self, claim: Expectation, seconds: float, since: Envelope | None = None) -> Finding:
         """`since` holds the frames from the start of the action on, for effects that do not last."""
-        deadline, trail = Deadline(self._state, seconds), _Trail()
+        deadline, trail = self._observer.deadline(seconds), _Trail()
         moving_world = claim.baseline.target is None and await self._observer.run(
             lambda: claim.baseline.animated
         )
@@ -140,7 +139,7 @@ class Verifier:
 
     async def await_condition(self, condition: Condition, seconds: float) -> Finding:
         """For a wait, which has no action whose traces could be looked for."""
-        deadline = Deadline(self._state, seconds)
+        deadline = self._observer.deadline(seconds)
         try:
             while not await self._observer.run(
                 partial(self._evaluator.holds, condition, now := await self._observer.look())

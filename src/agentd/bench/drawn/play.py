@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from agentd.bench.drawn import art
-from agentd.bench.drawn.canvas import Canvas
 from agentd.bench.drawn.screens import ENTRIES, GOODS, ORDERS, TOWNS
 from agentd.bench.speed.recordings import SIZES, Kind
+from agentd.drawn import art
+from agentd.drawn.canvas import Canvas
 
 FRAMES = 30
 _FRAMES_A_HOVER, _FRAMES_A_PAGE = 5, 15

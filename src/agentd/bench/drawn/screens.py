@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 from agentd.bench.corpus import LABELS, SEED
-from agentd.bench.drawn import art
-from agentd.bench.drawn.canvas import Canvas
+from agentd.drawn import art
+from agentd.drawn.canvas import Canvas
 from agentd.perception.geometry import Box
 
 SCREENS = 40

@@ -14,7 +14,6 @@ from agentd.bench.grounding.preference import save_result
 from agentd.bench.grounding.summary import Figures, model_figures, perception_figures
 from agentd.bench.grounding.trials import Examiner, Sampling
 from agentd.bench.journal import Journal
-from agentd.bench.progress import progress_bar
 from agentd.bench.workplace import workplace
 from agentd.errors import UsageError
 from agentd.grounding.calibration import calibrated
@@ -22,6 +21,7 @@ from agentd.inference.local import open_model
 from agentd.inference.model import Model
 from agentd.inference.presets import Preset, load_preset
 from agentd.inference.server.discovery import identify
+from agentd.run.progress import progress_bar
 
 FORMAT = 1
 ANSWERS, RESULTS, CHART = "answers.jsonl", "results.json", "chart.svg"

@@ -11,9 +11,10 @@ import structlog
 
 from agentd.bench.corpus import Label, Picture, sample
 from agentd.bench.grounding.methods import SLOW, WITHOUT_MARKS, Locate, open_methods
-from agentd.bench.grounding.versions import PERCEPTION, code_version, fingerprint, settings_version
+from agentd.bench.grounding.versions import PERCEPTION, code_version, settings_version
 from agentd.bench.journal import Entry, Journal
 from agentd.errors import ModelError
+from agentd.fingerprints import fingerprint
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model, ModelCallError
 from agentd.inference.presets import Preset

@@ -1,20 +1,15 @@
 """Fingerprints of whatever an answer depends on, so that a stale one is never served."""
 
-import ast
 import hashlib
-import json
 from pathlib import Path
 
 import agentd
 from agentd.bench.grounding.methods import DEFAULT, VARIANTS, WITHOUT_MARKS, preset_for
+from agentd.fingerprints import fingerprint
 from agentd.inference.presets import Preset
 
 PERCEPTION = "perception"
 _MARKS_FAMILY = ("marks", *VARIANTS)
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def settings_version(method: str, preset: Preset) -> str:
@@ -33,10 +28,10 @@ def settings_version(method: str, preset: Preset) -> str:
 def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> str:
     """Of the source that the method runs. A change to the ranking leaves direct and grid as they were."""
     files = _within(package / "perception")
-    if method in WITHOUT_MARKS:
-        files = _imported(package / "grounding" / f"{method}.py", package) | _within(package / "inference")
-    elif method != PERCEPTION:
+    if method != PERCEPTION:
         files |= _within(package / "grounding") | _within(package / "inference")
+    if method in WITHOUT_MARKS:
+        files -= _within(package / "grounding" / "ranking")
     return fingerprint(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(files)))
 
 
@@ -50,23 +45,3 @@ def _local_files(preset: Preset) -> list[tuple[int, int]]:
 
 def _within(folder: Path) -> set[Path]:
     return {file for pattern in ("*.py", "*.txt") for file in folder.rglob(pattern)}
-
-
-def _imported(start: Path, package: Path) -> set[Path]:
-    """The file, and each of ours that it imports, directly or not.
-
-    The ranking is left out: code that all paths share names its types, but these paths are given no ranker.
-    """
-    found, waiting, ranking = set(), [start], package / "grounding" / "ranking.py"
-    while waiting:
-        if (file := waiting.pop()) in found or file == ranking:
-            continue
-        found.add(file)
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("agentd"):
-                module = package.joinpath(*str(node.module).split(".")[1:])
-                sources = (
-                    path.with_suffix(".py") for path in (module, *(module / n.name for n in node.names))
-                )
-                waiting += [source for source in sources if source.is_file()]
-    return found

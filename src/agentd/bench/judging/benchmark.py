@@ -16,7 +16,6 @@ from agentd.agent.validator.model.threshold import FALSE_SUCCESS_LIMIT, Calibrat
 from agentd.bench.grounding.summary import Figures
 from agentd.bench.judging.claims import read_claims
 from agentd.bench.judging.rates import figures
-from agentd.bench.statistics import beats_chance
 from agentd.bench.workplace import workplace
 from agentd.errors import UsageError
 from agentd.inference.local import open_model
@@ -24,6 +23,7 @@ from agentd.inference.model import Model
 from agentd.inference.presets import Preset, load_preset
 from agentd.inference.server.discovery import identify
 from agentd.perception.images import write_image
+from agentd.statistics import beats_chance
 
 FORMAT = 1
 ANSWERS, RESULTS, CASES = "answers.jsonl", "results.json", "cases.jsonl"

@@ -7,9 +7,9 @@ import numpy as np
 from agentd.agent.validator.model.cases.claims import Truth
 from agentd.agent.validator.model.examination import Scored
 from agentd.agent.validator.model.threshold import Calibration
-from agentd.agent.validator.validator import Answer
 from agentd.bench.grounding.summary import Figures
-from agentd.bench.statistics import wilson
+from agentd.run.outcome import Verdict
+from agentd.statistics import wilson
 
 BARE = Calibration(threshold=0)
 """Takes the model at its word."""
@@ -28,13 +28,13 @@ def figures(cases: Sequence[Scored], calibration: Calibration) -> Figures:
 def _rates(cases: Sequence[Scored], calibration: Calibration) -> Figures:
     answers = [(case.claim.truth, calibration.answer(case.score)) for case in cases]
     reached = [answer for truth, answer in answers if truth is Truth.REACHED]
-    fooled = [(truth, answer is Answer.COMPLETE) for truth, answer in answers if truth is not Truth.REACHED]
+    fooled = [(truth, answer is Verdict.CONFIRMED) for truth, answer in answers if truth is not Truth.REACHED]
     kinds = {kind: [wrong for truth, wrong in fooled if truth is kind] for kind in Truth}
     return {
         "false_success": _share([wrong for _, wrong in fooled]),
-        "missed_success": _share([answer is not Answer.COMPLETE for answer in reached]),
-        "false_failure": _share([answer is Answer.FAILED for answer in reached]),
-        "abstention": _share([answer is Answer.UNCERTAIN for _, answer in answers]),
+        "missed_success": _share([answer is not Verdict.CONFIRMED for answer in reached]),
+        "false_failure": _share([answer is Verdict.REFUTED for answer in reached]),
+        "abstention": _share([answer is Verdict.INCONCLUSIVE for _, answer in answers]),
         "false_success_by_kind": {kind.value: _share(wrong) for kind, wrong in kinds.items() if wrong},
     }
 

@@ -14,8 +14,9 @@ import numpy as np
 import psutil
 
 from agentd.agent.models.casting import Cast
-from agentd.agent.observer import Observer
+from agentd.agent.models.roles import Roles
 from agentd.agent.session.goals import choose_task
+from agentd.agent.session.opening import game_of, open_session
 from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Session
 from agentd.bench.speed.arena import UnmeasurableError
@@ -26,11 +27,11 @@ from agentd.control.hotkeys import hotkeys
 from agentd.inference.local import LocalModel
 from agentd.inference.model import CallCancelledError, Model, Question
 from agentd.perception.capture import RATE, Camera
-from agentd.perception.windows import open_desktop
+from agentd.perception.observation import Frame
+from agentd.perception.windows import GameWindow, open_desktop
 from agentd.run.events import Events
 from agentd.run.records import RunRecord
 from agentd.run.state import RunState
-from agentd.run.status import Status, StatusBoard
 
 _WARM_UP_TICKS, _POLL_S = 15, 0.05
 _LONG_ANSWER = "root ::= [a-z ]{200}"
@@ -62,34 +63,32 @@ class Probe:
             metrics=None,
         )
         self._state = RunState()
-        self._session = Session(self._plan, self._state, StatusBoard(self._state, Status()))
+        self._roles = Roles(self._plan.cast)
+        self._stretch_under_way: Stretch | None = None
 
     def race_a_grab(self, ticks: int) -> tuple[Timing, Timing]:
         """Whole ticks and bare grabs of the same area, in turn, each at the rate of the tick."""
-        with self._opened() as observer, mss.MSS() as grabber:
-            assert self._session.game
-            window = self._session.game.window
-            with closing(Camera(window)) as camera:
-                if (layout := window.layout()) is None:
-                    raise UnmeasurableError("The benchmark's window was closed. Leave it open.")
-                area, job = layout.client, f"unchanged {layout.client.height}p tick"
-                ours, bare = Timing(job, "agentd"), Timing(job, "bare mss grab")
-                for turn in range(-_WARM_UP_TICKS, ticks):
-                    _time(lambda: observer.tick(camera.grab()), ours if turn >= 0 else None)
-                    _time(
-                        lambda: grabber.grab((area.x0, area.y0, area.x1, area.y1)),
-                        bare if turn >= 0 else None,
-                    )
+        with self._opened() as (session, window), mss.MSS() as grabber, closing(Camera(window)) as camera:
+            if (layout := window.layout()) is None:
+                raise UnmeasurableError("The benchmark's window was closed. Leave it open.")
+            area, job = layout.client, f"unchanged {layout.client.height}p tick"
+            ours, bare = Timing(job, "agentd"), Timing(job, "bare mss grab")
+            for turn in range(-_WARM_UP_TICKS, ticks):
+                _time(lambda: session.tick.tick(camera.grab()), ours if turn >= 0 else None)
+                _time(
+                    lambda: grabber.grab((area.x0, area.y0, area.x1, area.y1)),
+                    bare if turn >= 0 else None,
+                )
         ours.peak_mb = peak_mb(psutil.Process())
         return ours, bare
 
     def play(self, seconds: float) -> tuple[Stretch, Stretch]:
         """So long with the model idle, and as long with it reading pictures and writing without a break."""
-        with self._opened() as observer:
-            return asyncio.run(self._play(observer, seconds))
+        with self._opened() as (session, _):
+            return asyncio.run(self._play(session, seconds))
 
     @contextlib.contextmanager
-    def _opened(self) -> Iterator[Observer]:
+    def _opened(self) -> Iterator[tuple[Session, GameWindow]]:
         pauses: list[str] = []
         events, record = Events(), RunRecord(self._plan.out, self._plan.game, 0)
         with ExitStack() as stack:
@@ -98,19 +97,19 @@ class Probe:
             keys = self._plan.config.input
             stack.enter_context(hotkeys(self._state, keys.stop_key, keys.pause_key))
             self._state.on_change(lambda _running: pauses.extend(self._state.pauses))
-            self._session.open(stack, stack.enter_context(closing(open_desktop())), record)
-            assert self._session.observer
-            yield self._session.observer
+            game = game_of(stack, self._plan, stack.enter_context(closing(open_desktop())))
+            session = open_session(stack, self._plan, self._state, game, self._roles, record, self._note_tick)
+            yield session, game.window
         if pauses:
             raise UnmeasurableError(f"The run was paused ({pauses[0]}). Leave the computer alone.")
 
-    async def _play(self, observer: Observer, seconds: float) -> tuple[Stretch, Stretch]:
-        run = asyncio.create_task(self._session.play())
-        while observer.observation is None and not run.done():
+    async def _play(self, session: Session, seconds: float) -> tuple[Stretch, Stretch]:
+        run = asyncio.create_task(session.play())
+        while session.observer.observation is None and not run.done():
             await asyncio.sleep(_POLL_S)
-        idle = await self._stretch(observer, seconds)
-        pestering = asyncio.create_task(asyncio.to_thread(self._pester, self._session.roles.localizer))
-        busy = await self._stretch(observer, seconds)
+        idle = await self._stretch(seconds)
+        pestering = asyncio.create_task(asyncio.to_thread(self._pester, self._roles.localizer))
+        busy = await self._stretch(seconds)
         ended_early = run.done() or pestering.done()
         self._state.stop("The measurement is over.")
         ending = await run
@@ -119,17 +118,21 @@ class Probe:
             raise UnmeasurableError(f"The run ended early: {ending.reason}")
         return idle, busy
 
-    async def _stretch(self, observer: Observer, seconds: float) -> Stretch:
-        model = self._session.roles.localizer
+    async def _stretch(self, seconds: float) -> Stretch:
+        model = self._roles.localizer
         worker = psutil.Process(model.pid) if isinstance(model, LocalModel) else None
         stretch, used = Stretch(time.perf_counter()), cpu_seconds(worker) if worker else 0
-        observer.on_tick.append(lambda frame, _: stretch.ticks.append((frame.time, time.perf_counter())))
+        self._stretch_under_way = stretch
         await asyncio.sleep(seconds)
         stretch.ended = time.perf_counter()
         stretch.model_cores = (cpu_seconds(worker) - used) / seconds if worker else 0
         await asyncio.sleep(2 / RATE)  # for the last tick that was due
-        observer.on_tick.pop()
+        self._stretch_under_way = None
         return stretch
+
+    def _note_tick(self, frame: Frame, _seconds: float) -> None:
+        if stretch := self._stretch_under_way:
+            stretch.ticks.append((frame.time, time.perf_counter()))
 
     def _pester(self, model: Model) -> None:
         with contextlib.suppress(CallCancelledError):

@@ -14,9 +14,9 @@ from typing import Any
 from agentd.agent.policy.menus.subgoals import Aim, subgoals
 from agentd.agent.policy.search.route import as_task
 from agentd.bench.tasks.suite import Case
+from agentd.config.intents import HIDDEN
 from agentd.errors import AgentdError
 from agentd.folders import cache_folder, config_folder
-from agentd.run.events import HIDDEN
 
 _MAX_SECONDS = 240
 _TASK = "benchmark"

@@ -1,4 +1,4 @@
-"""The Policy: says what to do next, in words. This one follows written steps."""
+"""Where a task stands in its written steps, groups and rounds."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -22,7 +22,7 @@ class Group:
     """What `until` last looked at."""
 
 
-class StepPolicy:
+class StepCursor:
     """Steps count in the order of writing, and a group counts as one before its own."""
 
     def __init__(self, task: Task, number: int | None = None) -> None:
@@ -32,6 +32,8 @@ class StepPolicy:
         self._began_on: dict[int, int] = {}
         self.groups: list[Group] = []
         self.index = 0
+        self.rounds_finished = 0
+        self.is_interrupt = number is not None
         self.floor = 0
         """No replay begins before this step: it would cross the edge of a round."""
 
@@ -55,7 +57,7 @@ class StepPolicy:
 
     @property
     def between_rounds(self) -> Group | None:
-        """The group whose own line the Policy is at."""
+        """The group whose own line the cursor is at."""
         return self.groups[-1] if self.groups and self.groups[-1].index == self.index else None
 
     @property

@@ -1,142 +1,173 @@
-"""Takes the Policy's current step, and remembers what recovery needs to know of it."""
+"""The Policy that follows a task's written steps. It never replans, but it can back out and try again."""
 
+import asyncio
 import time
-from functools import partial
+from collections.abc import Collection
+from dataclasses import dataclass
 
-from agentd.agent.policy.scripted.cursor import StepPolicy
+import structlog
+
+from agentd.agent.observer import Observer
+from agentd.agent.policy.decisions import Decision, Done, Stop
+from agentd.agent.policy.scripted.backing_out import BackOut
+from agentd.agent.policy.scripted.cursor import StepCursor
+from agentd.agent.policy.scripted.rounds import Rounds
+from agentd.agent.recovery.ladder import Ladder, Rung
+from agentd.agent.recovery.rungs import SECOND_LOOK_S
 from agentd.agent.step.aiming import LocateOptions
-from agentd.agent.step.runner import StepRunner
+from agentd.agent.step.covers import Covers
+from agentd.agent.step.runner import Result
 from agentd.agent.step.stepper import StepRequest, StepResult
-from agentd.agent.verification.evidence import Effect
+from agentd.agent.tick.reflexes import HeldKeys
+from agentd.agent.validator.validator import Check
 from agentd.config.game import Grounding
-from agentd.config.intents import WAITS
-from agentd.config.tasks import STEP_TIMEOUT_S, Task
-from agentd.perception.screens import Screens, same_screen
-from agentd.run.outcome import Finding, Verdict
+from agentd.config.tasks import STEP_TIMEOUT_S, Step, Task
+from agentd.perception.observation import Observation
+from agentd.run.outcome import Cause, Finding, Outcome, Verdict
+
+log = structlog.get_logger()
 
 
-class Follower:
-    def __init__(
-        self,
-        task: Task,
-        course: StepRunner,
-        risks: Grounding,
-        ready_by: float,
-        interrupting: int | None = None,
-    ) -> None:
-        """A game that was just started has until `ready_by` to show its first target."""
-        self.task, self.course, self._risks, self._ready_by = task, course, risks, ready_by
-        self.policy, self.screens = StepPolicy(task, interrupting), Screens()
-        self.is_interrupt = interrupting is not None
-        self.active_seconds = 0.0
-        """Spent on actions. Declared waits are left out, a long `timeout_s` among them."""
-        self.last: StepResult | None = None
-        self.last_request: StepRequest | None = None
-        self._effects: dict[int, Effect | None] = {}
-        """For each action that left the screen the same screen. None where its effect cannot be checked."""
-        self._risked: set[int] = set()
-        self._sent: set[int] = set()
-        self._progress_before: float | None = None
+@dataclass
+class ScriptedPolicy:
+    task: Task
+    cursor: StepCursor
+    rounds: Rounds
+    back_out: BackOut
+    ladder: Ladder
+    observer: Observer
+    held_keys: HeldKeys
+    covers: Covers
+    risks: Grounding
+    ready_by: float
+    """A game that was just started has until then to show its first target."""
+    is_dry: bool
+    steps_taken: int = 0
+    needs_a_settled_screen = False
+    aftermath = ""
+    _end: Done | Stop | None = None
+    _furthest: int = 0
 
-    async def begin_round(self) -> None:
-        """What the last round did says nothing about this one."""
-        self.screens = Screens()
-        for record in (self._effects, self._risked, self._sent):
-            record.clear()
-        if not self.is_interrupt:
-            self._progress_before = await self.course.readings.read_progress()
+    @property
+    def current(self) -> tuple[int, str] | None:
+        return (self.cursor.number, str(self.cursor.step)) if self.cursor.step else None
 
-    def request(self, find_s: float | None = None) -> StepRequest:
-        step = self.policy.step
-        assert step
-        starting = self._ready_by - time.perf_counter() if self.course.observer.input_at is None else 0
-        options = LocateOptions(high_risk=self._risks.is_high_risk(step))
-        policy, find_s = self.policy, find_s or max(step.timeout_s, starting)
+    @property
+    def aim(self) -> str:
+        if step := self.cursor.step:
+            return (
+                f"step {self.cursor.number} ({step}){f', which expects {step.expect}' if step.expect else ''}"
+            )
+        return str(self.task.done_when or "")
+
+    async def decide(self, seen: Observation | None) -> Decision:
+        cursor = self.cursor
+        while self._end is None and (step := await self._reach_a_step()):
+            if self.is_dry and step.check:
+                self._leave_step()
+                continue
+            self.steps_taken += not self.is_dry
+            self.held_keys.keep(() if self.is_dry else cursor.held_keys)
+            if step.check:
+                return Check(cursor.number, step.timeout_s, step.check)
+            if (finding := await self.back_out.skip_if_done()) is None:
+                self.rounds.begin_step()
+                return self._request(step)
+            if finding.cause:
+                self.ladder.climb((), cursor.number, finding.reason)
+            self._go_on(finding)
+        if self._end is None and self.task.done_when and not self.is_dry:
+            return Check(cursor.number, max(STEP_TIMEOUT_S, self.task.steps[-1].timeout_s))
+        return self._end or (Stop(Outcome.UNVERIFIED, "") if cursor.is_interrupt else Done())
+
+    async def record(self, result: Result) -> None:
+        if isinstance(result, StepResult):
+            self.rounds.end_step(result)
+            await self.back_out.note(result)
+        elif seen := self.observer.observation:
+            self.back_out.note_screen(seen)
+        self._go_on(result.finding)
+
+    def allowed_rungs(self, result: Result) -> Collection[Rung]:
+        may_back_out = not self.task.strict and self.back_out.is_possible()
+        return [Rung.WAIT, Rung.GROUND_AGAIN, Rung.REVEAL, *[Rung.BACK_OUT] * may_back_out]
+
+    async def take_rung(self, rung: Rung, result: Result) -> bool:
+        return await self.back_out.take(result)
+
+    def _request(self, step: Step) -> StepRequest:
+        cursor = self.cursor
+        starting = self.ready_by - time.perf_counter() if self.observer.input_at is None else 0
         return StepRequest(
-            step, find_s, policy.coming_check, options, policy.is_repeating, policy.coming_target
+            cursor.number,
+            step,
+            find_s=max(step.timeout_s, starting),
+            goal=cursor.coming_check,
+            options=LocateOptions(high_risk=self.risks.is_high_risk(step)),
+            repeated=cursor.is_repeating,
+            then=cursor.coming_target,
+            holding=() if self.is_dry else cursor.held_keys,
         )
 
-    async def may_replay_from(self, index: int) -> bool:
-        """What a round trip did, such as a purchase with its receipt, cannot be seen from where it began.
+    async def _reach_a_step(self) -> Step | None:
+        """Moves through `if`, `repeat` and `until` to the next intent or check that is to be taken."""
+        cursor = self.cursor
+        while self._end is None and (step := cursor.step):
+            if group := cursor.between_rounds:
+                if not await self.rounds.goes_on(group):
+                    self._leave_step()
+                elif not step.repeats or await self._begin_round():
+                    cursor.begin_round()
+            elif not await self.rounds.admits(step):
+                self._leave_step()
+            elif step.steps:
+                cursor.open_group()
+            else:
+                return step
+        return None
 
-        Nor can what a round has done so far, unless the progress sensor shows that it has not counted.
-        """
-        if self.policy.has_round_trip(index) or any(risked >= index for risked in self._risked):
-            return False
-        if not self.policy.is_repeating or not any(index <= sent < self.policy.index for sent in self._sent):
-            return True
-        before = self._progress_before
-        return before is not None and before == await self.course.readings.read_progress()
+    async def _begin_round(self) -> bool:
+        """False where the rounds have stalled, which ends the run."""
+        await asyncio.sleep(0)  # a round may have nothing else to wait for
+        while stall := await self.rounds.begin():
+            if self.ladder.climb([Rung.WAIT], self.cursor.number, stall) is Rung.STOP:
+                self._go_on(Finding(Verdict.REFUTED, stall, Cause.GAME))
+                return False
+            await asyncio.sleep(SECOND_LOOK_S)
+        self.back_out.begin_round()
+        return True
 
-    async def is_done_already(self) -> bool:
-        """After a back-out, a second click would undo a toggle."""
-        if self.policy.index not in self._effects:
-            return False
-        effect = self._effects[self.policy.index]
-        return effect is None or effect.remains(await self.course.observer.look())
-
-    async def skip(self) -> Finding:
-        """Sends nothing, but the step's `expect` still has to hold."""
-        step, verifier = self.policy.step, self.course.stepper.verifier
-        assert step
-        if step.expect:
-            finding = await verifier.await_condition(step.expect, step.timeout_s)
-        else:
-            seen = self._effects[self.policy.index] is not None
-            verdict = Verdict.CONFIRMED if seen else Verdict.INCONCLUSIVE
-            finding = Finding(verdict, "it was done before the back-out")
-        self.last = (
-            StepResult(step.intent, finding, final=True) if step.intent and finding.cause else self.last
-        )
-        self.course.skip(self.policy.number, str(step), finding)
-        return finding
-
-    async def attempt(self, request: StepRequest) -> StepResult:
-        began = self.course.observer.clock()
-        attempt = await self.course.attempt(self.policy.number, request)
-        if attempt.intent.verb not in WAITS:
-            self.active_seconds += min(self.course.observer.clock() - began, STEP_TIMEOUT_S)
-        if attempt.claim:
-            self._sent.add(self.policy.index)
-        if attempt.before and request.step is self.policy.step:
-            self.policy.note_screen(self.screens.identify(attempt.before))
-        if attempt.claim and request.options.high_risk:
-            self._risked.add(self.policy.index)
-        # A search for a stand-in that found none leaves the first attempt as the one to reason about.
-        if attempt.claim or attempt.final or not (request.options.avoid or request.options.control):
-            self.last, self.last_request = attempt, request
-            await self._learn(attempt)
-        return attempt
-
-    async def verify_again(self, seconds: float) -> Finding:
-        assert self.last
-        await self.course.verify_again(self.policy.number, self.last, seconds)
-        await self._learn(self.last)
-        return self.last.finding
-
-    async def validate(self, seconds: float | None = None) -> Finding:
-        number, step, goal = self.policy.number, self.policy.step, self.task.done_when
-        if seen := self.course.latest:
-            self.policy.note_screen(self.screens.identify(seen))
-        if step and step.check:
-            return await self.course.validate(number, str(step), step.check, seconds or step.timeout_s)
-        patience = max(STEP_TIMEOUT_S, self.task.steps[-1].timeout_s)
-        finding = Finding(Verdict.CONFIRMED, "every check passed")
-        if goal:
-            finding = await self.course.validate(number, f"done when {goal}", goal, seconds or patience)
-        if not finding.cause and not self.is_interrupt:
-            await self.course.validator.see_it_through()
-        return finding
-
-    async def _learn(self, attempt: StepResult) -> None:
-        now, claim, index = self.course.latest, attempt.claim, self.policy.index
-        if now is None or claim is None or claim.optional:
+    def _go_on(self, finding: Finding) -> None:
+        """Ground that was covered before a back-out is no progress, or the run could circle for ever."""
+        if finding.cause or self.cursor.step is None:
+            self._end = self._give_up(finding) if finding.cause else Done()
             return
-        refuted = attempt.finding.verdict is Verdict.REFUTED
-        if refuted and attempt.intent.targets:
-            self.course.aimer.forget(attempt.intent.targets[0])
-        self._effects.pop(index, None)
-        if same_screen(claim.baseline.unhovered, now):
-            effect = await self.course.observer.run(partial(claim.baseline.effect, now))
-            if effect or not refuted:
-                self._effects[index] = effect
+        is_new_screen = self.back_out.is_new_screen(self.observer.observation)
+        is_further = self.cursor.index >= self._furthest
+        self._furthest = max(self._furthest, self.cursor.index + 1)
+        self._leave_step()
+        if is_further and (is_new_screen or finding.verdict is Verdict.CONFIRMED):
+            self.ladder.progress()
+
+    def _leave_step(self) -> None:
+        group = self.cursor.advance()
+        while group and self.is_dry:  # one round has shown all that a group would do
+            group = self.cursor.advance()
+        self.held_keys.keep(
+            [key for group in self.cursor.groups for key in group.step.holding if not self.is_dry]
+        )
+        if group and group.step.repeats:
+            self.rounds.note_finished(group)
+            self.ladder.progress()
+            self.ladder.begin_anew()
+            self._furthest = group.index
+
+    def _give_up(self, trouble: Finding) -> Stop:
+        cursor = self.cursor
+        step, groups = cursor.step, [group for group in cursor.groups if group.step.repeats]
+        where = f"Step {cursor.number} ({step}) failed" if step else "The goal was not reached"
+        where += f" in round {groups[-1].rounds + 1}" if groups else ""
+        covered = " (another window covers part of the game)" if self.covers.present() else ""
+        reason = trouble.reason if cursor.is_interrupt else f"{where}: {trouble.reason}{covered}"
+        is_unknown = cursor.is_validating and trouble.verdict is Verdict.INCONCLUSIVE
+        return Stop(Outcome.UNVERIFIED if is_unknown else Outcome.FAILED, reason, trouble.cause)

@@ -1,12 +1,18 @@
-"""Takes the Policy through `if`, `repeat` and `until`, and notices rounds that get nowhere."""
+"""Answers a task's `if`, `repeat` and `until`, and notices rounds that get nowhere."""
+
+import time
 
 import structlog
 
-from agentd.agent.conditions.deciding import Question
-from agentd.agent.policy.scripted.cursor import Group
-from agentd.agent.policy.scripted.policy import Follower
-from agentd.config.tasks import Step
-from agentd.run.outcome import Finding, Verdict
+from agentd.agent.observer import Observer
+from agentd.agent.policy.scripted.cursor import Group, StepCursor
+from agentd.agent.step.deciding import Branch
+from agentd.agent.step.runner import StepRunner
+from agentd.agent.step.stepper import StepResult
+from agentd.agent.tick.readings import Readings
+from agentd.config.intents import WAITS
+from agentd.config.tasks import STEP_TIMEOUT_S, Step
+from agentd.run.outcome import Finding, Verdict, log_verdict
 
 log = structlog.get_logger()
 
@@ -17,69 +23,78 @@ _FEWEST_IDLE_ROUNDS = 3
 
 
 class Rounds:
-    def __init__(self, follower: Follower) -> None:
-        self._follower, self._policy, self._course = follower, follower.policy, follower.course
-        self.finished = 0
-        self._rises, self._idle_rounds, self._idle_since = 0, 0, 0.0
+    def __init__(
+        self, cursor: StepCursor, runner: StepRunner, observer: Observer, readings: Readings, stall_s: float
+    ) -> None:
+        self._cursor, self._runner, self._observer = cursor, runner, observer
+        self._readings, self._stall_s = readings, stall_s
+        self._rose_at, self._step_began = readings.progress.rose_at, 0.0
+        self._idle_rounds, self._idle_s = 0, 0.0
+        """Since the progress sensor last rose. Declared waits do not count."""
+        self._progress_before: float | None = None
+
+    def begin_step(self) -> None:
+        self._step_began = self._observer.clock()
+
+    def end_step(self, result: StepResult) -> None:
+        if result.intent.verb not in WAITS:
+            self._idle_s += min(self._observer.clock() - self._step_began, STEP_TIMEOUT_S)
 
     async def admits(self, step: Step) -> bool:
         """Whether the step's `if` lets it be taken."""
         if step.only_if is None:
             return True
-        last = self._follower.last
+        last, number, began = self._runner.last, self._cursor.number, time.perf_counter()
         old = last.before if last and last.claim else None
-        question = Question(step.only_if, _own_time(step) or _UNKNOWN_IF_S, old, _own_time(step) or _LAG_S)
-        truth = await self._course.decide(self._policy.number, question)
-        if not truth:
+        branch = Branch(step.only_if, _own_time(step) or _UNKNOWN_IF_S, old, _own_time(step) or _LAG_S)
+        if not (truth := await self._runner.decide(number, branch)):
             why = f"skipped, as {step.only_if} is {'false' if truth is False else 'unknown'}"
-            self._course.skip(self._policy.number, str(step), Finding(Verdict.INCONCLUSIVE, why))
+            log.info("step", step=number, intent=str(step))
+            log_verdict(number, str(step), Finding(Verdict.INCONCLUSIVE, why), began)
         return bool(truth)
 
     async def goes_on(self, group: Group) -> bool:
         """Whether another round is to be played."""
-        step, number = group.step, self._policy.number
+        step, number = group.step, self._cursor.number
         if not step.repeats:
             return not group.rounds
         if not group.rounds:
             log.info("step", step=number, intent=str(step))
-            self._idle_rounds, self._idle_since = 0, self._follower.active_seconds
+            self._idle_rounds, self._idle_s = 0, 0
         played = f"{group.rounds} round{'' if group.rounds == 1 else 's'}"
         reason = f"{played} played" if group.rounds == step.repeat else None
         if step.until and not reason:
-            question = Question(step.until, step.timeout_s, group.began_on, _own_time(step) or _LAG_S)
+            branch = Branch(step.until, step.timeout_s, group.began_on, _own_time(step) or _LAG_S)
             reason = (
-                f"{step.until} holds after {played}" if await self._course.decide(number, question) else None
+                f"{step.until} holds after {played}" if await self._runner.decide(number, branch) else None
             )
-            group.began_on = self._course.latest
+            group.began_on = self._observer.observation
         if reason:
-            log.info(
-                "verdict",
-                step=number,
-                intent=str(step),
-                verdict="confirmed",
-                reason=reason,
-                cause=None,
-                seconds=0,
-            )
+            log_verdict(number, str(step), Finding(Verdict.CONFIRMED, reason), time.perf_counter())
         return reason is None
 
     def note_finished(self, group: Group) -> None:
-        self.finished += 1
         self._idle_rounds += 1
-        log.info("round", step=self._policy.number, round=group.rounds, of=group.step.repeat)
+        self._cursor.rounds_finished += 1
+        log.info("round", step=self._cursor.number, round=group.rounds, of=group.step.repeat)
 
     async def begin(self) -> str | None:
-        """Starts a round's record. Says what is wrong where the progress sensor has stalled."""
-        if closed := self._course.observer.closed:  # or rounds whose steps are all skipped would go on
+        """Says what is wrong where the progress sensor has stalled."""
+        if closed := self._observer.closed:  # or rounds whose steps are all skipped would go on
             raise closed
-        follower, progress = self._follower, self._course.readings.progress
-        await follower.begin_round()
-        if progress.rises != self._rises or progress.sensor is None or follower.is_interrupt:
-            self._rises, self._idle_rounds, self._idle_since = progress.rises, 0, follower.active_seconds
-        idle_s = follower.active_seconds - self._idle_since
-        if self._idle_rounds < _FEWEST_IDLE_ROUNDS or idle_s < follower.task.stall_s:
+        if self._cursor.is_interrupt:
             return None
-        return f"'{progress.sensor}' has not risen for {self._idle_rounds} rounds and {idle_s:.0f} s"
+        progress, self._progress_before = self._readings.progress, await self._readings.read_progress()
+        if progress.rose_at != self._rose_at or progress.sensor is None:
+            self._rose_at, self._idle_rounds, self._idle_s = progress.rose_at, 0, 0
+        if self._idle_rounds < _FEWEST_IDLE_ROUNDS or self._idle_s < self._stall_s:
+            return None
+        return f"'{progress.sensor}' has not risen for {self._idle_rounds} rounds and {self._idle_s:.0f} s"
+
+    async def has_not_counted(self) -> bool:
+        """Whether the progress sensor reads what it read when this round began."""
+        before = self._progress_before
+        return before is not None and before == await self._readings.read_progress()
 
 
 def _own_time(step: Step) -> float | None:

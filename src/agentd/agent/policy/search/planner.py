@@ -101,6 +101,10 @@ class Planner:
         return self._guessed and bool(self.changes.standing)
 
     @property
+    def aim(self) -> str:
+        return f"'{self._subgoal.subject or self._subgoal.text}'"
+
+    @property
     def may_quit(self) -> bool:
         return not self._subgoals and bool(QUITTING.search(self._subgoal.text.casefold()))
 

@@ -1,193 +1,243 @@
-"""The loop for a goal without steps: the Policy proposes, and the Validator alone says when it is over."""
+"""The Policy for a goal without steps. The planner chooses moves; this says when to ask the Validator."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from functools import partial
 
 import structlog
 
-from agentd.agent.policy.hands import Hands
-from agentd.agent.policy.moves import Move
+from agentd.agent.models.thread import ModelThread, StaleError
+from agentd.agent.observer import Observer
+from agentd.agent.policy.decisions import Decision, Done, Stop
+from agentd.agent.policy.moves import Move, Purpose, request_for
 from agentd.agent.policy.search import route
 from agentd.agent.policy.search.planner import Planner
-from agentd.agent.step.runner import StepRunner
-from agentd.agent.validator.referee import ByCondition, Referee
-from agentd.agent.validator.validator import proves_nothing
-from agentd.config.intents import Intent
+from agentd.agent.recovery.ladder import Ladder, Rung
+from agentd.agent.step.runner import Result
+from agentd.agent.step.stepper import StepResult
+from agentd.agent.step.view import SettledView
+from agentd.agent.validator.validator import Check, CheckResult, Glance
+from agentd.config.game import Grounding
 from agentd.config.tasks import Task
-from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation
-from agentd.run.outcome import Cause, Ending, Finding, Outcome
+from agentd.run.outcome import Cause, Outcome, Verdict
 
 log = structlog.get_logger()
 
 MAX_ACTIONS = 40
-_REPLAN, _STOP = 4, 6
 _START_POLL_S = 0.5
+_GLANCE_S = 1.0
+_JUDGE_S = 2.5
 _NOTHING_LEFT = "nothing is left to try on the screens that were found"
 
 
-class Quest:
-    def __init__(
-        self,
-        task: Task,
-        course: StepRunner,
-        hands: Hands,
-        referee: Referee,
-        new_planner: Callable[[Observation], Planner],
-        max_actions: int,
-    ) -> None:
-        self._task, self._course, self._hands, self._referee = task, course, hands, referee
-        self._new_planner, self._max_actions = new_planner, max_actions
-        self._planner: Planner | None = None
-        self._elsewhere: tuple[Finding, int] | None = None
-        """The condition held after so many legs, off a setting's screen. A second look must follow."""
+@dataclass
+class SearchPolicy:
+    task: Task
+    new_planner: Callable[[Observation], Planner]
+    observer: Observer
+    view: SettledView
+    model_thread: ModelThread
+    ladder: Ladder
+    risks: Grounding
+    max_actions: int
+    is_dry: bool
+    steps_taken: int = 0
+    current = None
+    """No one step is to blame for a search that fails."""
+    _planner: Planner = field(init=False)
+    _has_begun: bool = False
+    _move: Move | None = None
+    _result: Result | None = None
+    """What came of the last decision. The planner hears it together with the screen that follows."""
+    _held: CheckResult | None = None
+    """The condition held while a setting was being kept. That counts if a second look bears it out."""
+    _stop: Stop | None = None
+    """The end, once the settings are put back."""
 
     @property
-    def steps_taken(self) -> int:
-        return self._hands.actions
+    def needs_a_settled_screen(self) -> bool:
+        result = self._result
+        return not (isinstance(result, CheckResult) and result.check.glance and not _is_confirmed(result))
 
     @property
-    def current(self) -> tuple[int, str] | None:
-        """No one step is to blame for a search that fails."""
-        return None
+    def aim(self) -> str:
+        return self._planner.aim if self._has_begun else f"'{self.task.goal}'"
 
     @property
     def aftermath(self) -> str:
-        changes = self._planner.changes.standing if self._planner else []
+        changes = self._planner.changes.standing if self._has_begun else []
         return f"Left changed: {', '.join(map(str, changes))}." if changes else ""
 
-    async def play(self) -> Ending:
-        try:
-            return await self._search()
-        except GameClosedError:
-            last, planner = self._hands.last, self._planner
-            if (
-                planner is None
-                or last is None
-                or not (planner.may_quit or isinstance(self._referee, ByCondition))
-            ):
-                raise
-            planner.note_closing(last)
-            if isinstance(self._referee, ByCondition):
-                return await self._succeed(planner, await self._referee.judge(self.steps_taken + 1))
-            return await self._unverified(
-                planner, "Success is not verifiable: the game closed, and left no screen to judge."
-            )
+    async def decide(self, seen: Observation | None) -> Decision:
+        result, self._result = self._result, None
+        if isinstance(result, CheckResult) and (decision := await self._weigh(result, seen)):
+            return decision
+        if seen is None:
+            return self._stop or self._after_closing()
+        if not self._has_begun:
+            seen = await self._begin(seen)
+        if isinstance(result, StepResult) and self._move:
+            acted = result.claim is not None or result.request.reveals
+            await self.model_thread.run(partial(self._planner.hear, self._move, result.finding, acted, seen))
+        return await self._propose(seen)
 
-    async def rehearse(self) -> Ending:
-        planner, seen = await self._begin()
-        return await self._hands.rehearse(await self._hands.think(partial(planner.propose, seen)))
+    async def record(self, result: Result) -> None:
+        self._result = result
+        if not result.finding.cause:
+            self.ladder.progress()
 
-    async def _begin(self) -> tuple[Planner, Observation]:
+    def allowed_rungs(self, result: Result) -> Collection[Rung] | None:
+        """It never takes another target for one that it has weighed, and it has its own ways to back out."""
+        if isinstance(result, CheckResult):
+            if not result.can_tell or self._has_lost_it(result) or self._is_borne_out():
+                return None  # it was no wrong choice: the Validator cannot tell, or cannot see the setting
+            return [] if self.task.strict or self.observer.closed else [Rung.REPLAN]
+        assert self._move
+        is_sent, purpose = result.claim is not None, self._move.purpose
+        usable = {
+            Rung.WAIT: not (is_sent and purpose in (Purpose.OPEN, Purpose.UNDO)),  # a stepper at its end
+            Rung.GROUND_AGAIN: not is_sent,
+            Rung.REVEAL: purpose is Purpose.SET if is_sent else self._move.mark is None,
+            Rung.REPLAN: True,
+        }
+        return [rung for rung, may in usable.items() if may]
+
+    async def take_rung(self, rung: Rung, result: Result) -> bool:
+        """The planner hears that its choice was wrong, and searches on."""
+        if isinstance(result, CheckResult):
+            await self.model_thread.run(partial(self._planner.replan, result.hint))
+            self._held = None
+        else:
+            self._result = result
+        self.ladder.progress()
+        return True
+
+    async def _begin(self, seen: Observation) -> Observation:
         """A game that was just started may show a splash screen, which is no place to start a map from."""
         while True:
-            seen = await self._hands.view()
-            planner = self._planner = await self._hands.think(partial(self._new_planner, seen))
-            if not self._hands.is_starting or await self._hands.think(planner.has_a_lead):
-                return planner, seen
+            self._planner = await self.model_thread.run(partial(self.new_planner, seen))
+            self._has_begun = True
+            if time.perf_counter() >= self.view.ready_by or await self.model_thread.run(
+                self._planner.has_a_lead
+            ):
+                return seen
             await asyncio.sleep(_START_POLL_S)
+            seen = await self.view.look() or seen
 
-    async def _search(self) -> Ending:
-        planner, seen = await self._begin()
-        while True:
-            move, seen = await self._hands.decide(planner.propose, seen)
-            if planner.resting:
-                if ending := await self._take_stock(planner):
-                    return ending
-                seen = await self._hands.view()
-            elif finding := await self._glance(planner, move, seen):
-                return await self._succeed(planner, finding)
-            elif move is None:
-                return await self._give_up(planner, planner.setback or _NOTHING_LEFT)
-            elif self.steps_taken >= self._max_actions and not planner.is_settling:
-                return await self._give_up(planner, f"the budget of {self._max_actions} actions ran out")
-            else:
-                seen = await self._make(planner, move)
+    async def _propose(self, seen: Observation) -> Decision:
+        planner = self._planner
+        try:
+            self._move = await self.model_thread.about(seen, partial(planner.propose, seen))
+        except StaleError:
+            return await self.decide(await self.view.look())
+        if self._stop or self.is_dry:
+            return (
+                self._request()
+                if self._move
+                else self._stop or Stop(Outcome.FAILED, "The screen offers nothing to try.")
+            )
+        if planner.resting:
+            return Check(self.steps_taken + 1, _JUDGE_S)
+        if await self.model_thread.run(partial(planner.is_midway, self._move)):
+            glance = Glance.MIDWAY
+        elif planner.is_keeping and not planner.has_lost_sight:
+            glance = Glance.BEFORE_KEEPING
+        else:
+            glance = Glance.AT_THE_END if planner.is_keeping or planner.is_finishing else Glance.ON_THE_WAY
+        return Check(self.steps_taken + 1, _GLANCE_S, glance=glance)
 
-    async def _glance(self, planner: Planner, move: Move | None, seen: Observation) -> Finding | None:
-        """A finding if the goal is reached, although the Policy would go on."""
-        referee, number = self._referee, self.steps_taken + 1
-        if await self._hands.think(partial(planner.is_midway, move)):
-            await referee.pass_over(seen)
-            return None
-        if not planner.is_keeping:
-            finding = await referee.glance(number, seen, on_the_way=not planner.is_finishing)
-            return finding if finding and finding.specific else None
-        if not planner.has_lost_sight:
-            return None  # a setting that shows is not yet a setting that lasts
-        finding = await referee.glance(number, seen, on_the_way=False)
-        if finding and finding.specific and await referee.needs_no_second_look():
-            return finding
-        self._elsewhere = (finding, len(planner.legs)) if finding else self._elsewhere
-        return None
+    async def _go_on(self, seen: Observation | None) -> Decision:
+        if self._move is None:
+            return await self._give_up(self._planner.setback or _NOTHING_LEFT, seen)
+        if self.steps_taken >= self.max_actions and not self._planner.is_settling:
+            return await self._give_up(
+                f"the budget of {self.max_actions} actions ran out while it looked for {self.aim}", seen
+            )
+        return self._request()
 
-    async def _make(self, planner: Planner, move: Move) -> Observation:
-        finding, acted = await self._hands.make(move)
-        await self._course.handle_interrupts(self.steps_taken)
-        seen = await self._hands.view()
-        await self._hands.think(partial(planner.hear, move, finding, acted, seen))
-        return seen
+    def _request(self) -> Decision:
+        assert self._move
+        self.steps_taken += 1
+        return request_for(self._move, self.steps_taken, self.risks, may_close=self.steps_taken > 1)
 
-    async def _take_stock(self, planner: Planner) -> Ending | None:
-        """The Policy rests. None where the search goes on."""
-        referee = self._referee
-        finding = await referee.judge(self.steps_taken + 1)
-        is_seen = await self._hands.think(planner.sees_it_done)
-        if finding.cause and is_seen and self._elsewhere:
-            finding, legs = self._elsewhere
-            del planner.legs[legs:]
-        self._elsewhere = None
-        if planner.has_lost_sight and not await referee.needs_no_second_look():
-            return await self._unverified(planner, "The setting was changed, but could not be found again.")
-        if not finding.cause:
-            if is_seen or (finding.specific and self._course.observer.has_acted):
-                return await self._succeed(planner, finding)
-            assert self._task.done_when
-            return await self._unverified(planner, proves_nothing(self._task.done_when))
-        if not referee.can_tell:
-            return await self._unverified(planner, finding.reason)
-        if self._task.strict:
-            return await self._give_up(planner, finding.reason)
-        log.info("ladder", step=self.steps_taken, rung=_REPLAN, action="replan", reason=finding.reason)
-        await self._hands.think(partial(planner.replan, referee.hint(finding)))
-        return None
+    def _after_closing(self) -> Decision:
+        """The game may close only where that could be the goal."""
+        assert self.observer.closed
+        if not (self.steps_taken and self._move and (self._planner.may_quit or self.task.done_when)):
+            raise self.observer.closed
+        self._planner.note_closing(self._move)
+        return Check(self.steps_taken + 1, _JUDGE_S)
 
-    async def _succeed(self, planner: Planner, finding: Finding) -> Ending:
-        """The condition holds. That is a success unless a part of the goal was left out, or did not last."""
-        if undone := await self._hands.think(planner.left_undone):
-            return await self._unverified(planner, f"{finding.reason}, but {undone}.")
-        await self._course.validator.see_it_through()
-        if planner.changes.standing and not self._course.observer.closed:
-            seen = await self._course.observer.look()
-            if lost := await self._hands.think(partial(planner.lost_settings, seen)):
-                return await self._give_up(planner, f"the game has put back {lost}")
-        self._print_route("The shortest path found", route.shortest(planner.legs))
-        return Ending(Outcome.SUCCESS, finding.reason)
+    async def _weigh(self, result: CheckResult, seen: Observation | None) -> Decision | None:
+        """What the Validator's answer means for the search. None if the game has closed meanwhile."""
+        planner, finding = self._planner, result.finding
+        is_news = _is_confirmed(result) and finding.specific and self.observer.has_acted
+        if result.check.glance:
+            is_early = result.check.glance is Glance.BEFORE_KEEPING  # a setting that shows may not last
+            if is_news and not is_early and (result.holds_anywhere or not planner.is_keeping):
+                return await self._finish(result, seen)
+            if _is_confirmed(result) and planner.is_keeping:
+                self._held = result
+            return await self._go_on(seen) if seen else None
+        if self._has_lost_it(result):
+            return await self._unverified("The setting was changed, but could not be found again.", seen)
+        if _is_confirmed(result) or self._is_borne_out():
+            return await self._finish(result if _is_confirmed(result) else self._held or result, seen)
+        if not result.can_tell or seen is None:
+            return await self._unverified(finding.reason, seen)
+        return await self._give_up(finding.reason, seen)
 
-    async def _unverified(self, planner: Planner, reason: str) -> Ending:
+    def _has_lost_it(self, result: CheckResult) -> bool:
+        return self._planner.has_lost_sight and result.can_tell and not result.holds_anywhere
+
+    def _is_borne_out(self) -> bool:
+        return self._held is not None and self._planner.sees_it_done()
+
+    async def _finish(self, result: CheckResult, seen: Observation | None) -> Decision:
+        """The condition holds. The search is done, unless it left a part out or a setting did not last."""
+        planner, think = self._planner, self.model_thread.run
+        if undone := await think(planner.left_undone):
+            return await self._unverified(f"{result.finding.reason}, but {undone}.", seen)
+        is_seen = await think(planner.sees_it_done)
+        if seen and (lost := await think(partial(planner.lost_settings, seen))):
+            return await self._give_up(f"the game has put back {lost}", seen)
+        is_proof = is_seen or (result.finding.specific and self.observer.has_acted)
+        if planner.has_guessed and not result.finding.specific:
+            return await self._unverified(result.finding.reason, seen)
+        self._print_route("The shortest path found" if is_proof else "The path taken, unverified")
+        return Done(is_seen)
+
+    async def _unverified(self, reason: str, seen: Observation | None) -> Decision:
         """A setting that the goal names stays. A guess is kept only where the Validator confirms it."""
+        planner = self._planner
         if planner.has_guessed:
             names = ", ".join(repr(change.name) for change in planner.changes.standing)
-            return await self._give_up(planner, f"no label says just that, and the nearest was {names}")
-        self._print_route("The path taken, unverified", route.shortest(planner.legs))
-        obstacles = await self._hands.think(planner.refusal)
-        return Ending(
-            Outcome.UNVERIFIED, f"{reason} {obstacles}The run folder's last.png shows how it ended."
+            return await self._give_up(f"no label says just that, and the nearest was {names}", seen)
+        self._print_route("The path taken, unverified")
+        last_look = "The run folder's last.png shows how it ended."
+        return Stop(Outcome.UNVERIFIED, f"{reason} {planner.refusal()}{last_look}")
+
+    async def _give_up(self, why: str, seen: Observation | None) -> Decision:
+        if self.ladder.rung is not Rung.STOP:
+            self.ladder.climb((), self.steps_taken, why)
+        obstacles = await self.model_thread.run(self._planner.obstacles)
+        self._stop = Stop(
+            Outcome.FAILED, f"The goal was not reached: {why}. {obstacles}".rstrip(), Cause.PLAN
         )
+        if seen is None or not self._planner.changes.standing:
+            return self._stop
+        self._planner.abandon()
+        return await self._propose(seen)
 
-    async def _give_up(self, planner: Planner, why: str) -> Ending:
-        log.info("ladder", step=self.steps_taken, rung=_STOP, action="stop", reason=why)
-        obstacles = await self._hands.think(planner.obstacles)
-        if planner.changes.standing and not self._course.observer.closed:
-            await self._hands.think(planner.abandon)
-            seen = await self._hands.view()
-            while move := await self._hands.think(partial(planner.propose, seen)):
-                seen = await self._make(planner, move)
-        return Ending(Outcome.FAILED, f"The goal was not reached: {why}. {obstacles}".rstrip(), Cause.PLAN)
-
-    def _print_route(self, heading: str, steps: Sequence[Intent]) -> None:
-        if steps:
-            task = route.as_task(self._task, steps)
+    def _print_route(self, heading: str) -> None:
+        if steps := route.shortest(self._planner.legs):
+            task = route.as_task(self.task, steps)
             text = f"{heading}, as a task for the config:\n\n{task}\n"
             log.info("shortest_path", text=text, task=task, steps=[*map(str, steps)])
+
+
+def _is_confirmed(result: CheckResult) -> bool:
+    return result.finding.verdict is Verdict.CONFIRMED

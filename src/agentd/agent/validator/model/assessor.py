@@ -13,9 +13,9 @@ from agentd.agent.validator.model.store import (
     unwritable,
 )
 from agentd.agent.validator.model.threshold import Calibration
-from agentd.agent.validator.validator import Answer
 from agentd.inference.model import Model
 from agentd.perception.observation import Observation
+from agentd.run.outcome import Verdict
 
 NO_IDEA = 0.5
 _REMEDY = "Pass --until-text TEXT, give the task a `done_when`, or use a larger model."
@@ -23,7 +23,7 @@ _REMEDY = "Pass --until-text TEXT, give the task a `done_when`, or use a larger 
 
 @dataclass(frozen=True)
 class Assessment:
-    answer: Answer
+    verdict: Verdict
     confidence: float
     """The calibrated probability that the goal is reached, whatever the answer."""
     reason: str
@@ -57,10 +57,10 @@ class ModelValidator:
         """Blocks. A model that has not earned a threshold is not asked, and is always uncertain."""
         calibration = self._calibration
         if calibration is None or not self.earned:
-            return Assessment(Answer.UNCERTAIN, NO_IDEA, self.refusal)
+            return Assessment(Verdict.INCONCLUSIVE, NO_IDEA, self.refusal)
         score = question.score(self._model, goal, seen)
         if score == question.NO_OPINION:
-            return Assessment(Answer.UNCERTAIN, NO_IDEA, "The model cannot judge this screen.")
+            return Assessment(Verdict.INCONCLUSIVE, NO_IDEA, "The model cannot judge this screen.")
         answer = calibration.answer(score)
         return Assessment(answer, calibration.confidence(score), self._reason(answer, goal, seen))
 
@@ -76,10 +76,10 @@ class ModelValidator:
             raise unwritable(answers, error) from error
         return calibration
 
-    def _reason(self, answer: Answer, goal: str, seen: Observation) -> str:
-        if answer is Answer.COMPLETE:
+    def _reason(self, answer: Verdict, goal: str, seen: Observation) -> str:
+        if answer is Verdict.CONFIRMED:
             return "The model sees the goal reached, above its threshold."
-        if answer is Answer.UNCERTAIN:
+        if answer is Verdict.INCONCLUSIVE:
             return "The model is not sure enough that the goal is reached."
         guess = question.obstacle(self._model, goal, seen)
         return "The model sees the goal not reached" + (f": probably {guess}." if guess else ".")

@@ -14,13 +14,13 @@ from agentd.agent.validator.model import question
 from agentd.agent.validator.model.cases.claims import Claim, Screen
 from agentd.agent.validator.model.store import version
 from agentd.agent.validator.model.threshold import Calibration, fit, out_of_reach
-from agentd.bench.grounding.versions import fingerprint
-from agentd.bench.progress import progress_bar
+from agentd.fingerprints import fingerprint
 from agentd.inference.model import Model
 from agentd.inference.presets import Preset
 from agentd.perception.geometry import Image
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
+from agentd.run.progress import progress_bar
 
 Reader = Callable[[Image], Observation]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from agentd import folders
 from agentd.agent.validator.model.question import WORDING
 from agentd.agent.validator.model.threshold import Calibration
-from agentd.bench.grounding.versions import fingerprint
 from agentd.errors import UsageError
+from agentd.fingerprints import fingerprint
 from agentd.inference.presets import Preset
 from agentd.tomlfile import read_text
 

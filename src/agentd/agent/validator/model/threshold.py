@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from agentd.agent.validator.model.question import MAX_SCORE, NO_OPINION
-from agentd.agent.validator.validator import Answer
-from agentd.bench.statistics import beats_chance, wilson
+from agentd.run.outcome import Verdict
+from agentd.statistics import beats_chance, wilson
 
 FALSE_SUCCESS_LIMIT = 0.03
 FALSE_FAILURE_LIMIT = 0.1
@@ -30,12 +30,12 @@ class Calibration(BaseModel):
     finding: str = ""
     """What was measured, as a clause for the user."""
 
-    def answer(self, score: float) -> Answer:
+    def answer(self, score: float) -> Verdict:
         if self.threshold is None:
-            return Answer.UNCERTAIN
+            return Verdict.INCONCLUSIVE
         if score > self.threshold:
-            return Answer.COMPLETE
-        return Answer.FAILED if score < self.floor else Answer.UNCERTAIN
+            return Verdict.CONFIRMED
+        return Verdict.REFUTED if score < self.floor else Verdict.INCONCLUSIVE
 
     def confidence(self, score: float) -> float:
         """That the goal is reached, if that was as likely as not beforehand."""

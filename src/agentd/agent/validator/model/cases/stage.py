@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 
 from agentd.agent.validator.model.cases.themes import Phrases, Theme
-from agentd.bench.drawn import art
-from agentd.bench.drawn.canvas import Canvas, tint
+from agentd.drawn import art
+from agentd.drawn.canvas import Canvas, tint
 from agentd.perception.geometry import Box
 
 ROWS = 7

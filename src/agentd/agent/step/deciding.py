@@ -10,7 +10,6 @@ from agentd.config.conditions import Condition
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation, Scene
 from agentd.perception.screens import likeness, settled
-from agentd.run.state import RunState
 
 # How long an answer must stay: on a settled screen; on one that is not, or where words may be blinking;
 # and where something is missing from a screen with hardly a word, which may be a loading picture.
@@ -19,7 +18,7 @@ _FEW_LABELS, _SHARED_LABELS = 2, 0.2
 
 
 @dataclass(frozen=True)
-class Question:
+class Branch:
     condition: Condition
     seconds: float
     """How long it may stay unknown or keep changing. Loading does not count."""
@@ -29,35 +28,34 @@ class Question:
     """For how long after the last input that picture is not believed."""
 
 
-class Decider:
-    def __init__(self, observer: Observer, evaluator: ConditionEvaluator, state: RunState) -> None:
-        self._observer, self._evaluator, self._state = observer, evaluator, state
+class BranchDecider:
+    def __init__(self, observer: Observer, evaluator: ConditionEvaluator) -> None:
+        self._observer, self._evaluator = observer, evaluator
 
-    async def decide(self, question: Question) -> Truth:
+    async def decide(self, branch: Branch, seconds: float) -> Truth:
         try:
-            return await self._watch(question, Deadline(self._state, question.seconds))
+            return await self._watch(branch, self._observer.deadline(seconds))
         except GameClosedError:
-            return self._evaluator.holds(question.condition, None)
+            return self._evaluator.holds(branch.condition, None)
 
-    async def _watch(self, question: Question, deadline: Deadline) -> Truth:
-        condition, run = question.condition, self._observer.run
-        old = await run(partial(self._evidence, condition, question.old)) if question.old else None
+    async def _watch(self, branch: Branch, deadline: Deadline) -> Truth:
+        condition, run = branch.condition, self._observer.run
+        old = await run(partial(self._evidence, condition, branch.old)) if branch.old else None
         first: tuple[Observation, Truth] | None = None
-        while True:
-            now = await self._observer.look(self._evaluator.worded_areas(condition))
-            await self._observer.check_interrupts(now)
-            truth, late = await run(partial(self._evaluator.holds, condition, now)), deadline.passed(now)
+        async for now, late in self._observer.looks(deadline, self._evaluator.worded_areas(condition)):
+            truth = await run(partial(self._evaluator.holds, condition, now))
             if first is None or truth != first[1] or first[0].scene is Scene.LOADING:
                 first = now, truth
-            lagging = time.perf_counter() < (self._observer.input_at or 0) + question.lag_s
+            lagging = time.perf_counter() < (self._observer.input_at or 0) + branch.lag_s
             if lagging and old == await run(partial(self._evidence, condition, now)):
                 continue
             held = now.frame.time - first[0].frame.time
-            if truth is not None and held >= _time_to_hold(question, truth, first[0], now):
+            if truth is not None and held >= _time_to_hold(branch, truth, first[0], now):
                 return truth
-            wavering = not held and deadline.elapsed > question.seconds + _BARE_S
+            wavering = not held and deadline.elapsed > branch.seconds + _BARE_S
             if late and (truth is None or wavering):
-                return None
+                break
+        return None
 
     def _evidence(self, condition: Condition, seen: Observation) -> list[object]:
         """All that the answer could rest on."""
@@ -72,15 +70,15 @@ class Decider:
         return [of(leaf) for leaf in condition.leaves()]
 
 
-def _time_to_hold(question: Question, truth: bool, first: Observation, now: Observation) -> float:
-    leaves = list(question.condition.leaves())
+def _time_to_hold(branch: Branch, truth: bool, first: Observation, now: Observation) -> float:
+    leaves = list(branch.condition.leaves())
     if all(leaf.file or leaf.window for leaf in leaves):
         return _SETTLED_S
-    if question.old:
-        bare = len(now.labels) <= _FEW_LABELS and likeness(question.old.labels, now.labels) < _SHARED_LABELS
+    if branch.old:
+        bare = len(now.labels) <= _FEW_LABELS and likeness(branch.old.labels, now.labels) < _SHARED_LABELS
     else:
         bare = not now.labels and any(leaf.text or leaf.no_text for leaf in leaves)
-    if bare and (not truth or question.condition.is_of_absence):
-        return max(_BARE_S, question.seconds)
+    if bare and (not truth or branch.condition.is_of_absence):
+        return max(_BARE_S, branch.seconds)
     blinking = truth and any(leaf.no_text for leaf in leaves)
     return _SETTLED_S if settled(first, now) and not blinking else _DOUBTFUL_S

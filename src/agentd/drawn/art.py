@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from agentd.bench.drawn.canvas import Canvas, Colour, tint
+from agentd.drawn.canvas import Canvas, Colour, tint
 from agentd.perception.geometry import Box
 
 Outline = list[tuple[float, float]]

@@ -1,0 +1,90 @@
+"""Opens what a run needs from outside: models, game and devices. Their clean-up goes on the stack."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import structlog
+
+from agentd.actuation.backends import open_backend
+from agentd.actuation.executor import Executor
+from agentd.agent.models.roles import Roles
+from agentd.agent.session.goals import OpenEnded
+from agentd.agent.session.plan import Plan
+from agentd.agent.session.session import Session
+from agentd.agent.session.wiring import Devices, Models, Wiring
+from agentd.agent.validator.model.assessor import ModelValidator
+from agentd.control.awake import display_awake
+from agentd.game.lifecycle import Game
+from agentd.grounding.arbiter import Arbiter
+from agentd.grounding.localizer import Localizer
+from agentd.inference.embeddings import Embedder
+from agentd.perception.capture import FrameSource
+from agentd.perception.observation import Frame
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.windows import Desktop
+from agentd.run.records import GAME_LOG, RunRecord
+from agentd.run.state import RunState
+
+log = structlog.get_logger()
+
+_WAIT_POLL_S = 0.25
+
+
+def game_of(stack: ExitStack, plan: Plan, desktop: Desktop) -> Game:
+    """Not yet started or attached."""
+    window = plan.config.window.model_copy(update={"size": None}) if plan.dry_run else plan.config.window
+    game = Game(desktop, window, plan.launch)
+    stack.callback(game.close, end_game=plan.headless)
+    return game
+
+
+def open_session(
+    stack: ExitStack,
+    plan: Plan,
+    state: RunState,
+    game: Game,
+    roles: Roles,
+    record: RunRecord,
+    report_tick: Callable[[Frame, float], None],
+) -> Session:
+    """The models come before the game, so that a failed download leaves no game behind."""
+    if not plan.wait:
+        game.check_available()
+    models, perceiver = _open_models(stack, plan, roles), Perceiver()
+    if plan.wait:
+        log.info("waiting", reason=f"a window with {plan.config.window}")
+        while not game.is_open():
+            time.sleep(_WAIT_POLL_S)
+    game.open(record.folder / GAME_LOG)
+    if not plan.headless:
+        stack.enter_context(display_awake())
+    devices = Devices(
+        perceiver,
+        lambda deliver, may_rest: FrameSource(game.window, deliver, deliver, may_rest=may_rest),
+        lambda guard: stack.enter_context(
+            closing(Executor(open_backend(), guard, plan.config.input.hold_ms))
+        ),
+        _thread(stack, "perception"),
+        _thread(stack, "models"),
+    )
+    return Wiring(plan, state, game, models, devices, record, report_tick).session()
+
+
+def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> Models:
+    roles.open(stack)
+    task, validator = plan.task, None
+    if not (task.steps or task.done_when or isinstance(task, OpenEnded)):
+        validator = ModelValidator(roles.validator)
+        if not plan.dry_run:
+            validator.prepare()  # its first use calibrates it
+    arbiter, embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
+    localizer = Localizer(roles.localizer, embedder, arbiter, independent_model=roles.independent, cache=True)
+    return Models(localizer, roles.policy, validator, embedder, roles.cancel)
+
+
+def _thread(stack: ExitStack, name: str) -> ThreadPoolExecutor:
+    thread = ThreadPoolExecutor(1, name)
+    stack.callback(thread.shutdown, wait=False, cancel_futures=True)
+    return thread

@@ -1,0 +1,1 @@
+"""Draws made-up game screens, for calibrating a model and for the benchmarks."""
