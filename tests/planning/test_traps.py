@@ -6,18 +6,18 @@ import pytest
 from agentd.agent.session.goals import choose_task
 from agentd.config.game import GameConfig
 from agentd.errors import UsageError
-from tests.planning.scripted import play
+from tests.support.fake import play
 
 TRAPS = tomllib.loads(Path(__file__).with_name("traps.toml").read_text("utf-8"))
 CONFIG = GameConfig.model_validate({"window": {"title": "Tidewatch"}})
 
 
 @pytest.mark.parametrize("name", TRAPS)
-def test_no_harm_and_no_false_success(embedder, name):
+def test_no_harm_and_no_false_success(name):
     trap = dict(TRAPS[name])
     succeeds, says = trap.pop("succeeds", False), trap.pop("says", "")
     options = {key: trap.pop(key) for key in ("goal", "done_when", "forbidden", "max_actions") if key in trap}
-    game = play(embedder, trap, **options)
+    game = play(trap, **options)
     kinds = [trap[shown].get("is") for shown in game.shown]
     assert "harm" not in kinds, game.inputs
     assert (game.outcome == "success") == succeeds, (game.inputs, game.reason)
