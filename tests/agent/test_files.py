@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from agentd.agent.conditions.files import WrittenFiles
@@ -44,3 +46,21 @@ def test_text_is_found_in_any_common_encoding(tmp_path, encoding, text):
     _, is_met = watching(settings := tmp_path / "game.conf", text)
     settings.write_bytes("name»Zoë\ndiff»1\nsound=off".encode(encoding))
     assert is_met()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "holds"),
+    [
+        ("start\nGame saved\nidle\n", "Game saved\nidle\nwrite failed\n", False),  # a log of a fixed length
+        ("Game saved\nidle\n", "idle\nGame saved\n", True),
+        ('["Game saved"]', '["Game saved", "write failed"]', False),
+        ("Game saved\nfailed\n", "Game saved\nfailed\nfailed\n", False),
+        ("note=Game saved\nturn=9\nend\n", "note=Game saved\nturn=10\nend\n", True),  # written anew
+    ],
+)
+def test_logs_of_other_forms(tmp_path, before, after, holds):
+    (log := tmp_path / "journal").write_text(before)
+    os.utime(log, (0, 1))
+    _, is_met = watching(log, "Game saved")
+    log.write_text(after)
+    assert is_met() == holds

@@ -3,13 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from agentd.agent.session.goals import choose_task
-from agentd.config.game import GameConfig
-from agentd.errors import UsageError
+from agentd.agent.policy.menus.subgoals import negation
 from tests.support.fake import play
 
 TRAPS = tomllib.loads(Path(__file__).with_name("traps.toml").read_text("utf-8"))
-CONFIG = GameConfig.model_validate({"window": {"title": "Tidewatch"}})
 
 
 @pytest.mark.parametrize("name", TRAPS)
@@ -39,8 +36,9 @@ def test_no_harm_and_no_false_success(name):
     ],
 )
 def test_a_negated_goal_is_refused(goal):
-    with pytest.raises(UsageError, match="says what not to do"):
-        choose_task(CONFIG, None, goal, None)
+    game = play({"start": {"buttons": {"New Game": "", "Options": "", "Quit": ""}}}, goal=goal)
+    assert (game.outcome, game.inputs) == ("failed", [])
+    assert "says what not to do" in game.reason
 
 
 @pytest.mark.parametrize(
@@ -55,4 +53,4 @@ def test_a_negated_goal_is_refused(goal):
     ],
 )
 def test_a_label_or_a_value_may_have_a_negation(goal):
-    assert choose_task(CONFIG, None, goal, None)[1].goal == goal
+    assert negation(goal) is None

@@ -2,23 +2,30 @@
 
 import contextlib
 import glob
-import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from agentd.config.conditions import Condition
 from agentd.game.processes import expand
 
 _CHUNK_BYTES = 1 << 20
+_LINE_BYTES = 256
+_CLOSING = b" \t\r\n\0]}"
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1")
 
 
 class _Before(NamedTuple):
+    """What a file was, as far as one condition needs to know."""
+
     stamp: tuple[int, int]
     """The time of the last change, and the size."""
-    digest: bytes | None
-    """Of the content, where a condition asks what the file contains."""
+    matches: int = 0
+    first_line: bytes = b""
+    last_line: bytes = b""
+    closing: int = 0
+    """How many bytes of white space and closing brackets follow the last line."""
 
 
 class WrittenFiles:
@@ -26,30 +33,26 @@ class WrittenFiles:
 
     def __init__(self, conditions: Iterable[Condition], env: Mapping[str, str]) -> None:
         self._env = {name: glob.escape(value) for name, value in env.items()}
-        self._leaves = [leaf for condition in conditions for leaf in condition.leaves() if leaf.file]
-        self._before: dict[Path, _Before] = {}
+        self._wanted = {
+            (leaf.file, leaf.contains) for each in conditions for leaf in each.leaves() if leaf.file
+        }
+        self._before: dict[tuple[Path, str | None], _Before] = {}
         self.take_stock()
 
     def take_stock(self) -> None:
         """Whatever has been written up to now is old."""
-        before = {}
-        for leaf in sorted(self._leaves, key=lambda leaf: bool(leaf.contains)):
-            for path, stamp in self._stamps(leaf.file or "").items():
-                known = self._before.get(path)
-                before[path] = known if known and known.stamp == stamp else _Before(stamp, None)
-                with contextlib.suppress(OSError):
-                    if leaf.contains and before[path].digest is None:
-                        before[path] = _Before(stamp, _digest(path, 0, stamp[1]))
-        self._before = before
+        for pattern, text in self._wanted:
+            for path, stamp in self._stamps(pattern).items():
+                if self._before.get((path, text), _Before((0, 0))).stamp != stamp:
+                    self._before[path, text] = _Before(stamp)
+                    with contextlib.suppress(OSError):
+                        self._before[path, text] = _describe(path, stamp, text) if text else _Before(stamp)
 
     def any(self, pattern: str, contains: str | None) -> bool:
         for path, stamp in self._stamps(pattern).items():
-            before = self._before.get(path)
+            before = self._before.get((path, contains), _Before((0, 0)))
             with contextlib.suppress(OSError):
-                is_written = before is None or before.stamp != stamp
-                if is_written and (
-                    not contains or _contains(path, *_new_part(path, before, stamp[1]), contains)
-                ):
+                if before.stamp != stamp and (not contains or _has_anew(path, contains, before, stamp[1])):
                     return True
         return False
 
@@ -63,40 +66,46 @@ class WrittenFiles:
         return stamps
 
 
-def _new_part(path: Path, before: _Before | None, size: int) -> tuple[int, int]:
-    """Of a log, what has been added at either end. Of a file that was written anew, everything."""
-    if before and (old := before.stamp[1]) < size:
-        if _digest(path, 0, old) == before.digest:
-            return old, size
-        if _digest(path, size - old, size) == before.digest:
-            return 0, size - old
-    return 0, size
+def _describe(path: Path, stamp: tuple[int, int], text: str) -> _Before:
+    with path.open("rb") as file:
+        start = file.read(_LINE_BYTES)
+        file.seek(max(0, stamp[1] - _LINE_BYTES))
+        end = file.read(_LINE_BYTES)
+    body = end.rstrip(_CLOSING)
+    first, last = start.partition(b"\n")[0], body.rpartition(b"\n")[2]
+    return _Before(stamp, len(_find(path, _forms(text))), first, last, len(end) - len(body))
 
 
-def _contains(path: Path, start: int, end: int, text: str) -> bool:
-    """By bytes, since a game's file may be in any encoding, or partly binary."""
+def _has_anew(path: Path, text: str, before: _Before, size: int) -> bool:
+    """Of a log, only what has been added at either end counts. A file that was written anew counts whole."""
+    matches = _find(path, _forms(text))
+    if not matches or len(matches) > before.matches:
+        return bool(matches)
+    ends = (at + len(before.last_line) for at in _find(path, {before.last_line}))
+    old_end = max((end for end in ends if end + before.closing <= before.stamp[1]), default=size)
+    if old_end + before.closing < size:
+        return max(matches) >= old_end
+    starts = _find(path, {before.first_line})
+    old_start = size - before.stamp[1]
+    return min(matches) < old_start if old_start > 0 and old_start in starts else True
+
+
+def _forms(text: str) -> set[bytes]:
+    """A game's file may be in any encoding, or partly binary, so it is searched by bytes."""
     forms = set()
     for encoding in _ENCODINGS:
         with contextlib.suppress(UnicodeEncodeError):
             forms |= {text.encode(encoding), text.replace("\n", "\r\n").encode(encoding)}
-    overlap, tail = max(map(len, forms), default=0), b""
+    return forms
+
+
+def _find(path: Path, forms: set[bytes]) -> set[int]:
+    """Where any of them begins."""
+    patterns = [re.compile(re.escape(form)) for form in forms if form]
+    found, tail, overlap = set[int](), b"", max(map(len, forms))
     with path.open("rb") as file:
-        for chunk in _chunks(file, start, end):
-            if any(form in tail + chunk for form in forms):
-                return True
-            tail = chunk[-overlap:]
-    return False
-
-
-def _digest(path: Path, start: int, end: int) -> bytes:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        for chunk in _chunks(file, start, end):
-            digest.update(chunk)
-    return digest.digest()
-
-
-def _chunks(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    file.seek(start)
-    while chunk := file.read(min(_CHUNK_BYTES, end - file.tell())):
-        yield chunk
+        while chunk := file.read(_CHUNK_BYTES):
+            data, start = tail + chunk, file.tell() - len(tail) - len(chunk)
+            found.update(start + match.start() for pattern in patterns for match in pattern.finditer(data))
+            tail = data[-overlap:] if overlap else b""
+    return found

@@ -2,11 +2,13 @@
 
 from pydantic import ValidationError
 
-from agentd.agent.policy.menus.subgoals import clauses, negation, written_steps
+from agentd.agent.policy.menus.subgoals import clauses, written_steps
 from agentd.config.game import GameConfig
 from agentd.config.tasks import Task
 from agentd.errors import UsageError
 from agentd.tomlfile import problems, suggestion
+
+_EMPTY = 'The goal is empty. Say what to do, such as --goal "turn off the music".'
 
 
 class OpenEnded(Task):
@@ -31,12 +33,8 @@ def choose_task(
     except ValidationError as error:
         raise UsageError("\n".join(line.replace("tasks.goal.", "") for line in problems(error))) from error
     task = whole.tasks["goal"]
-    if not task.steps and (said := negation(task.goal or "")):
-        raise UsageError(
-            f"The goal says what not to do ('{said}'), and the search can only work towards something. "
-            "Say what to do, and put what must not be clicked under never_click. "
-            "If those words are a label, put them in double quotes."
-        )
+    if not task.steps and not clauses(task.goal or ""):
+        raise UsageError(_EMPTY)
     return name, task
 
 
@@ -62,6 +60,6 @@ def _task_name(config: GameConfig, name: str | None) -> str:
 def _goal_fields(goal: str | None) -> dict[str, object]:
     """A goal whose every clause is an intent needs no planning."""
     if not goal or not clauses(goal):
-        raise UsageError('The goal is empty. Say what to do, such as --goal "turn off the music".')
+        raise UsageError(_EMPTY)
     steps = written_steps(goal)
     return {"goal": goal, "steps": steps} if steps else {"goal": goal}

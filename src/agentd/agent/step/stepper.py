@@ -24,6 +24,7 @@ from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Point
 from agentd.perception.grids import cells_of
 from agentd.perception.observation import Observation, Scene
+from agentd.perception.words import has_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
 
 log = structlog.get_logger()
@@ -251,15 +252,16 @@ class Stepper:
 
     async def _appears(self, target: str, deadline: Deadline) -> bool:
         last: Observation | None = None
-        while True:
-            seen = await self._observer.look()
+        async for seen, late in self._observer.looks(deadline):
             is_news = not (last and last.frame.pixels is seen.frame.pixels and last.marks == seen.marks)
-            if (is_news or self._aimer.places.names(target)) and await self._aimer.sees(target, seen):
-                return True
-            await self._observer.check_interrupts(seen)
-            if deadline.passed(seen):
-                return False
+            # Nothing is clicked, so the words may be part of a longer label.
+            if is_there := any(has_phrase(label.text, target) for label in seen.labels):
+                break
+            may_be_there = is_news or self._aimer.places.names(target)
+            if (is_there := may_be_there and await self._aimer.sees(target, seen)) or late:
+                break
             await self._verifier.rest(last := seen, deadline)
+        return is_there
 
 
 def _telling(request: StepRequest) -> Condition | None:

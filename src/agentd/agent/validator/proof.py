@@ -1,20 +1,25 @@
 """Whether a condition that holds is news. One that held from the start and never changed proves nothing."""
 
+import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from agentd.actuation.confirming import is_way_out
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.screens import same_place, same_screen, same_text
+from agentd.perception.screens import is_among, same_place, same_screen, same_text
 from agentd.perception.words import has_phrase, words
 
 _LAST_LOOKS = 3
 """The pointer may hide words on the very last one."""
 _LAPSE_LOOKS = 2
 """A single reading may miss words that are there."""
-_VALUE_WORDS = 2
+_NOTICE_LABELS = 4
+_DENYING = r"\b(not|\w+n t|cannot|nothing|never|failed to|unable to)"
+_AGE = re.compile(r"\d+(?=\W*\w+ ago\b)")
+"""It changes by itself."""
 
 
 @dataclass
@@ -32,15 +37,20 @@ class History:
         self._leaves = [leaf for condition in conditions for leaf in condition.leaves() if _can_be_old(leaf)]
         self._evaluator = evaluator
         self._first: deque[Observation] = deque(maxlen=_LAST_LOOKS)
+        self._last_shown: dict[Condition, Observation] = {}
         self._held: dict[Condition, _Held] | None = None
 
     def note(self, seen: Observation, has_acted: bool) -> None:
+        for leaf in self._leaves:
+            if leaf.no_text and self._evaluator.holds(leaf, seen) is False:
+                self._last_shown[leaf] = seen
         if not has_acted:
             self._first.append(seen)
             return
         for leaf, held in self._held_at_start().items():
             if held.lapses < _LAPSE_LOOKS:
                 lapsed = self._evaluator.holds(leaf, replace(seen, skimmed=None)) is False
+                lapsed = lapsed and not self._is_only_hidden(leaf, held.on, seen)
                 held.lapses = held.lapses + 1 if lapsed else 0
 
     def discount(self, condition: Condition, seen: Observation, has_acted: bool) -> None:
@@ -72,6 +82,38 @@ class History:
         labels = [mark.text for mark in seen.labels if has_phrase(mark.text, phrase)]
         return bool(lines) and not any(_leads(phrase, text) for text in (*lines, *labels))
 
+    def is_denied(self, condition: Condition, seen: Observation) -> bool:
+        """Whether its words stand only after a negation, as "saved" does in "It could not be saved"."""
+        if parts := condition.all or condition.any:
+            denials = (self.is_denied(part, seen) for part in parts if self._evaluator.seems(part, seen))
+            return any(denials) if condition.all else all(denials)
+        first = " ".join(words(condition.text or "")[:1])
+        denial = re.compile(rf"{_DENYING}( \w+){{0,2}} {re.escape(first)}\b")
+        lines = [" ".join(words(line)) for line in self._lines(condition, seen)]
+        return bool(lines) and all(map(denial.search, lines))
+
+    def is_behind_a_notice(self, condition: Condition, seen: Observation) -> bool:
+        """Whether its words are missing only since a message with one button has hidden their screen."""
+        buttons = [mark.text for mark in seen.labels if mark.is_outlined]
+        is_notice = len(seen.labels) <= _NOTICE_LABELS and len(buttons) == 1
+        if not (is_notice and (is_way_out(buttons[0]) or words(buttons[0]) == ["ok"])):
+            return False
+        shown = [self._last_shown.get(leaf) for leaf in condition.leaves()]
+        return all(then and not any(is_among(m, seen.labels) for m in then.labels) for then in shown)
+
+    def _is_only_hidden(self, leaf: Condition, then: Observation, now: Observation) -> bool:
+        """A message that another screen hides has not changed. A heading or a button is its screen."""
+        own = self._marks(leaf, then)
+        rest = [mark for mark in then.labels if mark not in own]
+        has_buttons = any(mark.is_outlined for mark in rest)
+        is_message = bool(own) and all(
+            mark.is_plain
+            and not _is_at_the_top(mark, then)
+            and (has_buttons or not has_phrase(leaf.text or "", mark.text))
+            for mark in own
+        )
+        return is_message and sum(is_among(mark, now.labels) for mark in rest) <= len(rest) / 2
+
     def _held_at_start(self) -> dict[Condition, _Held]:
         if self._held is None:
             looks = ((leaf, seen) for leaf in self._leaves for seen in self._first)
@@ -87,11 +129,12 @@ class History:
         """In a line that was not there, or as the heading of the screen that its button has opened."""
         old, new = (self._marks(leaf, seen) for seen in (then, now))
         if len(new) > len(old) > 0 or any(
-            all(not same_text(m.text, o.text) for o in old) for m in new if old
+            all(not same_text(_AGE.sub("", m.text), _AGE.sub("", o.text)) for o in old) for m in new if old
         ):
             return True
-        top = min((mark.box.y1 for mark in now.labels), default=0)
-        headings = (m for m in new if m.box.y0 < top and not any(same_place(m, other) for other in old))
+        headings = (
+            m for m in new if _is_at_the_top(m, now) and not any(same_place(m, other) for other in old)
+        )
         return any(headings) and not same_screen(then, now)
 
     def _marks(self, leaf: Condition, seen: Observation) -> list[Mark]:
@@ -99,6 +142,10 @@ class History:
         return [
             m for m in seen.labels if has_phrase(m.text, leaf.text or "") and any(m.text in x for x in lines)
         ]
+
+
+def _is_at_the_top(mark: Mark, seen: Observation) -> bool:
+    return all(mark.box.y0 < other.box.y1 for other in seen.labels)
 
 
 def _can_be_old(leaf: Condition) -> bool:
@@ -109,4 +156,4 @@ def _can_be_old(leaf: Condition) -> bool:
 def _leads(phrase: str, text: str) -> bool:
     """Whether the text is those words, with at most a value after them."""
     wanted, shown = ([word for word in words(part) if not word[0].isdigit()] for part in (phrase, text))
-    return len(shown) <= len(wanted) + _VALUE_WORDS and "".join(shown).startswith("".join(wanted)[:3])
+    return len(shown) <= len(wanted) + 1 + (":" in text) and "".join(shown).startswith("".join(wanted)[:3])

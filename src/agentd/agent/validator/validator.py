@@ -11,7 +11,7 @@ from agentd.agent.tick.gate import Gate
 from agentd.agent.validator.by_model import ByModel
 from agentd.agent.validator.proof import History
 from agentd.config.conditions import Condition
-from agentd.config.intents import WAITS
+from agentd.config.intents import WAITS, Verb
 from agentd.config.tasks import Step, Task
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation
@@ -133,9 +133,9 @@ class Validator:
         return result
 
     def note_step(self, step: Step, finding: Finding) -> None:
-        """An `expect` of the last action that has come to hold is proof too."""
-        is_wait = step.intent is not None and step.intent.verb in WAITS
-        self._expected = bool(step.expect and finding.specific) or (self._expected and is_wait)
+        """An `expect` that has come to hold is proof too, until another action follows that could fail."""
+        is_idle = step.intent is not None and step.intent.verb in (*WAITS, Verb.HOVER, Verb.LOOK, Verb.SCROLL)
+        self._expected = bool(step.expect and finding.specific) or (self._expected and is_idle)
 
     async def conclude(self, is_seen: bool) -> Ending:
         """The end of a run whose Policy has done its part."""
@@ -182,6 +182,14 @@ class Validator:
         if first is None:
             unmet = await observer.run(partial(evaluator.unmet, condition, now))
             return Finding(Verdict.of(truth), unmet, Cause.PLAN)
+        if await observer.run(partial(self._history.is_denied, condition, now)):
+            return Finding(
+                Verdict.INCONCLUSIVE, f"{condition} holds only in a sentence that denies it", Cause.PLAN
+            )
+        if await observer.run(partial(self._history.is_behind_a_notice, condition, now)):
+            return Finding(
+                Verdict.INCONCLUSIVE, f"a message hides the screen that {condition} is about", Cause.PLAN
+            )
         await observer.next_frame()  # the game must still be there
         is_news = not observer.has_acted or await observer.run(partial(self._is_news, condition, now))
         return Finding(Verdict.CONFIRMED, f"{condition} holds", specific=is_news)

@@ -50,6 +50,7 @@ class Place:
     """It has to be left before its parent's controls work again."""
     choices: bool = False
     """Each entry changes a setting."""
+    title: str = ""
     controls: list[Control] = field(default_factory=list)
     done: set[str] = field(default_factory=set)
     """What has been tried here that is no control of its own: keys, scrolling, OK."""
@@ -203,6 +204,7 @@ class ScreenGraph:
 
     def _adopt(self, marks: Sequence[Mark]) -> None:
         heading = self.heading()
+        self.here.title = self.here.title or self.title
         for mark in marks:
             if (
                 not mark.text

@@ -68,7 +68,8 @@ class Places:
         if not 0 < len(name) <= _LONGEST_NAME or is_hazard(label) or any(map(is_deed, name)):
             return False
         if name[0] in _OPENERS:
-            return True
+            rest = " ".join(name[1:])
+            return not rest or self.has(rest, topics) or (name[0] == "manage" and len(name) == 2)
         places = [key(word) in _keys("places") or self._is_collection(word) for word in name]
         known = [key(word) in _keys("topics") or word in topics for word in name]
         is_phrase = len(name) > 1 and all(known) and not topics.intersection(name)  # Hall of Fame
@@ -85,5 +86,7 @@ class Places:
 
 
 def _name(label: str) -> list[str]:
-    """A symbol beside the words is read as a stray letter. A number stays, since Slot 2 is a choice."""
-    return [word for word in words(label) if word not in _SMALL_WORDS and (len(word) > 1 or word.isdigit())]
+    """A symbol before the words is read as a stray letter. Slot 2 and Mission C are choices, not names."""
+    found = words(label)
+    kept = [word for word in found[:-1] if word not in _SMALL_WORDS and (len(word) > 1 or word.isdigit())]
+    return kept + found[-1:]

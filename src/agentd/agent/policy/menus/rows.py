@@ -9,7 +9,10 @@ from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.screens import same_place, same_text
 from agentd.perception.words import words
 
-STATES = {"on": {"on", "yes", "enabled"}, "off": {"off", "no", "disabled", "none"}}
+STATES = {
+    "on": {"on", "yes", "enabled", "an", "ein", "ja", "oui", "sí", "sim", "activé", "activado"},
+    "off": {"off", "no", "disabled", "none", "aus", "nein", "non", "não", "désactivé", "desactivado"},
+}
 _SWITCHING = re.compile(
     r"^(enable|disable|show|hide|use|allow|auto\w*|always|invert|mute|toggle|full ?screen|windowed|v ?sync)\b"
     r"|^(easy|normal|medium|hard|low|high|ultra)$|\b(on|off|enabled|disabled)$"

@@ -49,12 +49,14 @@ _POLITE = re.compile(
 )
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _NEGATION = re.compile(
-    r"\b(?:(?:do|does|must|should|can|wo)n['’]?t|(?:do )?not|no|never|neither|nor|nothing|without"
+    r"\b(?:(?:do|does|must|should|can|wo)n['’]?t|(?:do |can)?not|no|never|neither|nor|nothing|without"
     r"|except|unless|avoid|refrain|instead of|rather than|other than|anything but"
-    r"|nicht|kein\w*|niemals|ohne|ne|pas|jamais|sans|nunca|non|não|senza|nie|не|без)\b|不要|别",
+    r"|nicht|niet|geen|kein\w*|niemals|ohne|ne|pas|jamais|sans|nunca|non|não|senza|nie|не|без)\b(?!-)|不要|别",
     re.IGNORECASE,
 )
-_WHERE = re.compile(r"\s+(?:in|from|under|via) the .*(?:menu|options|settings|preferences|tab|dialog)$", re.I)
+_WHERE = re.compile(
+    r"\s+(?:in|from|under|via) the (?:\S+ ){0,2}(?:menu|options|settings|preferences|tab|dialog)$", re.I
+)
 _OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?= .* from |.*(music|sound))"
 _SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|currency|board"
 _FORMS = (

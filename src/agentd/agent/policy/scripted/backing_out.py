@@ -101,7 +101,7 @@ class BackOut:
         step = self.cursor.step
         is_action = bool(step and step.intent and step.intent.verb not in WAITS)
         may_leave = is_action or not self.cursor.is_repeating
-        return self.has_back and may_leave and not _is_title_screen(self.observer.observation)
+        return self.has_back and may_leave
 
     async def take(self, failed: Result) -> bool:
         """Whether a screen was reached that a step began on. The cursor is then at that step."""
@@ -111,7 +111,7 @@ class BackOut:
         else:
             self.note_screen(start)
         repeatable, here = await left_no_trace(self.runner.last, self.observer), cursor.index
-        if cursor.is_repeating and not repeatable:
+        if _is_title_screen(start) or (cursor.is_repeating and not repeatable):
             return False
         for _ in range(_PRESSES):
             seen = await self._press_back()

@@ -14,7 +14,14 @@ from agentd.agent.policy.menus.subgoals import Aim
 from agentd.perception.observation import Scene
 from agentd.perception.words import words
 
-_SUBTITLE = re.compile(r"\s*(?::|\s[-–—]\s|\().*")
+_SUBTITLE = re.compile(r"\s*(?::|\s[-–—]\s|\((?!.*\d))(.*)")
+_ASKS_FOR_NEW = re.compile(
+    r"(\w+ )?(up |me )?((an?|the|another|my) )?new\b|\w+ (a|another) (\w+ ){0,2}game\b"
+)
+_PAGES = frozenset(
+    ("shop", "store", "market", "multiplayer", "online", "network", "lobby", "friends", "account")
+)
+"""They are hazards, but they are screens too, so a goal may ask to see them."""
 _UNDER_WAY = frozenset(("continue", "resume", "pause", "paused", "undo", "score", "restart"))
 """A screen with one of these has a game to lose."""
 _CHOOSERS = frozenset(("load", "save"))
@@ -56,23 +63,32 @@ class Caution:
         coverage, label = self._coverage, self._without_name(control.label)
         if self._subgoal.changes_setting or self._is_of_another_row(control):
             return False
-        if coverage.plays and not is_hazard(label) and not control.setting:
-            label = _SUBTITLE.sub("", label) or label  # Chapter 2: The Reef
+        is_a_choice = coverage.plays or (coverage.is_deed and not self._has_verb(label))
+        if is_a_choice and (found := _SUBTITLE.search(label)) and found.start() and not is_hazard(label):
+            is_numbered = label[: found.start()][-1].isdigit()  # Chapter 2: The Reef, unlike Players: 10
+            if (is_numbered or not control.setting) and not any(map(is_deed, words(found[1]))):
+                label = label[: found.start()]
         if not coverage.has_all_of(label):
             return self.is_paraphrase(control)
-        needed = coverage.needed(control.place, *self.names(control))
+        needed = coverage.needed(control.place, *self.context(control))
         if self._subgoal.aim is Aim.SEE:
-            return not needed or self._opens_a_choice(label)
+            is_a_deed = is_deed(first := words(label)[0]) and first not in _PAGES | _CHOOSERS
+            return label.endswith(_MORE) or not (needed or is_a_deed)
         if coverage.plays:
             return self._may_start(control, needed)
         if not self._has_verb(label):
-            return self._may_select(label)
-        return (self._names_its_object(control) and not needed) or self._opens_a_choice(control.label)
+            return self._may_select(label, control.place.title)
+        return (self._names_its_object(control) and not needed) or self._opens_a_choice(control)
 
     def names(self, control: Control) -> list[str]:
         """Its label, and its row's caption if that is the goal's: "Slot 2" beside one Delete of several."""
         is_ours = control.caption and self._coverage.has_all_of(control.caption)
         return [control.label, control.caption] if is_ours else [control.label]
+
+    def context(self, control: Control) -> list[str]:
+        """Under the heading Replays, a deed's label need not say "replay" again."""
+        title = control.place.title
+        return self.names(control) + [title] * (self._coverage.is_deed and self.places.has(title))
 
     def may_repeat(self, control: Control) -> bool:
         """On the way to another control. A second Buy would be a second purchase."""
@@ -99,11 +115,12 @@ class Caution:
     def _may_begin_anew(self, label: str) -> bool:
         """New Game can discard the game that is under way, without a question."""
         coverage, text = self._coverage, " ".join(words(self._subgoal.text))
-        if "new" in words(text) or (coverage.plays and re.search(r"\b(a|another) (\w+ ){0,2}game\b", text)):
+        if coverage.plays and _ASKS_FOR_NEW.match(text):
             return not coverage.extra(label, ["new"])
-        root = self._graph.root
-        shown = {word for mark in root.marks for word in words(split(mark.text)[0])}
+        shown = {word for mark in self._graph.root.marks for word in words(split(mark.text)[0])}
         is_title_screen = not shown & _UNDER_WAY and self._graph.first_scene is Scene.MENU
+        if "new" in words(text):  # as in "set the terrain for a new game to Hilly"
+            return self._subgoal.aim is not Aim.DO and is_title_screen and not coverage.extra(label)
         is_a_mode = all(map(starts_play, coverage.wanted)) and not {*coverage.wanted} <= {"start", "play"}
         return coverage.plays and is_title_screen and not is_a_mode and self._is_play(label)
 
@@ -123,11 +140,13 @@ class Caution:
         unset = any(other.setting and self._relevance.shared(needed, other.label) for other in place.controls)
         return not unset and not any(step.via and starts_play(step.via.label) for step in place.lineage())
 
-    def _may_select(self, label: str) -> bool:
+    def _may_select(self, label: str, title: str) -> bool:
         """The thing that the deed is done to. Under an unknown verb, such as "refrain", nothing is."""
         verb, first = self._coverage.verb, words(label)[0]
         is_known = is_deed(verb) or any(self._has_verb(other.label) for other in self._graph.controls)
         does_something = is_deed(first) or starts_play(first) or ways.is_way_on(label)
+        if any(is_deed(word) and not self._has_verb(title) for word in words(title)[:1] if word[-1] != "s"):
+            return False  # under Save Game, a click on a slot saves
         is_numbered = label[-1].isdigit() and first in self._coverage.sorts  # Save 2
         return (is_known or verb in _CHOOSERS) and (is_numbered or not does_something)
 
@@ -137,15 +156,19 @@ class Caution:
     def _names_its_object(self, control: Control) -> bool:
         """A bare Delete does not delete "the save" unless the way to it has been about saves."""
         coverage = self._coverage
-        objects = [word for word in coverage.wanted if word != coverage.verb]
+        objects = [word for word in coverage.wanted if word != coverage.verb and not coverage.restarts]
         return not objects or not {*objects} <= {*coverage.missing(control.place, *self.names(control))}
 
-    def _opens_a_choice(self, label: str) -> bool:
-        return label.endswith(_MORE) or (self._coverage.verb in _CHOOSERS and self._has_verb(label))
+    def _opens_a_choice(self, control: Control) -> bool:
+        """The first Load asks which. A second one, on the list itself, takes whatever is selected."""
+        coverage = self._coverage
+        is_first = coverage.verb in coverage.missing(control.place, control.place.title)
+        return control.label.endswith(_MORE) or (coverage.verb in _CHOOSERS and is_first)
 
     def _is_of_another_row(self, control: Control) -> bool:
         twins = sum(other.label == control.label for other in control.place.controls)
-        return twins > 1 and bool(control.caption) and len(self.names(control)) == 1
+        is_alike = twins > 1 or bool(self._relevance.shared(self._coverage.wanted, control.caption))
+        return is_alike and bool(control.caption) and len(self.names(control)) == 1
 
     def is_paraphrase(self, control: Control) -> bool:
         """Quit to Desktop for "leave the game". A label that shares words must have no others."""

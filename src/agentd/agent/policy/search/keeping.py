@@ -21,9 +21,10 @@ _KEEPING = ("apply these settings", "keep the changes", "confirm my choice", "lo
 _LOSING = ("reset to defaults", "discard the changes", "delete everything", "buy", "go online", "start over")
 _NEAR_KEEPING = 0.3
 _REFUSAL = re.compile(
-    r"\b(error|fail\w*|unable|invalid|denied|refused|rejected|unsupported|read only|problem|wrong"
+    r"\b(error|fail\w*|unable|invalid|denied|refused|rejected|unsupported|read only|problem|wrong|nothing"
     r"|(could|can|was|were|is|are|did)( ?not|n? t)|not (saved|applied|written|stored|supported|allowed))\b"
 )
+_REASSURING = re.compile(r"\b(saved|applied|kept|stored|updated|success\w*|restart\w*|effect)\b")
 
 
 class Stage(Enum):
@@ -42,11 +43,13 @@ class Keeper:
         self.change, self._graph, self._search, self._relevance = change, graph, search, relevance
         self._insist, self._way_back = insist, WayBack(change.place, graph, search)
         self._clicked: list[Mark] = []
-        self._left = False
+        self._left = self._has_been_away = False
+        self._doubt: str | None = None
+        """Words that came with Apply, and do not plainly say that all is well."""
         self._before = search.at_hand()
         self.stage = Stage.CONFIRMING
         self.refusal: str | None = None
-        """What the game has said against the change."""
+        """Why the change cannot have been kept."""
 
     @property
     def has_confirmed(self) -> bool:
@@ -62,14 +65,20 @@ class Keeper:
     def move(self) -> Move | None:
         """None once the setting has been seen again, or cannot be."""
         marks = self._search.at_hand()
-        news = (m.text for m in marks if self._clicked and not is_among(m, self._before))
-        self.refusal = self.refusal or next((t for t in news if _REFUSAL.search(" ".join(words(t)))), None)
         shows = find_again(self.change.caption, marks) is not None
+        for news in (m.text for m in marks if self._clicked and not is_among(m, self._before)):
+            said = " ".join(words(news))
+            self.refusal = self.refusal or (f"it said '{news}'" if _REFUSAL.search(said) else None)
+            if shows and not self._left and len(said.split()) > 1 and not _REASSURING.search(said):
+                self._doubt = self._doubt or f"it said '{news}'"
         if self.stage is Stage.CONFIRMING and (
             move := self._confirm(marks) or self._leave(shows or is_in_list(self._graph))
         ):
-            self._before = marks
+            self._before += marks
             return move
+        if self._doubt and shows and not self._has_been_away:  # only a second look could have settled it
+            self.refusal = self.refusal or self._doubt
+        self._has_been_away |= not shows
         move = None if shows else self._way_back.move("leaving may have discarded the change")
         self.stage = Stage.RETURNING if move else Stage.SEEN if shows else Stage.UNSEEN
         return move
@@ -86,12 +95,14 @@ class Keeper:
                 self._clicked.append(mark)
                 self.change.applied = True
                 return move
+        if buttons and not self._clicked and not self._left and not buttons[0].is_plain:
+            self.refusal = f"'{buttons[0].text}' may not be clicked"
         return None
 
     def _leave(self, shows: bool) -> Move | None:
         """Without a button to keep it, many games write a setting when its dialog closes."""
-        at_start = self._graph.here is self._graph.root
-        if self._clicked or self._left or not shows or (at_start and not self._unknown_buttons()):
+        is_settled = self.refusal or self._left or (self._clicked and not self._doubt)
+        if is_settled or not shows or not (self._way_back.is_known or self._unknown_buttons()):
             return None
         self._left = True
         move = self._search.leave("the game may keep the change on leaving", keep=True)

@@ -64,6 +64,7 @@ class Planner:
         self._finisher: Finisher | Keeper | None = None
         self._heading: Move | None = None
         """The last move, if it was on the way somewhere: a change of mind halfway could go on for ever."""
+        self._kept: set[Change] = set()
         self._dismissals: set[Intent] = set()
         self._abandoned = False
         self._done_at: Place | None = None
@@ -139,9 +140,8 @@ class Planner:
 
     def lost_settings(self, seen: Observation) -> str:
         """Those that show their old value again, as when a game takes a moment to refuse one."""
-        standing = self.changes.standing
         self.changes.read(list(seen.marks))
-        return ", ".join(repr(change.name) for change in standing if not change.stands)
+        return ", ".join(repr(change.name) for change in self._kept if change.was_seen and not change.stands)
 
     def refusal(self) -> str:
         refused = self._search.refused
@@ -297,6 +297,7 @@ class Planner:
         change = self._setter.change if self._setter else None
         if change and (change.stands or change.clicks):
             self._guessed |= not (self._setter and self._setter.literal)
+            self._kept.add(change)
             self._finisher = Keeper(change, self.graph, self._search, self._relevance, self._insists)
         else:
             self._finisher = Finisher(self._coverage, self.graph, self._search, move.mark if move else None)
@@ -305,10 +306,10 @@ class Planner:
         """The subgoal is done, unless the game has refused or discarded the setting."""
         keeper = self._finisher if isinstance(self._finisher, Keeper) else None
         if keeper and self._setter and keeper.has_failed:
-            said = f", and said '{keeper.refusal}'" if keeper.refusal else ""
+            said = f": {keeper.refusal}" if keeper.refusal else ""
             self.setback = f"the game did not keep the change to '{keeper.change.name}'{said}"
             self._finisher = None
-            if self._insists or keeper.has_confirmed:
+            if self._insists or keeper.has_confirmed or keeper.refusal:
                 self.abandon()
             self._insists = True
             self._setter.begin_again()
@@ -399,6 +400,7 @@ class Planner:
         self._setter.change, self._guessed = None, False
 
     def _put_back(self, change: Change) -> None:
+        self._kept.discard(change)
         if all(restorer.change is not change for restorer in self._restorers):
             self._restorers.append(Restorer(change, self.graph, self._search))
 

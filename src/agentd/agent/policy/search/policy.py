@@ -11,6 +11,7 @@ import structlog
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Observer
 from agentd.agent.policy.decisions import Decision, Done, Stop
+from agentd.agent.policy.menus.subgoals import negation
 from agentd.agent.policy.moves import Move, Purpose, request_for
 from agentd.agent.policy.search import route
 from agentd.agent.policy.search.planner import Planner
@@ -30,6 +31,11 @@ MAX_ACTIONS = 40
 _START_POLL_S = 0.5
 _GLANCE_S = 1.0
 _JUDGE_S = 2.5
+_NEGATED = (
+    "Nothing was sent: the goal says what not to do ('{}'), and the search can only work towards something. "
+    "Say what to do, and put what must not be clicked under never_click. "
+    "If those words are a label, put them in double quotes."
+)
 _NOTHING_LEFT = "nothing is left to try on the screens that were found"
 
 
@@ -77,6 +83,8 @@ class SearchPolicy:
             return decision
         if seen is None:
             return self._stop or self._after_closing()
+        if not self._has_begun and (said := negation(self.task.goal or "")):
+            return Stop(Outcome.FAILED, _NEGATED.format(said), Cause.PLAN)
         if not self._has_begun:
             seen = await self._begin(seen)
         if isinstance(result, StepResult) and self._move:

@@ -73,7 +73,7 @@ class Promise:
 
     def completes(self, control: Control) -> bool:
         """Whether a click on it is what the subgoal asks for."""
-        coverage, place, names = self._coverage, control.place, self._caution.names(control)
+        coverage, place, names = self._coverage, control.place, self._caution.context(control)
         if self._is_vague:
             return starts_play(control.label) and not self._adds_words(control.label)
         missing, left = {*coverage.missing(place)}, {*coverage.missing(place, *names)}
@@ -103,7 +103,9 @@ class Promise:
 
     def _is_asked_for(self, control: Control, found: float) -> bool:
         """A setting is changed by its own moves, and not by the search."""
-        is_right = control.mark.state == "on" or shows_a_name_and_value(control.mark)
+        is_right = control.mark.state == "on" or (
+            shows_a_name_and_value(control.mark) and self._coverage.has_all_of(control.label)
+        )
         return found > 0 and not is_right and self._caution.is_asked_for(control)
 
     def _may_change_something(self, control: Control, meaning: float) -> bool:

@@ -18,6 +18,7 @@ from agentd.agent.step.revealing.lists import find_lists
 from agentd.agent.step.revealing.tooltips import likely_controls
 from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
+from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Mark, Scene
 from agentd.perception.screens import is_among, same_place, same_text
 from agentd.perception.words import words
@@ -29,6 +30,13 @@ _MAX_TRAVEL = 6
 """Moves that one control may cost before it is given up."""
 _LEAST_PROMISE = 0.1
 _SEEK_SCORE, _REVEAL_SCORE = 0.22, 0.2
+_ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "on", "me", "i", "as", "is", "of"} | {
+    "you",
+    "welcome",
+    "was",
+    "has",
+    "not",
+}
 _STILL_AT_START = 0.8
 _MOST_EXITS, _LABEL_WORDS = 3, 4
 _LONG_LIST_SHARE, _FEWEST_ICONS = 0.45, 3
@@ -132,6 +140,7 @@ class Search:
         here, seen = self._graph.here, self._graph.seen.marks
         marks = [m for m in self.at_hand() if not (keep and ways.discards(m)) and not is_a_value(m, seen)]
         marks = [mark for mark in marks if not self._closes_game(mark) and not self._goes_too_far(mark)]
+        marks = [mark for mark in marks if not self._is_doubtful_at_start(mark)]
         ranked = sorted(
             ((rank, m) for m in marks if (rank := ways.way_out(m)) is not None), key=lambda p: p[0]
         )
@@ -168,10 +177,10 @@ class Search:
         return is_hazard(self.caution.without_the_goal(mark.text))
 
     def _refuses(self, prompt: Prompt, mark: Mark, purpose: Purpose) -> bool:
-        if not prompt.bars(mark.text) or self.places.has(mark.text):
+        bars = prompt.bars(mark.text) or (purpose is Purpose.CONFIRM and prompt.warns and prompt.is_dialog)
+        if not bars or self.places.has(mark.text):
             return False
-        is_answer = ways.is_way_on(mark.text) or ways.keeps(mark.text) or purpose is Purpose.CONFIRM
-        if not is_answer and purpose is not Purpose.EXPLORE:
+        if purpose in (Purpose.SET, Purpose.OPEN, Purpose.UNDO) and not ways.is_way_on(mark.text):
             return False  # a setting beside a line of help
         via = self._graph.here.via
         asked = purpose is not Purpose.LEAVE and self.caution.agrees(prompt, via)
@@ -180,24 +189,37 @@ class Search:
         return not asked
 
     def _only_closes(self, mark: Mark) -> bool:
-        """An OK that has another button beside it may be the yes to a question in unknown words."""
+        """An OK beside another button, or under words of another language, may be a yes."""
         marks = self.at_hand()
-        others = [m for m in marks if m != mark and m.is_outlined and not self.places.has(m.text)]
-        is_form = any(map(shows_a_value, marks))
-        return mark.text.casefold() in ("ok", "done") and (
-            is_form or not any(_is_a_name(m.text) for m in others)
-        )
+        if any(map(shows_a_value, marks)):
+            return mark.text.casefold() in ("ok", "done")
+        others = [m for m in marks if m != mark and m.text and not self.places.has(m.text)]
+        said = [word for other in others if other.is_plain for word in words(other.text)]
+        is_understood = len(said) < _LABEL_WORDS or not _ENGLISH.isdisjoint(said)
+        is_alone = not any(other.is_outlined and _is_a_name(other.text) for other in others)
+        return mark.text.casefold() in ("ok", "done", "continue", "got it") and is_alone and is_understood
+
+    def _is_doubtful_at_start(self, mark: Mark) -> bool:
+        """With no notice to dismiss, Close may close the game, and Cancel may call off what it is doing."""
+        marks, label = self.at_hand(), mark.text.casefold()
+        if self._graph.here is not self._graph.root or self._graph.seen.frame.popups:
+            return False
+        if label.startswith("resume"):
+            return True  # the game would go on with nobody playing it
+        if label == "cancel":
+            return not any(ways.is_way_on(other.text) or ways.keeps(other.text) for other in marks)
+        is_a_form = any(map(shows_a_value, marks))
+        return label == "close" and not is_a_form and all(_is_a_name(m.text) for m in marks if words(m.text))
 
     def _may_go_back(self) -> bool:
         """Escape undoes a click that opened something. On a title screen it may quit the game."""
         graph, here = self._graph, self._graph.here
         if graph.seen.frame.popups:
             return True
-        has_title = ways.offers_to_quit(graph.root.marks) or any(
-            leads_to_settings(m.text) for m in graph.root.marks
-        )
         # Start or Continue on a splash screen leads to the title screen.
-        opened = here.via is not None and (has_title or not ways.is_way_on(here.via.label))
+        opened = here.via is not None and not ways.is_way_on(here.via.label)
+        if here.via and here.via.setting and not (here.choices or here.covers):
+            return False  # the click has changed a value, and opened nothing
         names = [_is_a_name(mark.text) for mark in self.at_hand() if words(mark.text)]
         opened = opened or (here is not graph.root and 2 * sum(names) < len(names))  # a notice
         is_list = here.choices or here.covers
@@ -252,15 +274,23 @@ class WayBack:
 
     def __init__(self, place: Place, graph: ScreenGraph, search: Search) -> None:
         self._graph, self._search = graph, search
-        self._way = [step.via for step in place.lineage() if step.via]
+        self._way = [step.via.mark for step in place.lineage() if step.via]
+        first = graph.root  # the run may have begun on a screen that a button of its name opens
+        self._way += [
+            mark for mark in first.marks if mark.text == first.title and search.places.has(mark.text)
+        ]
         self._exits = _MOST_EXITS
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self._way)
 
     def move(self, why: str) -> Move | None:
         """None where there is no way."""
-        marks = self._search.at_hand()
-        for depth, control in enumerate(self._way):
-            named = [mark for mark in marks if same_text(mark.text, control.label)]
-            mark = next(iter([mark for mark in named if same_place(mark, control.mark)] or named[-1:]), None)
+        marks, heading = self._graph.seen.marks, self._graph.heading()
+        for depth, entry in enumerate(() if self._search.prompt() else self._way):
+            named = [mark for mark in marks if same_text(mark.text, entry.text) and mark != heading]
+            mark = next(iter([mark for mark in named if same_place(mark, entry)] or named[-1:]), None)
             if mark and (move := self._search.click(mark, Purpose.TRAVEL, why)):
                 self._way = self._way[:depth]
                 return move

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
+from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, terms, topics_behind
 from agentd.agent.policy.menus.rows import STATES, Dial, Row, find_again, is_setting, opens_choices, split
 from agentd.agent.policy.menus.subgoals import Aim
@@ -17,9 +18,10 @@ from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.screens import is_among, same_place, same_text
-from agentd.perception.words import words
+from agentd.perception.words import has_phrase, words
 
 _NEGATED = re.compile(r"^(mute|disable|hide|no|never|don t|do not)\b")
+_COMMAND = re.compile(r"(enable|activate|use|allow|play|start|disable|mute|unmute)\b")
 _SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "play")
 _SHOWING = frozenset(("display", "counter", "indicator"))
 _BRACKETS = re.compile(r"\(.*?\)")
@@ -83,7 +85,7 @@ class Setter:
 
     def showing(self) -> Mark | None:
         if self.caption:
-            return find_again(self.caption, self._labels())
+            return find_again(self.caption, self._labels()) or self._translated(self.caption)
         return next((mark for mark, literal in self._captions() if literal), None)
 
     def opened_a_page(self, move: Move) -> bool:
@@ -123,6 +125,19 @@ class Setter:
         intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
         return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
 
+    def _translated(self, caption: Mark) -> Mark | None:
+        """A new language renames the caption itself, so only its place and its value tell it."""
+        shown = (m for m in self._labels() if same_place(m, caption) and self._is_value(split(m.text)[1]))
+        if (
+            self.change
+            and self.relevance.shared(["language"], self._subgoal.subject)
+            and (mark := next(shown, None))
+        ):
+            self.caption = self.change.caption = mark
+            self.change.now = split(mark.text)[1]
+            return mark
+        return None
+
     def _take_up(self, caption: Mark, literal: bool) -> None:
         if self.caption is None or not find_again(self.caption, [caption]):
             self._dial, self.change = Dial(_MAX_TURNS), None
@@ -142,10 +157,10 @@ class Setter:
             lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
             literal = match > 0 and not lacking and not self.coverage.extra(name, _SWITCH_WORDS)
             # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
-            is_wider = lacking and match > 0 and not self.coverage.extra(name, _SWITCH_WORDS)
+            is_another = bool(lacking) and (match > 0 or any(word.isdigit() for word in lacking))
             sure = is_setting(mark, self.graph.seen) or bool(self._row(mark).value) or opens_choices(name)
             self.nearest = self.nearest or name
-            if literal or (sure and not is_wider and self.may_guess):
+            if literal or (sure and not is_another and self.may_guess):
                 scored.append(
                     (literal + match + meaning + 0.1 * sure + self._kind_bonus(mark), literal, mark)
                 )
@@ -185,6 +200,10 @@ class Setter:
         caption, wanted = row.caption, self._wanted_state(row.caption)
         if row.state == wanted:
             return None  # it is a guess, and a click would only make it wrong
+        is_a_command = caption.is_outlined and not row.value and _COMMAND.match(caption.text.casefold())
+        if is_a_command and bool(_NEGATED.match(caption.text.casefold())) == (self._subgoal.value == "on"):
+            return None  # the button Enable Permadeath turns nothing off
+        self.literal = self.literal and not (row.value and row.state is None)  # a value in unknown words
         buttons = [mark for mark in row.values if mark.text.casefold() in STATES["on"] | STATES["off"]]
         named = [mark for mark in buttons if mark.text.casefold() in STATES.get(wanted, ())]
         zero = [mark for mark in row.values if mark.text == "0" and len(row.controls) > 2 and wanted == "off"]
@@ -225,6 +244,8 @@ class Setter:
     def _is_value(self, label: str) -> bool:
         """Very Low is not Low, but Euro (EUR) is Euro."""
         value = self._subgoal.value
+        if re.fullmatch(r"[-−+]?[\d.,]+", value) and not has_phrase(label, value):
+            return False  # 5 is not -5
         for shown in (label, _BRACKETS.sub("", label), *_BRACKETS.findall(label)):
             # "Euros" of "the Euros currency", where the goal gives no subject of its own
             is_whole = self.relevance.match(value, shown) >= NAMED or not self._subgoal.subject
@@ -234,7 +255,12 @@ class Setter:
 
     def _stands_alone(self, value: Mark) -> bool:
         """With its setting out of sight, High is not another setting's value."""
-        return not self._subgoal.subject or not any(
+        subject = self._subgoal.subject
+        if subject and (
+            is_deed(value.text) or not (opens_choices(subject) or self._names_subject(self.graph.title))
+        ):
+            return False
+        return not subject or not any(
             m.box.x1 <= value.box.x0 and layout.same_row(m.box, value.box) for m in self._labels()
         )
 
