@@ -62,15 +62,18 @@ class Places:
         self._embedder = embedder
         self._is_collection = lru_cache(_REMEMBERED)(self._names_a_collection)
 
-    def has(self, label: str, topics: frozenset[str] = frozenset()) -> bool:
-        """`topics` are further words that may narrow a place down, as Parrot does in Parrot Options."""
-        name = _name(label)
+    def has(self, label: str, topics: frozenset[str] = frozenset(), guess: bool = True) -> bool:
+        """`topics` are further words that may narrow a place down, as Parrot does in Parrot Options.
+
+        With `guess`, a plural that is not listed may pass too.
+        """
+        name = [key(label)] if key(label) in _keys("places") else _name(label)  # it may be read as "Audi o"
         if not 0 < len(name) <= _LONGEST_NAME or is_hazard(label) or any(map(is_deed, name)):
             return False
         if name[0] in _OPENERS:
             rest = " ".join(name[1:])
             return not rest or self.has(rest, topics) or (name[0] == "manage" and len(name) == 2)
-        places = [key(word) in _keys("places") or self._is_collection(word) for word in name]
+        places = [key(word) in _keys("places") or (guess and self._is_collection(word)) for word in name]
         known = [key(word) in _keys("topics") or word in topics for word in name]
         is_phrase = len(name) > 1 and all(known) and not topics.intersection(name)  # Hall of Fame
         starts_well = name[0] not in ("play", "on") or len(name) > 2  # unlike Play Sounds

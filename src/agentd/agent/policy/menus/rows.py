@@ -145,7 +145,7 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
         return True
     if not mark.is_plain:
         return any(layout.control_of(caption, seen.marks) == mark for caption in _captions(mark, seen))
-    return mark.text.endswith(":") or layout.control_of(mark, seen.marks) is not None
+    return mark.text.endswith((":", ";")) or layout.control_of(mark, seen.marks) is not None
 
 
 def opens_choices(label: str) -> bool:

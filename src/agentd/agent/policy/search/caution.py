@@ -27,7 +27,11 @@ _UNDER_WAY = frozenset(("continue", "resume", "pause", "paused", "undo", "score"
 _CHOOSERS = frozenset(("load", "save"))
 """Their buttons ask which, where Delete or Sell may take whatever is selected."""
 _MORE = ("...", "…")
-_PARAPHRASE, _BEHIND_PLAY = 0.8, 0.99
+_OUTSIDE = frozenset(("help", "manual", "documentation", "handbook", "contents", "faq", "news"))
+"""They often start a browser, so they are opened only for a goal that lies there."""
+_PARAPHRASE = 0.8
+_BEHIND = 0.99
+_FEWEST_SETTINGS = 2
 
 
 class Caution:
@@ -50,7 +54,14 @@ class Caution:
         """Such a control may be clicked again, on the way to another."""
         label, coverage = control.label, self._coverage
         topics = () if coverage.is_deed else coverage.wanted
-        if self.places.has(label, frozenset((*topics, *self._game))):
+        # Among switches, a plural such as Animations is one more of them.
+        guess = sum(other.setting for other in control.place.controls) < _FEWEST_SETTINGS
+        if self.places.has(label, frozenset((*topics, *self._game)), guess):
+            is_wanted = self._relevance.behind(coverage.phrase, label) >= _BEHIND or coverage.has_all_of(
+                label
+            )
+            return is_wanted or _OUTSIDE.isdisjoint(words(label))
+        if self._is_the_way_in(control):
             return True
         if len(words(label)) == 1 and coverage.is_deed and coverage.verb in topics_behind(label):
             return not starts_play(label)  # the Shop, for a goal that buys
@@ -104,6 +115,12 @@ class Caution:
         asked = words(raised_by.label) if raised_by and self.is_asked_for(raised_by) else []
         return prompt.says_only(self._coverage, [*self._game, *asked])
 
+    def _is_the_way_in(self, control: Control) -> bool:
+        """Enter, on a first screen that only stands before the main menu."""
+        root = self._graph.root
+        is_a_gate = control.place is root and not any(self.places.has(c.label) for c in root.controls)
+        return is_a_gate and words(control.label) == ["enter"]
+
     def _may_start(self, control: Control, needed: list[str]) -> bool:
         found = words(control.label)
         if found[:1] == ["new"]:
@@ -132,7 +149,7 @@ class Caution:
     def _may_enter_play(self, control: Control) -> bool:
         """Play on the title screen opens a choice. Further in, it starts whatever has been chosen."""
         coverage, place = self._coverage, control.place
-        if not coverage.plays and self._relevance.behind(coverage.phrase, control.label) < _BEHIND_PLAY:
+        if not coverage.plays and self._relevance.behind(coverage.phrase, control.label) < _BEHIND:
             return False
         if not ways.is_way_on(control.label):
             return True

@@ -129,7 +129,11 @@ class Search:
     def doubtful(self) -> list[str]:
         """The labels that were left alone for want of evidence."""
         untried = (c for c in self._graph.controls if not c.tried and not c.setting and _is_a_name(c.label))
-        has_buttons = {c.place for c in self._graph.controls if sum(m.is_outlined for m in c.place.marks) > 1}
+        has_buttons = {
+            c.place
+            for c in self._graph.controls
+            if sum(m.is_outlined for m in c.place.marks) > len(c.place.controls) / 2
+        }
         controls = (c for c in untried if not (c.mark.is_plain and c.place in has_buttons))
         unknown = (c for c in controls if not self.caution.allows(c))
         in_reach = [c for c in unknown if not ways.agrees(c.label) and not self._forbids(c.mark)]
