@@ -62,10 +62,6 @@ class Network:
         return str(self._session.get_providers()[0])
 
     @property
-    def inputs(self) -> list[str]:
-        return [item.name for item in self._session.get_inputs()]
-
-    @property
     def metadata(self) -> Mapping[str, str]:
         return dict(self._session.get_modelmeta().custom_metadata_map)
 

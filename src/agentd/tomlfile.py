@@ -1,7 +1,8 @@
 """Reads the text files that people type, and explains what is wrong with them."""
 
-import codecs
 import difflib
+import io
+import json
 import re
 import tomllib
 from collections.abc import Iterable
@@ -56,18 +57,8 @@ def fold_keys(table: dict[str, Any]) -> dict[str, Any]:
     return folded
 
 
-def decode(data: bytes, source: object) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with any line ending."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise UsageError(f"{source}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
-    return re.sub(r"\r\n?", "\n", text)
-
-
 def read_text(path: Path, max_bytes: int) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a BOM, and with any line ending."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -75,7 +66,17 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(data) > max_bytes:
         raise UsageError(f"{path} is over the limit of {max_bytes:,} bytes. Split it, or check the path.")
-    return decode(data, path)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise UsageError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+
+
+def read_lines(path: Path, max_bytes: int) -> list[tuple[str, str]]:
+    """Each line that is not blank, after the words that say where it stands."""
+    lines = enumerate(read_text(path, max_bytes).split("\n"), 1)
+    return [(f"{path}, line {number}", line) for number, line in lines if line.strip()]
 
 
 def load_table(path: Path, model: type[T]) -> T:

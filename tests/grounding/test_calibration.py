@@ -43,7 +43,8 @@ def test_two_presets_of_one_name_have_their_own(tmp_path):
     [
         (b'{"format": 1, "pref', "damaged"),
         (b"[]", "damaged"),
-        (b"\xff\x00", "UTF-8"),
+        (b"\xff\xff", "UTF-8"),
+        (b"\xff\x00", "damaged"),  # a letter, in UTF-16
         (b'{"format": 2}', "newer"),
         (b'{"format": 1, "preference": {"marks": 7}}', "not valid"),
         (b'{"format": 1, "preference": {}, "shortlist": 0}', "not valid"),

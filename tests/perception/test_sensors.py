@@ -1,6 +1,7 @@
 import pytest
 
-from agentd.perception.sensors import colour_share, first_number, template_score
+from agentd.perception.numbers import read_number
+from agentd.perception.sensors import colour_share, template_score
 from tests.perception.pictures import blank, texture
 
 
@@ -28,7 +29,7 @@ from tests.perception.pictures import blank, texture
     ],
 )
 def test_first_number(text, number):
-    assert first_number(text) == number
+    assert read_number(text).value == number
 
 
 def test_colour_share_counts_pixels_within_the_tolerance():

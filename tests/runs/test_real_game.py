@@ -1,5 +1,6 @@
 """A real game, the real model, and an installed wheel."""
 
+import json
 import os
 import site
 import subprocess
@@ -7,18 +8,19 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from agentd.bench.tasks.playing import Mode, play, without_network
 from agentd.folders import cache_folder
-from benchmarks.tasks import play, without_network
+from benchmarks.tasks import shipped_case
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_openttd_gets_the_euro_without_a_network(tmp_path, model, embedder):
-    result = play("openttd:euro", tmp_path)
+    result = play(shipped_case("openttd:euro"), Mode.STEPS, tmp_path, "tiny", offline=True)
     print((tmp_path / "output.txt").read_text())
     assert result.exit_code == 0
     assert result.files_agree
-    assert result.summary["model_calls"] >= 5
+    assert json.loads((tmp_path / "run/summary.json").read_text())["model_calls"] >= 5
 
 
 def test_a_wheel_runs_a_shipped_config_from_outside_the_checkout(tmp_path, model, embedder):

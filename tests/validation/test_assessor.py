@@ -79,7 +79,7 @@ def test_an_interrupted_calibration_goes_on_where_it_stopped(drawn):
     first, second = Judge(dying), Judge(drawn.right)
     with pytest.raises(ModelCallError):
         prepared(first, drawn)
-    answers = store.calibration_file(first.preset).with_suffix(".answers.jsonl")
+    answers = store.calibration_file(first.preset).path.with_suffix(".answers.jsonl")
     answers.write_bytes(answers.read_bytes()[:-5])
     assert prepared(second, drawn).earned
     assert second.calls == CASES - 49

@@ -10,7 +10,7 @@ from agentd.bench.judging import benchmark
 from agentd.bench.judging.benchmark import Request, run_benchmark
 from agentd.bench.judging.claims import read_claims
 from agentd.bench.judging.table import tabulate
-from agentd.cli.bench.validator import app
+from agentd.cli.bench import app
 from agentd.errors import UsageError
 from agentd.perception.images import write_image
 from tests.validation.rig import Judge
@@ -42,7 +42,7 @@ def test_it_reports_what_the_threshold_prevents_then_resumes_and_saves(bench, dr
     assert len((tmp_path / "out" / "cases.jsonl").read_text().splitlines()) == judge.calls
 
     arguments = ["--model", "judge", "--save", "--json", "--out", str(tmp_path / "out")]
-    printed = json.loads(CliRunner().invoke(app, arguments).stdout)
+    printed = json.loads(CliRunner().invoke(app, ["validator", *arguments]).stdout)
     assert printed["models"][0]["sets"]["held_out"] == held_out
     assert load_calibration(judge.preset).threshold == 3.5
 

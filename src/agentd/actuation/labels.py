@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from agentd.perception.geometry import Box, Point
+from agentd.perception.geometry import WORD_GAP, Box, Point
 from agentd.perception.observation import Mark, Observation
 
 # All in heights of the label.
 _ROW_MARGIN = 0.5
-WORD_GAP = 0.8
 _BARE_REACH = 3.0  # from a point on no mark: the rest of a button, or a checkbox that was not detected
 _REACH_TO_RIGHT = 3.0  # a checkbox stands just before its label
 _REACH_TO_LEFT = 25.0  # a switch stands at the far end of its row
@@ -42,17 +41,19 @@ def _inside(outline: Mark, labels: Sequence[Mark]) -> list[Mark]:
 def _beside(control: Box, labels: Sequence[Mark]) -> list[Mark]:
     def in_reach(label: Box) -> bool:
         reach = _REACH_TO_RIGHT if label.x0 > control.x0 else _REACH_TO_LEFT
-        return same_row(control, label) and gap(control, label) <= reach * label.height
+        return control.same_row(label) and control.gap_x(label) <= reach * label.height
 
-    return sorted((mark for mark in labels if in_reach(mark.box)), key=lambda m: gap(control, m.box))[:1]
+    return sorted((mark for mark in labels if in_reach(mark.box)), key=lambda m: control.gap_x(m.box))[:1]
 
 
 def _around(point: Point, labels: Sequence[Mark]) -> list[Mark]:
     """The nearest label. Rows are close together, so a pixel up or down counts for more than one sideways."""
 
+    spot = Box(*point, *point)
+
     def distance(label: Box) -> float:
-        across = max(label.x0 - point.x, point.x - label.x1, 0) / _BARE_REACH
-        down = max(label.y0 - point.y, point.y - label.y1, 0) / _ROW_MARGIN
+        across = label.gap_x(spot) / _BARE_REACH
+        down = label.gap_y(spot) / _ROW_MARGIN
         return max(across, down) / max(label.height, 1)
 
     nearest = min((distance(mark.box) for mark in labels), default=0)
@@ -64,17 +65,9 @@ def _line(mark: Mark, labels: Sequence[Mark]) -> str:
     if not mark.is_plain:
         return mark.text
     line, box = [mark], mark.box
-    row = [m for m in labels if m is not mark and m.is_plain and same_row(mark.box, m.box)]
-    for other in sorted(row, key=lambda m: gap(mark.box, m.box)):
-        if gap(box, other.box) <= WORD_GAP * mark.box.height:
+    row = [m for m in labels if m is not mark and m.is_plain and mark.box.same_row(m.box)]
+    for other in sorted(row, key=lambda m: mark.box.gap_x(m.box)):
+        if box.gap_x(other.box) <= WORD_GAP * mark.box.height:
             line.append(other)
             box = box.union(other.box)
     return " ".join(word.text for word in sorted(line, key=lambda m: m.box.x0))
-
-
-def same_row(a: Box, b: Box) -> bool:
-    return min(a.y1, b.y1) - max(a.y0, b.y0) > min(a.height, b.height) / 2
-
-
-def gap(a: Box, b: Box) -> int:
-    return max(a.x0 - b.x1, b.x0 - a.x1, 0)

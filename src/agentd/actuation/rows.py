@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from agentd.actuation.confirming import is_way_out
-from agentd.actuation.labels import WORD_GAP, gap, popup_at, same_row
-from agentd.perception.geometry import Box, Point
+from agentd.actuation.labels import popup_at
+from agentd.perception.geometry import WORD_GAP, Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.words import words
 
@@ -89,7 +89,7 @@ class _Row:
         """Whether this is more of the caption: its next words, its second line, or a remark on it."""
         item, last = self._items[index], self._items[index - 1]
         is_remark = len(item.text.split()) >= _REMARK_WORDS or item.text.startswith("(")
-        runs_on = any(gap(item.box, part.box) <= WORD_GAP * part.box.height for part in caption)
+        runs_on = any(item.box.gap_x(part.box) <= WORD_GAP * part.box.height for part in caption)
         return item.is_plain and (runs_on or (is_remark and last in caption and ":" not in item.text))
 
     def _is_choice(self, caption: list[Mark], index: int) -> bool:
@@ -106,8 +106,8 @@ class _Row:
             return False  # it has a control of its own
         if last not in caption:
             return last.is_plain
-        spacing = gap(item.box, after[0].box) if after else 0
-        return gap(last.box, item.box) > max(_FAR * last.box.height, 2 * spacing)
+        spacing = item.box.gap_x(after[0].box) if after else 0
+        return last.box.gap_x(item.box) > max(_FAR * last.box.height, 2 * spacing)
 
     def _heads_boxes(self, caption: list[Mark], box: Mark) -> bool:
         """Whether the caption names a group of labelled boxes, such as radio buttons."""
@@ -128,7 +128,7 @@ class _Row:
 
     def _just_after(self, box: Mark) -> Mark | None:
         label = next((m for m in self._items if m.text and m.box.centre.x >= box.box.x1), None)
-        near = label and label.is_plain and gap(box.box, label.box) <= _NEAR * label.box.height
+        near = label and label.is_plain and box.box.gap_x(label.box) <= _NEAR * label.box.height
         return label if near else None
 
     def _is_plain(self, label: Mark) -> bool:
@@ -137,7 +137,7 @@ class _Row:
         return label.is_plain and not any(
             other.is_outlined
             and abs(other.box.centre.x - box.centre.x) <= box.height / 2 < box.x0 - other.box.x0
-            and max(other.box.y0 - box.y1, box.y0 - other.box.y1) <= _ABOVE * box.height
+            and other.box.gap_y(box) <= _ABOVE * box.height
             for other in self._marks
         )
 
@@ -158,7 +158,7 @@ def _in_line(mark: Mark, target: Mark) -> bool:
     """Not a panel round the row, nor one of the many lines beside a tall picture."""
     is_panel = not mark.text and mark.box.contains(target.box.centre)
     is_dwarfed = bool(mark.text) and target.box.height > _TALLEST_CONTROL * mark.box.height
-    return same_row(mark.box, target.box) and not (is_panel or is_dwarfed)
+    return mark.box.same_row(target.box) and not (is_panel or is_dwarfed)
 
 
 def _is_wording(mark: Mark) -> bool:

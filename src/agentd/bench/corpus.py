@@ -22,7 +22,7 @@ from pydantic import (
 from agentd.errors import UsageError
 from agentd.perception.geometry import Box
 from agentd.perception.images import read_image
-from agentd.tomlfile import problems, read_text
+from agentd.tomlfile import problems, read_lines
 
 LABELS = "labels.jsonl"
 MAX_LABELS_BYTES = 20_000_000
@@ -77,11 +77,10 @@ def read_corpus(source: Path, frames: int | None = None) -> list[Picture]:
     path = source / LABELS if source.is_dir() else source
     lines: dict[Path, dict[Label, str]] = {}
     games: dict[str, str] = {}  # results are grouped by game, under the first spelling of each
-    for number, line in enumerate(read_text(path, MAX_LABELS_BYTES).split("\n"), 1):
-        if line.strip():
-            label = _parse(line, place := f"{path}, line {number}")
-            label = label.model_copy(update={"game": games.setdefault(_fold(label.game), label.game)})
-            lines.setdefault(path.parent / label.image.replace("\\", "/"), {}).setdefault(label, place)
+    for place, line in read_lines(path, MAX_LABELS_BYTES):
+        label = _parse(line, place)
+        label = label.model_copy(update={"game": games.setdefault(_fold(label.game), label.game)})
+        lines.setdefault(path.parent / label.image.replace("\\", "/"), {}).setdefault(label, place)
     if not lines:
         raise UsageError(f"{path} has no targets. Add some, or name no corpus to use drawn screens.")
     images = sorted(lines, key=lambda image: _lot(next(iter(lines[image])).image))[:frames]

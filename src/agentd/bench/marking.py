@@ -23,6 +23,7 @@ from agentd.perception.observation import Kind
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.text.search import detection_scale
 from agentd.run.progress import progress_bar
+from agentd.texttable import text_table
 
 FORMAT = 1
 METHODS = {"ocr": "OCR alone", "contours": "+ contours", "detector": "+ detector", "both": "+ both (default)"}
@@ -122,13 +123,10 @@ def tabulate_marking(results: Figures) -> str:
     ]
     rows.append(["marks a frame (median)", *(f"{m['median_marks']:g}" for m in methods)])
     rows.append(["seconds a frame (median)", *(f"{m['median_seconds']:.3f}" for m in methods)])
-    corpus, widest = results["corpus"], max(len(row[0]) for row in rows)
-    table = "\n".join(
-        f"{title:<{widest}}" + "".join(f"{cell:>18}" for cell in cells) for title, *cells in rows
-    )
+    corpus = results["corpus"]
     return (
         f"Perception on {corpus['frames']} frames of {corpus['source']} (threads: {results['threads']})\n\n"
-        f"{table}\n\n"
+        f"{text_table(rows)}\n\n"
         f"The detector took {results['detector_seconds']:.3f} s and OCR's detection network "
         f"{results['ocr_detection_seconds']:.3f} s: {results['detector_to_ocr_detection']:.2f} of it."
     )

@@ -1,5 +1,6 @@
 """A benchmark's --out folder, in which it replaces only what it made itself."""
 
+import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from agentd.errors import UsageError
 from agentd.folders import runs_folder, sole_use
 
+RESULTS = "results.json"
 _MADE = ".agentd-made"
 """Lists the names that each benchmark has taken."""
 
@@ -16,16 +18,28 @@ _MADE = ".agentd-made"
 def workplace(folder: Path, benchmark: str, names: Collection[str]) -> Iterator[None]:
     """`names` are the files and folders that the benchmark is about to write there."""
     with ExitStack() as stack:
-        try:
+        with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(sole_use(folder))
             _take(folder, benchmark, names)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write {error.filename or folder}: {error.strerror}. "
-                "Free some disk, or name another folder with --out."
-            ) from error
         yield
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Explains a disk's refusal."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write {error.filename or folder}: {error.strerror}. "
+            "Free some disk, or name another folder with --out."
+        ) from error
+
+
+def write_results(folder: Path, results: object) -> None:
+    with writing(folder):
+        (folder / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
 
 
 def _take(folder: Path, benchmark: str, names: Collection[str]) -> None:

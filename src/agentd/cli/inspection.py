@@ -32,7 +32,7 @@ from agentd.perception.perceiver import Perceiver
 from agentd.perception.regions import draw_regions
 from agentd.perception.windows import GameWindow, find_window, open_desktop
 from agentd.run.narrator import reading_text
-from agentd.tomlfile import read_text
+from agentd.tomlfile import read_lines
 
 MAX_BATCH_BYTES = 100_000_000
 _REDRAW_S = 0.3
@@ -108,7 +108,7 @@ def save_marked(
 
 
 def read_batch(path: Path) -> list[str]:
-    return [line for line in read_text(path, MAX_BATCH_BYTES).split("\n") if line.strip()]
+    return [line for _, line in read_lines(path, MAX_BATCH_BYTES)]
 
 
 def parse_request(line: str, folder: Path) -> tuple[Path, str]:

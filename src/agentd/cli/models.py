@@ -19,6 +19,7 @@ app = typer.Typer(help="List, download and remove models.", no_args_is_help=True
 def list_models(as_json: Json = False) -> None:
     """Show the built-in presets, with their size and licence. Opens no connection."""
     from agentd.inference.presets import default_name, load_preset, preset_names
+    from agentd.texttable import text_table
 
     default = default_name()
     rows = sorted(
@@ -27,11 +28,12 @@ def list_models(as_json: Json = False) -> None:
     if as_json:
         say(json.dumps(rows, indent=2))
         return
-    say(f"  {'MODEL':<12} {'DOWNLOAD':>9} {'MEMORY':>9}  {'LICENCE':<18} STATE")
+    table = [("  MODEL", "DOWNLOAD", "MEMORY", "LICENCE", "STATE")]
     for row in rows:
-        sizes = " ".join(f"{row[key]:>6,} MB" for key in ("download_mb", "memory_mb"))
+        name = f"{'*' if row['default'] else ' '} {row['name']}"
         state = row["state"] + ("" if row["fits"] else "; does not fit")
-        say(f"{'*' if row['default'] else ' '} {row['name']:<12} {sizes}  {row['licence']:<18} {state}")
+        table.append((name, f"{row['download_mb']:,} MB", f"{row['memory_mb']:,} MB", row["licence"], state))
+    say(text_table(table, "<>><<"))
     say("\n* is the default on this computer. Choose another with --model, or under [models] in a config.")
 
 

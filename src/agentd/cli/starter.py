@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 import psutil
+import tomlkit
 
 from agentd.config.catalog import user_games_folder
 from agentd.config.game import FORMAT, GameConfig, Input
@@ -183,5 +184,4 @@ def _letters(text: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    escaped = re.sub(r'["\\]', r"\\\g<0>", text.encode(errors="replace").decode())
-    return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in escaped) + '"'
+    return tomlkit.string(text.encode(errors="replace").decode()).as_string()

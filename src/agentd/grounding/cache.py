@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 
 from agentd.grounding.paths.path import fitting, is_avoided
-from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.ranker import Ranker
-from agentd.grounding.ranking.spelling import key
 from agentd.grounding.result import Grounding
 from agentd.perception.change import THRESHOLD
 from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Mark, Observation
+from agentd.perception.words import key
 
 MAX_DESCRIPTIONS = 64
 MAX_SCREENS = 4
@@ -115,7 +114,7 @@ def _labels(observation: Observation, grounding: Grounding) -> list[_Placed]:
     """What makes the screen this screen. Outside the target's row, clocks and counters may run."""
     assert grounding.box
     placed = [
-        (key(m.text if layout.same_row(m.box, grounding.box) else re.sub(r"\d", "", m.text)), m.box)
+        (key(m.text if m.box.same_row(grounding.box) else re.sub(r"\d", "", m.text)), m.box)
         for m in observation.labels
     ]
     # Moving scenery is now and then read as a letter.
@@ -136,7 +135,7 @@ def _witnesses(grounding: Grounding, observation: Observation, named: bool) -> l
     if grounding.mark is None:
         return [box, box.grow(SURROUNDINGS)]
     icons = [] if named else [mark for mark in observation.marks if not mark.text]
-    icons.sort(key=lambda mark: (not layout.same_row(mark.box, box), mark.box.centre.distance(box.centre)))
+    icons.sort(key=lambda mark: (not mark.box.same_row(box), mark.box.centre.distance(box.centre)))
     return [_face(mark) for mark in (grounding.mark, *icons[:NEIGHBOURS])]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from agentd.inference.gbnf import literal
 from agentd.perception.observation import Kind, Mark
 
 NONE = "none"
@@ -55,9 +56,3 @@ class MarkGrammar:
 
     def mark(self, sentence: str) -> Mark | None:
         return self.marks.get(sentence)
-
-
-def literal(sentence: str) -> str:
-    # A malformed grammar crashes llama.cpp, so nothing but letters, digits and spaces goes in unescaped.
-    escaped = (c if c.isascii() and (c.isalnum() or c == " ") else f"\\U{ord(c):08X}" for c in sentence)
-    return '"' + "".join(escaped) + '"'

@@ -10,11 +10,11 @@ from agentd.grounding.paths.path import fitting
 from agentd.grounding.paths.refine import RefinePath, rehomed
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
-from agentd.grounding.ranking.spelling import key
 from agentd.grounding.result import Check, Grounding, Verdict
 from agentd.grounding.router import Router
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Frame, Observation
+from agentd.perception.words import key
 
 NAME = "independent"
 ZOOMS = (2.0, 1.4)

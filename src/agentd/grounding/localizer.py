@@ -8,17 +8,15 @@ import structlog
 from agentd.grounding import independent
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
-from agentd.grounding.paths.closeup import FreshReader, Read
+from agentd.grounding.paths.closeup import Read
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Check, Grounding
 from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import CallCancelledError, Model, ModelCallError
-from agentd.inference.presets import PATHS
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
-
-__all__ = ["PATHS", "Localizer"]
+from agentd.perception.perceiver import FreshReader
 
 log = structlog.get_logger()
 

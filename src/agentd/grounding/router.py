@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from agentd.errors import UsageError
@@ -17,8 +16,8 @@ from agentd.grounding.paths.refine import RefinePath
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding
-from agentd.inference.model import Answer, Model, Question
-from agentd.inference.presets import PATHS, Preset
+from agentd.inference.model import Answer, Model, Question, Retuned
+from agentd.inference.presets import PATHS
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 
@@ -27,25 +26,7 @@ Report = Callable[[Grounding, float], None]
 """Hears each path's answer, and the seconds that it took."""
 
 
-@dataclass(frozen=True)
-class _Calibrated:
-    """A model under the settings that were measured for it."""
-
-    model: Model
-    preset: Preset
-
-    @property
-    def calls(self) -> int:
-        return self.model.calls
-
-    def ask(self, question: Question) -> Answer:
-        return self.model.ask(question)
-
-    def close(self) -> None:
-        self.model.close()
-
-
-class _Abstaining(_Calibrated):
+class _Abstaining(Retuned):
     """Favours no mark, and is not asked."""
 
     def ask(self, question: Question) -> Answer:
@@ -58,7 +39,7 @@ class Router:
     ) -> None:
         """Unless the model `votes`, the ranking alone chooses among marks."""
         self.arbiter = arbiter or Arbiter.for_preset(model.preset)
-        model = _Calibrated(model, calibrated(model.preset))
+        model = Retuned(model, calibrated(model.preset))
         self._preset, self._ranker = model.preset, ranker
         self.model_decides = model.preset.shortlist is None
         marks = MarksPath(model if votes else _Abstaining(model, model.preset), ranker)

@@ -46,6 +46,7 @@ Node = Characters | Choice | Repeat | str
 
 def literal(text: str) -> str:
     """GBNF for just this text."""
+    # A malformed grammar crashes llama.cpp, so nothing but letters, digits and spaces goes in unescaped.
     escaped = (c if c.isascii() and (c.isalnum() or c == " ") else f"\\U{ord(c):08X}" for c in text)
     return '"' + "".join(escaped) + '"'
 

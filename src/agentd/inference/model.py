@@ -78,3 +78,21 @@ class CancellableModel(Model, Protocol):
 
         Safe from any thread, and never blocks.
         """
+
+
+@dataclass
+class Retuned:
+    """A loaded model under other settings. A subclass can change how it is asked, too."""
+
+    model: Model
+    preset: Preset
+
+    @property
+    def calls(self) -> int:
+        return self.model.calls
+
+    def ask(self, question: Question) -> Answer:
+        return self.model.ask(question)
+
+    def close(self) -> None:
+        self.model.close()

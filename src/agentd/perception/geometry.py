@@ -11,6 +11,9 @@ Image = NDArray[np.uint8]
 Region = tuple[float, float, float, float]
 """x0, y0, x1, y1 as fractions of the window."""
 
+WORD_GAP = 0.8
+"""The widest space between two words of one label, in heights of the text."""
+
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
@@ -74,6 +77,20 @@ class Box(NamedTuple):
     def share_inside(self, other: "Box") -> float:
         shared = self.shared(other)
         return shared / self.area if shared else 0.0
+
+    def gap_x(self, other: "Box") -> int:
+        """The pixels between them from side to side: 0 where one stands over the other."""
+        return max(0, self.x0 - other.x1, other.x0 - self.x1)
+
+    def gap_y(self, other: "Box") -> int:
+        return max(0, self.y0 - other.y1, other.y0 - self.y1)
+
+    def same_row(self, other: "Box") -> bool:
+        """More than half of the shorter box lies level with the taller one."""
+        return min(self.y1, other.y1) - max(self.y0, other.y0) > min(self.height, other.height) / 2
+
+    def same_column(self, other: "Box") -> bool:
+        return self.gap_x(other) == 0
 
     def grow(self, dx: int, dy: int | None = None) -> "Box":
         dy = dx if dy is None else dy

@@ -4,12 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
 from agentd.perception.controls.elements import Element
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.text.reader import reading_order
-from agentd.perception.words import words
+from agentd.perception.words import nearness
 
 MAX_MARKS = 300
 RESTING_READS = 3
@@ -83,9 +81,5 @@ def _likeness(old: Element, new: Element) -> float:
     if overlap < _SAME_PLACE:
         # Some menus nudge or enlarge the entry under the pointer.
         return overlap if old.text and old.text == new.text else 0.0
-    spelling = fuzz.ratio(_key(old.text), _key(new.text)) / 100
+    spelling = nearness(old.text, new.text)
     return overlap + spelling if spelling >= _SAME_WORDS else 0.0
-
-
-def _key(text: str) -> str:
-    return "".join(words(text)) or text

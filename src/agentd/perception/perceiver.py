@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -45,7 +45,7 @@ class Perceiver:
         self._last = None
 
     def observe(self, frame: Frame, full_read_areas: Sequence[Box] = ()) -> Observation:
-        """Text is never skimmed in the `careful` areas."""
+        """Text is never skimmed in the `full_read_areas`."""
         start = time.perf_counter()
         last, self._last = self._last, None  # after an error, the next frame is read anew
         if last is None or _layout(last.frame) != _layout(frame):
@@ -102,6 +102,18 @@ class Perceiver:
         else:
             mask = changed.view(np.uint8).repeat(TILE, axis=1).repeat(TILE, axis=0)
             cv2.copyTo(pixels, mask[: pixels.shape[0], : pixels.shape[1]], self._seen)
+
+
+class FreshReader:
+    """Reads a picture with no memory of the one before. Its networks load on first use."""
+
+    @cached_property
+    def _perceiver(self) -> Perceiver:
+        return Perceiver()
+
+    def __call__(self, frame: Frame) -> Observation:
+        self._perceiver.reset()
+        return self._perceiver.observe(frame)
 
 
 def _layout(frame: Frame) -> object:

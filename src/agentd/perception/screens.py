@@ -2,23 +2,10 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz import fuzz
-
 from agentd.perception.observation import Mark, Observation, Scene
-from agentd.perception.words import words
+from agentd.perception.words import same_text
 
-_SAME_SPELLING = 80
 _SAME_SCREEN = 0.75
-
-
-def same_text(a: str, b: str) -> bool:
-    """Alike but for a misread letter. Numbers must be equal."""
-    if a == b:
-        return True
-    first, second = words(a), words(b)
-    if [word for word in first if word[0].isdigit()] != [word for word in second if word[0].isdigit()]:
-        return False
-    return fuzz.ratio("".join(first), "".join(second)) >= _SAME_SPELLING
 
 
 def same_place(a: Mark, b: Mark) -> bool:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from agentd.perception.geometry import Box, Image
-from agentd.perception.numbers import read_number
 
 # The spread, in grey levels, that a flat template is taken to have.
 _FLAT_SPREAD = 24.0
@@ -58,11 +57,6 @@ def is_blank(image: Image) -> bool:
         cv2.norm(sample, np.full_like(sample, sample[0, 0]), cv2.NORM_INF) <= _BLANK_LEVELS
         for sample in samples
     )
-
-
-def first_number(text: str) -> float | None:
-    """For example, "8,100" is 8100, "1,5" is 1.5, "12/30" is 12 and "Level-3" is 3."""
-    return read_number(text).value
 
 
 def template_score(image: Image, template: Image) -> float:

@@ -9,7 +9,8 @@ import structlog
 
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.config.intents import Intent, Verb, parse_intent
-from agentd.grounding.grammar import literal, plain
+from agentd.grounding.grammar import plain
+from agentd.inference.gbnf import literal
 from agentd.inference.model import CallCancelledError, Model, ModelCallError, Question
 from agentd.perception.drawing import draw_marks
 from agentd.perception.observation import Kind, Observation

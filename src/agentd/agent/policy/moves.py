@@ -105,16 +105,14 @@ def _names(mark: Mark, seen: Observation, caption: Mark | None) -> Iterator[str]
         yield from (label, f'"{label}"') if label[0].isupper() else (f'"{label}"',)
         yield f'the "{label}" button'
     neighbours = [other for other in seen.labels if other != mark and len(other.text) > 2]
-    neighbours.sort(
-        key=lambda m: (not layout.same_row(m.box, mark.box), m.box.centre.distance(mark.box.centre))
-    )
+    neighbours.sort(key=lambda m: (not m.box.same_row(mark.box), m.box.centre.distance(mark.box.centre)))
     for other in neighbours[:_ANCHORS]:
         yield from _by_neighbour(mark, other, label)
     yield from (f'the {ordinal} "{label}"' for ordinal in _ORDINALS if label)
 
 
 def _by_neighbour(mark: Mark, other: Mark, label: str) -> Iterator[str]:
-    if layout.same_row(mark.box, other.box):
+    if mark.box.same_row(other.box):
         relation = "right of" if mark.box.centre.x > other.box.centre.x else "left of"
     else:
         relation = "under" if mark.box.centre.y > other.box.centre.y else "above"

@@ -9,8 +9,8 @@ from agentd.actuation.confirming import is_way_out
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.screens import is_among, same_place, same_screen, same_text
-from agentd.perception.words import has_phrase, words
+from agentd.perception.screens import is_among, same_place, same_screen
+from agentd.perception.words import has_phrase, same_text, words
 
 _LAST_LOOKS = 3
 """The pointer may hide words on the very last one."""

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from agentd.perception.geometry import Box
 from agentd.perception.motion import BOLD, Activity, Envelope, Levels, Mask, difference
 from agentd.perception.observation import Frame, Mark, Observation
-from agentd.perception.screens import is_among, same_text
+from agentd.perception.screens import is_among
+from agentd.perception.words import same_text
 
 _LEVELS = 14
 """A smaller difference is noise."""

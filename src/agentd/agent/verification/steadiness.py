@@ -6,7 +6,8 @@ from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
 from agentd.perception.motion import difference
 from agentd.perception.observation import Frame, Kind, Observation, Scene
-from agentd.perception.screens import is_among, same_text
+from agentd.perception.screens import is_among
+from agentd.perception.words import same_text
 
 _NEIGHBOURS = 5
 _NEWS_SHARE, _NEWS_STEP = 0.005, 4

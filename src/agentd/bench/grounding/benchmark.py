@@ -1,6 +1,5 @@
 """The grounding benchmark, from its arguments to its files."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -13,9 +12,7 @@ from agentd.bench.grounding.methods import choose_methods
 from agentd.bench.grounding.preference import save_result
 from agentd.bench.grounding.summary import Figures, model_figures, perception_figures
 from agentd.bench.grounding.trials import Examiner, Sampling
-from agentd.bench.journal import Journal
-from agentd.bench.workplace import workplace
-from agentd.errors import UsageError
+from agentd.bench.workplace import RESULTS, workplace, write_results, writing
 from agentd.grounding.calibration import calibrated
 from agentd.inference.local import open_model
 from agentd.inference.model import Model
@@ -24,7 +21,8 @@ from agentd.inference.server.discovery import identify
 from agentd.run.progress import progress_bar
 
 FORMAT = 1
-ANSWERS, RESULTS, CHART = "answers.jsonl", "results.json", "chart.svg"
+ANSWERS = "answers.jsonl"
+CHART = "chart.svg"
 
 
 @dataclass(frozen=True)
@@ -43,19 +41,12 @@ def run_benchmark(request: Request, load: Callable[[str], Model] = open_model) -
     """Returns what it wrote to results.json."""
     presets = {name: identify(load_preset(name)) for name in request.models}
     methods = {name: choose_methods(request.paths, preset) for name, preset in presets.items()}
-    try:
-        with workplace(
-            request.out, "grounding", (ANSWERS, RESULTS, CHART, *(() if request.corpus else ("screens",)))
-        ):
-            results = _measure(request, presets, methods, load)
-            (request.out / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
-            (request.out / CHART).write_text(draw_chart(results), encoding="utf-8")
-            return results
-    except OSError as error:
-        raise UsageError(
-            f"Cannot write {error.filename or request.out}: {error.strerror}. "
-            "Free some disk, or name another folder with --out."
-        ) from error
+    names = ANSWERS, RESULTS, CHART, *(() if request.corpus else ("screens",))
+    with workplace(request.out, "grounding", names), writing(request.out):
+        results = _measure(request, presets, methods, load)
+        write_results(request.out, results)
+        (request.out / CHART).write_text(draw_chart(results), encoding="utf-8")
+        return results
 
 
 def _measure(
@@ -63,7 +54,7 @@ def _measure(
 ) -> Figures:
     labels = request.corpus or draw_corpus(request.out / "screens", request.frames or SCREENS)
     pictures = read_corpus(labels, request.frames)
-    examiner = Examiner(pictures, Journal(request.out / ANSWERS), request.sampling)
+    examiner = Examiner(pictures, request.out / ANSWERS, request.sampling)
     models = []
     for name, preset in presets.items():
         namesakes = sum(other.name == preset.name for other in presets.values()) > 1

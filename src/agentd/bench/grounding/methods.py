@@ -6,13 +6,13 @@ from typing import Any
 
 from agentd.errors import UsageError
 from agentd.grounding.calibration import calibrated
-from agentd.grounding.localizer import PATHS, Localizer
+from agentd.grounding.localizer import Localizer
 from agentd.grounding.paths.marks import MarksPath
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding
 from agentd.inference.embeddings import Embedder
-from agentd.inference.model import Answer, Model, Question
-from agentd.inference.presets import Preset
+from agentd.inference.model import Model, Retuned
+from agentd.inference.presets import PATHS, Preset
 from agentd.perception.observation import Observation
 from agentd.tomlfile import suggestion
 
@@ -65,7 +65,7 @@ def open_methods(methods: Sequence[str], model: Model, embedder: Embedder) -> di
         if method == "ranking":
             return partial(_by_ranking, ranker)
         if method in VARIANTS:
-            path = MarksPath(_Retuned(model, preset_for(method, model.preset)), ranker)
+            path = MarksPath(Retuned(model, preset_for(method, model.preset)), ranker)
             return partial(path.locate, avoid=())
         return localizer.locate if method == DEFAULT else partial(localizer.locate, path=method)
 
@@ -77,20 +77,3 @@ def _by_ranking(ranker: Ranker, description: str, observation: Observation) -> G
     if best := next((candidate for candidate in ranking.candidates if candidate.fits), None):
         return Grounding(best.point or best.mark.box.centre, best.mark.box, best.mark)
     return Grounding(reason=ranking.refusal)
-
-
-class _Retuned:
-    """A loaded model under other settings."""
-
-    def __init__(self, model: Model, preset: Preset) -> None:
-        self._model, self.preset = model, preset
-
-    @property
-    def calls(self) -> int:
-        return self._model.calls
-
-    def ask(self, question: Question) -> Answer:
-        return self._model.ask(question)
-
-    def close(self) -> None:
-        self._model.close()

@@ -3,8 +3,7 @@
 from agentd.bench.grounding.methods import VARIANTS, variant_settings
 from agentd.bench.grounding.summary import Figures
 from agentd.grounding.calibration import calibrated, save_preference
-from agentd.grounding.localizer import PATHS
-from agentd.inference.presets import Preset
+from agentd.inference.presets import PATHS, Preset
 
 MIN_PRESENT_TARGETS = 20
 """On fewer, a good path could be switched off by bad luck."""

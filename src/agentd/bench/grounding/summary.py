@@ -7,8 +7,7 @@ from typing import Any
 
 from agentd.bench.corpus import Label, Picture
 from agentd.bench.grounding.methods import METHODS
-from agentd.bench.grounding.trials import FAILURES, Result, has_mark
-from agentd.bench.journal import Entry
+from agentd.bench.grounding.trials import FAILURES, Entry, Result, has_mark
 from agentd.statistics import beats_chance, clearly_ahead, wilson
 
 Figures = dict[str, Any]

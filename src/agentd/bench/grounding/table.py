@@ -1,11 +1,12 @@
 """The results as text for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from agentd.bench.grounding.methods import SLOW, TITLES, WITHOUT_MARKS
 from agentd.bench.grounding.preference import MIN_PRESENT_TARGETS
 from agentd.bench.grounding.summary import FACETS, Figures
 from agentd.bench.grounding.trials import FAILURES
+from agentd.texttable import text_table
 
 KEY = """\
 Accuracy comes with its 95% Wilson interval. Same targets: only those that every method was asked.
@@ -64,7 +65,7 @@ def _overall(shown: list[tuple[str, str, Figures]]) -> str:
                 "yes" if present["above_chance"] else "no",
             ]
         )
-    return _aligned(rows)
+    return text_table(rows)
 
 
 def _failures(shown: list[tuple[str, str, Figures]]) -> str:
@@ -72,7 +73,7 @@ def _failures(shown: list[tuple[str, str, Figures]]) -> str:
     for title, name, method in shown:
         counts = method["overall"]["failures"] | ({"no_mark": "-"} if name in WITHOUT_MARKS else {})
         rows.append([title, *(str(counts[failure]) for failure in FAILURES)])
-    return _aligned(rows)
+    return text_table(rows)
 
 
 def _by(facet: str, shown: list[tuple[str, str, Figures]]) -> str:
@@ -84,13 +85,13 @@ def _by(facet: str, shown: list[tuple[str, str, Figures]]) -> str:
         for place, (title, name, cell) in enumerate(cells):
             no_mark = "-" if name in WITHOUT_MARKS else str(cell["failures"]["no_mark"])
             rows.append(["" if place else value, title, _share(cell), _seconds(cell), no_mark])
-    return _aligned(rows, left=2)
+    return text_table(rows, "<<")
 
 
 def _perception(perception: Figures) -> str:
     rows = [["perception", "present targets with a mark"], ["overall", _share(perception["overall"])]]
     rows += [[f"{f} {value}", _share(cell)] for f in FACETS for value, cell in perception[f].items()]
-    return f"{_aligned(rows)}\nPerception takes {_seconds(perception)} s a frame."
+    return f"{text_table(rows)}\nPerception takes {_seconds(perception)} s a frame."
 
 
 def _notes(model: Figures) -> Iterator[str]:
@@ -132,11 +133,3 @@ def _share(cell: Figures) -> str:
 
 def _seconds(cell: Figures) -> str:
     return "-" if cell["median_seconds"] is None else f"{cell['median_seconds']:.3f}"
-
-
-def _aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(f"{cell:{'<' if i < left else '>'}{widths[i]}}" for i, cell in enumerate(row))
-        for row in rows
-    )

@@ -6,18 +6,19 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 
 import structlog
 
 from agentd.bench.corpus import Label, Picture, sample
 from agentd.bench.grounding.methods import SLOW, WITHOUT_MARKS, Locate, open_methods
 from agentd.bench.grounding.versions import PERCEPTION, code_version, settings_version
-from agentd.bench.journal import Entry, Journal
 from agentd.errors import ModelError
 from agentd.fingerprints import fingerprint
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model, ModelCallError
 from agentd.inference.presets import Preset
+from agentd.journal import Journal, JournalLine
 from agentd.perception.geometry import Box, Point
 from agentd.perception.images import read_image
 from agentd.perception.observation import Frame, Mark, Observation, Scene
@@ -29,6 +30,17 @@ FAILURES = ("no_mark", "wrong", "not_found", "invented")
 # Methods that send the same image are neighbours, since a model keeps only its last image encoded.
 # The ranking is first, so that its time includes embedding the labels.
 ORDER = ("ranking", "marks", "default", "both", "model", "direct", "grid", "refine")
+
+
+class Entry(JournalLine):
+    """A method's answer, or what perception saw on a picture."""
+
+    code: str
+    seconds: float
+    point: tuple[int, int] | None = None
+    path: str = ""
+    reason: str = ""
+    marks: list[tuple[Box, str]] = []
 
 
 @dataclass(frozen=True)
@@ -84,8 +96,8 @@ def has_mark(sight: Entry, target: Box | None) -> bool:
 
 
 class Examiner:
-    def __init__(self, pictures: Sequence[Picture], journal: Journal, sampling: Sampling) -> None:
-        self._pictures, self._journal, self._sampling = pictures, journal, sampling
+    def __init__(self, pictures: Sequence[Picture], answers: Path, sampling: Sampling) -> None:
+        self._pictures, self._journal, self._sampling = pictures, Journal(answers, Entry), sampling
         self._code = {name: code_version(name) for name in (PERCEPTION, *ORDER)}
         self._perceived: dict[str, tuple[tuple[Mark, ...], Scene]] = {}
         self._unanswered_in_a_row = 0
@@ -144,10 +156,15 @@ class Examiner:
 
     def _answer(self, trial: Trial) -> Entry | None:
         keep = self._sampling.keep_answers and trial.method in SLOW
-        return self._journal.find(trial.key, self._code[trial.method], keep)
+        return self._recall(trial.key, self._code[trial.method], keep)
 
     def _sight(self, picture: Picture) -> Entry | None:
-        return self._journal.find(picture.digest, self._code[PERCEPTION])
+        return self._recall(picture.digest, self._code[PERCEPTION])
+
+    def _recall(self, key: str, code: str, any_code: bool = False) -> Entry | None:
+        answers = self._journal.answers(key)
+        current = [answer for answer in answers if answer.code == code]
+        return next(iter(current or (answers if any_code else [])), None)
 
     def _observe(self, picture: Picture) -> Observation:
         frame = Frame.of(read_image(picture.path))

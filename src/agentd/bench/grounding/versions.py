@@ -6,6 +6,7 @@ from pathlib import Path
 import agentd
 from agentd.bench.grounding.methods import DEFAULT, VARIANTS, WITHOUT_MARKS, preset_for
 from agentd.fingerprints import fingerprint
+from agentd.inference.calibrations import file_stamps
 from agentd.inference.presets import Preset
 
 PERCEPTION = "perception"
@@ -22,7 +23,7 @@ def settings_version(method: str, preset: Preset) -> str:
     settings = preset_for(method, preset).model_dump(mode="json", exclude=ignored)
     # Ranking alone asks no model, whereas the marks path may ask one whose vote has no weight.
     family = "marks" if method in _MARKS_FAMILY and method != "ranking" else method
-    return fingerprint(family, settings, _local_files(preset))
+    return fingerprint(family, settings, [] if preset.server else file_stamps(preset))
 
 
 def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> str:
@@ -33,14 +34,6 @@ def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> s
     if method in WITHOUT_MARKS:
         files -= _within(package / "grounding" / "ranking")
     return fingerprint(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(files)))
-
-
-def _local_files(preset: Preset) -> list[tuple[int, int]]:
-    """A model retrained in place keeps its path."""
-    files = preset.files
-    names = (files.model, files.projector) if not (files.repository or preset.server) else ()
-    stats = [Path(name).stat() for name in names if name and Path(name).is_file()]
-    return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
 
 
 def _within(folder: Path) -> set[Path]:

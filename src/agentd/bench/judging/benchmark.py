@@ -16,8 +16,7 @@ from agentd.agent.validator.model.threshold import FALSE_SUCCESS_LIMIT, Calibrat
 from agentd.bench.grounding.summary import Figures
 from agentd.bench.judging.claims import read_claims
 from agentd.bench.judging.rates import figures
-from agentd.bench.workplace import workplace
-from agentd.errors import UsageError
+from agentd.bench.workplace import RESULTS, workplace, write_results, writing
 from agentd.inference.local import open_model
 from agentd.inference.model import Model
 from agentd.inference.presets import Preset, load_preset
@@ -26,7 +25,8 @@ from agentd.perception.images import write_image
 from agentd.statistics import beats_chance
 
 FORMAT = 1
-ANSWERS, RESULTS, CASES = "answers.jsonl", "results.json", "cases.jsonl"
+ANSWERS = "answers.jsonl"
+CASES = "cases.jsonl"
 SETS = {"calibration": "calibration cases", "held_out": "held-out cases", "own": "your claims"}
 
 
@@ -47,19 +47,13 @@ def run_benchmark(
     presets = {name: identify(load_preset(name)) for name in request.models}
     own = {"own": read_claims(request.claims)} if request.claims else {}
     sets = {"calibration": draw_screens(CALIBRATION), "held_out": draw_screens(HELD_OUT)} | own
-    try:
-        with workplace(request.out, "validator", (ANSWERS, RESULTS, CASES, "screens")):
-            _write_screens(request.out / "screens", [*sets["calibration"], *sets["held_out"]])
-            bench = _Bench(request, sets, load, read or fresh_reader())
-            results = {"format": FORMAT, "models": [bench.measure(*named) for named in presets.items()]}
-            (request.out / CASES).write_text("".join(bench.lines), encoding="utf-8")
-            (request.out / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
-            return results
-    except OSError as error:
-        raise UsageError(
-            f"Cannot write {error.filename or request.out}: {error.strerror}. "
-            "Free some disk, or name another folder with --out."
-        ) from error
+    with workplace(request.out, "validator", (ANSWERS, RESULTS, CASES, "screens")), writing(request.out):
+        _write_screens(request.out / "screens", [*sets["calibration"], *sets["held_out"]])
+        bench = _Bench(request, sets, load, read or fresh_reader())
+        results = {"format": FORMAT, "models": [bench.measure(*named) for named in presets.items()]}
+        (request.out / CASES).write_text("".join(bench.lines), encoding="utf-8")
+        write_results(request.out, results)
+        return results
 
 
 class _Bench:

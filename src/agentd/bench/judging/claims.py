@@ -9,12 +9,12 @@ from agentd.agent.validator.model.cases.claims import Claim, Screen, Truth
 from agentd.bench.corpus import MAX_LABELS_BYTES, Words
 from agentd.errors import UsageError
 from agentd.perception.images import read_image
-from agentd.tomlfile import problems, read_text
+from agentd.tomlfile import problems, read_lines
 
 _FORM = 'Write one {"image": FILE, "goal": TEXT, "complete": true or false} a line.'
 
 
-class _Line(BaseModel):
+class _ClaimLine(BaseModel):
     image: Words
     goal: Words
     complete: StrictBool
@@ -23,13 +23,11 @@ class _Line(BaseModel):
 def read_claims(path: Path) -> list[Screen]:
     """Every picture is opened once now, so that a bad one is named before any model is asked."""
     claims: dict[str, list[Claim]] = {}
-    for number, text in enumerate(read_text(path, MAX_LABELS_BYTES).split("\n"), 1):
-        if not text.strip():
-            continue
+    for place, text in read_lines(path, MAX_LABELS_BYTES):
         try:
-            line = _Line.model_validate_json(text)
+            line = _ClaimLine.model_validate_json(text)
         except ValidationError as error:
-            raise UsageError(f"{path}, line {number}: {problems(error)[0]} {_FORM}") from error
+            raise UsageError(f"{place}: {problems(error)[0]} {_FORM}") from error
         truth = Truth.REACHED if line.complete else Truth.OTHER
         claims.setdefault(line.image.replace("\\", "/"), []).append(Claim(line.goal, truth))
     if not claims:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from agentd.bench.grounding.summary import Figures
 from agentd.bench.judging.benchmark import SETS
+from agentd.texttable import text_table
 
 KEY = """\
 Rates come with their 95% Wilson intervals. False success: complete, on a goal that is not reached.
@@ -30,7 +31,7 @@ def _model(model: Figures) -> Iterator[str]:
         if measured["separation"] is not None:
             heading += f", separation {measured['separation']:.2f}"
         rows = [("", "calibrated", "bare yes"), *_rows(measured["calibrated"], measured["bare_yes"])]
-        yield "\n".join([heading, *(f"{title:<26}{ours:<28}{bare}" for title, ours, bare in rows)])
+        yield f"{heading}\n{text_table(rows, '<<<')}"
 
 
 def _rows(calibrated: Figures, bare: Figures) -> Iterator[tuple[str, str, str]]:

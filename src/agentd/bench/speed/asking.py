@@ -24,14 +24,14 @@ from agentd.grounding.grammar import MarkGrammar, plain
 from agentd.grounding.localizer import Localizer
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import LocalModel, open_model
-from agentd.inference.model import Answer, Model, Question
+from agentd.inference.model import Answer, Model, Question, Retuned
 from agentd.inference.presets import Preset
 from agentd.inference.weights import provide_weights
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Image
 from agentd.perception.images import read_image
 from agentd.perception.observation import Frame, Observation
-from agentd.perception.perceiver import Perceiver
+from agentd.perception.perceiver import FreshReader
 
 _SCREENS, _QUOTED, _PARAPHRASED = 6, 6, 4
 _PURPOSES = (*ENTRIES.values(), *ORDERS.values())
@@ -44,26 +44,14 @@ _SPIN_S = 0.25
 
 
 @dataclass
-class _Overheard:
+class _Overheard(Retuned):
     """A model, and the last question that it was asked."""
 
-    model: Model
     last: Question = _WARM_UP
-
-    @property
-    def preset(self) -> Preset:
-        return self.model.preset
-
-    @property
-    def calls(self) -> int:
-        return self.model.calls
 
     def ask(self, question: Question) -> Answer:
         self.last = question
-        return self.model.ask(question)
-
-    def close(self) -> None:
-        self.model.close()
+        return super().ask(question)
 
 
 def measure(settings: Settings) -> Findings:
@@ -82,7 +70,7 @@ def _time_points(
     model: Model, screens: Sequence[Observation], settings: Settings, findings: Findings
 ) -> None:
     """A rival gets one request a description, and neither ranks the marks nor scores the options."""
-    heard, ours, calls = _Overheard(model), Timing(_POINT, _OURS), 0
+    heard, ours, calls = _Overheard(model, model.preset), Timing(_POINT, _OURS), 0
     localizer, purposes = Localizer(heard, Embedder()), itertools.cycle(_PURPOSES)
     with ExitStack() as stack:
         rivals = _text_rivals(model.preset, settings, stack, findings)
@@ -176,10 +164,7 @@ def _timed(model: Model, work: Callable[[], object], timing: Timing) -> None:
 
 
 def _perceived(settings: Settings) -> list[Observation]:
-    perceiver, screens = Perceiver(), []
-    for pixels in _pictures(settings):
-        perceiver.reset()
-        screens.append(perceiver.observe(Frame.of(pixels)))
+    screens = list(map(FreshReader(), map(Frame.of, _pictures(settings))))
     if not (screens := [seen for seen in screens if seen.labels]):
         raise UsageError(
             f"The smallest recordings in {settings.recordings} begin without text. Record a menu."

@@ -1,7 +1,6 @@
 """Runs the parts of the speed benchmark, and reports them."""
 
 import importlib
-import json
 import platform
 import sys
 from collections.abc import Sequence
@@ -12,14 +11,13 @@ import psutil
 
 from agentd.bench.speed.figures import Findings, Settings
 from agentd.bench.speed.recordings import load_recordings
-from agentd.bench.workplace import workplace
+from agentd.bench.workplace import RESULTS, workplace, write_results
 from agentd.errors import UsageError
 from agentd.networks import has_card, worker_threads
 from agentd.run.narrator import say
 from agentd.tomlfile import suggestion
 
 FORMAT = 1
-RESULTS = "results.json"
 PARTS = {"perception": "perceiving", "model": "asking", "tick": "ticking", "memory": "memory"}
 """With the module of each."""
 _SCRATCH = "still", "flashes", "rounds", "llama-server.log"
@@ -42,7 +40,7 @@ def _measure(settings: Settings, parts: Sequence[str]) -> dict[str, Any]:
         "recordings": str(settings.recordings or "drawn screens"),
         "parts": {},
     }
-    _write(settings.out, results)
+    write_results(settings.out, results)
     for part in parts:
         say(f"Measuring: {part}", sys.stderr)
         findings: Findings = importlib.import_module(f"{__package__}.{PARTS[part]}").measure(settings)
@@ -51,7 +49,7 @@ def _measure(settings: Settings, parts: Sequence[str]) -> dict[str, Any]:
             "figures": [figure.to_json() for figure in findings.figures],
             "skipped": findings.skipped,
         }
-        _write(settings.out, results)
+        write_results(settings.out, results)
     return results
 
 
@@ -75,10 +73,3 @@ def _computer() -> dict[str, Any]:
         "threads": worker_threads(),
         "onnx_on_card": has_card(),
     }
-
-
-def _write(folder: Path, results: dict[str, Any]) -> None:
-    try:
-        (folder / RESULTS).write_text(json.dumps(results, indent=1), encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"Cannot write to {folder}: {error.strerror}. Give another --out.") from error

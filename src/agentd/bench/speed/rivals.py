@@ -16,6 +16,7 @@ import psutil
 from agentd.bench.speed.arena import UnmeasurableError
 from agentd.bench.speed.figures import Timing
 from agentd.bench.speed.usage import cpu_seconds, peak_mb
+from agentd.errors import ModelError
 from agentd.folders import cache_folder
 from agentd.inference import gbnf
 from agentd.inference.model import ModelCallError, Question
@@ -44,6 +45,13 @@ class StockChat:
         from llama_cpp import Llama
         from llama_cpp.llama_chat_format import MTMDChatHandler
 
+        from agentd.inference.worker.native import has_amx
+
+        if has_amx():  # our own worker goes round those kernels, but a stock `Llama` cannot
+            raise ModelError(
+                "Stock llama-cpp-python would crash on this build's AMX code, so it cannot be timed. "
+                "Build it without AMX (see docs/models.md), or leave out the part 'model' with --only."
+            )
         handler, threads, self._preset = None, worker_threads(), preset
         if scratch and weights.projector:
             projector = (

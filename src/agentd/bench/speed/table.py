@@ -1,7 +1,8 @@
 """The results as text for a terminal."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
+
+from agentd.texttable import text_table
 
 _COLUMNS = {
     "samples": "samples",
@@ -26,8 +27,8 @@ def tabulate(results: dict[str, Any]) -> str:
     figures = [_figure(figure) for part in parts for figure in part["figures"]]
     sections = [
         heading,
-        "\n".join(_aligned([("job", "who", *_COLUMNS.values()), *timings], 2)) if timings else "",
-        "\n".join(_aligned([("measure", "result", "target", ""), *figures], 4)) if figures else "",
+        text_table([("job", "who", *_COLUMNS.values()), *timings], "<<") if timings else "",
+        text_table([("measure", "result", "target", ""), *figures], "<<<<") if figures else "",
         "\n".join(f"Not measured. {why}" for part in parts for why in part["skipped"]),
         _KEY,
     ]
@@ -47,13 +48,3 @@ def _figure(figure: dict[str, Any]) -> tuple[str, ...]:
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def _aligned(rows: Sequence[tuple[str, ...]], words: int) -> Iterator[str]:
-    """The first columns hold words, and the rest numbers."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            cell.ljust(widths[at]) if at < words else cell.rjust(widths[at]) for at, cell in enumerate(row)
-        )
-        yield "  ".join(cells).rstrip()

@@ -1,6 +1,5 @@
 """Plays a suite, and sums it up."""
 
-import json
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
@@ -12,15 +11,15 @@ from typing import Any
 
 from agentd.bench.tasks.playing import Mode, Run, play, without_network
 from agentd.bench.tasks.suite import Case
-from agentd.bench.workplace import workplace
+from agentd.bench.workplace import RESULTS, workplace, write_results
 from agentd.errors import GameLostError, UsageError
 from agentd.game import processes
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.run.narrator import say
+from agentd.texttable import text_table
 
 FORMAT = 1
-RESULTS = "results.json"
 SHALLOW = 4
 """Clicks."""
 
@@ -50,17 +49,16 @@ def run_suite(
             for run in (run for case in cases for run in _play(case, modes, model, offline, out, number)):
                 runs.append(run)
                 say(_line(run), sys.stderr)
-                (out / RESULTS).write_text(json.dumps(_results(runs, model, offline), indent=1), "utf-8")
+                write_results(out, _results(runs, model, offline))
     return _results(runs, model, offline)
 
 
 def tabulate(results: dict[str, Any]) -> str:
-    lines = [f"{'':<28}{'success':>9}{'false success':>15}{'actions':>9}{'seconds':>9}"]
+    rows = [("", "success", "false success", "actions", "seconds")]
     for name, total in results["totals"].items():
-        success = f"{total['successes']}/{total['runs']}"
-        medians = f"{total['median_actions']:>9g}{total['median_seconds']:>9.1f}"
-        lines.append(f"{name:<28}{success:>9}{total['false_successes']:>15}{medians}")
-    return "\n".join([*lines, "Actions and seconds are medians over all runs."])
+        counts = f"{total['successes']}/{total['runs']}", str(total["false_successes"])
+        rows.append((name, *counts, f"{total['median_actions']:g}", f"{total['median_seconds']:.1f}"))
+    return f"{text_table(rows)}\nActions and seconds are medians over all runs."
 
 
 def _play(

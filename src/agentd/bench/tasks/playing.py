@@ -18,7 +18,6 @@ from agentd.config.intents import HIDDEN
 from agentd.errors import AgentdError
 from agentd.folders import cache_folder, config_folder
 
-_MAX_SECONDS = 240
 _TASK = "benchmark"
 _QUIET = {"SDL_AUDIODRIVER": "dummy", "ALSOFT_DRIVERS": "null", "LANG": "C.UTF-8"}
 
@@ -70,7 +69,7 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
             task = _with_typed_text(printed, case) or as_task(case.by_goal, ())
             file.write(f"\n[tasks.{_TASK}]\n" + task.partition("\n")[2] + "\n")
     command = [sys.executable, "-m", "agentd", "run", "--game", str(config), "--model", model, "--headless"]
-    command += ["--task", case.name if mode is Mode.STEPS else _TASK, "--max-seconds", str(_MAX_SECONDS)]
+    command += ["--task", case.name if mode is Mode.STEPS else _TASK, "--max-seconds", str(case.max_seconds)]
     with (home / "output.txt").open("w") as output:
         prefix, out = without_network() if offline else (), ["--out", str(home / "run")]
         done = subprocess.run([*prefix, *command, *out], env=_environment(home), stdout=output, stderr=output)

@@ -62,6 +62,7 @@ class Case:
     path: Path
     config: GameConfig
     oracle: Oracle
+    max_seconds: int = 240
 
     @property
     def task(self) -> Task:

@@ -10,7 +10,6 @@ import numpy as np
 from agentd.grounding.ranking.tooltips import is_tooltip
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Mark, Observation
-from agentd.perception.perceiver import Perceiver
 
 Read = Callable[[Frame], Observation]
 
@@ -26,18 +25,6 @@ LONGEST_SIDE = 1400
 MARGIN = 8
 EDGE = 2
 SAME_PLACE = 0.5
-
-
-class FreshReader:
-    """Reads a picture with no memory of the one before. Its networks load on first use."""
-
-    @cached_property
-    def _perceiver(self) -> Perceiver:
-        return Perceiver()
-
-    def __call__(self, frame: Frame) -> Observation:
-        self._perceiver.reset()
-        return self._perceiver.observe(frame)
 
 
 class Closeup:

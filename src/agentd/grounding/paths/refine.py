@@ -11,11 +11,11 @@ from agentd.grounding.paths.grid import GridPath
 from agentd.grounding.paths.path import Path, at_point, fitting, is_avoided, track_record
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
-from agentd.grounding.ranking.spelling import key
 from agentd.grounding.result import Grounding
 from agentd.inference.model import Model
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
+from agentd.perception.words import key
 
 BEYOND_CELL = 0.3
 """A target may straddle the line between two cells."""

@@ -155,7 +155,7 @@ def _belonging(mark: Mark, relation: Relation | None, label: Mark) -> float:
         return 1.0
     if relation in _DIRECTIONS and layout.distance(box, relation, text) is None:
         return 0.0
-    across, down = (gap / text.height for gap in layout.gaps(box, text))
-    if layout.same_row(box, text):
+    across, down = box.gap_x(text) / text.height, box.gap_y(text) / text.height
+    if box.same_row(text):
         return 0.8 * math.exp(-across / 25)
     return 0.3 * math.exp(-across / 12 - down / (2 if box.centre.y > text.centre.y else 1))

@@ -7,8 +7,6 @@ from agentd.grounding.ranking.vocabulary import Relation
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark
 
-ROW_TOLERANCE = 0.55
-"""How far the middles of two boxes in one row may differ, as a share of the taller one's height."""
 OFF_ROW_COST = 12.0
 OFF_COLUMN_COST = 0.5
 LEFTWARD_COST = 3.0
@@ -32,7 +30,7 @@ def distance(box: Box, relation: Relation, anchor: Box) -> float | None:
         return _along_row(box, anchor) if onward else None
     if relation in (Relation.BELOW, Relation.ABOVE):
         onward = box.centre.y >= anchor.y1 if relation is Relation.BELOW else box.centre.y < anchor.y0
-        return _gap_y(box, anchor) + OFF_COLUMN_COST * _gap_x(box, anchor) if onward else None
+        return box.gap_y(anchor) + OFF_COLUMN_COST * box.gap_x(anchor) if onward else None
     if relation is Relation.IN:
         below = distance(box, Relation.BELOW, anchor)
         return _along_row(box, anchor) if below is None else below
@@ -40,8 +38,8 @@ def distance(box: Box, relation: Relation, anchor: Box) -> float | None:
     if along is not None:
         return along
     reach = (NEAR_LINES if relation is Relation.BESIDE else BELONGS_LINES) * anchor.height
-    near = in_column(box, anchor) and _gap_y(box, anchor) <= reach
-    return OTHER_ROW + _gap_y(box, anchor) if near else None
+    near = box.same_column(anchor) and box.gap_y(anchor) <= reach
+    return OTHER_ROW + box.gap_y(anchor) if near else None
 
 
 def nearest(marks: Iterable[Mark], relation: Relation, anchors: Sequence[Mark]) -> Mark | None:
@@ -72,24 +70,12 @@ def headed_by(choices: Iterable[Mark], headings: Sequence[Mark], marks: Sequence
     """The choice on the line below a heading, if that line has no caption of its own."""
 
     def belongs(box: Box, heading: Box) -> bool:
-        captions = (m.box for m in marks if m.text and m.box != box and in_column(m.box, heading))
-        close = _gap_y(box, heading) <= HEADING_LINES * heading.height and box.x0 >= heading.x0
-        return close and not any(same_row(caption, box) for caption in captions)
+        captions = (m.box for m in marks if m.text and m.box != box and m.box.same_column(heading))
+        close = box.gap_y(heading) <= HEADING_LINES * heading.height and box.x0 >= heading.x0
+        return close and not any(caption.same_row(box) for caption in captions)
 
     headed = [mark for mark in choices if any(belongs(mark.box, heading.box) for heading in headings)]
     return nearest(headed, Relation.BELOW, headings)
-
-
-def same_row(a: Box, b: Box) -> bool:
-    return abs(a.centre.y - b.centre.y) <= ROW_TOLERANCE * max(a.height, b.height)
-
-
-def in_column(a: Box, b: Box) -> bool:
-    return _gap_x(a, b) == 0
-
-
-def gaps(a: Box, b: Box) -> tuple[int, int]:
-    return _gap_x(a, b), _gap_y(a, b)
 
 
 def from_place(box: Box, place: Place, window: Box) -> float:
@@ -102,7 +88,7 @@ def from_place(box: Box, place: Place, window: Box) -> float:
 def reading_order(marks: Iterable[Mark]) -> list[Mark]:
     rows: list[list[Mark]] = []
     for mark in sorted(marks, key=lambda m: m.box.centre.y):
-        if rows and same_row(rows[-1][0].box, mark.box):
+        if rows and rows[-1][0].box.same_row(mark.box):
             rows[-1].append(mark)
         else:
             rows.append([mark])
@@ -112,13 +98,13 @@ def reading_order(marks: Iterable[Mark]) -> list[Mark]:
 def follows(first: Box, second: Box) -> bool:
     """The second could continue the first's text, after a wide space or on the next line."""
     line = min(first.height, second.height)
-    if same_row(first, second):
-        return second.centre.x > first.x1 and _gap_x(first, second) <= 2 * line
-    return second.centre.y > first.y1 and in_column(first, second) and _gap_y(first, second) <= line
+    if first.same_row(second):
+        return second.centre.x > first.x1 and first.gap_x(second) <= 2 * line
+    return second.centre.y > first.y1 and first.same_column(second) and first.gap_y(second) <= line
 
 
 def in_list(mark: Mark, marks: Sequence[Mark]) -> bool:
-    others = (other.box for other in marks if other.text and not same_row(other.box, mark.box))
+    others = (other.box for other in marks if other.text and not other.box.same_row(mark.box))
     return any(follows(mark.box, box) or follows(box, mark.box) for box in others)
 
 
@@ -128,16 +114,16 @@ def is_cross(mark: Mark) -> bool:
 
 def cross_of(title: Mark, marks: Sequence[Mark]) -> Mark | None:
     """The close X in the title's row, with no other window's title in between."""
-    row = [mark for mark in marks if same_row(mark.box, title.box.grow(0, title.box.height // 2))]
+    row = [mark for mark in marks if mark.box.same_row(title.box.grow(0, title.box.height // 2))]
     labels = [
-        mark for mark in row if len(mark.text) > 2 and mark is not title and same_row(mark.box, title.box)
+        mark for mark in row if len(mark.text) > 2 and mark is not title and mark.box.same_row(title.box)
     ]
     crosses = [
         cross
         for cross in row
         if is_cross(cross) and not any(cross.box.union(title.box).contains(m.box.centre) for m in labels)
     ]
-    return min(crosses, key=lambda cross: _gap_x(cross.box, title.box), default=None)
+    return min(crosses, key=lambda cross: cross.box.gap_x(title.box), default=None)
 
 
 def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> Mark | None:
@@ -148,12 +134,12 @@ def control_of(caption: Mark, marks: Sequence[Mark], expected: bool = False) -> 
     if not caption.is_plain:
         return None
     box, colon = caption.box, caption.text.endswith(":")
-    in_reach = [mark for mark in marks if _gap_x(mark.box, box) <= CAPTION_REACH_LINES * box.height]
+    in_reach = [mark for mark in marks if mark.box.gap_x(box) <= CAPTION_REACH_LINES * box.height]
     wide = [mark for mark in in_reach if not _is_glyph(mark)]
     after, first = (nearest(group, Relation.RIGHT, [caption]) for group in (wide, in_reach))
     if after and colon:
         return None if after.text.endswith(":") else after
-    if first and not (after and _gap_x(first.box, after.box) <= first.box.width):
+    if first and not (after and first.box.gap_x(after.box) <= first.box.width):
         return None  # it has an arrow or a tick of its own
     under = nearest([mark for mark in wide if _hangs_from(mark.box, box)], Relation.BELOW, [caption])
     for mark in (after, under):
@@ -170,8 +156,8 @@ def handle_of(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
         return own[0]
     line = caption.box.height
     marks = [mark for mark in marks if mark.kind is Kind.SLIDER] or marks
-    after = [m for m in marks if not m.text and _gap_x(m.box, caption.box) <= CAPTION_REACH_LINES * line]
-    below = [m for m in after if _gap_y(m.box, caption.box) <= 2 * line and m.box.x0 >= caption.box.x0]
+    after = [m for m in marks if not m.text and m.box.gap_x(caption.box) <= CAPTION_REACH_LINES * line]
+    below = [m for m in after if m.box.gap_y(caption.box) <= 2 * line and m.box.x0 >= caption.box.x0]
     return nearest(after, Relation.RIGHT, [caption]) or nearest(below, Relation.BELOW, [caption])
 
 
@@ -181,13 +167,13 @@ def _is_glyph(mark: Mark) -> bool:
 
 def _hangs_from(box: Box, caption: Box) -> bool:
     """A caption sits over its control's left end, whereas a menu centres its entries."""
-    touches = in_column(box, caption) and _gap_y(box, caption) <= CAPTION_ABOVE_LINES * caption.height
+    touches = box.same_column(caption) and box.gap_y(caption) <= CAPTION_ABOVE_LINES * caption.height
     return touches and (box.centre.x - caption.centre.x > caption.height or box.x0 == caption.x0)
 
 
 def _is_field(mark: Mark, caption: Box) -> bool:
     """Buttons in one row are about as wide as each other, and have more room around their labels."""
-    return _gap_x(mark.box, caption) <= 2 * caption.height and mark.box.width >= FIELD_WIDTHS * caption.width
+    return mark.box.gap_x(caption) <= 2 * caption.height and mark.box.width >= FIELD_WIDTHS * caption.width
 
 
 def _shows_value(mark: Mark, marks: Sequence[Mark]) -> bool:
@@ -199,22 +185,14 @@ def _shows_value(mark: Mark, marks: Sequence[Mark]) -> bool:
 
 
 def _along_row(box: Box, anchor: Box) -> float | None:
-    if not same_row(box, anchor):
+    if not box.same_row(anchor):
         return None
-    return _gap_x(box, anchor) + OFF_ROW_COST * abs(box.centre.y - anchor.centre.y)
+    return box.gap_x(anchor) + OFF_ROW_COST * abs(box.centre.y - anchor.centre.y)
 
 
 def _stands_close(box: Box, anchor: Box) -> bool:
-    return in_column(box, anchor) and _gap_y(box, anchor) <= BELONGS_LINES * anchor.height
+    return box.same_column(anchor) and box.gap_y(anchor) <= BELONGS_LINES * anchor.height
 
 
 def _gap(mark: Mark, anchors: Sequence[Mark]) -> int:
-    return min(_gap_x(mark.box, a.box) + _gap_y(mark.box, a.box) + a.box.height for a in anchors)
-
-
-def _gap_x(a: Box, b: Box) -> int:
-    return max(0, a.x0 - b.x1, b.x0 - a.x1)
-
-
-def _gap_y(a: Box, b: Box) -> int:
-    return max(0, a.y0 - b.y1, b.y0 - a.y1)
+    return min(mark.box.gap_x(a.box) + mark.box.gap_y(a.box) + a.box.height for a in anchors)

@@ -8,9 +8,8 @@ from importlib import resources
 
 from agentd.grounding.grammar import plain
 from agentd.grounding.ranking import vocabulary
-from agentd.grounding.ranking.spelling import key, numbers
 from agentd.inference.embeddings import Embedder
-from agentd.perception.words import words
+from agentd.perception.words import key, numbers, words
 
 MAX_CHARACTERS = 120
 GLOSS_WEIGHT = 0.9

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from agentd.grounding.ranking import layout, vocabulary
 from agentd.grounding.ranking.description import Description, Place, Reading, parse
-from agentd.grounding.ranking.spelling import LONG_WORD, Match, Spelling, key
+from agentd.grounding.ranking.spelling import Match, Spelling
 from agentd.grounding.ranking.vocabulary import Relation, Role
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.words import has_phrase
+from agentd.perception.words import LONG_WORD, has_phrase, key
 
 CONFIDENCE = {
     Match.EXACT: 0.98,

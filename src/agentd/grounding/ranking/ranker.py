@@ -9,13 +9,12 @@ from agentd.grounding.ranking.appearance import by_looks
 from agentd.grounding.ranking.description import Description, parse
 from agentd.grounding.ranking.meaning import Meaning, is_terse
 from agentd.grounding.ranking.naming import Named, Screen
-from agentd.grounding.ranking.spelling import key
 from agentd.grounding.ranking.tooltips import by_tooltip, is_sibling, is_tooltip
 from agentd.grounding.ranking.vocabulary import Relation, Role
 from agentd.inference.embeddings import Embedder
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.words import has_phrase
+from agentd.perception.words import has_phrase, key
 
 # The least similarity that counts, by the form of the description.
 FOR_A_PURPOSE = 0.38

@@ -5,36 +5,26 @@ longer label fits only where its form sets the rest apart from the name.
 """
 
 import re
-import unicodedata
-from bisect import bisect_right
 from collections import Counter
 from enum import IntEnum
-from itertools import accumulate, chain
-
-from rapidfuzz.distance import Levenshtein
+from itertools import chain
 
 from agentd.grounding.ranking.vocabulary import DEEDS, FUNCTION_WORDS
-from agentd.perception.words import words
+from agentd.perception.words import (
+    is_misreading,
+    is_numeral,
+    joined,
+    key,
+    numbers,
+    tokenize,
+    with_digits_as_letters,
+    words,
+)
 
 MAX_CHARACTERS = 200
 MIN_LABELS_IN_A_ROW = 3
 MIN_ELIDED_LETTERS = 8
-LOOK_ALIKE_COST = 0.5
-DROPPED_LETTER_COST = 1.0
-OTHER_LETTER_COST = 1.25
-EDITS_ALLOWED = ((10, 2.0), (7, OTHER_LETTER_COST), (5, DROPPED_LETTER_COST), (3, LOOK_ALIKE_COST))
-"""In a word of at least so many letters. Any more would turn Exit into Edit, or Store into Score."""
 SURE_READING = 0.97
-LONG_WORD = 7
-"""It may have one more error, if recognition itself was not sure of it."""
-LONG_NAME = 10
-"""With so many letters to go by, look-alikes in a doubted reading count half."""
-
-_LOOK_ALIKES = ("aeoc", "as", "od", "uv", "un", "vy", "hb", "hn", "ijtf", "gq", "mn", "mw", "mh", "rn", "rt")
-_CAPITAL_LOOK_ALIKES = ("rp", "ef", "cg")
-"""Only a decorative font confuses these, and recognition is then in doubt."""
-_DIGITS_AS_LETTERS = str.maketrans("0158|", "oisbi")
-_DIGIT_IN_WORD = re.compile(r"(?<!\d)[0158|](?=[^\W\d])|(?<=[^\W\d])[0158|](?!\d)")
 _SHORTCUT = re.compile(r"(?:\b(?:ctrl|alt|shift|cmd)\s*[+-]\s*)+\S+|\bf\d\d?$|\besc$", re.IGNORECASE)
 _SEPARATOR = re.compile(r"([(\[)\]<>|•·«»]|!\s|(?<!\d):|:(?!\d)|(?<!\d)\s[-–—]\s|\s[-–—]\s(?!\d+$))")
 _OPENING, _CLOSING, _DIVIDING = frozenset("(["), frozenset(")]"), frozenset("|•·")
@@ -45,33 +35,21 @@ _AMOUNT = re.compile(
 )
 _PHRASE_START = re.compile(r" (?=[A-Z])")
 _ALTERNATIVES = re.compile(r"([^\W\d]{3,}) ?/ ?([^\W\d]{3,})")
-_NUMBER_OF = re.compile(r"(?:\b(?:no|nr|num)\.|#) ?(?=of\b)", re.IGNORECASE)
-_ROMAN = re.compile(r"[ivx]+")
-_STROKES = str.maketrans("l", "i")
 _FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
 class Match(IntEnum):
     NONE = 0
     VALUE = 1
-    """What follows a caption: the Normal of "Rivers: Normal"."""
+    """What follows a caption: the High of "Quality: High"."""
     PART = 2
     """One of several labels that were read as one line, or a note in brackets."""
     ABRIDGED = 3
     """The same but for words that add nothing (Quit, Quit Game), their order, or an elided end."""
     MISREAD = 4
     DECORATED = 5
-    """The label adds a value, a remark, a shortcut or a glyph: Repay £10,000."""
+    """The label adds a value, a remark, a shortcut or a glyph: Upgrade $250."""
     EXACT = 6
-
-
-def key(text: str) -> str:
-    """Equal for texts that differ in case, spaces, punctuation, accents or I against l."""
-    return _joined(_tokens(text)) or "".join(text.split())
-
-
-def numbers(text: str) -> list[str]:
-    return _numbers(_tokens(text))
 
 
 class Spelling:
@@ -80,12 +58,12 @@ class Spelling:
     def __init__(self, text: str, confidence: float = 1.0) -> None:
         self._doubted = confidence < SURE_READING
         self.text = text[:MAX_CHARACTERS]
-        self.tokens = _tokens(self.text)
+        self.tokens = tokenize(self.text)
         self.key = key(self.text)
         self._cores = _cores(self.text)
         self._pieces = _pieces(self.text)
         self._alternatives = _alternatives(self.text)
-        lettered = _DIGIT_IN_WORD.sub(lambda digit: digit[0].translate(_DIGITS_AS_LETTERS), self.text)
+        lettered = with_digits_as_letters(self.text)
         self._readings = [self.tokens, *self._cores, *(_cores(lettered) if lettered != self.text else ())]
 
     def match(self, name: "Spelling") -> Match:
@@ -96,9 +74,9 @@ class Spelling:
             return Match.EXACT
         if all(token[0].isdigit() for token in name.tokens):
             return Match.NONE  # a bare number is not the 10 in "Moves: 10"
-        if any(_joined(core) == name.key for core in self._cores):
+        if any(joined(core) == name.key for core in self._cores):
             return Match.DECORATED
-        if any(_misread(name.tokens, core, self._doubted) for core in self._readings):
+        if any(is_misreading(name.tokens, core, self._doubted) for core in self._readings):
             return Match.MISREAD
         if self._abridges(name):
             return Match.ABRIDGED
@@ -114,20 +92,7 @@ class Spelling:
             return True
         if any(_same_words(name.tokens, other) for other in (self.tokens, *self._cores, *self._alternatives)):
             return True
-        return any(_joined(self.tokens) == _joined(core) for core in _without_remark(name.text))
-
-
-def _tokens(text: str) -> list[str]:
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
-    return [word.replace(",", "") for word in words(_NUMBER_OF.sub("number ", bare))]
-
-
-def _joined(tokens: list[str]) -> str:
-    return "".join(f"<{token}>" if token[0].isdigit() else token.replace("l", "i") for token in tokens)
-
-
-def _numbers(tokens: list[str]) -> list[str]:
-    return [token for token in tokens if token[0].isdigit()]
+        return any(joined(self.tokens) == joined(core) for core in _without_remark(name.text))
 
 
 def _opposite_signs(name: str, label: str) -> bool:
@@ -141,7 +106,7 @@ def _parts(text: str) -> list[tuple[str, str]]:
     """Each stretch of the label that has a word, with the separator before it."""
     split = ["", *_SEPARATOR.split(_SHORTCUT.sub("", text))]
     parts = [(before.strip(), part) for before, part in zip(split[::2], split[1::2], strict=True)]
-    return [(before, part) for before, part in parts if not all(map(_trimming, _tokens(part)))]
+    return [(before, part) for before, part in parts if not all(map(_trimming, tokenize(part)))]
 
 
 def _cores(text: str) -> list[list[str]]:
@@ -154,7 +119,7 @@ def _cores(text: str) -> list[list[str]]:
     # Words that go on after a bracket belong to the head: Save (F5) and Quit.
     if not any(before in _CLOSING or (before != ":" and _is_deed(part)) for before, part in rest):
         cores += _trimmed(head) + _trimmed(text.partition("(")[0])
-    if rest and len(numbered := _tokens(head)) == 2 and _is_index(numbered[1]) and not _is_deed(head):
+    if rest and len(numbered := tokenize(head)) == 2 and _is_index(numbered[1]) and not _is_deed(head):
         cores += _trimmed(rest[0][1])  # Mission 2: The Shadow Falls
     return cores
 
@@ -163,7 +128,7 @@ def _trimmed(text: str) -> list[list[str]]:
     """It cuts only at spaces, and never a numeral in two, so Stage 2 is not in Stage 2-11."""
     cores = []
     for wording in dict.fromkeys((text, _AMOUNT.sub("", text))):
-        chunks = [tokens for chunk in wording.split() if (tokens := _tokens(chunk))]
+        chunks = [tokens for chunk in wording.split() if (tokens := tokenize(chunk))]
         starts, ends = [0], [len(chunks)]
         while starts[-1] < len(chunks) and all(map(_trimming, chunks[starts[-1]])):
             starts.append(starts[-1] + 1)
@@ -181,7 +146,7 @@ def _splits_index(kept: list[list[str]], cut: list[list[str]]) -> bool:
     last, following = kept[-1][-1], cut[0][0]
     if last.isdigit():
         return following.isdigit() and len(following) == 3
-    return _is_numeral(last) and (_is_numeral(following) or following == "1")
+    return is_numeral(last) and (is_numeral(following) or following == "1")
 
 
 def _pieces(text: str) -> dict[str, Match]:
@@ -190,12 +155,12 @@ def _pieces(text: str) -> dict[str, Match]:
     pieces = dict.fromkeys(map(key, _row_of_labels(text)), Match.PART)
     for before, part in parts[1:] if parts and not _is_deed(parts[0][1]) else ():
         apart = before in _DIVIDING or (before in _OPENING and not numbers(part))
-        pieces |= dict.fromkeys(map(_joined, _trimmed(part)), Match.PART if apart else Match.VALUE)
+        pieces |= dict.fromkeys(map(joined, _trimmed(part)), Match.PART if apart else Match.VALUE)
     return pieces
 
 
 def _row_of_labels(text: str) -> list[str]:
-    """Buttons that were read as one line: Select all Invert selection Clear filter."""
+    """Buttons that were read as one line: Add item Remove item Sort list."""
     phrases = _PHRASE_START.split(text)
     whole = all(" " in phrase and phrase.split()[-1] not in FUNCTION_WORDS for phrase in phrases)
     is_row = whole and len(phrases) >= MIN_LABELS_IN_A_ROW and text[0].isupper() and text[-1].isalnum()
@@ -210,7 +175,7 @@ def _alternatives(text: str) -> list[list[str]]:
     """Of "Audio / Video Options": Audio Options, and Video Options. "Save / Quit" may do both."""
     if not _ALTERNATIVES.search(text) or _ALTERNATIVES.fullmatch(text):
         return []
-    return [_tokens(_ALTERNATIVES.sub(side, text)) for side in (r"\1", r"\2")]
+    return [tokenize(_ALTERNATIVES.sub(side, text)) for side in (r"\1", r"\2")]
 
 
 def _trimming(token: str) -> bool:
@@ -218,21 +183,13 @@ def _trimming(token: str) -> bool:
     return token[0].isdigit() or (len(token) == 1 and (token.isascii() or token == "口"))
 
 
-def _is_numeral(token: str) -> bool:
-    return bool(_ROMAN.fullmatch(token.translate(_STROKES)))
-
-
 def _is_index(token: str) -> bool:
-    return token.isdigit() or _is_numeral(token)
-
-
-def _numerals(tokens: list[str]) -> str:
-    return "".join(filter(_is_numeral, tokens)).translate(_STROKES)
+    return token.isdigit() or is_numeral(token)
 
 
 def _without_remark(name: str) -> list[list[str]]:
     before, bracket, remark = name.partition("(")
-    return [_tokens(before)] if bracket and before.strip() and not numbers(remark) else []
+    return [tokenize(before)] if bracket and before.strip() and not numbers(remark) else []
 
 
 def _same_words(name: list[str], label: list[str]) -> bool:
@@ -251,40 +208,3 @@ def _essentials(tokens: list[str]) -> Counter[str]:
         elif token not in _FILLER:
             units.append(token)
     return Counter(units)
-
-
-def _misread(name: list[str], label: list[str], doubted: bool) -> bool:
-    if _numbers(name) != _numbers(label):
-        return False
-    if _numerals(name) and _numerals(label) not in ("", _numerals(name)):
-        return False
-    wanted = [token for token in name if not token[0].isdigit()]
-    source = _joined(wanted)
-    read = _joined([token for token in label if not token[0].isdigit()])
-    if not wanted or abs(len(source) - len(read)) > len(wanted) + 1:
-        return False
-    if "rn" in read and "rn" not in source:
-        read = read.replace("rn", "m")
-    elif "rn" in source and "rn" not in read and "m" not in source:
-        read = read.replace("m", "rn")
-    edits = Levenshtein.editops(source, read)
-    if any(abs(op.src_end - op.src_start - op.dest_end + op.dest_start) > 1 for op in edits.as_opcodes()):
-        return False  # a syllable makes another word: Aktivieren, Deaktivieren
-    ends = list(accumulate(map(len, wanted)))
-    costs = [0.0] * len(wanted)
-    alikes = _LOOK_ALIKES + _CAPITAL_LOOK_ALIKES if doubted else _LOOK_ALIKES
-    alike_cost = LOOK_ALIKE_COST / 2 if doubted and len(source) >= LONG_NAME else LOOK_ALIKE_COST
-    for edit in edits:
-        cost = DROPPED_LETTER_COST
-        if edit.tag == "replace":
-            pair = {source[edit.src_pos], read[edit.dest_pos]}
-            cost = alike_cost if any(pair <= set(group) for group in alikes) else OTHER_LETTER_COST
-        costs[min(bisect_right(ends, edit.src_pos), len(wanted) - 1)] += cost
-    return all(cost <= _allowance(word, doubted) for word, cost in zip(wanted, costs, strict=True))
-
-
-def _allowance(word: str, doubted: bool) -> float:
-    if _ROMAN.fullmatch(word):
-        return 0.0
-    edits = next((edits for letters, edits in EDITS_ALLOWED if len(word) >= letters), 0.0)
-    return edits + DROPPED_LETTER_COST * (doubted and len(word) >= LONG_WORD)

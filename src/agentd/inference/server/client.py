@@ -16,7 +16,7 @@ from agentd.inference.language import Language
 from agentd.inference.model import Answer, ModelCallError, Question
 from agentd.inference.presets import Preset
 from agentd.inference.server import messages
-from agentd.inference.server.connection import Call, RefusedError
+from agentd.inference.server.connection import BadRequestError, Call
 from agentd.inference.server.discovery import identify
 from agentd.inference.server.messages import Part
 from agentd.inference.server.replies import JSON_OPENING, Completion, Odds
@@ -61,7 +61,7 @@ class ServerModel:
                     parts = [messages.text_part("Say anything.")]
                     _, odds = self._write(call, parts, f'root ::= "{PROBE}"', len(PROBE) + 1)
                 break
-            except (RefusedError, _BadReplyError) as error:
+            except (BadRequestError, _BadReplyError) as error:
                 if way == ways[-1]:
                     raise ModelError(f"The server cannot hold a model to a grammar. {error}") from error
         self._scores_tokens = self._gbnf and odds is not None
@@ -140,7 +140,7 @@ class ServerModel:
         if options and self._scores_tokens:
             try:
                 return tuple(self._likelihood(call, parts, option) for option in options)
-            except (RefusedError, ValidationError):
+            except (BadRequestError, ValidationError):
                 scores = self._compare(call, parts, options)  # raises again if the question was at fault
                 self._scores_tokens = False
                 return scores

@@ -1,15 +1,16 @@
 """JSON over HTTP to one server. It uses no proxy and follows no redirect, so pictures go nowhere else."""
 
 import contextlib
-import http.client
+import functools
 import json
 import os
 import socket
+import ssl
 import threading
 import time
-from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
+
+import httpx
 
 from agentd.errors import ModelError, UsageError
 from agentd.inference.model import CallCancelledError, ModelCallError
@@ -22,7 +23,7 @@ BUSY = (429, 502, 503)
 """llama-server answers 503 while it loads a model."""
 
 
-class RefusedError(ModelError):
+class BadRequestError(ModelError):
     """The server will never take this request."""
 
 
@@ -78,45 +79,41 @@ class Call:
 
     def _exchange(self, path: str, body: object) -> tuple[int, bytes]:
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
-        with self._connected() as connection:
-            try:
-                connection.request(method, urlsplit(self._url).path + path, content, _headers())
-                with connection.getresponse() as response:
-                    reply = response.status, response.read(MAX_REPLY_BYTES)
-            except (OSError, http.client.HTTPException) as error:
-                self._heed_end()
-                raise ModelCallError(
-                    f"The server at {self._url} broke off ({error!r:.100}). Check its log."
-                ) from error
+        # httpx's own time limits start anew with each byte.
+        watchdog = threading.Timer(self._deadline - time.perf_counter(), self._end)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            with (
+                _client() as client,
+                client.stream(
+                    method, self._url + path, content=content, extensions={"trace": self._note_socket}
+                ) as response,
+            ):
+                reply = response.status_code, _first_bytes(response)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError) as error:
+            raise AwayError(
+                f"Cannot reach the model server at {self._url} ({error}). Start it, or correct the address."
+            ) from error
+        except httpx.HTTPError as error:
+            self._heed_end()
+            raise ModelCallError(
+                f"The server at {self._url} broke off ({error!r:.100}). Check its log."
+            ) from error
+        finally:
+            watchdog.cancel()
         self._heed_end()
         return reply
 
-    @contextlib.contextmanager
-    def _connected(self) -> Iterator[http.client.HTTPConnection]:
-        address = urlsplit(self._url)
-        kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
-        with contextlib.closing(kind(address.netloc, timeout=CONNECT_TIMEOUT_S)) as connection:
-            try:
-                connection.connect()
-            except (OSError, UnicodeError) as error:
-                raise AwayError(
-                    f"Cannot reach the model server at {self._url} ({error}). "
-                    "Start it, or correct the address."
-                ) from error
-            self._socket = connection.sock
+    def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        """httpx cannot cancel a request from another thread, so `_end` hangs up its socket."""
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = details["return_value"].get_extra_info("socket")
+        elif event.endswith("send_request_headers.started"):
             self._heed_end()
-            connection.sock.settimeout(None)
-            # A socket's own time limit starts anew with each byte.
-            watchdog = threading.Timer(self._deadline - time.perf_counter(), self._end)
-            watchdog.daemon = True
-            watchdog.start()
-            try:
-                yield connection
-            finally:
-                watchdog.cancel()
 
     def _read(self, status: int, content: bytes) -> Any:
-        if status == http.client.OK:
+        if status == httpx.codes.OK:
             try:
                 return json.loads(content)
             except (ValueError, RecursionError) as error:
@@ -127,18 +124,42 @@ class Call:
         said = f"The server at {self._url} answered HTTP {status} ({_complaint(content)})."
         if status in BUSY:
             raise BusyError(f"{said} Try again when it is ready.")
-        if status >= http.client.INTERNAL_SERVER_ERROR:
+        if status >= httpx.codes.INTERNAL_SERVER_ERROR:
             raise ModelCallError(f"{said} Check its log.")
-        if status in (http.client.UNAUTHORIZED, http.client.FORBIDDEN):
+        if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             raise ModelError(f"{said} Set {KEY_VARIABLE} to its key.")
-        raise RefusedError(f"{said} Check the address, and that the preset suits the server's model.")
+        raise BadRequestError(f"{said} Check the address, and that the preset suits the server's model.")
+
+
+def _client() -> httpx.Client:
+    """Without `trust_env` it takes no proxy from the environment."""
+    timeout = httpx.Timeout(None, connect=CONNECT_TIMEOUT_S)
+    return httpx.Client(
+        headers=_headers(), timeout=timeout, verify=_certificates(), trust_env=False, follow_redirects=False
+    )
+
+
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """The system's, which may include a home network's own. Loading them is slow."""
+    return ssl.create_default_context()
+
+
+def _first_bytes(response: httpx.Response) -> bytes:
+    content = bytearray()
+    for chunk in response.iter_raw():
+        content += chunk
+        if len(content) >= MAX_REPLY_BYTES:
+            break
+    return bytes(content)
 
 
 def _headers() -> dict[str, str]:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-    return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+    plain_json = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+    return plain_json | ({"Authorization": f"Bearer {key}"} if key else {})
 
 
 def _complaint(content: bytes) -> str:

@@ -1,12 +1,11 @@
 """Ties checkboxes and sliders to the text that says what they set."""
 
 from agentd.perception.controls.elements import Element
-from agentd.perception.geometry import Box
+from agentd.perception.geometry import WORD_GAP, Box
 from agentd.perception.observation import Kind
 
 # In heights of the control, or of the text where that is taller.
 _TOUCHING, _CLOSE, _FAR, _ABOVE = 0.3, 2.0, 30.0, 1.5
-_WORD_GAP = 0.8
 _CLEARLY_NEARER = 2.0
 
 
@@ -32,8 +31,8 @@ def _without_caption(control: Element) -> Element:
 
 def _runs_on(label: Element, labels: list[Element]) -> bool:
     """A caption that was read in two pieces stays plain text: half of it would name another setting."""
-    row = (other for other in labels if other is not label and _in_row(other.anchor, label.anchor))
-    return any(len(other.text) > 1 and _gap(other, label.anchor) <= _WORD_GAP for other in row)
+    row = (other for other in labels if other is not label and other.anchor.same_row(label.anchor))
+    return any(len(other.text) > 1 and _gap(other, label.anchor) <= WORD_GAP for other in row)
 
 
 def _with_control(label: Element, controls: list[Element]) -> Element:
@@ -46,7 +45,7 @@ def _with_control(label: Element, controls: list[Element]) -> Element:
 def _caption(control: Element, labels: list[Element], controls: list[Element]) -> Element | None:
     box = control.box
     wordy = [label for label in labels if sum(map(str.isalpha, label.text)) > 1]
-    row = [item for item in wordy + controls if item is not control and _in_row(item.anchor, box)]
+    row = [item for item in wordy + controls if item is not control and item.anchor.same_row(box)]
     before = max((i for i in row if i.anchor.centre.x < box.x0), key=lambda i: i.anchor.x1, default=None)
     after = min((i for i in row if i.anchor.centre.x >= box.x1), key=lambda i: i.anchor.x0, default=None)
     left, right = _gap(before, box), _gap(after, box)
@@ -78,12 +77,8 @@ def _is_plain(item: Element | None, control: Box) -> bool:
     return item.kind is Kind.TEXT or item.box == item.anchor or item.box.contains(control.centre)
 
 
-def _in_row(a: Box, b: Box) -> bool:
-    return abs(a.centre.y - b.centre.y) <= 0.4 * max(a.height, b.height)
-
-
 def _gap(item: Element | None, box: Box) -> float:
     if item is None:
         return float("inf")
     text = item.anchor
-    return max(text.x0 - box.x1, box.x0 - text.x1, 0) / max(box.height, text.height)
+    return text.gap_x(box) / max(box.height, text.height)

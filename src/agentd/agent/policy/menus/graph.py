@@ -9,7 +9,8 @@ from agentd.agent.policy.menus.ways import is_way_on, is_way_out
 from agentd.config.intents import Intent
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.screens import is_among, same_place, same_text
+from agentd.perception.screens import is_among, same_place
+from agentd.perception.words import same_text
 
 MAX_PLACES, MAX_CONTROLS = 200, 3000
 _SHOWING = 0.6
@@ -167,7 +168,7 @@ class ScreenGraph:
         """The words at the top of this place, where they look unlike its entries."""
         labels = [mark for mark in self.here.marks if mark.text and is_among(mark, self.seen.marks)]
         labels.sort(key=lambda mark: mark.box.y0)
-        if len(labels) < 2 or not (top := labels[0]).is_plain or layout.same_row(top.box, labels[1].box):
+        if len(labels) < 2 or not (top := labels[0]).is_plain or top.box.same_row(labels[1].box):
             return None
         unlike = sum(mark.is_outlined or mark.box.height < _SMALLER * top.box.height for mark in labels[1:])
         return top if not top.state and 2 * unlike >= len(labels) - 1 else None

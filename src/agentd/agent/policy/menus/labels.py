@@ -5,9 +5,8 @@ from functools import cache, lru_cache
 from importlib import resources
 
 from agentd.grounding.ranking.meaning import stem
-from agentd.grounding.ranking.spelling import key
 from agentd.inference.embeddings import Embedder
-from agentd.perception.words import words
+from agentd.perception.words import key, words
 
 QUITTING = re.compile(
     r"\b(quit|exit|leave|log ?(out|off)|shut ?down|to desktop"

@@ -5,13 +5,10 @@ from functools import cache, lru_cache
 from importlib import resources
 from itertools import pairwise
 
-from rapidfuzz import fuzz
-
 from agentd.grounding.ranking.meaning import Meaning
-from agentd.grounding.ranking.spelling import key
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.inference.embeddings import Embedder
-from agentd.perception.words import words
+from agentd.perception.words import key, nearness, words
 
 _EMPTY = FUNCTION_WORDS | {
     *("game", "games", "menu", "screen", "dialog", "window", "page", "tab", "list", "mode", "button"),
@@ -35,7 +32,9 @@ _PLAY = frozenset(
         "race",
     )
 ) | {"resume", "single", "singleplayer"}
-_MISREAD, _MISREAD_LETTERS, _COMPOUND_LETTERS = 82, 5, 6
+_MISREAD = 0.82
+_MISREAD_LETTERS = 5
+_COMPOUND_LETTERS = 6
 _REMEMBERED = 20_000
 
 
@@ -103,11 +102,7 @@ class Relevance:
     def _is_alike(self, a: str, b: str) -> bool:
         if a[0].isdigit() or b[0].isdigit():
             return a == b
-        misread = (
-            min(len(a), len(b)) >= _MISREAD_LETTERS
-            and a[0] == b[0]
-            and fuzz.ratio(key(a), key(b)) >= _MISREAD
-        )
+        misread = min(len(a), len(b)) >= _MISREAD_LETTERS and a[0] == b[0] and nearness(a, b) >= _MISREAD
         run_on = _COMPOUND_LETTERS <= len(a) <= len(b) - 3 and (b.startswith(a) or b.endswith(a))
         return misread or run_on or self._meaning.alike(a, b)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.screens import same_place, same_text
-from agentd.perception.words import words
+from agentd.perception.screens import same_place
+from agentd.perception.words import same_text, words
 
 STATES = {
     "on": {"on", "yes", "enabled", "an", "ein", "ja", "oui", "sí", "sim", "activé", "activado"},
@@ -40,7 +40,7 @@ class Row:
             return cls(caption, ())
         reach = caption.box.x1 + _REACH_LINES * caption.box.height
         after = [m for m in marks if caption.box.x1 <= m.box.centre.x <= reach]
-        row = sorted((m for m in after if layout.same_row(m.box, caption.box)), key=lambda m: m.box.x0)
+        row = sorted((m for m in after if m.box.same_row(caption.box)), key=lambda m: m.box.x0)
         ends = (n for n, m in enumerate(row) if n and (m.text.endswith(":") or shows_a_name_and_value(m)))
         row = row[: next(ends, None)]
         if not caption.is_plain:  # the next button in a row of buttons is no value of this one
@@ -117,9 +117,7 @@ def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
 def caption_of(control: Mark, marks: Sequence[Mark]) -> Mark | None:
     """The nearest plain label before it in its row."""
     before = [m for m in marks if m.text and m.is_plain and m.box.x1 <= control.box.x0]
-    return max(
-        (m for m in before if layout.same_row(m.box, control.box)), key=lambda m: m.box.x1, default=None
-    )
+    return max((m for m in before if m.box.same_row(control.box)), key=lambda m: m.box.x1, default=None)
 
 
 def is_a_value(mark: Mark, marks: Sequence[Mark]) -> bool:

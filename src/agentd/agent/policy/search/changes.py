@@ -6,9 +6,9 @@ from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.rows import Dial, Row, find_again, split
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search, WayBack
-from agentd.grounding.ranking.spelling import key
 from agentd.perception.observation import Mark
 from agentd.perception.screens import same_place
+from agentd.perception.words import key
 
 _MOST_TURNS, _MOST_MOVES = 30, 60
 

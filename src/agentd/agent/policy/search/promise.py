@@ -13,7 +13,6 @@ from agentd.agent.policy.menus.relevance import (
 from agentd.agent.policy.menus.rows import shows_a_name_and_value
 from agentd.agent.policy.menus.subgoals import Aim
 from agentd.agent.policy.search.caution import Caution
-from agentd.grounding.ranking.layout import in_column, same_row
 from agentd.perception.observation import Kind
 from agentd.perception.words import words
 
@@ -129,7 +128,7 @@ class Promise:
             return False
         # A page's name stands in a row or column with others that are known to be pages.
         pages = [other.mark.box for other in control.place.controls if topics_behind(other.label)]
-        in_line = sum(same_row(box, control.mark.box) or in_column(box, control.mark.box) for box in pages)
+        in_line = sum(box.same_row(control.mark.box) or box.same_column(control.mark.box) for box in pages)
         has_settings = any(other.setting for other in control.place.controls)
         return ways.is_way_on(label) or (in_line < _FEWEST_PAGES and (has_settings or meaning < _IN_SETTINGS))
 

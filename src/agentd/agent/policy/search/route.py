@@ -1,10 +1,11 @@
 """The shortest way found to a goal, as a task that can be pasted into a config."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import tomlkit
 
 from agentd.agent.policy.menus.graph import Place
 from agentd.agent.policy.menus.relevance import terms
@@ -40,9 +41,13 @@ def as_task(task: Task, steps: Sequence[Intent]) -> str:
     goal = task.goal or ""
     name = "-".join(re.findall(r"[a-z0-9]+", " ".join(terms(goal)))[:_NAME_WORDS]) or "goal"
     fields = task.model_dump(include={"launch", "done_when"}, exclude_unset=True, by_alias=True, mode="json")
-    entries = [f"  {_toml(str(step))}," for step in steps]
-    lines = [f"[tasks.{name}]", f"goal = {_toml(goal)}", *(["steps = [", *entries, "]"] if entries else [])]
-    return "\n".join([*lines, *(f"{key} = {_toml(value)}" for key, value in fields.items() if value)])
+    table = tomlkit.table().add("goal", goal)
+    if steps:
+        listed = tomlkit.array().multiline(True)
+        listed.extend(_inline(str(step)) for step in steps)
+        table.add("steps", listed)
+    table.update({key: _inline(value) for key, value in fields.items() if value})
+    return tomlkit.dumps({"tasks": {name: table}}).strip()
 
 
 def _from_start(place: Place) -> list[Intent]:
@@ -59,14 +64,11 @@ def _without_loops(legs: Sequence[Leg]) -> list[Intent]:
     return [leg.intent for leg in kept]
 
 
-def _toml(value: Any) -> str:
+def _inline(value: Any) -> Any:
+    """Keeps a value on its key's line, and spares a text in double quotes its backslashes."""
     if isinstance(value, dict):
-        pairs = (
-            f"{key if key.isidentifier() else _toml(key)} = {_toml(item)}" for key, item in value.items()
-        )
-        return "{ " + ", ".join(pairs) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"'{value}'"
-    return json.dumps(value, ensure_ascii=False)
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    is_literal = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+    return tomlkit.string(value, literal=True) if is_literal else value

@@ -20,8 +20,8 @@ from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Mark, Scene
-from agentd.perception.screens import is_among, same_place, same_text
-from agentd.perception.words import words
+from agentd.perception.screens import is_among, same_place
+from agentd.perception.words import same_text, words
 
 Forbids = Callable[[Mark], bool]
 

@@ -15,10 +15,9 @@ from agentd.agent.policy.search.changes import Change, Changes, is_in_list
 from agentd.agent.policy.search.promise import NAMED, SAME_MEANING
 from agentd.agent.policy.search.search import Search
 from agentd.config.intents import Intent, Verb
-from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark
-from agentd.perception.screens import is_among, same_place, same_text
-from agentd.perception.words import has_phrase, words
+from agentd.perception.screens import is_among, same_place
+from agentd.perception.words import has_phrase, same_text, words
 
 _NEGATED = re.compile(r"^(mute|disable|hide|no|never|don t|do not)\b")
 _COMMAND = re.compile(r"(enable|activate|use|allow|play|start|disable|mute|unmute)\b")
@@ -261,7 +260,7 @@ class Setter:
         ):
             return False
         return not subject or not any(
-            m.box.x1 <= value.box.x0 and layout.same_row(m.box, value.box) for m in self._labels()
+            m.box.x1 <= value.box.x0 and m.box.same_row(value.box) for m in self._labels()
         )
 
     def _names_subject(self, label: str) -> bool:

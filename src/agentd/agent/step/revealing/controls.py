@@ -16,7 +16,7 @@ def control_of(label: Grounding, seen: Observation) -> Grounding | None:
         return None
     if label.mark.kind is Kind.CHECKBOX and (own := label.mark.control):
         return replace(label, point=own.centre, box=own, mark=next(iter(seen.marks_at(own.centre)), None))
-    row = [mark for mark in seen.marks if mark.box != box and mark.box.y0 <= box.centre.y < mark.box.y1]
+    row = [mark for mark in seen.marks if mark.box != box and mark.box.same_row(box)]
     row = [mark for mark in row if mark.box.height <= _TALLEST * box.height]
     before = sorted((m for m in row if m.box.centre.x < box.x0), key=lambda m: -m.box.x1)
     after = sorted((m for m in row if m.box.centre.x >= box.x1), key=lambda m: m.box.x0)
@@ -30,9 +30,9 @@ def _owned(label: Box, outwards: list[Mark], reach: int) -> Mark | None:
     if not outwards or not _is_switch(outwards[0]):
         return None
     control = outwards[0]
-    gap = _gap(label, control.box)
+    gap = label.gap_x(control.box)
     rivals = [
-        _gap(mark.box, control.box) for mark in outwards[1:] if mark.text and mark.box.x0 > control.box.x0
+        mark.box.gap_x(control.box) for mark in outwards[1:] if mark.text and mark.box.x0 > control.box.x0
     ]
     return (
         control
@@ -43,7 +43,3 @@ def _owned(label: Box, outwards: list[Mark], reach: int) -> Mark | None:
 
 def _is_switch(mark: Mark) -> bool:
     return mark.is_bare and mark.kind in (Kind.ICON, Kind.CHECKBOX)
-
-
-def _gap(a: Box, b: Box) -> int:
-    return max(a.x0 - b.x1, b.x0 - a.x1, 0)

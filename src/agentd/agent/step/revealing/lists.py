@@ -10,7 +10,8 @@ from agentd.agent.step.aiming import Aimer
 from agentd.agent.verification.steadiness import is_redrawn
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.screens import is_among, same_text
+from agentd.perception.screens import is_among
+from agentd.perception.words import same_text
 
 log = structlog.get_logger()
 

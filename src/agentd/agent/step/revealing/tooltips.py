@@ -11,7 +11,8 @@ from agentd.agent.observer import Observer
 from agentd.agent.step.aiming import Aimer
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.screens import is_among, same_text
+from agentd.perception.screens import is_among
+from agentd.perception.words import same_text
 
 log = structlog.get_logger()
 

@@ -6,13 +6,9 @@ from agentd.agent.validator.model import question
 from agentd.agent.validator.model.cases.layouts import draw_screens
 from agentd.agent.validator.model.cases.themes import CALIBRATION
 from agentd.agent.validator.model.examination import Examination, Reader, fresh_reader
-from agentd.agent.validator.model.store import (
-    calibration_file,
-    load_calibration,
-    save_calibration,
-    unwritable,
-)
+from agentd.agent.validator.model.store import calibration_file, load_calibration, save_calibration
 from agentd.agent.validator.model.threshold import Calibration
+from agentd.inference.calibrations import unwritable
 from agentd.inference.model import Model
 from agentd.perception.observation import Observation
 from agentd.run.outcome import Verdict
@@ -66,7 +62,7 @@ class ModelValidator:
 
     def _calibrate(self) -> Calibration:
         preset = self._model.preset
-        answers = calibration_file(preset).with_suffix(".answers.jsonl")
+        answers = calibration_file(preset).path.with_suffix(".answers.jsonl")
         try:
             examination = Examination(preset, lambda: self._model, answers, self._read or fresh_reader())
             calibration, _ = examination.calibrate(draw_screens(CALIBRATION))
