@@ -13,6 +13,7 @@ from agentd.cli.report import report
 from agentd.errors import UsageError
 from agentd.report import write_report
 from agentd.run.records import EVENTS, FORMAT, REPORT, SUMMARY
+from agentd.run.wording import CAUSES
 from tests.report.pages import Recording, page_of
 
 
@@ -21,10 +22,11 @@ def test_a_stored_run_of_format_1_opens(tmp_path):
     page = page_of(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "run"))
     assert page.by_id("outcome").text == "Failed"
     assert page.by_id("reason").text.startswith("Step 2 (click Sound) failed")
-    assert page.by_id("causes").rows() == [["grounding", "1", "2"]]
+    assert page.by_id("causes").rows() == [[f"grounding: {CAUSES['grounding']}", "1", "2"]]
     assert "press back · not reached" in page.by_id("plan").text
     first, second = page.all("article")
-    assert "mark 1 Options at (320, 135) path marks confidence 0.97" in first.text
+    assert "mark 1 Options at (320, 135), found by marks, 97% sure" in first.text
+    assert "Input clicked at (320, 135)" in first.text
     assert [title.text for title in first.all("title")] == ["1 button: Options", "2 button: Video"]
     for words in ("the pause key", "Resumed", "refuted: 'Sound' was not found", "rung 6: stop"):
         assert words in second.text
@@ -70,11 +72,14 @@ def test_the_tables_count_causes_and_times(tmp_path):
     run.verdict(2, verdict="refuted", cause="game", seconds=6, timings=times)
     run.end("failed")
     page = page_of(tmp_path)
-    assert page.by_id("causes").rows() == [["game", "2", "2"], ["input", "1", "1"]]
+    assert page.by_id("causes").rows() == [
+        ["game: the game did not react as expected", "2", "2"],
+        ["input: the input could not be sent", "1", "1"],
+    ]
     assert page.by_id("timings").rows() == [
-        ["perception", "2", "200 ms", "300 ms", "300 ms", "400 ms"],
-        ["grounding", "1", "500 ms", "500 ms", "500 ms", "500 ms"],
-        ["step", "3", "2.0 s", "6.0 s", "6.0 s", "9.0 s"],
+        ["reading the screen", "2", "200 ms", "300 ms", "300 ms", "400 ms"],
+        ["finding the target", "1", "500 ms", "500 ms", "500 ms", "500 ms"],
+        ["whole step", "3", "2.0 s", "6.0 s", "6.0 s", "9.0 s"],
     ]
     assert ["second look" in article.text for article in page.all("article")] == [False, False, True]
 

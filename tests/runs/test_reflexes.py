@@ -54,5 +54,5 @@ def test_cells_a_running_target_and_a_slow_look(tmp_path):
     assert run.play() == 0
     assert [(cell["at"], cell["button"]) for cell in run.received("cell")] == [([2, 3], 1), ([4, 1], 3)]
     assert run.clicks == [None, None, "Crab"]
-    assert run.events("acted")[2]["action"].startswith("Chase")
+    assert run.events("acted")[2]["action"] == "clicked a moving target"
     assert len([move for move in run.received("motion") if move["by"][0] == 0 > move["by"][1]]) > 4

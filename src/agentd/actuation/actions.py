@@ -1,10 +1,13 @@
-"""The closed set of inputs that can be sent. Points are on the frame."""
+"""Every kind of input that can be sent. Points are on the frame.
+
+`str(action)` says what was done in plain words, for the run's record. It never includes typed text.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from agentd.actuation.keys import Chord
+from agentd.actuation.keys import Chord, show_chord
 from agentd.perception.geometry import Point
 
 Button = Literal["left", "right"]
@@ -14,12 +17,18 @@ Button = Literal["left", "right"]
 class Move:
     point: Point
 
+    def __str__(self) -> str:
+        return f"moved the pointer to {_place(self.point)}"
+
 
 @dataclass(frozen=True)
 class Click:
     point: Point
     button: Button = "left"
     count: int = 1
+
+    def __str__(self) -> str:
+        return f"{_clicked(self.button, self.count)} at {_place(self.point)}"
 
 
 @dataclass(frozen=True)
@@ -32,11 +41,17 @@ class Chase:
     count: int = 1
     """0 only points at it."""
 
+    def __str__(self) -> str:
+        return f"{_clicked(self.button, self.count) if self.count else 'pointed at'} a moving target"
+
 
 @dataclass(frozen=True)
 class Drag:
     start: Point
     end: Point
+
+    def __str__(self) -> str:
+        return f"dragged from {_place(self.start)} to {_place(self.end)}"
 
 
 @dataclass(frozen=True)
@@ -45,10 +60,16 @@ class Scroll:
     """Positive is down."""
     point: Point
 
+    def __str__(self) -> str:
+        return f"scrolled {'down' if self.notches > 0 else 'up'} at {_place(self.point)}"
+
 
 @dataclass(frozen=True)
 class Press:
     chord: Chord
+
+    def __str__(self) -> str:
+        return f"pressed {show_chord(self.chord)}"
 
 
 @dataclass(frozen=True)
@@ -56,10 +77,16 @@ class Hold:
     chord: Chord
     seconds: float
 
+    def __str__(self) -> str:
+        return f"held {show_chord(self.chord)} for {self.seconds:g} s"
+
 
 @dataclass(frozen=True)
 class Type:
     text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return "typed the text"
 
 
 @dataclass(frozen=True)
@@ -71,5 +98,17 @@ class Look:
     seconds: float = 0.0
     """How long to spread it over; 0 for as fast as a game can follow."""
 
+    def __str__(self) -> str:
+        time = f" over {self.seconds:g} s" if self.seconds else ""
+        return f"moved the mouse by ({self.dx}, {self.dy}){time}"
+
 
 Action = Move | Click | Chase | Drag | Scroll | Press | Hold | Type | Look
+
+
+def _place(point: Point) -> str:
+    return f"({point.x}, {point.y})"
+
+
+def _clicked(button: Button, count: int) -> str:
+    return f"{'double-' if count > 1 else ''}{'right-' if button == 'right' else ''}clicked"

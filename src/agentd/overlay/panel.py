@@ -44,7 +44,9 @@ class Panel(QuietWindow):
         self._arrange()
 
     def show_run(self, status: Status, view: View | None) -> None:
-        self._status, self._last_target = status, status.target or self._last_target
+        # A step's target stays on show beside its verdict, but never beside another step's.
+        earlier = self._last_target if status.step == self._status.step else None
+        self._status, self._last_target = status, status.target or earlier
         self._aspect = view.extent.width / view.extent.height if view else _USUAL_ASPECT
         # A pause for lost focus ends by itself, and the button would add the user's own to it.
         resumes = status.state == "paused" and any(why in status.detail for why in (Pause.USER, Pause.MOUSE))

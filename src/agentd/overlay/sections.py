@@ -25,6 +25,7 @@ from agentd.overlay.sheet import (
 from agentd.run.narrator import reading_text
 from agentd.run.outcome import Outcome, Verdict
 from agentd.run.status import Status, Target
+from agentd.run.wording import TIMINGS, how_found
 
 RUNGS = ("wait", "ground again", "reveal", "replan", "back out", "stop")
 PATHS = ("marks", "direct", "grid", "refine")
@@ -44,7 +45,6 @@ _STATES: dict[str, str] = {
     Outcome.GAME_LOST: RED,
 }
 _PAD = 6
-_NARROW = 260
 _MOST_FIGURE_LINES = 3
 
 
@@ -76,7 +76,7 @@ def plan(sheet: Sheet, status: Status) -> None:
     count, dropped = max(steps), status.first_step - 1
     current = max(status.first_step, min(status.step, count))
     if lines > 5:
-        place = "VALIDATING" if status.step > count else f"STEP {current} OF {count}"
+        place = "CHECKING THE RESULT" if status.step > count else f"STEP {current} OF {count}"
         sheet.row(place + (f" · ROUNDS {status.rounds.upper()}" if status.rounds else ""), CAPTION)
     indent = sheet.measure(f"{count}") + sheet.line + 2 * _PAD
     rows = max(1, sheet.room // sheet.line)
@@ -104,9 +104,9 @@ def _step(sheet: Sheet, status: Status, number: int, lines: list[str], indent: i
 
 
 def target(sheet: Sheet, status: Status, last: Target | None) -> None:
-    x = sheet.put("TARGET" if status.target or not last else "LAST", CAPTION) + _PAD
+    x = sheet.put("TARGET", CAPTION) + _PAD
     if last is None:
-        sheet.put("none yet", FAINT, x)
+        sheet.put("none", FAINT, x)
         sheet.y += 2 * sheet.line
         return
     name = (
@@ -114,8 +114,7 @@ def target(sheet: Sheet, status: Status, last: Target | None) -> None:
     )
     sheet.put(name, STRONG if status.target else BODY, x)
     sheet.y += sheet.line
-    confidence = "confidence " if sheet.width >= _NARROW else ""
-    sheet.row(f"by {last.path}, {confidence}{last.confidence:.0%}", FAINT)
+    sheet.row(how_found(last.path, last.confidence), FAINT)
 
 
 def verdict(sheet: Sheet, status: Status, lines: int) -> None:
@@ -130,7 +129,7 @@ def verdict(sheet: Sheet, status: Status, lines: int) -> None:
 
 
 def ladder(sheet: Sheet, status: Status) -> None:
-    x = sheet.put("LADDER", CAPTION) + _PAD
+    x = sheet.put("RECOVERY", CAPTION) + _PAD
     colour = RED if status.rung == len(RUNGS) else AMBER
     if status.rung:
         sheet.put(f"{status.rung} {RUNGS[status.rung - 1]}", Style(colour, bold=True), x)
@@ -147,12 +146,12 @@ def tallies(sheet: Sheet, status: Status) -> None:
     used = {path for paths in status.tallies.values() for path in paths}
     paths = [path for path in PATHS if path in used] + sorted(used.difference(PATHS))
     if not paths:
-        sheet.put("no tallies yet", FAINT, sheet.put("ARBITER", CAPTION) + _PAD)
+        sheet.put("none judged yet", FAINT, sheet.put("AIMS", CAPTION) + _PAD)
         sheet.y += sheet.line
         return
-    title = "ARBITER won–lost"
+    title = "AIMS right–wrong"
     if sheet.measure(title, CAPTION) + len(paths) * (sheet.measure("marks", SMALL) + _PAD) > sheet.width:
-        title = "W–L"
+        title = "AIMS"
     first = max(sheet.measure(title, CAPTION), *(sheet.measure(scene, SMALL) for scene in status.tallies))
     pitch = min((sheet.width - first) // len(paths), 5 * sheet.line)
     sheet.put(title, CAPTION)
@@ -170,7 +169,9 @@ def tallies(sheet: Sheet, status: Status) -> None:
 
 
 def timings(sheet: Sheet, status: Status) -> None:
-    figures = [(name, _duration(seconds)) for name, seconds in status.timings.items() if name != "tick"]
+    figures = [
+        (words, _duration(status.timings[name])) for name, words in TIMINGS.items() if name in status.timings
+    ]
     if "tick" in status.timings:
         figures.insert(0, ("tick", f"{_duration(status.timings['tick'])}, {status.tick_hz:.0f} Hz"))
     _figures(sheet, [*figures, ("model calls", str(status.model_calls))], len(figures) + 1)

@@ -13,10 +13,11 @@ from agentd.report import tables
 from agentd.report.pictures import Pictures
 from agentd.report.reading import Run, read_run
 from agentd.run.records import LAST_FRAME, REPORT, is_report
+from agentd.run.wording import CAUSES, TIMINGS, how_found
 
 
 def write_report(folder: Path) -> Path:
-    """Returns the page's path. An earlier page is replaced only by a whole one."""
+    """Returns the page's path. It writes a draft first, so that a failure leaves an earlier page intact."""
     run = read_run(folder)
     path, draft = folder / REPORT, folder / ".agentd-report.part"
     if path.is_file() and not is_report(path):
@@ -49,6 +50,7 @@ def _render(run: Run) -> Iterator[str]:
         lstrip_blocks=True,
     )
     environment.filters.update(duration=_duration, plain=_plain)
+    environment.globals.update(cause_words=CAUSES, timing_words=TIMINGS, how_found=how_found)
     return environment.get_template("page.html").generate(
         run=run,
         facts=run.facts,

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
 
 from agentd.errors import UsageError
+from agentd.report.old_actions import in_words
 from agentd.run.records import EVENTS, FORMAT, SUMMARY
+from agentd.run.wording import Sentence, describe
 
 Fields = dict[str, Any]
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -18,6 +20,7 @@ _UNDER_WAY = "The run is under way, or was killed."
 """The reason in the summary that a run writes at its start."""
 _NAME_A_RUN = "Name the folder that `agentd run` printed as its last line."
 _ENVELOPE = ("event", "level", "time", "step")
+_SUMMED_UP_BY_THE_AIM = ("cache", "grounding_call")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,7 @@ class Aim(BaseModel):
     label: str | None = None
     path: str
     confidence: FiniteFloat
+    cached: bool = False
 
 
 class Result(BaseModel):
@@ -62,7 +66,7 @@ class Result(BaseModel):
 
 @dataclass(frozen=True)
 class Entry:
-    """One event. Where it has no known shape, the page lists its fields as they are."""
+    """One event. If it is no aim or result, and has no sentence, the page lists its fields as they are."""
 
     name: str
     level: str
@@ -71,17 +75,18 @@ class Entry:
     views: dict[str, View]
     aim: Aim | None = None
     result: Result | None = None
+    sentence: Sentence | None = None
 
 
 @dataclass
 class Attempt:
     number: int
-    """Counts through the whole run."""
+    """Attempts are numbered through the whole run, and not within their step."""
     step: int | None
     intent: str
     time: float | None
     second_look: bool = False
-    """The input of the attempt before was judged again."""
+    """Nothing was sent: the result of the attempt before was judged again."""
     aims: list[Aim] = field(default_factory=list)
     result: Result | None = None
     entries: list[Entry] = field(default_factory=list)
@@ -103,7 +108,7 @@ class Run:
 
     @property
     def facts(self) -> Fields:
-        """What the run says of itself. The first summary's outcome and counts are placeholders."""
+        """The fields for the page's header. The summary that a run writes at its start is no real ending."""
         about = {key: (self.summary | self.start).get(key) for key in ("game", "task", "goal", "model")}
         ending = self.end or (self.summary if self.summary.get("reason") != _UNDER_WAY else {})
         unfinished = {
@@ -174,10 +179,7 @@ def _take(run: Run, event: Fields) -> None:
         run.start = entry.fields
     elif entry.name == "run_ended":
         run.end = entry.fields
-    elif entry.level != "debug" and entry.name not in (
-        "cache",
-        "grounding_call",
-    ):  # the decision sums them up
+    elif entry.level != "debug" and entry.name not in _SUMMED_UP_BY_THE_AIM:
         step = event.get("step")
         _place(run, entry, step if isinstance(step, int) else None, str(event.get("intent", "")))
 
@@ -213,6 +215,10 @@ def _entry(event: Fields) -> Entry:
         return Entry(name, level, time, {}, {}, result=result)
     if name == "aimed" and (aim := _shaped(Aim, event)):
         return Entry(name, level, time, {}, {}, aim=aim)
+    if name == "acted" and isinstance(action := event.get("action"), str):
+        return Entry(name, level, time, {}, {}, sentence=Sentence("Input", in_words(action)))
+    if sentence := describe(event):
+        return Entry(name, level, time, {}, {}, sentence=sentence)
     views = {
         key: view
         for key, value in event.items()

@@ -1,4 +1,4 @@
-"""Tells the run in the terminal: its course on stdout, warnings on stderr."""
+"""Prints the run in the terminal: its steps and results on stdout, and warnings on stderr."""
 
 import json
 import sys
@@ -7,39 +7,41 @@ from typing import TextIO
 from agentd.config.intents import HIDDEN
 from agentd.errors import is_disk_full
 from agentd.run.events import Event
+from agentd.run.wording import describe, how_found
 
 _UNSAID = ("event", "level", "time", "notice", "before", "after", "traceback")
+_ONLY_IN_THE_REPORT = ("launched", "overlay_closed", "scrolled", "stale", "progress")
+_ABOUT_THE_WHOLE_RUN = ("display", "waiting", "attached", "paused", "resumed")
+_UNDER_THE_STEP = " " * 5
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    """Screen text ends up here, so control characters are kept from the terminal."""
+    """Prints a line. It may quote the game's screen, so control characters are replaced by spaces."""
     shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
     try:
         print(shown, file=stream or sys.stdout, flush=True)
     except OSError as error:
-        # A result must not be lost in silence. A closed pipe, which is EINVAL on Windows, wants no more.
+        # A result that is lost to a full disk is an error. A closed pipe (EINVAL on Windows) is not.
         if stream is None and is_disk_full(error):
             raise
 
 
 def tell(text: str) -> None:
-    """For the course of a run, which the run folder has too: a full disk is no reason to abandon the game."""
+    """Like `say`, but ignores a full disk. The run folder has these lines too, so the run can go on."""
     say(text, sys.stdout)
 
 
 def warn(event: Event, verbose: bool = False) -> None:
-    """Warnings, and what is marked as a `notice` because the user has to wait for it."""
-    if verbose or event["level"] in ("warning", "error") or event.get("notice"):
-        fields = (
-            f" {key}={json.dumps(event[key], default=str, ensure_ascii=False)}"
-            for key in event
-            if key not in _UNSAID
+    """Prints warnings, and events marked as a `notice`, such as a download. `verbose` prints every event."""
+    fields = {key: value for key, value in event.items() if key not in _UNSAID}
+    if verbose:
+        dump = (f" {k}={json.dumps(v, default=str, ensure_ascii=False)}" for k, v in fields.items())
+        say(f"{event['level']}: {event['event']}{''.join(dump)}", sys.stderr)
+    elif event["level"] in ("warning", "error") or event.get("notice"):
+        details = "; ".join(
+            str(v) if k == "reason" else f"{k.replace('_', ' ')}: {v}" for k, v in fields.items() if v != ""
         )
-        say(f"{event['level']}: {event['event']}{''.join(fields)}", sys.stderr)
-
-
-def rounds_of(event: Event) -> str:
-    return f"{event['round']} of {event['of']}" if event["of"] else str(event["round"])
+        say(f"{event['level']}: {event['event']}{f' ({details})' if details else ''}", sys.stderr)
 
 
 def reading_text(value: float | None) -> str:
@@ -55,46 +57,21 @@ def _line(event: Event) -> str | None:
     match event["event"]:
         case "run_started":
             return f"Goal: {event['goal']}"
-        case "display":
-            return f"Running headless on display {event['name']}"
-        case "waiting":
-            return f"Waiting for {event['reason']}"
-        case "attached":
-            return f"Playing in '{event['title']}'"
         case "step":
             return f"{event['step']:>3}. {event['intent']}"
-        case "plan":
-            return f"     {event['text']}"
         case "shortest_path":
             hint = f"Put your text in place of {HIDDEN}.\n" if HIDDEN in event["text"] else ""
             return f"\n{event['text']}{hint}"
         case "aimed":
             what = f"mark {event['mark']} '{event['label']}'" if event["mark"] else "a point"
             x, y = event["point"]
-            how = f"by {event['path']}{', cached' if event['cached'] else ''}"
-            return f"     {what} at ({x}, {y}), {how}, confidence {event['confidence']:.2f}"
-        case "independent_check":
-            return f"     independent check {event['verdict']}: {event['reason']}"
-        case "tooltip":
-            return f"     mark {event['mark']} has the tooltip '{event['text']}'"
+            how = how_found(event["path"], event["confidence"], event["cached"])
+            return f"{_UNDER_THE_STEP}{what} at ({x}, {y}), {how}"
         case "verdict" | "judgement":
-            return (
-                f"     {event.get('answer', event['verdict'])}: {event['reason']} ({event['seconds']:.1f} s)"
-            )
-        case "round":
-            return f"     round {rounds_of(event)} finished"
-        case "interrupt":
-            return f"     interrupt, as {event['when']} holds"
-        case "reflex":
-            return f"     reflex {event['reflex']}: {event['intent']}"
-        case "ladder":
-            return f"     ladder, rung {event['rung']}: {event['action']}"
-        case "never_confirm":
-            return f"     only cancel or back, as {event['when']} holds"
-        case "covered":
-            return "     waiting, as another window covers the game"
-        case "paused":
-            return f"Paused: {event['reason']}"
-        case "resumed":
-            return "Resumed"
-    return None
+            verdict = event.get("answer", event["verdict"])
+            return f"{_UNDER_THE_STEP}{verdict}: {event['reason']} ({event['seconds']:.1f} s)"
+    if event["event"] in _ONLY_IN_THE_REPORT or (sentence := describe(event)) is None:
+        return None
+    if event["event"] in _ABOUT_THE_WHOLE_RUN:
+        return sentence.text
+    return f"{_UNDER_THE_STEP}{'why: ' if 'purpose' in event else ''}{sentence.text}"

@@ -9,11 +9,11 @@ from typing import Literal
 
 from agentd.perception.geometry import Box, Point
 from agentd.run.events import Event
-from agentd.run.narrator import rounds_of
 from agentd.run.state import RunState
+from agentd.run.wording import rounds_of
 
 Tallies = Mapping[str, Mapping[str, tuple[int, int]]]
-"""Scene class, then path, to (won, lost)."""
+"""For each scene class and each grounding path: how often it aimed right, and how often wrong."""
 
 _TICKS = 60
 _LISTED_STEPS = 200
@@ -21,7 +21,7 @@ _LISTED_STEPS = 200
 
 @dataclass(frozen=True)
 class Target:
-    """In frame pixels."""
+    """What the current step aims at, in frame pixels."""
 
     point: Point
     box: Box
@@ -46,10 +46,11 @@ class Status:
     step: int = 0
     """Counts from 1. One past the last step is the Validator's turn."""
     verdicts: Mapping[int, str] = field(default_factory=dict)
-    """The latest for each step."""
+    """The latest verdict of each step, by its number."""
     verdict: str | None = None
+    """The verdict of the current step. It is None until that step has one."""
     reason: str = ""
-    """For the latest verdict."""
+    """The reason for `verdict`."""
     target: Target | None = None
     rung: int = 0
     """0 while the run makes progress."""
@@ -89,9 +90,12 @@ class StatusBoard:
                 now = replace(now, state="running", detail="")
             case "step":
                 now = _with_step(now, event["step"], event["intent"]) if self._planned else now
+                if event["step"] != now.step:  # a second try keeps showing why the first one failed
+                    now = replace(now, verdict=None, reason="")
                 now = replace(now, step=event["step"], target=None)
             case "aimed":
-                now = replace(now, target=Target(**{name: event[name] for name in Target.__annotations__}))
+                target = Target(**{name: event[name] for name in Target.__annotations__})
+                now = replace(now, target=target, verdict=None, reason="")
             case "verdict" | "judgement":
                 timings = {"step": event["seconds"]} | {
                     k: v for k, v in event.get("timings", {}).items() if v

@@ -166,7 +166,7 @@ class Stepper:
         # Only a key without an `expect` is judged by effects that do not last.
         with nullcontext() if grounding or request.step.expect else self._observer.watch(frame) as since:
             action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
-            log.info("acted", action=repr(action))
+            log.info("acted", action=str(action))
             result.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)

@@ -206,18 +206,23 @@ class Verifier:
         earlier = trail.before(now, _WEAK_S) or trail.seen[0]
         steady = settled(earlier, now) and not self._saw_a_reflex(claim)
         guessed = claim.grounding is not None and not claim.grounding.literal
+        # Plain text may be no control at all. If it ignores a click, the step is to blame, and not the game.
+        is_text = bool(claim.grounding and claim.grounding.mark and claim.grounding.mark.is_plain)
         if claim.expect:
             if self._evaluator.holds(claim.expect, now):
                 return Finding(Verdict.CONFIRMED, f"{claim.expect} holds, as it did before")
             unmet = self._evaluator.unmet(claim.expect, now)
             if now.scene is Scene.LOADING:
                 return Finding(Verdict.INCONCLUSIVE, f"the game is still loading, and {unmet}", Cause.GAME)
-            cause = Cause.GROUNDING if guessed else Cause.PLAN if _change(claim, trail, now) else Cause.GAME
+            is_wrong_step = is_text or _change(claim, trail, now)
+            cause = Cause.GROUNDING if guessed else Cause.PLAN if is_wrong_step else Cause.GAME
             return Finding(Verdict.REFUTED if steady else Verdict.INCONCLUSIVE, unmet, cause)
         if not steady:
             return Finding(Verdict.INCONCLUSIVE, "the screen did not settle")
         if claim.baseline.target and not claim.baseline.target_unchanged(now):
             return Finding(Verdict.INCONCLUSIVE, "the target keeps changing by itself")
+        if is_text and not guessed:
+            return Finding(Verdict.REFUTED, "it had no effect, and the label may be only text", Cause.PLAN)
         return Finding(Verdict.REFUTED, "it had no effect", Cause.GROUNDING if guessed else Cause.GAME)
 
 

@@ -14,7 +14,7 @@ from agentd.perception.observation import Observation
 from agentd.run.outcome import Verdict
 
 NO_IDEA = 0.5
-_REMEDY = "Pass --until-text TEXT, give the task a `done_when`, or use a larger model."
+_REMEDY = "Add --until-text with words that prove it, give the task a done_when, or use a larger model."
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,10 @@ class ModelValidator:
 
     @property
     def refusal(self) -> str:
-        """Why a model that has not earned a threshold cannot end a run, and the remedy."""
-        finding = self._calibration.finding if self._calibration else "it has not been calibrated"
+        """Why a model that has failed its calibration cannot declare a success, and what to do instead."""
         return (
-            f"Success is not verifiable: the model '{self._model.preset.name}' has not earned a threshold "
-            f"as a Validator ({finding}). {_REMEDY}"
+            f"Success is not verifiable: the {self._model.preset.name} model cannot tell "
+            f"whether this goal was reached. {_REMEDY}"
         )
 
     def prepare(self) -> None:
