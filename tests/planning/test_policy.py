@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentd.agent.policy.asking import HISTORY, Briefing
-from agentd.agent.policy.menus.subgoals import Aim, subgoals
+from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.agent.policy.search.planner import Planner
 from agentd.config.intents import Intent, parse_intent
 from tests.grounding.models import Abstainer
@@ -91,18 +91,21 @@ def test_a_capable_model_decides_and_hears_what_happened(embedder):
 @pytest.mark.parametrize(
     ("goal", "expected"),
     [
-        ("Turn VSync on in the video settings", [(Aim.SWITCH, "VSync", "on")]),
-        ("mute the music, then quit", [(Aim.SWITCH, "the music", "off"), (Aim.DO, "quit", "")]),
-        ("use Euro as the currency", [(Aim.CHOOSE, "the currency", "Euro")]),
-        ("can you make it fullscreen?", [(Aim.SWITCH, "fullscreen", "on")]),
+        ("Turn VSync on in the video settings", [(GoalKind.SWITCH, "VSync", "on")]),
+        ("mute the music, then quit", [(GoalKind.SWITCH, "the music", "off"), (GoalKind.DO, "quit", "")]),
+        ("use Euro as the currency", [(GoalKind.CHOOSE, "the currency", "Euro")]),
+        ("can you make it fullscreen?", [(GoalKind.SWITCH, "fullscreen", "on")]),
         (
             "music off; select hard difficulty",
-            [(Aim.SWITCH, "music", "off"), (Aim.CHOOSE, "difficulty", "hard")],
+            [(GoalKind.SWITCH, "music", "off"), (GoalKind.CHOOSE, "difficulty", "hard")],
         ),
         ("???", []),
-        ("Save and Quit", [(Aim.DO, "Save and Quit", "")]),
-        ("go to the credits; press escape", [(Aim.SEE, "the credits", ""), (Aim.STEP, "press escape", "")]),
-        ('save the game as "a; b"', [(Aim.DO, "save the game", "a; b")]),
+        ("Save and Quit", [(GoalKind.DO, "Save and Quit", "")]),
+        (
+            "go to the credits; press escape",
+            [(GoalKind.SEE, "the credits", ""), (GoalKind.STEP, "press escape", "")],
+        ),
+        ('save the game as "a; b"', [(GoalKind.DO, "save the game", "a; b")]),
     ],
 )
 def test_a_goal_is_read_as_subgoals(goal, expected):

@@ -19,7 +19,7 @@ from agentd.actuation.executor import Executor
 from agentd.agent.session.goals import OpenEnded, choose_task
 from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Session
-from agentd.agent.session.wiring import Devices, Models, Wiring
+from agentd.agent.session.wiring import Devices, RunModels, Wiring
 from agentd.agent.validator.model.assessor import ModelValidator
 from agentd.config.game import GameConfig
 from agentd.errors import GameLostError
@@ -99,7 +99,7 @@ def _models(task, model, validator):
     if not (validator or task.steps or task.done_when or isinstance(task, OpenEnded)):
         validator = ModelValidator(model)  # never calibrated, so it cannot tell
     localizer = Localizer(model, _embedder(), Arbiter.for_preset(model.preset), cache=True)
-    return Models(localizer, model, validator, _embedder(), model.cancel)
+    return RunModels(localizer, model, validator, _embedder(), model.cancel)
 
 
 async def _play(stack, plan, screens, models, launched, model_seconds):

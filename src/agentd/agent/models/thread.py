@@ -20,10 +20,12 @@ T = TypeVar("T")
 
 MOST_CANCELLATIONS = 2
 MOST_TRIES = 3
-_POLL_S, _CANCEL_AGAIN_S = 0.1, 0.02
+_POLL_S = 0.1
+_CANCEL_AGAIN_S = 0.02
 _GONE_POLLS = 3
 """A flash is over sooner, and so is a small model's call."""
-_WITNESSES, _SAME_LETTERING = 12, 0.5
+_WITNESSES = 12
+_SAME_LETTERING = 0.5
 
 
 class StaleError(Exception):

@@ -18,7 +18,9 @@ from agentd.perception.observation import Kind, Observation
 log = structlog.get_logger()
 
 HISTORY = 12
-_NOTES, _LINE, _GOAL = 1500, 160, 300
+_NOTES = 1500
+_LINE = 160
+_GOAL = 300
 """In characters."""
 _LISTED_LABELS = 80
 _MOST_MOVES = 60

@@ -15,7 +15,7 @@ from agentd.agent.policy.menus.prompts import prompt_of
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, starts_play, terms
 from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.menus.subgoals import wishes
-from agentd.agent.policy.moves import Move, Namer, Purpose, request_for
+from agentd.agent.policy.moves import Describer, Move, Purpose, request_for
 from agentd.agent.recovery.ladder import Ladder, Rung
 from agentd.agent.step.runner import Result
 from agentd.agent.step.stepper import StepResult
@@ -29,8 +29,14 @@ from agentd.perception.words import has_phrase
 from agentd.run.outcome import Outcome
 
 _RECENT = 24
-_HOLD_S, _WAIT_S = 1.0, 1.0
-_KEY, _KEY_IN_MENU, _WAIT, _MENTIONED, _LEADS_ON, _LEADS_OUT = 0.4, 0.1, 0.12, 0.4, 0.35, 0.15
+_HOLD_S = 1.0
+_WAIT_S = 1.0
+_KEY = 0.4
+_KEY_IN_MENU = 0.1
+_WAIT = 0.12
+_MENTIONED = 0.4
+_LEADS_ON = 0.35
+_LEADS_OUT = 0.15
 _REPEAT_COST = 0.06
 _LONGEST_LABEL = 5
 
@@ -56,7 +62,7 @@ class FreePlayPolicy:
         self._observer, self._model_thread, self._ladder = observer, model_thread, ladder
         self._risks, self._max_actions = risks, max_actions
         self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
-        self._namer, self._places = Namer(Ranker(embedder)), Places(embedder)
+        self._describer, self._places = Describer(Ranker(embedder)), Places(embedder)
         self._recent: deque[Intent] = deque(maxlen=_RECENT)
         self.steps_taken = 0
 
@@ -114,7 +120,7 @@ class FreePlayPolicy:
         marks += [mark for mark in offered if mark not in marks and self._is_harmless(mark, seen)]
         moves = []
         for mark in sorted(marks, key=self._appeal, reverse=True)[: self._asker.width]:
-            if not self._forbids(mark) and (intent := self._namer.click(mark, seen)):
+            if not self._forbids(mark) and (intent := self._describer.click(mark, seen)):
                 moves.append(
                     Move(intent, Purpose.EXPLORE, "it fits the notes", score=self._appeal(mark), mark=mark)
                 )

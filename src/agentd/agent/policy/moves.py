@@ -67,7 +67,7 @@ def request_for(move: Move, number: int, risks: Grounding, may_close: bool = Fal
     )
 
 
-class Namer:
+class Describer:
     """The Policy speaks in words only, so it needs words that the Localizer takes for that very mark."""
 
     def __init__(self, ranker: Ranker) -> None:

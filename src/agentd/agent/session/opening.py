@@ -13,7 +13,7 @@ from agentd.agent.models.roles import Roles
 from agentd.agent.session.goals import OpenEnded
 from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Session
-from agentd.agent.session.wiring import Devices, Models, Wiring
+from agentd.agent.session.wiring import Devices, RunModels, Wiring
 from agentd.agent.validator.model.assessor import ModelValidator
 from agentd.control.awake import display_awake
 from agentd.game.lifecycle import Game
@@ -72,7 +72,7 @@ def open_session(
     return Wiring(plan, state, game, models, devices, record, report_tick).session()
 
 
-def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> Models:
+def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> RunModels:
     roles.open(stack)
     task, validator = plan.task, None
     if not (task.steps or task.done_when or isinstance(task, OpenEnded)):
@@ -81,7 +81,7 @@ def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> Models:
             validator.prepare()  # its first use calibrates it
     arbiter, embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
     localizer = Localizer(roles.localizer, embedder, arbiter, independent_model=roles.independent, cache=True)
-    return Models(localizer, roles.policy, validator, embedder, roles.cancel)
+    return RunModels(localizer, roles.policy, validator, embedder, roles.cancel)
 
 
 def _thread(stack: ExitStack, name: str) -> ThreadPoolExecutor:

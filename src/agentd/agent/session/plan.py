@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from agentd.agent.models.casting import Cast
-from agentd.agent.policy.menus.subgoals import Aim, subgoals
+from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.config.game import GameConfig
 from agentd.config.intents import Verb
 from agentd.config.tasks import Launch, Task, walk
@@ -54,7 +54,7 @@ class Plan:
         intents = [step.intent for steps in lists for _, step in walk(steps)]
         for part in subgoals(self.goal) if not self.task.steps else ():
             intents.append(part.intent)
-            free = part.aim is Aim.DO or (part.aim is Aim.CHOOSE and _FREE_TEXT.search(part.text))
+            free = part.aim is GoalKind.DO or (part.aim is GoalKind.CHOOSE and _FREE_TEXT.search(part.text))
             if part.value and free:
                 yield part.value
         yield from (intent.text for intent in intents if intent and intent.verb is Verb.TYPE)

@@ -70,7 +70,7 @@ _START_UP_S = 15.0
 
 
 @dataclass(frozen=True)
-class Models:
+class RunModels:
     localizer: Localizer
     policy: Model
     validator: ModelValidator | None
@@ -97,7 +97,7 @@ class Wiring:
         plan: Plan,
         state: RunState,
         game: Game,
-        models: Models,
+        models: RunModels,
         devices: Devices,
         record: RunRecord,
         report_tick: Callable[[Frame, float], None],

@@ -13,8 +13,11 @@ from agentd.perception.screens import likeness, settled
 
 # How long an answer must stay: on a settled screen; on one that is not, or where words may be blinking;
 # and where something is missing from a screen with hardly a word, which may be a loading picture.
-_SETTLED_S, _DOUBTFUL_S, _BARE_S = 0.3, 1.3, 5.0
-_FEW_LABELS, _SHARED_LABELS = 2, 0.2
+_SETTLED_S = 0.3
+_DOUBTFUL_S = 1.3
+_BARE_S = 5.0
+_FEW_LABELS = 2
+_SHARED_LABELS = 0.2
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ log = structlog.get_logger()
 
 _LINGER_S = 1.5
 """How long a pop-up may take to go."""
-_MOST_IN_VAIN, _MOST_IN_A_ROW, _MOST_LATE = 3, 100, 10
+_MOST_IN_VAIN = 3
+_MOST_IN_A_ROW = 100
+_MOST_LATE = 10
 
 
 class InterruptFailedError(Exception):

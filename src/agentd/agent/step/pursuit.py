@@ -8,9 +8,11 @@ from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame
 from agentd.perception.tracking import Tracker
 
-_STILL_PX, _FEWEST_MOVES = 3, 4
+_STILL_PX = 3
+_FEWEST_MOVES = 4
 # A menu that slides in comes to rest within this time, and ignores a click until it has.
-_WATCH_S, _REST_S = 0.6, 0.25
+_WATCH_S = 0.6
+_REST_S = 0.25
 _LOST_S = 0.25
 _LAG_S = 0.02
 """From the game's drawing of a frame to our grab of it, on average."""

@@ -30,7 +30,8 @@ from agentd.run.outcome import Cause, Finding, Verdict
 log = structlog.get_logger()
 
 _FEWEST_AIMS = 4
-_RETRY_S, _LONGEST_DOZE_S = 0.1, 1.0
+_RETRY_S = 0.1
+_LONGEST_DOZE_S = 1.0
 # These may rightly change nothing: a list at its end, a character against a wall.
 _OPTIONAL = frozenset({Verb.HOVER, Verb.HOLD, Verb.LOOK, Verb.SCROLL})
 

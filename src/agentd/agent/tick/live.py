@@ -22,7 +22,8 @@ EXPIRY_S = 2.0
 """How long an answer lasts from when it was worked out, or three refreshes on a slower computer."""
 _LONGEST_EXPIRY_S = 10.0
 _REFRESH_S = 0.15
-_SAMPLE_STEP, _OTHER_SCREEN_SHARE = 16, 0.02
+_SAMPLE_STEP = 16
+_OTHER_SCREEN_SHARE = 0.02
 
 
 class LiveConditions:

@@ -33,7 +33,8 @@ log = structlog.get_logger()
 
 BLINK_S = 1.5
 """An entry that has gone for less than this may only be blinking, or under the pointer."""
-_MOTION_S, _REFRESH_S = 0.15, 0.15
+_MOTION_S = 0.15
+_REFRESH_S = 0.15
 _NEWS_PIXELS = 24
 _REMEMBERED_READINGS = 8192
 _LOOK_ALIKES = str.maketrans("0l159qc", "oiisgge")

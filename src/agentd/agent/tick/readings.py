@@ -12,7 +12,8 @@ from agentd.agent.observer import Observer
 from agentd.agent.tick.live import LiveConditions
 from agentd.perception.geometry import Box
 
-_PIXELS_S, _TEXT_S = 0.1, 0.5
+_PIXELS_S = 0.1
+_TEXT_S = 0.5
 _NOISE = 0.005
 
 

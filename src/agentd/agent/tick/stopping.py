@@ -18,7 +18,9 @@ from agentd.perception.screens import likeness
 from agentd.run.outcome import Cause, Ending, Outcome
 
 # How long it must hold: as a rule; where missing words may be blinking; and on another screen altogether.
-_HOLD_S, _BLINK_S, _ELSEWHERE_S = 0.2, 1.3, 5.0
+_HOLD_S = 0.2
+_BLINK_S = 1.3
+_ELSEWHERE_S = 5.0
 _SHARED_LABELS = 0.2
 
 

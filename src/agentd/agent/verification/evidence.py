@@ -21,9 +21,13 @@ _ANIMATED_SHARE = 0.01
 _SAMPLES = 400
 _REST_S = 0.15
 # The share of a changed patch, with its rim, that may still be moving: at the target, and elsewhere.
-_LOCAL_MOVING, _DISTANT_MOVING = 0.25, 0.02
-_LARGE_SHARE, _VIEW_SHARE = 0.01, 0.1
-_CURSOR_PX, _DRIFT_PX, _RIM_PX = 48, 3, 8
+_LOCAL_MOVING = 0.25
+_DISTANT_MOVING = 0.02
+_LARGE_SHARE = 0.01
+_VIEW_SHARE = 0.1
+_CURSOR_PX = 48
+_DRIFT_PX = 3
+_RIM_PX = 8
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,13 @@ from agentd.perception.screens import is_among
 from agentd.perception.words import same_text
 
 _NEIGHBOURS = 5
-_NEWS_SHARE, _NEWS_STEP = 0.005, 4
-_REDRAWN_LEVELS, _REDRAWN_SHARE, _TOUCHED_SHARE = 48, 0.4, 0.005
-_FADE_LEVELS, _FADE_SHARE = 4, 0.75
+_NEWS_SHARE = 0.005
+_NEWS_STEP = 4
+_REDRAWN_LEVELS = 48
+_REDRAWN_SHARE = 0.4
+_TOUCHED_SHARE = 0.005
+_FADE_LEVELS = 4
+_FADE_SHARE = 0.75
 
 
 def has_moved(grounding: Grounding, before: Observation, after: Observation) -> bool:

@@ -18,11 +18,14 @@ from agentd.perception.words import resembles_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
 
 # How long a change must stay. The longer time outlasts the tick of a clock and the blink of a caret.
-_STRONG_S, _WEAK_S = 0.15, 1.2
+_STRONG_S = 0.15
+_WEAK_S = 1.2
 # How long to watch when no answer may ever come: after a hover, or a key in a moving world.
 _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
-_LONG_WAIT_S, _LONGEST_REST_S, _GLIMPSE_S = 3.0, 10.0, 0.1
+_LONG_WAIT_S = 3.0
+_LONGEST_REST_S = 10.0
+_GLIMPSE_S = 0.1
 _WORDLESS_REST = 4
 _DOZE_S = 0.5
 """On a still picture. A file may be written meanwhile."""

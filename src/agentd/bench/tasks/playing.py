@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agentd.agent.policy.menus.subgoals import Aim, subgoals
+from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.agent.policy.search.route import as_task
 from agentd.bench.tasks.suite import Case
 from agentd.config.intents import HIDDEN
@@ -90,7 +90,7 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
 
 def _with_typed_text(printed: str, case: Case) -> str:
     """A run does not print what it typed, which is its goal's value."""
-    values = (part.value for part in subgoals(case.by_goal.goal or "") if part.aim is not Aim.SWITCH)
+    values = (part.value for part in subgoals(case.by_goal.goal or "") if part.aim is not GoalKind.SWITCH)
     return printed.replace(HIDDEN, next(filter(None, values), ""))
 
 

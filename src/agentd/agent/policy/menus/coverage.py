@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from agentd.agent.policy.menus.graph import Place
 from agentd.agent.policy.menus.relevance import Relevance, starts_play, terms
-from agentd.agent.policy.menus.subgoals import Aim, Subgoal
+from agentd.agent.policy.menus.subgoals import GoalKind, Subgoal
 from agentd.grounding.ranking.meaning import stem
 from agentd.perception.words import words
 
@@ -29,9 +29,9 @@ class Coverage:
         self.phrase = subgoal.subject or subgoal.value
         self.wanted = terms(self.phrase) or terms(subgoal.text)
         self.verb = next(iter(words(subgoal.text)), "")
-        self.plays = subgoal.aim is Aim.DO and (starts_play(self.verb) or self.verb not in self.wanted)
+        self.plays = subgoal.aim is GoalKind.DO and (starts_play(self.verb) or self.verb not in self.wanted)
         """It starts or picks something, as opposed to deleting, buying or quitting."""
-        self.is_deed = subgoal.aim is Aim.DO and not self.plays
+        self.is_deed = subgoal.aim is GoalKind.DO and not self.plays
         self.restarts = relevance.means_the_same(self.verb, "restart")
         self.sorts = (_STORES - {self.verb} if self.is_deed and not self.restarts else _SORTS) | _SCREENS
         """They say what sort of thing is meant, and need not be on its label."""

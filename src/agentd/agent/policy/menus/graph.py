@@ -12,10 +12,13 @@ from agentd.perception.observation import Mark, Observation
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text
 
-MAX_PLACES, MAX_CONTROLS = 200, 3000
+MAX_PLACES = 200
+MAX_CONTROLS = 3000
 _SHOWING = 0.6
-_FEWEST_NEW, _ENTRY_WORDS = 2, 4
-_LINE_WORDS, _FEWEST_LINES = 6, 8
+_FEWEST_NEW = 2
+_ENTRY_WORDS = 4
+_LINE_WORDS = 6
+_FEWEST_LINES = 8
 _FEWEST_BUTTONS = 4
 _SMALLER = 0.75
 

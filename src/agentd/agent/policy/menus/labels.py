@@ -25,7 +25,9 @@ _HAZARDS = re.compile(
 )
 _SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
 _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
-_LONGEST_NAME, _SHORTEST_PLURAL, _NEAR_A_PLACE = 4, 5, 0.42
+_LONGEST_NAME = 4
+_SHORTEST_PLURAL = 5
+_NEAR_A_PLACE = 0.42
 _REMEMBERED = 5000
 
 

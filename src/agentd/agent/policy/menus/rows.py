@@ -25,7 +25,9 @@ _CHOICES = re.compile(
     r"\b(language|locale|resolution|difficulty|theme|skin|colou?r|quality|size|type|profile|currency|font)s?$"
 )
 _SETTING_KINDS = frozenset({Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD})
-_NEAR_LINES, _REACH_LINES, _LONGEST_VALUED = 3, 45, 7
+_NEAR_LINES = 3
+_REACH_LINES = 45
+_LONGEST_VALUED = 7
 
 
 @dataclass(frozen=True)

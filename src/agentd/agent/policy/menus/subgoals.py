@@ -8,7 +8,7 @@ from agentd.config.intents import Intent, parse_intent
 from agentd.perception.words import words
 
 
-class Aim(StrEnum):
+class GoalKind(StrEnum):
     SWITCH = "switch"
     """Turn a setting on or off."""
     CHOOSE = "choose"
@@ -24,7 +24,7 @@ class Aim(StrEnum):
 @dataclass(frozen=True)
 class Subgoal:
     text: str
-    aim: Aim
+    aim: GoalKind
     subject: str
     """The words that should be on the control."""
     value: str = ""
@@ -33,7 +33,7 @@ class Subgoal:
 
     @property
     def changes_setting(self) -> bool:
-        return self.aim in (Aim.SWITCH, Aim.CHOOSE)
+        return self.aim in (GoalKind.SWITCH, GoalKind.CHOOSE)
 
 
 _OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
@@ -57,25 +57,26 @@ _NEGATION = re.compile(
 _WHERE = re.compile(
     r"\s+(?:in|from|under|via) the (?:\S+ ){0,2}(?:menu|options|settings|preferences|tab|dialog)$", re.I
 )
-_OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?= .* from |.*(music|sound))"
-_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|currency|board"
+_OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?! playing| (?:the )?game)"
+_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout"
+_SWITCH, _CHOOSE = GoalKind.SWITCH, GoalKind.CHOOSE
 _FORMS = (
-    (Aim.SWITCH, r"(?:turn|switch|toggle|put) (?P<value>on|off) (?P<subject>.+)"),
-    (Aim.SWITCH, r"(?:turn|switch|toggle|set|put) (?P<subject>.+?) (?:to |back )?(?P<value>on|off)"),
-    (Aim.SWITCH, r"(?P<on>enable|activate|tick|unmute|allow) (?P<subject>.+)"),
-    (Aim.SWITCH, rf"(?P<off>{_OFF}) (?P<subject>.+)"),
-    (Aim.SWITCH, r"toggle (?P<subject>.+)"),
-    (Aim.CHOOSE, r"(?:set|change|switch|rename|adjust|put) (?P<subject>.+?)(?: from .+)? to (?P<value>.+)"),
-    (Aim.CHOOSE, r"(?:use|choose|select|pick) (?P<value>.+?) (?:as|for) (?P<subject>.+)"),
-    (Aim.SWITCH, r"(?P<subject>(?!go |log |play |carry )\w+(?: \w+)?) (?P<value>on|off)"),
-    (Aim.SWITCH, r"(?:make (?:it|the game)|go|(?:switch|change) to|play in|use) "
-                 r"(?P<on>)(?P<subject>full ?screen)(?: mode)?"),
-    (Aim.CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{_SETTING}) (?P<value>.+)"),
-    (Aim.CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+) (?P<subject>{_SETTING})"),
-    (Aim.CHOOSE, r"(?:switch to|change to|use) (?P<value>.+)"),
-    (Aim.DO, r"(?P<subject>save\b.*?) (?:as|under the name) (?P<value>.+)"),
-    (Aim.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at|(?:go|get|navigate) to)"
-              r"(?: me)? (?P<subject>.+)"),
+    (_SWITCH, r"(?:turn|switch|toggle|put) (?P<value>on|off) (?P<subject>.+)"),
+    (_SWITCH, r"(?:turn|switch|toggle|set|put) (?P<subject>.+?) (?:to |back )?(?P<value>on|off)"),
+    (_SWITCH, r"(?P<on>enable|activate|tick|unmute|allow) (?P<subject>.+)"),
+    (_SWITCH, rf"(?P<off>{_OFF}) (?P<subject>.+)"),
+    (_SWITCH, r"toggle (?P<subject>.+)"),
+    (_CHOOSE, r"(?:set|change|switch|rename|adjust|put) (?P<subject>.+?)(?: from .+)? to (?P<value>.+)"),
+    (_CHOOSE, r"(?:use|choose|select|pick) (?P<value>.+?) (?:as|for) (?P<subject>.+)"),
+    (_SWITCH, r"(?P<subject>(?!go |log |play |carry )\w+(?: \w+)?) (?P<value>on|off)"),
+    (_SWITCH, r"(?:make (?:it|the game)|go|(?:switch|change) to|play in|use) "
+              r"(?P<on>)(?P<subject>full ?screen)(?: mode)?"),
+    (_CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{_SETTING}) (?P<value>.+)"),
+    (_CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+) (?P<subject>{_SETTING})"),
+    (_CHOOSE, r"(?:switch to|change to|use) (?P<value>.+)"),
+    (GoalKind.DO, r"(?P<subject>save\b.*?) (?:as|under the name) (?P<value>.+)"),
+    (GoalKind.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at"
+                   r"|(?:go|get|navigate) to)(?: me)? (?P<subject>.+)"),
 )  # fmt: skip
 
 
@@ -111,16 +112,16 @@ def subgoals(goal: str) -> list[Subgoal]:
 
 def _read(clause: str) -> Subgoal:
     if intent := _as_intent(clause):
-        return Subgoal(clause, Aim.STEP, clause, intent=intent)
+        return Subgoal(clause, GoalKind.STEP, clause, intent=intent)
     clause = "mute the sound" if clause.casefold() == "mute" else clause
     for aim, pattern in _FORMS:
-        said = clause if aim in (Aim.SEE, Aim.DO) else _WHERE.sub("", clause)
+        said = clause if aim in (GoalKind.SEE, GoalKind.DO) else _WHERE.sub("", clause)
         if found := re.fullmatch(pattern, said, re.IGNORECASE):
             parts = {name: part for name, part in found.groupdict().items() if part is not None}
             value = next((state for state in ("on", "off") if state in parts), parts.get("value", ""))
-            value = value.casefold() if aim is Aim.SWITCH else value.strip("\"'")
+            value = value.casefold() if aim is GoalKind.SWITCH else value.strip("\"'")
             return Subgoal(clause, aim, parts.get("subject", ""), value)
-    return Subgoal(clause, Aim.DO, clause)
+    return Subgoal(clause, GoalKind.DO, clause)
 
 
 def _as_intent(clause: str) -> Intent | None:

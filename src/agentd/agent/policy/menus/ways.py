@@ -60,7 +60,8 @@ _KEEPS = re.compile(
     r"(?: (?:and )?(?:close|return|back|go back|continue))?(?<!^use)(?<!^set)(?<!^store)"
     r"|übernehmen|anwenden|appliquer|aplicar|applica|zastosuj"
 )
-_CORNER_MARKS, _CORNER_PX = 2, 48
+_CORNER_MARKS = 2
+_CORNER_PX = 48
 _RETURNS = re.compile(r"(back|return) to\b")
 
 

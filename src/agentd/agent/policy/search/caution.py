@@ -10,7 +10,7 @@ from agentd.agent.policy.menus.labels import Places, is_deed, is_hazard, leads_i
 from agentd.agent.policy.menus.prompts import Prompt
 from agentd.agent.policy.menus.relevance import Relevance, starts_play, terms, topics_behind
 from agentd.agent.policy.menus.rows import split
-from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.perception.observation import Scene
 from agentd.perception.words import words
 
@@ -82,7 +82,7 @@ class Caution:
         if not coverage.has_all_of(label):
             return self.is_paraphrase(control)
         needed = coverage.needed(control.place, *self.context(control))
-        if self._subgoal.aim is Aim.SEE:
+        if self._subgoal.aim is GoalKind.SEE:
             is_a_deed = is_deed(first := words(label)[0]) and first not in _PAGES | _CHOOSERS
             return label.endswith(_MORE) or not (needed or is_a_deed)
         if coverage.plays:
@@ -137,7 +137,7 @@ class Caution:
         shown = {word for mark in self._graph.root.marks for word in words(split(mark.text)[0])}
         is_title_screen = not shown & _UNDER_WAY and self._graph.first_scene is Scene.MENU
         if "new" in words(text):  # as in "set the terrain for a new game to Hilly"
-            return self._subgoal.aim is not Aim.DO and is_title_screen and not coverage.extra(label)
+            return self._subgoal.aim is not GoalKind.DO and is_title_screen and not coverage.extra(label)
         is_a_mode = all(map(starts_play, coverage.wanted)) and not {*coverage.wanted} <= {"start", "play"}
         return coverage.plays and is_title_screen and not is_a_mode and self._is_play(label)
 

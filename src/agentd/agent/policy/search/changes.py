@@ -10,11 +10,12 @@ from agentd.perception.observation import Mark
 from agentd.perception.screens import same_place
 from agentd.perception.words import key
 
-_MOST_TURNS, _MOST_MOVES = 30, 60
+_MOST_TURNS = 30
+_MOST_MOVES = 60
 
 
 @dataclass(eq=False)
-class Change:
+class SettingChange:
     caption: Mark
     place: Place
     control: Mark
@@ -54,18 +55,18 @@ class Change:
 @dataclass
 class Changes:
     graph: ScreenGraph
-    all: list[Change] = field(default_factory=list)
+    all: list[SettingChange] = field(default_factory=list)
 
     @property
-    def standing(self) -> list[Change]:
+    def standing(self) -> list[SettingChange]:
         return [change for change in self.all if change.stands]
 
-    def touch(self, row: Row, control: Mark, is_switch: bool) -> Change:
+    def touch(self, row: Row, control: Mark, is_switch: bool) -> SettingChange:
         """Call it before the click, which may hide the old value."""
         caption, here = row.caption, self.graph.here
         known = (c for c in self.all if c.place in here.lineage() and find_again(c.caption, [caption]))
         if (change := next(known, None)) is None:
-            self.all.append(change := Change(caption, here, control, is_switch, row.value, row.value))
+            self.all.append(change := SettingChange(caption, here, control, is_switch, row.value, row.value))
         return change
 
     def read(self, marks: list[Mark]) -> None:
@@ -79,7 +80,7 @@ class Changes:
 class Restorer:
     """Gives one setting its old value."""
 
-    def __init__(self, change: Change, graph: ScreenGraph, search: Search) -> None:
+    def __init__(self, change: SettingChange, graph: ScreenGraph, search: Search) -> None:
         self.change, self._graph, self._search = change, graph, search
         self._dial, self._way_back = Dial(_MOST_TURNS), WayBack(change.place, graph, search)
         self._moves = self._flips = 0

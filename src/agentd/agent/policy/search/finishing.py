@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import ScreenGraph
-from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search
 from agentd.config.intents import Intent, Verb
@@ -27,7 +27,7 @@ class Finisher:
     def move(self) -> Move | None:
         """None once there is nothing more to confirm."""
         here = self.graph.here
-        is_deed = self.coverage.subgoal.aim is Aim.DO
+        is_deed = self.coverage.subgoal.aim is GoalKind.DO
         if not is_deed or here is self.graph.root or len(self._made) >= _MOST_MOVES:
             return None
         if move := self._name() or self._go_on():

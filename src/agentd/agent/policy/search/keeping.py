@@ -10,7 +10,7 @@ from agentd.agent.policy.menus.labels import is_deed, is_hazard
 from agentd.agent.policy.menus.relevance import Relevance
 from agentd.agent.policy.menus.rows import find_again, is_setting
 from agentd.agent.policy.moves import Move, Purpose
-from agentd.agent.policy.search.changes import Change, is_in_list
+from agentd.agent.policy.search.changes import SettingChange, is_in_list
 from agentd.agent.policy.search.search import Search, WayBack
 from agentd.perception.observation import Mark
 from agentd.perception.screens import is_among
@@ -27,7 +27,7 @@ _REFUSAL = re.compile(
 _REASSURING = re.compile(r"\b(saved|applied|kept|stored|updated|success\w*|restart\w*|effect)\b")
 
 
-class Stage(Enum):
+class KeepingStage(Enum):
     CONFIRMING = auto()
     RETURNING = auto()
     """The setting's screen has gone, and leaving it may have discarded the change."""
@@ -37,7 +37,7 @@ class Stage(Enum):
 
 class Keeper:
     def __init__(
-        self, change: Change, graph: ScreenGraph, search: Search, relevance: Relevance, insist: bool
+        self, change: SettingChange, graph: ScreenGraph, search: Search, relevance: Relevance, insist: bool
     ) -> None:
         """With `insist`, leaving has discarded the change before, so some button must keep it."""
         self.change, self._graph, self._search, self._relevance = change, graph, search, relevance
@@ -47,7 +47,7 @@ class Keeper:
         self._doubt: str | None = None
         """Words that came with Apply, and do not plainly say that all is well."""
         self._before = search.at_hand()
-        self.stage = Stage.CONFIRMING
+        self.stage = KeepingStage.CONFIRMING
         self.refusal: str | None = None
         """Why the change cannot have been kept."""
 
@@ -59,7 +59,7 @@ class Keeper:
     def has_failed(self) -> bool:
         """The game has refused the change, or shows the old value again."""
         return bool(self.refusal) or (
-            self.stage is Stage.SEEN and self.change.was_seen and not self.change.stands
+            self.stage is KeepingStage.SEEN and self.change.was_seen and not self.change.stands
         )
 
     def move(self) -> Move | None:
@@ -71,7 +71,7 @@ class Keeper:
             self.refusal = self.refusal or (f"it said '{news}'" if _REFUSAL.search(said) else None)
             if shows and not self._left and len(said.split()) > 1 and not _REASSURING.search(said):
                 self._doubt = self._doubt or f"it said '{news}'"
-        if self.stage is Stage.CONFIRMING and (
+        if self.stage is KeepingStage.CONFIRMING and (
             move := self._confirm(marks) or self._leave(shows or is_in_list(self._graph))
         ):
             self._before += marks
@@ -80,7 +80,7 @@ class Keeper:
             self.refusal = self.refusal or self._doubt
         self._has_been_away |= not shows
         move = None if shows else self._way_back.move("leaving may have discarded the change")
-        self.stage = Stage.RETURNING if move else Stage.SEEN if shows else Stage.UNSEEN
+        self.stage = KeepingStage.RETURNING if move else KeepingStage.SEEN if shows else KeepingStage.UNSEEN
         return move
 
     def _confirm(self, marks: list[Mark]) -> Move | None:

@@ -9,18 +9,18 @@ from agentd.agent.policy.asking import Asker, Briefing
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.icons import with_words
-from agentd.agent.policy.menus.keys import keys_to_try
 from agentd.agent.policy.menus.labels import QUITTING, Places
 from agentd.agent.policy.menus.relevance import Relevance
 from agentd.agent.policy.menus.rows import Row, is_setting, split
-from agentd.agent.policy.menus.subgoals import Aim, subgoals
-from agentd.agent.policy.moves import Move, Namer, Purpose
+from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
+from agentd.agent.policy.moves import Describer, Move, Purpose
 from agentd.agent.policy.search.caution import Caution
-from agentd.agent.policy.search.changes import Change, Changes, Restorer
+from agentd.agent.policy.search.changes import Changes, Restorer, SettingChange
+from agentd.agent.policy.search.exploring import Explorer
 from agentd.agent.policy.search.finishing import Finisher
-from agentd.agent.policy.search.keeping import Keeper, Stage
-from agentd.agent.policy.search.promise import Promise
+from agentd.agent.policy.search.keeping import Keeper, KeepingStage
 from agentd.agent.policy.search.route import Leg
+from agentd.agent.policy.search.scoring import Scorer
 from agentd.agent.policy.search.search import Forbids, Search
 from agentd.agent.policy.search.settings import Setter
 from agentd.config.intents import Intent
@@ -36,7 +36,6 @@ log = structlog.get_logger()
 
 _INWARDS = frozenset({Purpose.EXPLORE, Purpose.OPEN, Purpose.SET})
 _ESSENTIAL = frozenset({Purpose.SET, Purpose.CONFIRM})
-_LEAD, _WEAK = 0.35, 0.2
 _LISTED = 12
 
 
@@ -53,7 +52,7 @@ class Planner:
         game: str = "",
     ) -> None:
         self._briefing, self._asker, self._relevance = briefing, Asker(model, briefing), Relevance(embedder)
-        self._namer, self._places, self._forbids = Namer(Ranker(embedder)), Places(embedder), forbids
+        self._describer, self._places, self._forbids = Describer(Ranker(embedder)), Places(embedder), forbids
         self._game = words(game)
         self.graph = ScreenGraph(with_words(first))
         self.changes = Changes(self.graph)
@@ -62,9 +61,7 @@ class Planner:
         self._queue: deque[Move] = deque()
         self._restorers: deque[Restorer | Keeper] = deque()
         self._finisher: Finisher | Keeper | None = None
-        self._heading: Move | None = None
-        """The last move, if it was on the way somewhere: a change of mind halfway could go on for ever."""
-        self._kept: set[Change] = set()
+        self._kept: set[SettingChange] = set()
         self._dismissals: set[Intent] = set()
         self._abandoned = False
         self._done_at: Place | None = None
@@ -95,7 +92,10 @@ class Planner:
     @property
     def has_lost_sight(self) -> bool:
         """The setting's screen has gone since the change."""
-        return isinstance(self._finisher, Keeper) and self._finisher.stage in (Stage.RETURNING, Stage.UNSEEN)
+        return isinstance(self._finisher, Keeper) and self._finisher.stage in (
+            KeepingStage.RETURNING,
+            KeepingStage.UNSEEN,
+        )
 
     @property
     def has_guessed(self) -> bool:
@@ -113,7 +113,7 @@ class Planner:
         """Whether the screen itself shows the goal: the setting's value, or the heading of the page."""
         if self._setter:
             return self._setter.is_set() is True
-        return self._subgoal.aim is Aim.SEE and self._coverage.is_named_by(self.graph.title)
+        return self._subgoal.aim is GoalKind.SEE and self._coverage.is_named_by(self.graph.title)
 
     def is_midway(self, move: Move | None) -> bool:
         """Whether a part of the goal is plainly still to do, so that nothing on the screen can prove it."""
@@ -126,12 +126,12 @@ class Planner:
         if move is None or self._finisher:
             return move is not None and self._search.prompt() is not None
         control = move.control if move.purpose is Purpose.EXPLORE else None
-        return control is not None and (self._promise.advances(control) or self._promise.completes(control))
+        return control is not None and (self._scorer.advances(control) or self._scorer.completes(control))
 
     def left_undone(self) -> str | None:
         """What of the goal has not been carried out, whatever the screen shows."""
         parts = [f"'{part.text}'" for part in self._subgoals]
-        if not self._setter and self._subgoal.aim is not Aim.STEP:
+        if not self._setter and self._subgoal.aim is not GoalKind.STEP:
             coverage, here = self._coverage, self._done_at or self.graph.here
             shown = (coverage.dropped(here, mark.text) for mark in self.graph.seen.labels)
             if coverage.dropped(here) and all(shown):
@@ -162,9 +162,7 @@ class Planner:
         return text
 
     def has_a_lead(self) -> bool:
-        moves = self._search.moves(self._promise, 1)
-        is_at_hand = self._queue or (self._setter and self._setter.showing()) or self._keys(stuck=True)
-        return bool(is_at_hand) or any(move.score > _LEAD for move in moves)
+        return bool(self._queue) or self._explorer.has_a_lead()
 
     def note_closing(self, move: Move) -> None:
         place = move.control.place if move.control else self.graph.here
@@ -194,9 +192,7 @@ class Planner:
     def hear(self, move: Move, finding: Finding, acted: bool, seen: Observation) -> None:
         """What came of a move, and the screen after it."""
         self._briefing.remember(f"{move.intent}: {finding.verdict}, {finding.reason}")
-        self._search.note(move)
-        is_heading = move.purpose in (Purpose.TRAVEL, Purpose.LEAVE)
-        self._heading = move if is_heading else None
+        self._explorer.note(move)
         before, origin, seen = self.graph.seen, self.graph.here, with_words(seen)
         control = move.control if move.purpose is Purpose.EXPLORE else self.graph.control_at(move.mark)
         if move.purpose in (Purpose.SEEK, Purpose.REVEAL):
@@ -260,10 +256,13 @@ class Planner:
         coverage = self._coverage = Coverage(subgoal, relevance)
         caution = Caution(coverage, graph, relevance, self._places, self._game)
         back = "back" if "back" in self._briefing.controls else "escape"
-        search = self._search = Search(graph, self._namer, caution, self._forbids, back)
-        self._promise, self._first_leg = Promise(coverage, caution, relevance), len(self.legs)
+        search = self._search = Search(graph, self._describer, caution, self._forbids, back)
+        self._scorer, self._first_leg = Scorer(coverage, caution, relevance), len(self.legs)
         setter = Setter(coverage, graph, search, relevance, self.changes, may_guess=not self._subgoals)
         self._setter = setter if subgoal.changes_setting else None
+        self._explorer = Explorer(
+            graph, search, self._scorer, self._setter, self._asker, self._briefing.controls
+        )
         self._refuted: set[Place] = set()
         self._finisher, self._done_at, self._insists = None, None, False
         if subgoal.intent:
@@ -280,7 +279,7 @@ class Planner:
         if coverage.plays:
             self._note_shown_values()
             return bool(coverage.chosen) and not coverage.needed(here) and here is not self.graph.root
-        if self._subgoal.aim is Aim.SEE:
+        if self._subgoal.aim is GoalKind.SEE:
             return self.sees_it_done()
         prompt = self._search.prompt()
         return prompt is not None and prompt.warns and not coverage.needed(None, str(prompt))
@@ -330,28 +329,7 @@ class Planner:
             if setter.caption is None and setter.change and setter.change.stands:
                 self._drop_setting()
                 return None
-        if self._heading and (move := self._search.continue_to(self._heading)):
-            return move
-        moves = self._search.moves(self._promise, self._asker.width)
-        if setter and not setter.loose and not any(move.score > _WEAK for move in moves):
-            self._search.reopen(setter.loosen())
-            return self._seek()
-        at_start = self.graph.here is self.graph.root
-        has_lead = any(move.score > _LEAD for move in moves)
-        if at_start and not has_lead and (move := self._search.leave("it may be a notice")):
-            return move
-        moves += self._keys(stuck=not moves)
-        if not moves and self._search.prompt():
-            return self._search.leave("the goal does not ask for that")
-        return self._asker.choose(moves, self._subgoal.text, self.graph.seen) if moves else None
-
-    def _keys(self, stuck: bool) -> list[Move]:
-        """A capable model may use the game's controls. Otherwise keys only get past a dead end."""
-        if self._search.shows_forbidden() or not (stuck or self._asker.decides):
-            return []
-        controls = self._briefing.controls if self._asker.decides else ()
-        moves = keys_to_try(self.graph.seen, controls, self._places)
-        return [move for move in moves if controls or str(move.intent) not in self.graph.here.done]
+        return self._explorer.move()
 
     def _note_if_a_setting(self, move: Move, before: Observation) -> None:
         assert move.mark
@@ -363,8 +341,8 @@ class Planner:
         control = move.control
         assert control
         stayed = self.graph.here is origin and not is_new
-        completes = not self._setter and self._promise.completes(control)
-        if completes or (stayed and self._promise.selects(control)):
+        completes = not self._setter and self._scorer.completes(control)
+        if completes or (stayed and self._scorer.selects(control)):
             self.legs[-1].essential = True
             self._coverage.chosen += self._search.caution.names(control)
         elif stayed and finding.specific and not self.graph.fresh and move.mark in self._search.at_hand():
@@ -399,7 +377,7 @@ class Planner:
             self._put_back(change)
         self._setter.change, self._guessed = None, False
 
-    def _put_back(self, change: Change) -> None:
+    def _put_back(self, change: SettingChange) -> None:
         self._kept.discard(change)
         if all(restorer.change is not change for restorer in self._restorers):
             self._restorers.append(Restorer(change, self.graph, self._search))

@@ -10,10 +10,11 @@ from agentd.agent.policy.menus.labels import is_hazard
 from agentd.agent.policy.menus.prompts import Prompt, prompt_of
 from agentd.agent.policy.menus.relevance import leads_to_settings
 from agentd.agent.policy.menus.rows import is_a_value, shows_a_value
-from agentd.agent.policy.menus.subgoals import Aim
-from agentd.agent.policy.moves import Move, Namer, Purpose
+from agentd.agent.policy.menus.subgoals import GoalKind
+from agentd.agent.policy.moves import Describer, Move, Purpose
+from agentd.agent.policy.search import weights
 from agentd.agent.policy.search.caution import Caution
-from agentd.agent.policy.search.promise import Promise
+from agentd.agent.policy.search.scoring import Scorer
 from agentd.agent.step.revealing.lists import find_lists
 from agentd.agent.step.revealing.tooltips import likely_controls
 from agentd.config.intents import Intent, Verb
@@ -25,11 +26,8 @@ from agentd.perception.words import same_text, words
 
 Forbids = Callable[[Mark], bool]
 
-_TRAVEL_COST = 0.04
 _MAX_TRAVEL = 6
 """Moves that one control may cost before it is given up."""
-_LEAST_PROMISE = 0.1
-_SEEK_SCORE, _REVEAL_SCORE = 0.22, 0.2
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "on", "me", "i", "as", "is", "of"} | {
     "you",
     "welcome",
@@ -38,16 +36,18 @@ _ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "on", "me", "i", "as", "is", "of"}
     "not",
 }
 _STILL_AT_START = 0.8
-_MOST_EXITS, _LABEL_WORDS = 3, 4
-_LONG_LIST_SHARE, _FEWEST_ICONS = 0.45, 3
+_MOST_EXITS = 3
+_LABEL_WORDS = 4
+_LONG_LIST_SHARE = 0.45
+_FEWEST_ICONS = 3
 
 
 class Search:
     def __init__(
-        self, graph: ScreenGraph, namer: Namer, caution: Caution, forbids: Forbids, back: str
+        self, graph: ScreenGraph, describer: Describer, caution: Caution, forbids: Forbids, back: str
     ) -> None:
         """One search serves one subgoal. The same controls may lead to the next, so all are untried again."""
-        self._graph, self._namer, self.caution, self._back = graph, namer, caution, back
+        self._graph, self._describer, self.caution, self._back = graph, describer, caution, back
         self._forbids, self.places = forbids, caution.places
         self.refused: str | None = None
         """The last question that it would not agree to."""
@@ -57,13 +57,17 @@ class Search:
             place.done.clear()
         self._travelled: Counter[Control] = Counter()
 
-    def moves(self, promise: Promise, count: int) -> list[Move]:
+    def moves(self, scorer: Scorer, count: int) -> list[Move]:
         """The best few, best first. A control is tried once, so the search cannot circle."""
-        graph, moves = self._graph, list(self._uncoverings(promise))
+        graph, moves = self._graph, list(self._uncoverings(scorer))
         untried = [control for control in graph.controls if not control.tried]
         open_ = [c for c in untried if self._travelled[c] < _MAX_TRAVEL or graph.mark_of(c)]
-        likely = [(score, control) for control in open_ if (score := promise.of(control)) >= _LEAST_PROMISE]
-        scored = [(score - _TRAVEL_COST * graph.distance(control), control) for score, control in likely]
+        likely = [
+            (score, control) for control in open_ if (score := scorer.of(control)) >= weights.LEAST_PROMISE
+        ]
+        scored = [
+            (score - weights.TRAVEL_COST * graph.distance(control), control) for score, control in likely
+        ]
         for score, control in sorted(scored, key=lambda pair: -pair[0]):
             if len(moves) >= count + 2:
                 break
@@ -116,7 +120,7 @@ class Search:
         answers = purpose is not Purpose.LEAVE or not ways.is_way_out(mark)
         if answers and (prompt := self.prompt()) and self._refuses(prompt, mark, purpose):
             return None
-        intent = self._namer.click(mark, self._graph.seen, caption)
+        intent = self._describer.click(mark, self._graph.seen, caption)
         return Move(intent, purpose, why, mark=mark) if intent else None
 
     def prompt(self) -> Prompt | None:
@@ -249,11 +253,13 @@ class Search:
         )
         return ways.closes_game(mark, graph.seen) and not is_new
 
-    def _uncoverings(self, promise: Promise) -> Iterator[Move]:
+    def _uncoverings(self, scorer: Scorer) -> Iterator[Move]:
         """What may bring more controls into view on this screen."""
-        here, seen, subgoal = self._graph.here, self._graph.seen, promise.subgoal
+        here, seen, subgoal = self._graph.here, self._graph.seen, scorer.subgoal
         wanted = (
-            subgoal.value if here.choices and subgoal.aim is Aim.CHOOSE else subgoal.subject or subgoal.value
+            subgoal.value
+            if here.choices and subgoal.aim is GoalKind.CHOOSE
+            else subgoal.subject or subgoal.value
         )
         lists = find_lists(replace(seen, marks=tuple(self.at_hand())))
         is_long = bool(lists) and lists[0][0].height >= _LONG_LIST_SHARE * seen.frame.window.height
@@ -261,16 +267,16 @@ class Search:
             Purpose.SEEK not in here.done
             and here.via
             and lists
-            and (promise.is_on_track(here) if here.choices else is_long and not here.is_document)
+            and (scorer.is_on_track(here) if here.choices else is_long and not here.is_document)
             and not seen.frame.popups
         ):
-            score = _SEEK_SCORE + promise.inherited(here) * (3 if promise.is_on_track(here) else 1)
+            score = weights.SCROLLING + scorer.inherited(here) * (3 if scorer.is_on_track(here) else 1)
             intent = Intent(Verb.SCROLL, (wanted,), "down")
             yield Move(intent, Purpose.SEEK, f"'{wanted}' may be further down the list", score=score)
         icons = [icon for icon in likely_controls(seen) if not icon.text and icon in self.at_hand()]
         if Purpose.REVEAL not in here.done and len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2):
             intent = Intent(Verb.HOVER, (wanted,))
-            yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=_REVEAL_SCORE)
+            yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=weights.HOVERING)
 
 
 class WayBack:

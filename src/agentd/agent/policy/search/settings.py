@@ -9,24 +9,23 @@ from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, terms, topics_behind
 from agentd.agent.policy.menus.rows import STATES, Dial, Row, find_again, is_setting, opens_choices, split
-from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.moves import Move, Purpose
-from agentd.agent.policy.search.changes import Change, Changes, is_in_list
-from agentd.agent.policy.search.promise import NAMED, SAME_MEANING
+from agentd.agent.policy.search import weights
+from agentd.agent.policy.search.changes import Changes, SettingChange, is_in_list
 from agentd.agent.policy.search.search import Search
 from agentd.config.intents import Intent, Verb
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text, words
 
-_NEGATED = re.compile(r"^(mute|disable|hide|no|never|don t|do not)\b")
+_NEGATED = re.compile(r"^(mute|disable|hide|stop|no|never|don t|do not)\b")
 _COMMAND = re.compile(r"(enable|activate|use|allow|play|start|disable|mute|unmute)\b")
-_SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "play")
+_SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "stop", "play")
 _SHOWING = frozenset(("display", "counter", "indicator"))
 _BRACKETS = re.compile(r"\(.*?\)")
 _MAX_TURNS = 12
 _LONGEST_CAPTION = 9
-_PARTLY = 0.45
 
 
 @dataclass
@@ -40,7 +39,7 @@ class Setter:
     """Only the last part of a goal is judged, so a wrong guess in another would stay."""
     caption: Mark | None = None
     """The setting that is being worked on."""
-    change: Change | None = None
+    change: SettingChange | None = None
     """What has been done to it."""
     literal: bool = True
     """Its label has the subgoal's words and no others, so it is no guess."""
@@ -56,14 +55,14 @@ class Setter:
 
     def move(self) -> Move | None:
         """None where this screen has nothing more to offer, or a setting has to be put back first."""
-        if self._subgoal.aim is Aim.CHOOSE and (move := self._pick()):
+        if self._subgoal.aim is GoalKind.CHOOSE and (move := self._pick()):
             return move
         for caption, literal in self._captions():
             self._take_up(caption, literal)
             row = self._row(caption)
-            if move := self._switch(row) if self._subgoal.aim is Aim.SWITCH else self._open(row):
+            if move := self._switch(row) if self._subgoal.aim is GoalKind.SWITCH else self._open(row):
                 assert move.mark
-                self.change = self.changes.touch(row, move.mark, self._subgoal.aim is Aim.SWITCH)
+                self.change = self.changes.touch(row, move.mark, self._subgoal.aim is GoalKind.SWITCH)
                 return move
             if is_in_list(self.graph):
                 return None  # the value may be further down
@@ -78,7 +77,7 @@ class Setter:
         if caption is None or (is_in_list(self.graph) and not split(caption.text)[1] and not caption.state):
             return None
         row = self._row(caption)
-        if self._subgoal.aim is Aim.CHOOSE:
+        if self._subgoal.aim is GoalKind.CHOOSE:
             return self._is_value(row.value or caption.text) or None  # as in "Shadows Low"
         return row.state == self._wanted_state(caption) if row.state and self._subgoal.value else None
 
@@ -90,7 +89,11 @@ class Setter:
     def opened_a_page(self, move: Move) -> bool:
         """After a click that brought up new labels: whether it was a link, and not the switch itself."""
         gone = move.mark is not None and not is_among(move.mark, self.graph.seen.marks)
-        return self._subgoal.aim is Aim.SWITCH and (gone or self.graph.here.covers) and self.is_set() is None
+        return (
+            self._subgoal.aim is GoalKind.SWITCH
+            and (gone or self.graph.here.covers)
+            and self.is_set() is None
+        )
 
     def loosen(self) -> list[Place]:
         """The places that have a label which will do now."""
@@ -119,7 +122,7 @@ class Setter:
 
     def typing(self, move: Move) -> list[Move]:
         """What has to follow a click into a text field."""
-        if move.mark is None or move.mark.kind is not Kind.FIELD or self._subgoal.aim is not Aim.CHOOSE:
+        if move.mark is None or move.mark.kind is not Kind.FIELD or self._subgoal.aim is not GoalKind.CHOOSE:
             return []
         intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
         return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
@@ -150,8 +153,8 @@ class Setter:
             name = split(mark.text)[0]
             match = self.relevance.match(subject, name)
             meaning = self.relevance.similarity(subject, name, False)
-            near = meaning >= SAME_MEANING or (self.loose and self._is_near(name))
-            if (match < NAMED and not near) or self._is_page(mark):
+            near = meaning >= weights.SAME_MEANING or (self.loose and self._is_near(name))
+            if (match < weights.NAMED and not near) or self._is_page(mark):
                 continue
             lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
             literal = match > 0 and not lacking and not self.coverage.extra(name, _SWITCH_WORDS)
@@ -170,7 +173,7 @@ class Setter:
         subject = self._subgoal.subject
         return (
             min(self.relevance.match(subject, label), self.relevance.similarity(subject, label, False))
-            >= _PARTLY
+            >= weights.PARTLY
         )
 
     def _labels(self) -> list[Mark]:
@@ -183,7 +186,7 @@ class Setter:
         return any(same_place(wrong, mark) and same_text(split(wrong.text)[0], name) for wrong in self._wrong)
 
     def _kind_bonus(self, mark: Mark) -> float:
-        return 0.3 * (self._subgoal.aim is Aim.SWITCH and mark.kind is Kind.CHECKBOX)
+        return 0.3 * (self._subgoal.aim is GoalKind.SWITCH and mark.kind is Kind.CHECKBOX)
 
     def _is_page(self, mark: Mark) -> bool:
         """Sound is a tab more often than a switch, and the search will try it."""
@@ -193,7 +196,7 @@ class Setter:
             return not self._row(mark).value
         is_signpost = bool(topics_behind(mark.text)) and len(terms(mark.text)) == 1
         is_bare = not is_setting(mark, self.graph.seen) and not self._row(mark).state
-        return self._subgoal.aim is Aim.SWITCH and is_signpost and is_bare
+        return self._subgoal.aim is GoalKind.SWITCH and is_signpost and is_bare
 
     def _switch(self, row: Row) -> Move | None:
         caption, wanted = row.caption, self._wanted_state(row.caption)
@@ -247,7 +250,7 @@ class Setter:
             return False  # 5 is not -5
         for shown in (label, _BRACKETS.sub("", label), *_BRACKETS.findall(label)):
             # "Euros" of "the Euros currency", where the goal gives no subject of its own
-            is_whole = self.relevance.match(value, shown) >= NAMED or not self._subgoal.subject
+            is_whole = self.relevance.match(value, shown) >= weights.NAMED or not self._subgoal.subject
             if is_whole and self.relevance.shared(terms(value), shown) and not self.coverage.extra(shown):
                 return True
         return False
@@ -264,7 +267,7 @@ class Setter:
         )
 
     def _names_subject(self, label: str) -> bool:
-        return self.relevance.match(self._subgoal.subject, label) >= NAMED
+        return self.relevance.match(self._subgoal.subject, label) >= weights.NAMED
 
     def _wanted_state(self, caption: Mark) -> str:
         """To turn the music off, Mute music goes on."""

@@ -7,7 +7,9 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
 
 # In heights of the label. A checkbox stands just before its label; a switch or arrow may end the row.
-_BEFORE, _AFTER, _TALLEST = 3, 30, 4
+_BEFORE = 3
+_AFTER = 30
+_TALLEST = 4
 
 
 def control_of(label: Grounding, seen: Observation) -> Grounding | None:

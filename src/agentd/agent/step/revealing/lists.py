@@ -16,13 +16,16 @@ from agentd.perception.words import same_text
 log = structlog.get_logger()
 
 _FEWEST_ROWS = 3
-_MAX_LISTS, _MAX_TURNS, _MAX_NOTCHES = 2, 60, 10
+_MAX_LISTS = 2
+_MAX_TURNS = 60
+_MAX_NOTCHES = 10
 _ALIGNED_PX = 5
 _ROW_GAP = 4.0
 """In heights of a row's mark."""
 _PAGE_SHARE = 0.6
 _GLIDE_S = 0.2
-_ROW_PX, _VALUE_SHARE = 20, 0.0003
+_ROW_PX = 20
+_VALUE_SHARE = 0.0003
 
 
 async def scroll_to(description: str, observer: Observer, aimer: Aimer) -> bool:

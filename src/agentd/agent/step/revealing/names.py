@@ -9,7 +9,8 @@ from agentd.perception.motion import difference
 from agentd.perception.observation import Kind, Mark, Observation
 
 # The icons of one toolbar share most of their pixels.
-_LEVELS, _SHARE = 40, 0.06
+_LEVELS = 40
+_SHARE = 0.06
 _SAME_PLACE = 0.5
 _MAX_ICONS = 500
 

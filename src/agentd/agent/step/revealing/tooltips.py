@@ -16,11 +16,13 @@ from agentd.perception.words import same_text
 
 log = structlog.get_logger()
 
-_USUAL_DELAY_S, _LONGEST_DELAY_S = 0.3, 1.2
+_USUAL_DELAY_S = 0.3
+_LONGEST_DELAY_S = 1.2
 _MAX_HOVERS = 48
 _MAX_SILENT = 4
 """This many icons in a row without a tooltip are scenery, or a game that has none."""
-_SMALLEST_PX, _LARGEST_PX = 8, 160
+_SMALLEST_PX = 8
+_LARGEST_PX = 160
 _FEWEST_LETTERS = 3
 _TICKING = 60
 """A label this like the one that stood there is a date or a counter."""

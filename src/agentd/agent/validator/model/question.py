@@ -16,7 +16,8 @@ MAX_SCORE = 20.0
 MAX_LABEL_CHARACTERS = 120
 _GOAL_BYTES = 300
 """Kept free whatever the goal, so that one screen gives one prompt prefix, which the model has cached."""
-_CONTEXT_SHARE, _CONTEXT_SHARE_WITH_IMAGE = 0.9, 0.6
+_CONTEXT_SHARE = 0.9
+_CONTEXT_SHARE_WITH_IMAGE = 0.6
 
 _OPENING = (
     "You check a game's screen. Its text follows, row by row, each piece in quotes with its distance "

@@ -9,7 +9,9 @@ from agentd.drawn.canvas import Canvas, tint
 from agentd.perception.geometry import Box
 
 ROWS = 7
-_LIT, _UNLIT, _KNOB = (40, 175, 80), (125, 125, 130), (250, 250, 250)
+_LIT = (40, 175, 80)
+_UNLIT = (125, 125, 130)
+_KNOB = (250, 250, 250)
 
 
 class Stage(Canvas):

@@ -11,29 +11,22 @@ from agentd.agent.policy.menus.relevance import (
     topics_behind,
 )
 from agentd.agent.policy.menus.rows import shows_a_name_and_value
-from agentd.agent.policy.menus.subgoals import Aim
+from agentd.agent.policy.menus.subgoals import GoalKind
+from agentd.agent.policy.search import weights
 from agentd.agent.policy.search.caution import Caution
 from agentd.perception.observation import Kind
 from agentd.perception.words import words
 
-NAMED = 0.7
-"""The least match at which a label names what was asked for."""
-SAME_MEANING = 0.62
-_WORDS, _MEANING, _BEHIND, _INHERITED = 0.6, 0.5, 0.4, 0.15
-_SETTINGS_HUB, _SIGNPOST, _WAY_ON, _PLAYING = 0.4, 0.12, 0.15, 0.2
-_STARTS_PLAY_COST, _PLAIN_TEXT_COST, _PROSE_COST = 0.2, 0.12, 0.4
-_ALIKE = 0.72
 _MAKING = ("editor", "create", "rename", "import")
-_ANY_BUTTON = 0.1
-_PAGE = 0.25
-"""Any page of the settings may hold a setting."""
-_PROSE_WORDS, _PAGE_WORDS, _FEWEST_BUTTONS, _NOTICE_CONTROLS = 6, 3, 3, 8
-_MORE, _FEWEST_PAGES = ("...", "…", ">"), 2
-_IN_SETTINGS = 0.42
-"""Among settings, a label that is not known to be a page has to be this near in meaning."""
+_PROSE_WORDS = 6
+_PAGE_WORDS = 3
+_FEWEST_BUTTONS = 3
+_NOTICE_CONTROLS = 8
+_MORE = ("...", "…", ">")
+_FEWEST_PAGES = 2
 
 
-class Promise:
+class Scorer:
     def __init__(self, coverage: Coverage, caution: Caution, relevance: Relevance) -> None:
         self._coverage, self._caution, self._relevance = coverage, caution, relevance
         self.subgoal, self._phrase, self.wanted = coverage.subgoal, coverage.phrase, coverage.wanted
@@ -55,17 +48,17 @@ class Promise:
         if self._may_change_something(control, meaning) and not self._is_asked_for(control, found):
             return 0.0
         precision = len(relevance.shared(terms(label), self.subgoal.text)) / max(1, len(terms(label)))
-        score = _WORDS * found * (0.5 + 0.5 * precision) + _MEANING * meaning
-        score += _BEHIND * max(0.0, relevance.behind(self._phrase, label)) ** 2
+        score = weights.WORDS * found * (0.5 + 0.5 * precision) + weights.MEANING * meaning
+        score += weights.BEHIND * max(0.0, relevance.behind(self._phrase, label)) ** 2
         score += self.inherited(control.place) + self._prior(control, found > 0)
         via = control.place.via
         is_page = via and leads_to_settings(via.label) and len(label.split()) <= _PAGE_WORDS
         if is_page and self.subgoal.changes_setting:
-            return max(score, _PAGE + score / 4)
-        return max(score, _ANY_BUTTON if not control.mark.is_plain or topics_behind(label) else 0.0)
+            return max(score, weights.PAGE + score / 4)
+        return max(score, weights.ANY_BUTTON if not control.mark.is_plain or topics_behind(label) else 0.0)
 
     def inherited(self, place: Place) -> float:
-        return _INHERITED * min(1.0, place.via.score) if place.via else 0.0
+        return weights.INHERITED * min(1.0, place.via.score) if place.via else 0.0
 
     def is_on_track(self, place: Place) -> bool:
         return len(self._coverage.missing(place)) < len(self.wanted)
@@ -84,7 +77,7 @@ class Promise:
         is_like = (
             is_bare
             and not coverage.is_deed
-            and self._relevance.similarity(self._phrase, control.label, False) > _ALIKE
+            and self._relevance.similarity(self._phrase, control.label, False) > weights.ALIKE
         )
         return is_like or self._caution.is_paraphrase(control)
 
@@ -108,7 +101,7 @@ class Promise:
         return found > 0 and not is_right and self._caution.is_asked_for(control)
 
     def _may_change_something(self, control: Control, meaning: float) -> bool:
-        if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not Aim.DO:
+        if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not GoalKind.DO:
             return True  # it would start or accept something
         label, shared = control.label, self._relevance.shared
         if shared(_MAKING, label) - shared(_MAKING, self.subgoal.text):
@@ -130,23 +123,25 @@ class Promise:
         pages = [other.mark.box for other in control.place.controls if topics_behind(other.label)]
         in_line = sum(box.same_row(control.mark.box) or box.same_column(control.mark.box) for box in pages)
         has_settings = any(other.setting for other in control.place.controls)
-        return ways.is_way_on(label) or (in_line < _FEWEST_PAGES and (has_settings or meaning < _IN_SETTINGS))
+        return ways.is_way_on(label) or (
+            in_line < _FEWEST_PAGES and (has_settings or meaning < weights.IN_SETTINGS)
+        )
 
     def _prior(self, control: Control, shares_words: bool) -> float:
         label, prior = control.label, 0.0
         if leads_to_settings(label):
             is_general = all(map(leads_to_settings, terms(label)))  # unlike "AI Settings"
-            prior += _SETTINGS_HUB if self.subgoal.changes_setting and is_general else _SIGNPOST
+            prior += weights.SETTINGS_HUB if self.subgoal.changes_setting and is_general else weights.SIGNPOST
         elif starts_play(label) and not shares_words:
-            prior += _PLAYING if self._plays else -_STARTS_PLAY_COST
+            prior += weights.PLAYING if self._plays else -weights.STARTS_PLAY_COST
         elif topics_behind(label):
-            prior += _SIGNPOST
+            prior += weights.SIGNPOST
         elif (
             ways.is_way_on(label)
             and not control.place.via
             and len(control.place.controls) <= _NOTICE_CONTROLS
         ):
-            prior += _WAY_ON
+            prior += weights.WAY_ON
         buttons = sum(not other.mark.is_plain for other in control.place.controls)
-        prior -= _PLAIN_TEXT_COST * (control.mark.is_plain and buttons >= _FEWEST_BUTTONS)
-        return prior - _PROSE_COST * (len(label.split()) > _PROSE_WORDS)
+        prior -= weights.PLAIN_TEXT_COST * (control.mark.is_plain and buttons >= _FEWEST_BUTTONS)
+        return prior - weights.PROSE_COST * (len(label.split()) > _PROSE_WORDS)
