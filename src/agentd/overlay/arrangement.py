@@ -14,7 +14,7 @@ Writer = Callable[[Sheet], None]
 
 _WIDE_RATIO = 1.5
 _ROOMY = QSize(400, 840), QSize(1300, 220)
-"""Either is enough for larger text."""
+"""A panel that is at least one of these sizes gets larger text."""
 _FIVE_COLUMNS, _SIX_COLUMNS, _LOW = 960, 1200, 190
 _PLAN_WEIGHT = 1.35
 _CONTROLS_WIDTH = 0.14, 164
@@ -25,10 +25,10 @@ _BUTTON_LINES = 1.6
 class Part(NamedTuple):
     name: str
     rank: int
-    """Where room is short, the highest goes first."""
+    """Where room is short, the part with the highest rank is left out first."""
     write: Writer | None = None
     height: int = 0
-    """Measured if 0."""
+    """0 means that the height is measured from what the part writes."""
     stretches: bool = False
 
 

@@ -42,7 +42,7 @@ class Feed:
 
 
 def _steady(status: Status) -> Status:
-    """Without the figures that differ on every reading; they go out once a second."""
+    """The status without its ever-changing figures, so that those are sent only once a second."""
     return replace(status, seconds=int(status.seconds), tick_hz=0, timings={})
 
 

@@ -25,7 +25,7 @@ _LOOK_MS, _LOOKS_TO_APPEAR, _LOOKS_TO_VANISH = 30, 60, 10
 
 
 class Layer(QuietWindow):
-    """Shaped by a mask: Windows may refuse to exclude a translucent window, and X11 may not blend one."""
+    """A mask makes it see-through. Windows may not exclude a translucent window, nor X11 blend one."""
 
     def __init__(self) -> None:
         kind = Qt.WindowType
@@ -88,7 +88,7 @@ def _show_square(window: Layer, spot: Spot, colour: tuple[int, int, int]) -> Non
 
 
 def _captured(box: Box, colour: tuple[int, int, int], looks: int) -> bool:
-    """Captures as the daemon does."""
+    """Whether the colour shows in that box, in a capture that is made the way the daemon makes them."""
     with mss.MSS() as grabber:
         for _ in range(looks):
             loop = QEventLoop()

@@ -1,4 +1,4 @@
-"""The overlay's process, as the daemon sees it. Nothing that befalls that process can hold up the run."""
+"""The overlay's process, as the daemon sees it. If it fails or freezes, the run goes on."""
 
 import contextlib
 import json

@@ -26,7 +26,7 @@ Update = Status | View | Image
 
 
 class Reply(StrEnum):
-    """The first item of a line."""
+    """The kinds of message that the overlay sends back. Each is the first item of a JSON list."""
 
     READY = "ready"
     PAUSE = "pause"

@@ -25,7 +25,7 @@ def tuck_under_game(window: int, client: Box) -> None:
 
 
 def exclude_from_capture(window: int) -> None:
-    """Only Windows has a way, and it may decline: look before relying on it."""
+    """Only Windows can do this, and it may decline. `layer.self_test` checks whether it has worked."""
     if sys.platform == "win32":
         _user32().SetWindowDisplayAffinity(window, _WDA_EXCLUDEFROMCAPTURE)
 

@@ -26,7 +26,7 @@ QPushButton:pressed, QPushButton:disabled {{ background: {line}; }}
 
 class Panel(QuietWindow):
     touched = Signal()
-    """A press raises a window."""
+    """The user has pressed on it. That raises the panel, so it has to go below the game again."""
     dropped = Signal()
     """The user has moved or resized it."""
     picture_resized = Signal()

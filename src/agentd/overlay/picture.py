@@ -24,7 +24,7 @@ _RIM = (255, 255, 255)
 _UNNUMBERED = (230, 190, 90)
 _ARM, _HOLE, _DOT = 13, 5, 2
 _NUMBERS_APART = 36, 17
-"""Across or down. Any closer, and the numbers would hide the game."""
+"""The least distance between two numbers, across and down. Any closer, they would hide the game."""
 
 
 class Picture(QWidget):

@@ -21,7 +21,7 @@ _TITLE_BAR = 40
 class Monitor(NamedTuple):
     box: Box
     work: Box
-    """Without task bars."""
+    """The part of the monitor that task bars leave free."""
     scale: float = 1.0
 
     @classmethod
@@ -52,7 +52,7 @@ def place(game: Box, monitors: Sequence[Monitor]) -> Spot | None:
 
 
 def place_alone(monitor: Monitor) -> Spot | None:
-    """While there is no game: at the right edge."""
+    """Where the panel goes while there is no game yet: at the monitor's right edge."""
     work = monitor.work
     return place(Box(work.x1, work.y0, work.x1, work.y1), [monitor])
 
@@ -62,7 +62,7 @@ def monitor_of(box: Box, monitors: Sequence[Monitor]) -> Monitor:
 
 
 def _spaces(game: Box, monitor: Monitor) -> list[Box]:
-    """Right, left, below and above."""
+    """The free space to the right of the game, to its left, below it and above it."""
     gap, bar = round(_GAP * monitor.scale), round(_TITLE_BAR * monitor.scale)
     work = monitor.work
     sides = (

@@ -27,7 +27,7 @@ SMALL, CAPTION = Style(DIM, -1), Style(DIM, -2, True)
 
 
 class Sheet:
-    """Without a painter it only measures."""
+    """An area of the panel to write in. Without a painter it draws nothing, and only measures."""
 
     def __init__(self, area: QRect, size: int, painter: QPainter | None = None) -> None:
         self.area, self._size, self._painter = area, size, painter

@@ -11,7 +11,7 @@ _TYPES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG\r\n\x1a\n": "image/png"}
 class Picture(NamedTuple):
     id: str = ""
     uri: str = ""
-    """Only at its first use. Later ones refer to `id`."""
+    """The picture's data, given only at its first use. Later uses refer to it by `id`."""
     problem: str = ""
 
 

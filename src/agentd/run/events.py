@@ -21,7 +21,7 @@ class Events:
         self._lock = threading.RLock()
         self._began = time.perf_counter()
         self.censor: Callable[[Event], Event] = lambda event: event
-        """Every event passes this before anyone hears it."""
+        """Hides typed text. Every event passes through it before any listener hears it."""
         structlog.configure(
             processors=[self._dispatch],
             wrapper_class=structlog.make_filtering_bound_logger(0),

@@ -20,7 +20,7 @@ class Verdict(StrEnum):
 
     @property
     def answer(self) -> str:
-        """Its name where the Validator gives it."""
+        """The Validator's word for this verdict."""
         return {"confirmed": "complete", "refuted": "failed", "inconclusive": "uncertain"}[self.value]
 
 
@@ -39,15 +39,15 @@ class Finding:
     cause: Cause | None = None
     """Set when the step has failed, whatever the verdict."""
     specific: bool = False
-    """The evidence belongs to the named target, where any live button would give a bare change."""
+    """The evidence fits this very target, and is more than the change that any button would cause."""
     confidence: float | None = None
-    """Where a model has judged."""
+    """Set only if a model has judged."""
 
 
 def log_verdict(
     step: int, intent: str, finding: Finding, began: float, judged: bool = False, **more: object
 ) -> None:
-    """The event that ends a step. `judged` is for the Validator's."""
+    """Logs the event that ends a step. With `judged`, the verdict is the Validator's."""
     more |= {"answer": finding.verdict.answer} if judged else {}
     more |= {} if finding.confidence is None else {"confidence": round(finding.confidence, 3)}
     log.info(

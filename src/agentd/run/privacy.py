@@ -1,4 +1,4 @@
-"""Keeps what a run types out of all that it tells and stores, since any of it may be a password."""
+"""Hides typed text in everything that a run prints and stores, because it may be a password."""
 
 import json
 import re
@@ -16,9 +16,13 @@ _NAMES = frozenset(
 )
 _QUOTED = re.compile(r"""(?<!\w)(['"])(.+?)\1(?!\w)""")
 _TASK_NAME = re.compile(r"(?m)^\[tasks\.([\w-]+)\]$")
-_SHORT, _TELLING, _UNIQUE = 2, 5, 8
-"""Letters and digits: up to here a text is found everywhere; from here a misreading of it can be told;
-and from here it is no piece of an ordinary word."""
+# Lengths, in letters and digits.
+_SHORT = 2
+"""A text this short occurs everywhere by chance, so it is hidden only where it is quoted."""
+_TELLING = 5
+"""From this length on, a misreading of the text can be recognised."""
+_UNIQUE = 8
+"""From this length on, the text is not a piece of some ordinary word."""
 _ALIKE = 75
 
 
@@ -26,9 +30,9 @@ class Privacy:
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._typed: frozenset[str] = frozenset()
-        """Those that may be on the screen by now."""
+        """The texts that have been typed so far, and so may be on the screen."""
         self._earlier: set[str] = set()
-        """Labels from before anything was typed, which cannot be echoes."""
+        """Labels from before anything was typed, which therefore cannot be showing typed text."""
         for text in texts:
             self._add(text)
 
@@ -44,7 +48,7 @@ class Privacy:
         return False
 
     def conceal(self, value: Any, field: str = "") -> Any:
-        """An event, or any part of one."""
+        """Returns an event, or any part of one, with the typed text replaced."""
         if not self._patterns or field in _NAMES:
             return value
         if isinstance(value, dict):
@@ -72,7 +76,7 @@ class Privacy:
         return False
 
     def blank(self, data: bytes) -> bytes:
-        """At the same length, for a file that is still being written."""
+        """Replaces typed text by as many stars, so that a file still being written keeps its length."""
         for text in self._typed:
             if len(_letters(text)) > _SHORT:
                 pattern = rb"(?<![^\W_])%s(?![^\W_])" % re.escape(raw := text.encode(errors="replace"))
@@ -94,11 +98,11 @@ class Privacy:
         return _QUOTED.sub(self._quotation, words)
 
     def _quotation(self, found: re.Match[str]) -> str:
-        """Reasons quote the screen."""
+        """A reason may quote a label that shows typed text, so such a quotation is hidden too."""
         return f"{found[1]}{HIDDEN}{found[1]}" if found[1] == "'" and self.echoes(found[2]) else found[0]
 
     def _task_name(self, found: re.Match[str]) -> str:
-        """A printed task is named by its goal's first words."""
+        """A printed task is named after its goal's first words. This drops any that were typed."""
         kept = [word for word in found[1].split("-") if not any(word in _letters(t) for t in self._patterns)]
         return f"[tasks.{'-'.join(kept) or 'goal'}]"
 

@@ -1,4 +1,4 @@
-"""The run folder."""
+"""Writes the run folder: the events, the frames and the summary."""
 
 import asyncio
 import contextlib
@@ -110,7 +110,7 @@ class RunRecord:
             )
 
     def conceal_again(self) -> None:
-        """Rewrites what has been stored so far."""
+        """Rewrites the summary and the events so far, once more of their text is known to be private."""
         with contextlib.suppress(OSError, ValueError):  # a full disk is reported by the next event
             self.write_summary(json.loads((self.folder / SUMMARY).read_bytes()))
             lines = (self.folder / EVENTS).read_bytes().splitlines()
@@ -129,7 +129,7 @@ class RunRecord:
         return {"image": self._latest[1], "size": [width, height], "scene": seen.scene.value, "marks": marks}
 
     def trim_game_log(self) -> None:
-        """Keeps the end, which tells of a crash. On Windows the game would write on at its old offset."""
+        """Cuts a long log down to its end. Not on Windows, where the game would keep its old offset."""
         with contextlib.suppress(OSError):
             path = self.folder / GAME_LOG
             if sys.platform != "win32" and path.stat().st_size > MAX_GAME_LOG_BYTES:
@@ -172,7 +172,7 @@ class RunRecord:
         self._held.close()
 
     def _covered(self, pixels: Image, seen: Observation | None) -> Image:
-        """With the labels that show typed text painted over."""
+        """The picture, with the labels that show typed text painted over."""
         boxes = [mark.box for mark in seen.marks if self._privacy.echoes(mark.text)] if seen else []
         pixels = pixels.copy() if boxes else pixels
         for x0, y0, x1, y1 in boxes:
@@ -239,7 +239,7 @@ def is_report(path: Path) -> bool:
 
 
 def _files_of_run(folder: Path) -> set[str]:
-    """By what the files hold, since their names are common ones."""
+    """The files that a run wrote here. They are known by their content, since their names are common."""
     ours = {REPORT} if is_report(folder / REPORT) else set()
     if {"format", "outcome", "reason", "game", "model"} <= _first_object(folder / SUMMARY, whole=True).keys():
         ours.add(SUMMARY)
@@ -265,7 +265,7 @@ def _first_object(path: Path, whole: bool = False) -> dict[str, Any]:
 
 
 def _shut_others_out(folder: Path) -> None:
-    """A folder that holds other things is the user's to set; the run's own files are private anyway."""
+    """Makes an empty folder private. One with other things in it keeps the user's own permissions."""
     with contextlib.suppress(OSError):
         if all(path.name == LOCK for path in folder.iterdir()) and not folder.stat().st_mode & stat.S_ISVTX:
             folder.chmod(folder.stat().st_mode & stat.S_IRWXU)

@@ -1,4 +1,4 @@
-"""Running, paused or stopped. Stopping always wins."""
+"""Whether the run is running, paused or stopped. A stop outranks a pause, and cannot be undone."""
 
 import threading
 import time
@@ -52,7 +52,7 @@ class RunState:
             self._announce()
 
     def request_stop(self, reason: str) -> None:
-        """For signal handlers, which may have interrupted a lock's holder. The loop then calls `stop`."""
+        """Takes no lock, so a signal handler may call it. The event loop then calls `stop`."""
         self.stop_reason = self.stop_reason or reason
 
     def set_pause(self, why: Pause, paused: bool = True) -> None:
