@@ -129,9 +129,7 @@ class Verifier:
                 if since and not moving_world and not claim.expect and claim.baseline.stirred(since):
                     return Finding(Verdict.CONFIRMED, "the picture changed")
                 if glance and deadline.elapsed >= min(_GLANCE_S, seconds):
-                    return Finding(
-                        Verdict.INCONCLUSIVE, "no change of its own could be told from the picture"
-                    )
+                    return Finding(Verdict.INCONCLUSIVE, "nothing on the screen shows whether it worked")
                 overtime = trail.promising and deadline.elapsed < seconds + 2 * _WEAK_S
                 if deadline.passed(now) and not overtime:
                     return await self._observer.run(partial(self._timed_out, claim, trail, now))
