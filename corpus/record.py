@@ -13,7 +13,7 @@ import numpy as np
 import structlog
 from pydantic import Field
 
-from agentd.bench.speed.recordings import FRAME_S, SIZES, Kind
+from agentd.bench.speed.recordings import FRAME_S, SIZES, PlayKind
 from agentd.errors import AgentdError, GameLostError, UsageError
 from agentd.perception.geometry import Image, Point
 from agentd.perception.images import write_image
@@ -99,7 +99,7 @@ def record(name: str, play: Play, size: tuple[int, int], perceiver: Perceiver, f
         recorder = Recorder(desktop, perceiver, moving=False)
         for step in play.before:
             recorder.take(step)
-        recorder = Recorder(desktop, perceiver, moving=not name.startswith(Kind.STILL))
+        recorder = Recorder(desktop, perceiver, moving=not name.startswith(PlayKind.STILL))
         for step in play.steps:
             recorder.take(step)
     shutil.rmtree(folder, ignore_errors=True)

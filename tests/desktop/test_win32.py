@@ -4,7 +4,7 @@ import ctypes
 
 import pytest
 
-from agentd.actuation.backends.win32 import Input, absolute, key_input
+from agentd.actuation.backends.win32 import INPUT, absolute, key_input
 from agentd.actuation.keys import SCAN_CODES
 from agentd.errors import GameLostError
 from agentd.perception.windows import WindowInfo
@@ -14,7 +14,7 @@ MEDIUM, HIGH = 0x2000, 0x3000
 
 
 def test_input_has_the_size_that_windows_expects():
-    assert ctypes.sizeof(Input) == {8: 40, 4: 28}[ctypes.sizeof(ctypes.c_void_p)]
+    assert ctypes.sizeof(INPUT) == {8: 40, 4: 28}[ctypes.sizeof(ctypes.c_void_p)]
 
 
 @pytest.mark.parametrize(("first", "count"), [(0, 1920), (-2560, 4480), (-1080, 3240), (-3840, 11520)])

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import agentd
 from agentd.bench.grounding import benchmark, trials
-from agentd.bench.grounding.benchmark import Request, run_benchmark
+from agentd.bench.grounding.benchmark import GroundingRequest, run_benchmark
 from agentd.bench.grounding.preference import save_result
 from agentd.bench.grounding.table import tabulate
 from agentd.bench.grounding.trials import Sampling
@@ -36,7 +36,9 @@ def _load_networks_once(monkeypatch, perceiver, embedder):
 def run(tmp_path):
     def run(lines, model, paths=("direct",), shade=40, name="tiny", **options):
         corpus = write_corpus(tmp_path / "corpus", lines, shade)
-        return run_benchmark(Request(tmp_path / "out", corpus, [name], paths, **options), lambda _: model)
+        return run_benchmark(
+            GroundingRequest(tmp_path / "out", corpus, [name], paths, **options), lambda _: model
+        )
 
     return run
 
@@ -135,7 +137,7 @@ def test_models_are_loaded_in_turn_and_shown_side_by_side(tmp_path):
         loaded.append(Pointer(name, blind=name != "tiny"))
         return loaded[-1]
 
-    request = Request(tmp_path, write_corpus(tmp_path, reds(2)), ["tiny", str(other)], ["direct"])
+    request = GroundingRequest(tmp_path, write_corpus(tmp_path, reds(2)), ["tiny", str(other)], ["direct"])
     results = run_benchmark(request, load)
     assert [model["methods"]["direct"]["overall"]["right"] for model in results["models"]] == [2, 0]
     assert {"direct (tiny)", "direct (a&b)"} <= set(

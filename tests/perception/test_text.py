@@ -8,7 +8,7 @@ from agentd.errors import ModelError
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame
 from agentd.perception.text.labels import split_line
-from agentd.perception.text.networks import Reading, _find
+from agentd.perception.text.networks import LineReading, _find
 from tests.perception.pictures import blank, button, fresh_perceiver, look, panel, texts, texture, write
 
 
@@ -135,7 +135,7 @@ def test_a_row_of_a_board_is_cut_at_its_lines():
     for index, digit in enumerate("112222"):
         image[:, 40 + 44 * index] = 150
         write(image, digit, 48 + 44 * index, 30, 48, (0, 100, 0))
-    reading = Reading("112222", tuple(62.0 + 44 * index for index in range(6)), (1.0,) * 6)
+    reading = LineReading("112222", tuple(62.0 + 44 * index for index in range(6)), (1.0,) * 6)
     labels = split_line(image, Box(54, 43, 294, 77), reading, Box.of(image))
     assert [label.text for label in labels] == list("112222")
 

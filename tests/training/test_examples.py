@@ -6,7 +6,7 @@ import pytest
 
 from agentd.grounding.ranking.depiction import lexicon
 from agentd.perception.controls.detector import GROUPS, decode
-from agentd.perception.controls.symbols import Namer
+from agentd.perception.controls.symbols import SymbolNamer
 from training import captions, examples
 from training.art import FLAG, OTHER, SIDE, SYMBOLS
 from training.crops import NAMES
@@ -59,5 +59,5 @@ def test_the_spotters_cells_lie_on_the_text(seed):
 
 
 def test_the_generator_the_shipped_network_and_the_ranking_have_the_same_symbols():
-    assert Namer().names == list(NAMES)
+    assert SymbolNamer().names == list(NAMES)
     assert {name for table in lexicon() for names in table.values() for name in names} == {*SYMBOLS, FLAG}

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from agentd.agent.validator.model.cases.claims import Truth
 from agentd.agent.validator.model.store import load_calibration
 from agentd.bench.judging import benchmark
-from agentd.bench.judging.benchmark import Request, run_benchmark
+from agentd.bench.judging.benchmark import JudgingRequest, run_benchmark
 from agentd.bench.judging.claims import read_claims
 from agentd.bench.judging.table import tabulate
 from agentd.cli.bench import app
@@ -20,7 +20,9 @@ from tests.validation.rig import Judge
 def bench(drawn, tmp_path, monkeypatch):
     def run(judge, **settings):
         monkeypatch.setattr(benchmark, "load_preset", lambda _: judge.preset)
-        return run_benchmark(Request(tmp_path / "out", ["judge"], **settings), lambda _: judge, drawn.read)
+        return run_benchmark(
+            JudgingRequest(tmp_path / "out", ["judge"], **settings), lambda _: judge, drawn.read
+        )
 
     return run
 

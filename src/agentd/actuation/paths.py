@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from agentd.perception.geometry import Point
 
-_STEP_PIXELS, _MOST_STEPS = 20, 120
+_STEP_PIXELS = 20
+_MOST_STEPS = 120
 
 
 def even_path(dx: int, dy: int, fewest: int) -> list[Point]:

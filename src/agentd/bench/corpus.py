@@ -37,7 +37,7 @@ def _fold(name: str) -> str:
 _Keyword = Annotated[Words, AfterValidator(_fold)]
 
 
-class Label(BaseModel):
+class LabelledTarget(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     image: Words
@@ -64,18 +64,18 @@ class Label(BaseModel):
 
 
 @dataclass(frozen=True)
-class Picture:
+class LabelledPicture:
     path: Path
     digest: str
     """Of the pixels."""
     bounds: Box
-    labels: tuple[Label, ...]
+    labels: tuple[LabelledTarget, ...]
 
 
-def read_corpus(source: Path, frames: int | None = None) -> list[Picture]:
+def read_corpus(source: Path, frames: int | None = None) -> list[LabelledPicture]:
     """The pictures in a seeded order that mixes the games; `frames` keeps the first few."""
     path = source / LABELS if source.is_dir() else source
-    lines: dict[Path, dict[Label, str]] = {}
+    lines: dict[Path, dict[LabelledTarget, str]] = {}
     games: dict[str, str] = {}  # results are grouped by game, under the first spelling of each
     for place, line in read_lines(path, MAX_LABELS_BYTES):
         label = _parse(line, place)
@@ -92,7 +92,7 @@ def read_corpus(source: Path, frames: int | None = None) -> list[Picture]:
     return [_picture(image, lines[image]) for image in images]
 
 
-def sample(labels: Sequence[Label], count: int | None) -> list[Label]:
+def sample(labels: Sequence[LabelledTarget], count: int | None) -> list[LabelledTarget]:
     """Seeded. A larger count keeps the targets of a smaller one, so their answers still serve."""
     return sorted(labels, key=lambda label: _lot(label.image, label.target))[:count]
 
@@ -101,7 +101,7 @@ def _lot(*names: str) -> float:
     return random.Random(json.dumps([SEED, *names])).random()
 
 
-def _parse(line: str, place: str) -> Label:
+def _parse(line: str, place: str) -> LabelledTarget:
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError) as error:
@@ -110,12 +110,12 @@ def _parse(line: str, place: str) -> Label:
     if not isinstance(fields, dict):
         raise UsageError(f"{place}: write an object with image, game, scene, target, kind and box.")
     try:
-        return Label.model_validate(fields)
+        return LabelledTarget.model_validate(fields)
     except ValidationError as error:
         raise UsageError("\n".join(f"{place}: {problem}" for problem in problems(error))) from error
 
 
-def _picture(path: Path, places: dict[Label, str]) -> Picture:
+def _picture(path: Path, places: dict[LabelledTarget, str]) -> LabelledPicture:
     pixels = read_image(path)
     bounds = Box.of(pixels)
     for label, place in places.items():
@@ -125,4 +125,4 @@ def _picture(path: Path, places: dict[Label, str]) -> Picture:
                 "Correct the box, or capture the frame at the size it was labelled at."
             )
     digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
-    return Picture(path, digest, bounds, tuple(places))
+    return LabelledPicture(path, digest, bounds, tuple(places))

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from agentd.bench.corpus import Label, Picture, read_corpus
+from agentd.bench.corpus import LabelledPicture, LabelledTarget, read_corpus
 from agentd.bench.drawn.screens import SCREENS, draw_corpus
 from agentd.bench.grounding.summary import Figures
 from agentd.networks import worker_threads
@@ -31,7 +31,7 @@ _Result = TypeVar("_Result")
 
 
 class _Reading(NamedTuple):
-    picture: Picture
+    picture: LabelledPicture
     boxes: dict[str, list[Box]]
     seconds: dict[str, float]
     """By method, and for the detector and OCR's detection network by themselves."""
@@ -58,7 +58,7 @@ def measure_marking(corpus: Path | None, frames: int | None) -> Figures:
     }
 
 
-def _read(perceiver: Perceiver, picture: Picture) -> _Reading:
+def _read(perceiver: Perceiver, picture: LabelledPicture) -> _Reading:
     image = read_image(picture.path)
     perceiver.reset()
     labels, reading = _timed(lambda: perceiver.text.read(image, None, changed_tiles(image[:0], image), ()))
@@ -104,7 +104,7 @@ def _figures(method: str, readings: Sequence[_Reading]) -> Figures:
     }
 
 
-def is_marked(label: Label, boxes: Sequence[Box]) -> bool:
+def is_marked(label: LabelledTarget, boxes: Sequence[Box]) -> bool:
     return any(label.box and label.box.contains(box.centre) for box in boxes)
 
 

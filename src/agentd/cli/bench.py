@@ -98,13 +98,13 @@ def grounding(
     """Measure how well each grounding path finds labelled targets. Run it again to resume."""
     out = out or _default_folder("grounding")
     with _interruptible(f"The answers so far are in {out}; run the same command to go on."):
-        from agentd.bench.grounding.benchmark import CHART, Request, run_benchmark
+        from agentd.bench.grounding.benchmark import CHART, GroundingRequest, run_benchmark
         from agentd.bench.grounding.table import tabulate
         from agentd.bench.grounding.trials import Sampling
 
         names = _model_names(models, model_url)
         sampling = Sampling(vision_targets, vision_frames, model_alone_frames, keep_answers)
-        results = run_benchmark(Request(out, corpus, names, paths or [], frames, sampling, save))
+        results = run_benchmark(GroundingRequest(out, corpus, names, paths or [], frames, sampling, save))
     say(json.dumps(results) if as_json else tabulate(results))
     say(f"Wrote {out / RESULTS} and {out / CHART}", sys.stderr)
 
@@ -131,11 +131,11 @@ def validator(
     """Measure whether a model can be trusted to say that a goal is reached. Run it again to resume."""
     out = out or _default_folder("validator")
     with _interruptible(f"The answers so far are in {out}; run the same command to go on."):
-        from agentd.bench.judging.benchmark import CASES, Request, run_benchmark
+        from agentd.bench.judging.benchmark import CASES, JudgingRequest, run_benchmark
         from agentd.bench.judging.table import tabulate
 
         names = _model_names(models, model_url)
-        results = run_benchmark(Request(out, names, claims, save, whole))
+        results = run_benchmark(JudgingRequest(out, names, claims, save, whole))
     say(json.dumps(results) if as_json else tabulate(results))
     say(f"Wrote {out / RESULTS} and {out / CASES}", sys.stderr)
 

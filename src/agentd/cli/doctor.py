@@ -57,7 +57,7 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
     level: Level
     detail: str
@@ -72,7 +72,7 @@ class _NoteError(_AmissError):
     """Never more than a warning."""
 
 
-def examine(model: str) -> Iterator[Finding]:
+def examine(model: str) -> Iterator[Diagnosis]:
     preset = load_preset(model)
     yield from _desktop()
     yield _try("text", _text)
@@ -82,7 +82,7 @@ def examine(model: str) -> Iterator[Finding]:
         yield _try("gpu", _gpu)
 
 
-def _desktop() -> Iterator[Finding]:
+def _desktop() -> Iterator[Diagnosis]:
     """Where there is no desktop, what counts is whether a headless run can work."""
     linux = sys.platform == "linux"
     server = linux and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
@@ -96,16 +96,16 @@ def _desktop() -> Iterator[Finding]:
         yield _try("headless", _headless, Level.PROBLEM if server else Level.WARNING)
 
 
-def _try(name: str, check: Callable[[], str], level: Level = Level.PROBLEM) -> Finding:
+def _try(name: str, check: Callable[[], str], level: Level = Level.PROBLEM) -> Diagnosis:
     try:
-        return Finding(name, Level.OK, check())
+        return Diagnosis(name, Level.OK, check())
     except _AmissError as amiss:
-        return Finding(name, Level.WARNING if isinstance(amiss, _NoteError) else level, *amiss.args)
+        return Diagnosis(name, Level.WARNING if isinstance(amiss, _NoteError) else level, *amiss.args)
     except AgentdError as error:
         cause, _, remedy = " ".join(str(error).split()).partition(". ")
-        return Finding(name, level, cause.removesuffix(".") + ".", remedy)
+        return Diagnosis(name, level, cause.removesuffix(".") + ".", remedy)
     except Exception as error:  # noqa: BLE001 - a broken library must not hide the other findings
-        return Finding(name, level, " ".join(f"{type(error).__name__}: {error}.".split()), _REINSTALL)
+        return Diagnosis(name, level, " ".join(f"{type(error).__name__}: {error}.".split()), _REINSTALL)
 
 
 def _display() -> str:

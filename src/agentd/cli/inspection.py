@@ -122,7 +122,7 @@ def parse_request(line: str, folder: Path) -> tuple[Path, str]:
     return folder / str(fields[0]).replace("\\", "/"), str(fields[1])
 
 
-class Finder:
+class PictureLocalizer:
     def __init__(self, model: Model, path: str | None, config: GameConfig | None = None) -> None:
         self._name, self._path = model.preset.name, path
         self._localizer, self._viewer = Localizer(model, Embedder()), Viewer(config)
@@ -130,7 +130,9 @@ class Finder:
 
     @classmethod
     @contextmanager
-    def open(cls, model_name: str, path: str | None, config: GameConfig | None = None) -> Iterator["Finder"]:
+    def open(
+        cls, model_name: str, path: str | None, config: GameConfig | None = None
+    ) -> Iterator["PictureLocalizer"]:
         with closing(open_model(model_name)) as model:
             yield cls(model, path, config)
 

@@ -77,7 +77,7 @@ def ground(
         raise UsageError("--batch takes its images and targets from the file. Drop the other arguments.")
     if batch:
         lines = inspection.read_batch(batch)
-        with inspection.Finder.open(model or AUTO, path) as finder:
+        with inspection.PictureLocalizer.open(model or AUTO, path) as finder:
             for answer in finder.answer_batch(lines, batch.parent):
                 say(json.dumps(answer))
         return
@@ -89,7 +89,7 @@ def ground(
     frame = inspection.take_frames(None if live else Path(words[0]), game, window)[-1]
     config = load_config(game) if game else None
     models = config.models if config else None
-    with inspection.Finder.open(
+    with inspection.PictureLocalizer.open(
         model or (models.localizer or models.default if models else AUTO), path, config
     ) as finder:
         answer = finder.answer(frame, words[-1], save)

@@ -10,7 +10,8 @@ from agentd.control.link import NoDaemonError, connect
 from agentd.errors import AgentdError
 
 FORMAT = 1
-_ANSWER_SECONDS, _END_SECONDS = 5, 15
+_ANSWER_SECONDS = 5
+_END_SECONDS = 15
 _POLL_SECONDS = 0.02
 
 

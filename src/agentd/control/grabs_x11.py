@@ -20,7 +20,8 @@ from agentd.errors import GameLostError
 from agentd.perception.windows.xconnection import XConnection
 
 _MASKS = {"shift": X.ShiftMask, "ctrl": X.ControlMask, "alt": X.Mod1Mask, "win": X.Mod4Mask}
-_ANY_MODIFIERS, _STATES = 1 << 31, range(256)
+_ANY_MODIFIERS = 1 << 31
+_STATES = range(256)
 _KEY_EVENTS = xinput.KeyPressMask | xinput.KeyReleaseMask
 _POLL_SECONDS = 0.05
 

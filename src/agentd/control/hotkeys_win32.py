@@ -25,8 +25,12 @@ _HOOKING = {
     "MsgWaitForMultipleObjects": (UINT, UINT, POINTER, BOOL, UINT, UINT),
     "PeekMessageW": (BOOL, POINTER, HANDLE, UINT, UINT, UINT),
 }
-_WH_KEYBOARD_LL, _LLKHF_UP, _QS_ALLINPUT, _PM_REMOVE = 13, 0x80, 0x4FF, 1
-_WAIT_MS, _MESSAGE_BYTES = 50, 64
+_WH_KEYBOARD_LL = 13
+_LLKHF_UP = 0x80
+_QS_ALLINPUT = 0x4FF
+_PM_REMOVE = 1
+_WAIT_MS = 50
+_MESSAGE_BYTES = 64
 _REPEAT_MS = 1100
 """Longer than a keyboard's longest delay before it repeats."""
 # Windows names the number pad's keys by Num Lock. These are their names while it is on.

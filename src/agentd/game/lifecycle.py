@@ -22,7 +22,8 @@ log = structlog.get_logger()
 
 _POLL_S = 0.1
 # How long a process may outlive its window: it is saving, or about to open another.
-_EXIT_S, _HAND_OVER_S = 20.0, 5.0
+_EXIT_S = 20.0
+_HAND_OVER_S = 5.0
 # How long a wrapper script gets to pass the game's status on.
 _WRAPPER_EXIT_S = 1.0
 # How long a splash screen's successor may take where no process of the game is to be seen: a store's client
@@ -31,7 +32,9 @@ _SPLASH_GAP_S = 15.0
 _START_S = 60.0
 # After it was asked to close: how long a game may carry on as if it had not been, how long it may be busy
 # behind its window, and how long its helpers may stay. A stop by the user cuts all of them short.
-_CARRY_ON_S, _BUSY_S, _HELPERS_S = 3.0, 10.0, 0.5
+_CARRY_ON_S = 3.0
+_BUSY_S = 10.0
+_HELPERS_S = 0.5
 _HURRIED_CARRY_ON_S, _HURRIED_S = 0.5, 2.0
 
 _Key = tuple[int, int | None]

@@ -23,8 +23,9 @@ _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 _PR_SET_CHILD_SUBREAPER = 36
 _PIDFD_GET_INFO, _PIDFD_INFO_EXIT, _PIDFD_INFO_SIZE = 0xC040FF0B, 8, 64
 _TERM_GRACE_S = 2
-MARK, OURS = "AGENTD_LAUNCH", secrets.token_hex(8)
+MARK = "AGENTD_LAUNCH"
 """A variable by which a launch's processes are known, however they part from their parent."""
+OURS = secrets.token_hex(8)
 
 
 def expand(text: str, env: Mapping[str, str]) -> str:

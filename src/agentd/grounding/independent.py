@@ -10,7 +10,7 @@ from agentd.grounding.paths.path import fitting
 from agentd.grounding.paths.refine import RefinePath, rehomed
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
-from agentd.grounding.result import Check, Grounding, Verdict
+from agentd.grounding.result import Grounding, IndependentCheck, Verdict
 from agentd.grounding.router import Router
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Frame, Observation
@@ -32,7 +32,7 @@ class Checker:
     def __init__(self, ranker: Ranker, refine: RefinePath, read: Read, other_model: Router | None) -> None:
         self._ranker, self._refine, self._read, self._other_model = ranker, refine, read, other_model
 
-    def check(self, description: str, proposed: Grounding, fresh: Observation) -> Check:
+    def check(self, description: str, proposed: Grounding, fresh: Observation) -> IndependentCheck:
         point = proposed.point
         if point is None:
             raise ValueError("Only a grounding that has a point can be checked.")
@@ -109,6 +109,8 @@ def _colour(box: Box, pixels: Image) -> NDArray[np.float64]:
     return np.asarray(np.median(box.crop(pixels), axis=(0, 1)), np.float64)
 
 
-def _check(verdict: Verdict, click: Grounding | None, point: Point, second: Grounding, why: str) -> Check:
+def _check(
+    verdict: Verdict, click: Grounding | None, point: Point, second: Grounding, why: str
+) -> IndependentCheck:
     distance = point.distance(second.point) if second.point else None
-    return Check(verdict, click, point, second.point, distance, second.confidence, why)
+    return IndependentCheck(verdict, click, point, second.point, distance, second.confidence, why)

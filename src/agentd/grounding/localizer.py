@@ -10,7 +10,7 @@ from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
 from agentd.grounding.paths.closeup import Read
 from agentd.grounding.ranking.ranker import Ranker
-from agentd.grounding.result import Check, Grounding
+from agentd.grounding.result import Grounding, IndependentCheck
 from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import CallCancelledError, Model, ModelCallError
@@ -89,7 +89,7 @@ class Localizer:
             self._cache.put(description, observation, found)
         return found
 
-    def check(self, description: str, proposed: Grounding, fresh: Observation) -> Check:
+    def check(self, description: str, proposed: Grounding, fresh: Observation) -> IndependentCheck:
         """For a high-risk click: grounds it again on a frame taken since, and compares the two points."""
         began = time.perf_counter()
         check = self._checker.check(description, proposed, fresh)

@@ -28,7 +28,7 @@ Verdict = Literal["agreed", "corrected", "rejected"]
 
 
 @dataclass(frozen=True)
-class Check:
+class IndependentCheck:
     """A proposed point against an independent grounding."""
 
     verdict: Verdict

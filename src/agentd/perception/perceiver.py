@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from agentd.perception.change import TILE, changed_tiles
 from agentd.perception.controls.detector import Finder
-from agentd.perception.controls.elements import Element, Layout, Shapes, find_elements, find_shapes
+from agentd.perception.controls.elements import Element, Outlined, Shapes, find_elements, find_shapes
 from agentd.perception.controls.merging import merge
-from agentd.perception.controls.symbols import Namer
+from agentd.perception.controls.symbols import SymbolNamer
 from agentd.perception.crew import meanwhile
 from agentd.perception.geometry import Box, Image
 from agentd.perception.marks import Numbering
@@ -30,7 +30,7 @@ class Perceiver:
     """Remembers the last frame, so use it from one thread."""
 
     def __init__(self) -> None:
-        self.text, self.finder, self.namer = TextReader(), Finder(), Namer()
+        self.text, self.finder, self.namer = TextReader(), Finder(), SymbolNamer()
         self._numbering = Numbering()
         self._last: Observation | None = None
         self._unframed: dict[tuple[Box, str], Element] = {}
@@ -75,10 +75,10 @@ class Perceiver:
         """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
         return self.text.read_field(image)
 
-    def outline(self, pixels: Image, labels: Sequence[Label], shapes: Shapes | None = None) -> Layout:
+    def outline(self, pixels: Image, labels: Sequence[Label], shapes: Shapes | None = None) -> Outlined:
         """What contours make of the labels and of the rest."""
         elements, panels = find_elements(shapes or find_shapes(pixels), labels)
-        return Layout([self._with_digits(pixels, item) for item in elements], panels)
+        return Outlined([self._with_digits(pixels, item) for item in elements], panels)
 
     def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
         """Over a moving background, the finder sees a button round a label only now and then."""

@@ -7,7 +7,9 @@ import cv2
 from agentd.perception.geometry import Box, Image
 
 _YELLOW, _INK = (0, 220, 255), (10, 10, 10)
-_FONT, _SCALE, _PAD = cv2.FONT_HERSHEY_SIMPLEX, 0.38, 2
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_SCALE = 0.38
+_PAD = 2
 
 
 def draw_regions(picture: Image, regions: Sequence[tuple[str, Box]]) -> None:

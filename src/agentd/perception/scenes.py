@@ -17,7 +17,8 @@ _LOADING = re.compile(
 _UNDER_WAY = re.compile(r"(read|initiali[sz]|prepar|generat|start|connect|compil|build)ing\b.*(\.\.|…)")
 _PROMPTS = frozenset({"press", "click", "tap"})
 _ANSWERS = frozenset({"ok", "cancel", "yes", "no", "apply", "close", "accept", "confirm"})
-_MENU_ROWS, _ENTRY_WORDS = 3, 5
+_MENU_ROWS = 3
+_ENTRY_WORDS = 5
 _BORDER = 0.15
 _HUD_MARKS = 5
 

@@ -10,7 +10,9 @@ from agentd.perception.geometry import Box, Image
 # The spread, in grey levels, that a flat template is taken to have.
 _FLAT_SPREAD = 24.0
 TEMPLATE_MATCH = 0.9
-_SMALLEST_SIDE, _MOST_SHRINKING, _SMALL_SEARCH = 8, 6, 20_000
+_SMALLEST_SIDE = 8
+_MOST_SHRINKING = 6
+_SMALL_SEARCH = 20_000
 _CANDIDATES = 4
 _BLANK_LEVELS = 16
 _STROKE_PX = 5

@@ -12,7 +12,8 @@ from agentd.perception.observation import Frame
 # Close by, a hover effect or the game's cursor may spoil the match. Far off, only a near copy will do.
 _NEAR_MATCH, _FAR_MATCH, _TWIN_MARGIN = 0.6, 0.8, 0.02
 _FLAT_LEVELS = 8
-_NEAR_PX, _PIXELS_A_SECOND = 12, 900
+_NEAR_PX = 12
+_PIXELS_A_SECOND = 900
 _MEMORY_S = 0.2
 
 

@@ -12,7 +12,7 @@ from agentd.game.lifecycle import GameClosedError
 from agentd.perception.capture import RATE
 from agentd.perception.geometry import Box, Point
 from agentd.perception.windows import GameWindow
-from agentd.perception.windows.desktop import Layer, Layout, WindowInfo
+from agentd.perception.windows.desktop import Layout, StackedWindow, WindowInfo
 from tests.support.fake.screens import HEIGHT, WIDTH, lettering
 
 CLIENT = Box(0, 0, WIDTH, HEIGHT)
@@ -29,7 +29,7 @@ class Desktop:
         return Box(0, 0, 2 * WIDTH, 2 * HEIGHT)
 
     def layout(self, _info):
-        above = tuple(Layer(box, ours=False) for box in self.game.covered)
+        above = tuple(StackedWindow(box, ours=False) for box in self.game.covered)
         return None if "ends" in self.game.screen else Layout(CLIENT, above=above)
 
     def has_keyboard(self, _info):

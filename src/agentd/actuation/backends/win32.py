@@ -15,7 +15,8 @@ _MOUSE_MOVE, _MOUSE_WHEEL, _MOUSE_VIRTUALDESK, _MOUSE_ABSOLUTE = 0x1, 0x800, 0x4
 _LEFT_DOWN, _RIGHT_DOWN = 0x2, 0x8  # a button's "up" flag is the next bit
 _NOTCH = 120
 _ABSOLUTE_RANGE = 65536
-_SM_SWAPBUTTON, _SM_VIRTUAL_SCREEN = 23, (76, 77, 78, 79)
+_SM_SWAPBUTTON = 23
+_SM_VIRTUAL_SCREEN = (76, 77, 78, 79)
 _VK_TO_SCAN, _SCAN_TO_VK = 0, 1
 _PAUSE_SCAN = 0x45
 
@@ -78,7 +79,7 @@ class _Event(ctypes.Union):
     _fields_ = (("mouse", _Mouse), ("keyboard", _Keyboard))
 
 
-class Input(ctypes.Structure):
+class INPUT(ctypes.Structure):
     _fields_ = (("type", UINT), ("event", _Event))
 
 
@@ -143,9 +144,9 @@ class Win32Backend:
         thread = self._user.GetWindowThreadProcessId(self._user.GetForegroundWindow(), None)
         return int(self._user.MapVirtualKeyExW(code, direction, self._user.GetKeyboardLayout(thread)))
 
-    def _send(self, *inputs: Input) -> None:
-        array = (Input * len(inputs))(*inputs)
-        if self._user.SendInput(len(inputs), array, ctypes.sizeof(Input)) != len(inputs):
+    def _send(self, *inputs: INPUT) -> None:
+        array = (INPUT * len(inputs))(*inputs)
+        if self._user.SendInput(len(inputs), array, ctypes.sizeof(INPUT)) != len(inputs):
             raise GameLostError(
                 f"Windows did not accept our input (error {last_error()}). "
                 "Keep the session unlocked, and a Remote Desktop window open, while agentd runs."
@@ -157,7 +158,7 @@ def absolute(pixel: int, first: int, count: int) -> int:
     return ((pixel - first) * _ABSOLUTE_RANGE + _ABSOLUTE_RANGE // 2) // count
 
 
-def key_input(scan: int, virtual_key: int, flags: int) -> Input:
+def key_input(scan: int, virtual_key: int, flags: int) -> INPUT:
     """Windows goes by the scan code and Wine by the virtual key, so both are filled."""
     if scan == SCAN_CODES["pause"]:  # its prefix is E1, for which there is no flag
         return _keyboard(virtual_key, _PAUSE_SCAN, flags)
@@ -165,9 +166,9 @@ def key_input(scan: int, virtual_key: int, flags: int) -> Input:
     return _keyboard(virtual_key, scan & 0xFF, _KEY_SCANCODE | extended | flags)
 
 
-def _keyboard(key: int, scan: int, flags: int) -> Input:
-    return Input(_INPUT_KEYBOARD, _Event(keyboard=_Keyboard(key, scan, flags)))
+def _keyboard(key: int, scan: int, flags: int) -> INPUT:
+    return INPUT(_INPUT_KEYBOARD, _Event(keyboard=_Keyboard(key, scan, flags)))
 
 
-def _mouse(flags: int, dx: int = 0, dy: int = 0, data: int = 0) -> Input:
-    return Input(_INPUT_MOUSE, _Event(mouse=_Mouse(dx, dy, data, flags)))
+def _mouse(flags: int, dx: int = 0, dy: int = 0, data: int = 0) -> INPUT:
+    return INPUT(_INPUT_MOUSE, _Event(mouse=_Mouse(dx, dy, data, flags)))

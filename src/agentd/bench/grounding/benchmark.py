@@ -26,7 +26,7 @@ CHART = "chart.svg"
 
 
 @dataclass(frozen=True)
-class Request:
+class GroundingRequest:
     out: Path
     corpus: Path | None = None
     """None draws screens."""
@@ -37,7 +37,7 @@ class Request:
     save: bool = False
 
 
-def run_benchmark(request: Request, load: Callable[[str], Model] = open_model) -> Figures:
+def run_benchmark(request: GroundingRequest, load: Callable[[str], Model] = open_model) -> Figures:
     """Returns what it wrote to results.json."""
     presets = {name: identify(load_preset(name)) for name in request.models}
     methods = {name: choose_methods(request.paths, preset) for name, preset in presets.items()}
@@ -50,7 +50,10 @@ def run_benchmark(request: Request, load: Callable[[str], Model] = open_model) -
 
 
 def _measure(
-    request: Request, presets: dict[str, Preset], methods: dict[str, list[str]], load: Callable[[str], Model]
+    request: GroundingRequest,
+    presets: dict[str, Preset],
+    methods: dict[str, list[str]],
+    load: Callable[[str], Model],
 ) -> Figures:
     labels = request.corpus or draw_corpus(request.out / "screens", request.frames or SCREENS)
     pictures = read_corpus(labels, request.frames)

@@ -7,7 +7,12 @@ from agentd.bench.grounding.summary import FACETS, Figures
 from agentd.bench.grounding.table import columns, heading
 
 ACROSS = 3
-MARGIN, HEADER, ROW, BAR, FIGURES, GAP = 20, 100, 18, 170, 138, 26
+MARGIN = 20
+HEADER = 100
+ROW = 18
+BAR = 170
+FIGURES = 138
+GAP = 26
 LETTER = 6.6
 """A generous mean width at the font's size."""
 COLOURS = {"right": "#1f6fb2", "no_mark": "#c9ced4", "other": "#f3c98b"}

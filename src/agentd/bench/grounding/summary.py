@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean, median
 from typing import Any
 
-from agentd.bench.corpus import Label, Picture
+from agentd.bench.corpus import LabelledPicture, LabelledTarget
 from agentd.bench.grounding.methods import METHODS
-from agentd.bench.grounding.trials import FAILURES, Entry, Result, has_mark
+from agentd.bench.grounding.trials import FAILURES, Recorded, TrialResult, has_mark
 from agentd.statistics import beats_chance, clearly_ahead, wilson
 
 Figures = dict[str, Any]
@@ -20,7 +20,7 @@ def share(flags: Sequence[bool]) -> Figures:
     return {"right": right, "total": total, "accuracy": accuracy, "interval": list(wilson(right, total))}
 
 
-def perception_figures(sights: Sequence[tuple[Picture, Entry]]) -> Figures:
+def perception_figures(sights: Sequence[tuple[LabelledPicture, Recorded]]) -> Figures:
     """How long a frame takes, and the share of present targets with a mark on them."""
     marked = [
         (label, has_mark(sight, label.box))
@@ -42,7 +42,7 @@ def perception_figures(sights: Sequence[tuple[Picture, Entry]]) -> Figures:
     }
 
 
-def model_figures(results: Sequence[Result]) -> Figures:
+def model_figures(results: Sequence[TrialResult]) -> Figures:
     grouped = {name: [result for result in results if result.trial.method == name] for name in METHODS}
     methods = {name: own for name, own in grouped.items() if own}
     counts = Counter(result.trial.label for result in results)
@@ -55,7 +55,7 @@ def model_figures(results: Sequence[Result]) -> Figures:
     }
 
 
-def _method_figures(results: list[Result], shared: set[Label]) -> Figures:
+def _method_figures(results: list[TrialResult], shared: set[LabelledTarget]) -> Figures:
     labels = [result.trial.label for result in results]
     return {
         "overall": _cell(results),
@@ -72,11 +72,11 @@ def _method_figures(results: list[Result], shared: set[Label]) -> Figures:
     }
 
 
-def _values(labels: list[Label], facet: str) -> list[str]:
+def _values(labels: list[LabelledTarget], facet: str) -> list[str]:
     return sorted({getattr(label, facet) for label in labels})
 
 
-def _cell(results: list[Result]) -> Figures:
+def _cell(results: list[TrialResult]) -> Figures:
     outcomes = Counter(result.outcome for result in results)
     return share([result.right for result in results]) | {
         "median_seconds": median(result.answer.seconds for result in results) if results else None,
@@ -84,7 +84,7 @@ def _cell(results: list[Result]) -> Figures:
     }
 
 
-def _against_chance(results: list[Result]) -> Figures:
+def _against_chance(results: list[TrialResult]) -> Figures:
     """On present targets alone, where saying "not found" earns nothing."""
     present = [(r.right, box, r.trial.picture.bounds) for r in results if (box := r.trial.label.box)]
     chance = fmean(box.intersect(frame).area / frame.area for _, box, frame in present) if present else 0.0
@@ -92,7 +92,7 @@ def _against_chance(results: list[Result]) -> Figures:
     return figures | {"chance": chance, "above_chance": beats_chance(figures["right"], len(present), chance)}
 
 
-def _paired(results: list[Result], baseline: list[Result]) -> Figures:
+def _paired(results: list[TrialResult], baseline: list[TrialResult]) -> Figures:
     theirs = {result.trial.label: result.right for result in baseline}
     pairs = Counter((r.right, theirs[r.trial.label]) for r in results if r.trial.label in theirs)
     won, lost = pairs[True, False], pairs[False, True]
@@ -100,7 +100,7 @@ def _paired(results: list[Result], baseline: list[Result]) -> Figures:
     return {"targets": pairs.total(), "won": won, "lost": lost, "verdict": verdict}
 
 
-def _answer(result: Result) -> Figures:
+def _answer(result: TrialResult) -> Figures:
     label, answer = result.trial.label, result.answer
     return {
         "method": result.trial.method,

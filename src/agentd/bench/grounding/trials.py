@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from agentd.bench.corpus import Label, Picture, sample
+from agentd.bench.corpus import LabelledPicture, LabelledTarget, sample
 from agentd.bench.grounding.methods import SLOW, WITHOUT_MARKS, Locate, open_methods
 from agentd.bench.grounding.versions import PERCEPTION, code_version, settings_version
 from agentd.errors import ModelError
@@ -32,7 +32,7 @@ FAILURES = ("no_mark", "wrong", "not_found", "invented")
 ORDER = ("ranking", "marks", "default", "both", "model", "direct", "grid", "refine")
 
 
-class Entry(JournalLine):
+class Recorded(JournalLine):
     """A method's answer, or what perception saw on a picture."""
 
     code: str
@@ -58,15 +58,15 @@ class Sampling:
 @dataclass(frozen=True)
 class Trial:
     method: str
-    picture: Picture
-    label: Label
+    picture: LabelledPicture
+    label: LabelledTarget
     key: str
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     trial: Trial
-    answer: Entry
+    answer: Recorded
     marked: bool
     older_code: bool = False
 
@@ -87,7 +87,7 @@ class Result:
         return self.outcome == "right"
 
 
-def has_mark(sight: Entry, target: Box | None) -> bool:
+def has_mark(sight: Recorded, target: Box | None) -> bool:
     """A mark's centre lies on the target, or the target is some words of a longer label."""
     return target is not None and any(
         target.contains(box.centre) or (bool(text) and box.contains(target.centre))
@@ -96,8 +96,8 @@ def has_mark(sight: Entry, target: Box | None) -> bool:
 
 
 class Examiner:
-    def __init__(self, pictures: Sequence[Picture], answers: Path, sampling: Sampling) -> None:
-        self._pictures, self._journal, self._sampling = pictures, Journal(answers, Entry), sampling
+    def __init__(self, pictures: Sequence[LabelledPicture], answers: Path, sampling: Sampling) -> None:
+        self._pictures, self._journal, self._sampling = pictures, Journal(answers, Recorded), sampling
         self._code = {name: code_version(name) for name in (PERCEPTION, *ORDER)}
         self._perceived: dict[str, tuple[tuple[Mark, ...], Scene]] = {}
         self._unanswered_in_a_row = 0
@@ -127,16 +127,16 @@ class Examiner:
                         self._ask(trial, methods[trial.method], observation)
                     done()
 
-    def results(self, trials: Iterable[Trial]) -> list[Result]:
+    def results(self, trials: Iterable[Trial]) -> list[TrialResult]:
         """Of the trials that have an answer."""
         results = []
         for trial in trials:
             if (answer := self._answer(trial)) and (sight := self._sight(trial.picture)):
                 marked = has_mark(sight, trial.label.box)
-                results.append(Result(trial, answer, marked, answer.code != self._code[trial.method]))
+                results.append(TrialResult(trial, answer, marked, answer.code != self._code[trial.method]))
         return results
 
-    def sights(self) -> list[tuple[Picture, Entry]]:
+    def sights(self) -> list[tuple[LabelledPicture, Recorded]]:
         return [(picture, sight) for picture in self._pictures if (sight := self._sight(picture))]
 
     @cached_property
@@ -147,26 +147,26 @@ class Examiner:
     def _perceiver(self) -> Perceiver:
         return Perceiver()
 
-    def _targets(self, method: str, picture: Picture, place: int) -> Sequence[Label]:
+    def _targets(self, method: str, picture: LabelledPicture, place: int) -> Sequence[LabelledTarget]:
         if method not in SLOW:
             return picture.labels
         limits = self._sampling.frames, self._sampling.model_alone_frames if method == "model" else None
         beyond = any(limit is not None and place >= limit for limit in limits)
         return () if beyond else sample(picture.labels, self._sampling.targets)
 
-    def _answer(self, trial: Trial) -> Entry | None:
+    def _answer(self, trial: Trial) -> Recorded | None:
         keep = self._sampling.keep_answers and trial.method in SLOW
         return self._recall(trial.key, self._code[trial.method], keep)
 
-    def _sight(self, picture: Picture) -> Entry | None:
+    def _sight(self, picture: LabelledPicture) -> Recorded | None:
         return self._recall(picture.digest, self._code[PERCEPTION])
 
-    def _recall(self, key: str, code: str, any_code: bool = False) -> Entry | None:
+    def _recall(self, key: str, code: str, any_code: bool = False) -> Recorded | None:
         answers = self._journal.answers(key)
         current = [answer for answer in answers if answer.code == code]
         return next(iter(current or (answers if any_code else [])), None)
 
-    def _observe(self, picture: Picture) -> Observation:
+    def _observe(self, picture: LabelledPicture) -> Observation:
         frame = Frame.of(read_image(picture.path))
         if picture.digest not in self._perceived:
             self._perceiver.reset()  # an answer must not depend on the picture before
@@ -174,7 +174,7 @@ class Examiner:
             self._perceived[picture.digest] = seen.marks, seen.scene
             marks = [(Box(*map(int, mark.box)), mark.text) for mark in seen.marks]
             code = self._code[PERCEPTION]
-            self._journal.add(Entry(key=picture.digest, code=code, seconds=seen.seconds, marks=marks))
+            self._journal.add(Recorded(key=picture.digest, code=code, seconds=seen.seconds, marks=marks))
         return Observation(frame, *self._perceived[picture.digest])
 
     def _ask(self, trial: Trial, locate: Locate, observation: Observation) -> None:
@@ -188,7 +188,7 @@ class Examiner:
             seconds, code = time.perf_counter() - began, self._code[trial.method]
             point = (int(found.point.x), int(found.point.y)) if found.point else None
             self._journal.add(
-                Entry(
+                Recorded(
                     key=trial.key,
                     code=code,
                     seconds=seconds,

@@ -31,7 +31,7 @@ SETS = {"calibration": "calibration cases", "held_out": "held-out cases", "own":
 
 
 @dataclass(frozen=True)
-class Request:
+class JudgingRequest:
     out: Path
     models: Sequence[str] = ("tiny",)
     claims: Path | None = None
@@ -41,7 +41,7 @@ class Request:
 
 
 def run_benchmark(
-    request: Request, load: Callable[[str], Model] = open_model, read: Reader | None = None
+    request: JudgingRequest, load: Callable[[str], Model] = open_model, read: Reader | None = None
 ) -> Figures:
     """Returns what it wrote to results.json."""
     presets = {name: identify(load_preset(name)) for name in request.models}
@@ -58,7 +58,11 @@ def run_benchmark(
 
 class _Bench:
     def __init__(
-        self, request: Request, sets: Mapping[str, list[Screen]], load: Callable[[str], Model], read: Reader
+        self,
+        request: JudgingRequest,
+        sets: Mapping[str, list[Screen]],
+        load: Callable[[str], Model],
+        read: Reader,
     ) -> None:
         self._request, self._sets, self._load, self._read = request, sets, load, read
         self.lines: list[str] = []

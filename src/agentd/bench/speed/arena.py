@@ -23,7 +23,10 @@ from agentd.run.records import EVENTS
 
 _SCREEN = (2560, 1440)
 """With room for the overlay beside the game."""
-_WINDOW_S, _LOAD_S, _STOP_S, _POLL_S = 60, 900, 15, 0.1
+_WINDOW_S = 60
+_LOAD_S = 900
+_STOP_S = 15
+_POLL_S = 0.1
 
 
 class UnmeasurableError(AgentdError):

@@ -33,7 +33,9 @@ from agentd.perception.images import read_image
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import FreshReader
 
-_SCREENS, _QUOTED, _PARAPHRASED = 6, 6, 4
+_SCREENS = 6
+_QUOTED = 6
+_PARAPHRASED = 4
 _PURPOSES = (*ENTRIES.values(), *ORDERS.values())
 _FORMS = ("the {} button", "{}", "the label {}")
 _POINT, _FIRST, _SECOND = "description to point", "vision call", "second question on the image"

@@ -16,12 +16,14 @@ from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-_FRAME_MS, _CALM_MS, _UNANSWERED_MS = 16, (250, 350), 1000
+_FRAME_MS = 16
+_CALM_MS = (250, 350)
+_UNANSWERED_MS = 1000
 _SYLLABLES = ("ba", "dor", "el", "fin", "gar", "ho", "ith", "ka", "lun", "mer", "no", "pra", "sil", "tur")
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
-class Game(QWidget):
+class TrialGame(QWidget):
     def __init__(self, mode: str, title: str, log: Path) -> None:
         super().__init__(None, Qt.WindowType.FramelessWindowHint)
         self._mode, self._log, self._luck = mode, log.open("w", buffering=1), random.Random(1)
@@ -108,7 +110,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     application = QApplication([])
-    game = Game(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    game = TrialGame(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     game.show()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     application.exec()

@@ -15,17 +15,18 @@ from agentd.bench.drawn.play import draw_play
 from agentd.bench.speed.contender import Contender
 from agentd.bench.speed.figures import Figure, Findings, Settings, Timing
 from agentd.bench.speed.readers import Ours, Stock
-from agentd.bench.speed.recordings import FRAME_S, SIZES, Kind, Recording, load_recordings
+from agentd.bench.speed.recordings import FRAME_S, SIZES, PlayKind, Recording, load_recordings
 from agentd.perception.observation import Mark
 from agentd.run.narrator import say
 
 _OURS, _STOCK = "agentd", "stock RapidOCR"
-_TARGETS = {Kind.STILL: 20, Kind.ANIMATED: 5, Kind.SCROLLING: 3}
+_TARGETS = {PlayKind.STILL: 20, PlayKind.ANIMATED: 5, PlayKind.SCROLLING: 3}
 _SAMPLES = 4
 """Frames of each recording that are also read from nothing. That takes the same time whatever came before."""
 _SPIN_S = 0.2
 """RapidOCR's threads spin for a while after it has answered."""
-_SMALL_TEXT, _SAME_WORDS = 16, 80
+_SMALL_TEXT = 16
+_SAME_WORDS = 80
 
 
 @dataclass
@@ -52,7 +53,7 @@ def measure(settings: Settings) -> Findings:
         words = f"Labels under {_SMALL_TEXT} px that are still read on a 4K screen"
         findings.figures.append(Figure("small_text_4k", words, _percent(small_text), "%", at_least=90))
     names = {f"{result.recording.kind} play" for result in results} | {r.recording.size for r in results}
-    if missing := [name for name in (*(f"{kind} play" for kind in Kind), *SIZES) if name not in names]:
+    if missing := [name for name in (*(f"{kind} play" for kind in PlayKind), *SIZES) if name not in names]:
         findings.skipped.append(f"Perception of {', '.join(missing)}: there is no such recording. Add one.")
     return findings
 

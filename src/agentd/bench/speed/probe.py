@@ -33,7 +33,8 @@ from agentd.run.events import Events
 from agentd.run.records import RunRecord
 from agentd.run.state import RunState
 
-_WARM_UP_TICKS, _POLL_S = 15, 0.05
+_WARM_UP_TICKS = 15
+_POLL_S = 0.05
 _LONG_ANSWER = "root ::= [a-z ]{200}"
 
 

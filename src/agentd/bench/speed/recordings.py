@@ -12,7 +12,7 @@ FRAME_S = 0.1
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp"}
 
 
-class Kind(StrEnum):
+class PlayKind(StrEnum):
     STILL = "still"
     ANIMATED = "animated"
     SCROLLING = "scrolling"
@@ -21,7 +21,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Recording:
     name: str
-    kind: Kind
+    kind: PlayKind
     size: str
     """The nearest of SIZES."""
     frames: tuple[Path, ...]
@@ -40,9 +40,9 @@ def load_recordings(folder: Path) -> list[Recording]:
 
 
 def _load(folder: Path) -> Recording:
-    kind = next((kind for kind in Kind if folder.name.casefold().startswith(kind)), None)
+    kind = next((kind for kind in PlayKind if folder.name.casefold().startswith(kind)), None)
     if kind is None:
-        raise UsageError(f"Begin the name of {folder} with its kind: {', '.join(Kind)}.")
+        raise UsageError(f"Begin the name of {folder} with its kind: {', '.join(PlayKind)}.")
     pictures = (path for path in folder.iterdir() if path.suffix.casefold() in _SUFFIXES)
     frames = tuple(sorted(pictures, key=lambda path: (len(path.name), path.name)))  # 9 before 10
     if len(frames) < 2:

@@ -28,7 +28,8 @@ from agentd.networks import worker_threads
 
 PUBLISHED_IMAGE_SIZE = 2048
 """What llama.cpp's own converter writes into SmolVLM's projector."""
-_LOAD_S, _POLL_S = 600, 0.1
+_LOAD_S = 600
+_POLL_S = 0.1
 _VECTOR_SETS = ("AVX512", "AVX2", "AVX", "NEON", "SSE3")
 
 

@@ -15,7 +15,10 @@ from agentd.bench.speed.probe import Probe, Stretch
 from agentd.bench.speed.usage import cpu_seconds
 from agentd.perception.capture import RATE
 
-_TICKS, _PLAY_S, _SETTLE_S, _WAIT_S = 150, 15.0, 4.0, 10.0
+_TICKS = 150
+_PLAY_S = 15.0
+_SETTLE_S = 4.0
+_WAIT_S = 10.0
 REFLEX = """
 [sensors]
 danger = { colour = "#ff00ff", region = [0.8, 0.2, 0.9, 0.35] }

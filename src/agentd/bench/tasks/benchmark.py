@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from agentd.bench.tasks.playing import Mode, Run, play, without_network
+from agentd.bench.tasks.playing import Mode, TaskRun, play, without_network
 from agentd.bench.tasks.suite import Case
 from agentd.bench.workplace import RESULTS, workplace, write_results
 from agentd.errors import GameLostError, UsageError
@@ -41,7 +41,7 @@ def run_suite(
             sys.stderr,
         )
     model = str(Path(model).resolve()) if Path(model).is_file() else model
-    runs: list[Run] = []
+    runs: list[TaskRun] = []
     played = {*modes, Mode.GOAL} if Mode.REPLAY in modes else modes
     homes = [_home(*which) for which in product(cases, played, range(repeats))]
     with workplace(out, "tasks", [RESULTS, *homes]):
@@ -63,8 +63,8 @@ def tabulate(results: dict[str, Any]) -> str:
 
 def _play(
     case: Case, modes: Collection[Mode], model: str, offline: bool, out: Path, number: int
-) -> Iterator[Run]:
-    def once(mode: Mode, printed: str = "") -> Run:
+) -> Iterator[TaskRun]:
+    def once(mode: Mode, printed: str = "") -> TaskRun:
         return play(case, mode, out / _home(case, mode, number), model, offline, printed)
 
     if Mode.STEPS in modes:
@@ -90,7 +90,7 @@ def _is_installed(case: Case) -> bool:
     return True
 
 
-def _results(runs: Sequence[Run], model: str, offline: bool) -> dict[str, Any]:
+def _results(runs: Sequence[TaskRun], model: str, offline: bool) -> dict[str, Any]:
     groups = {mode.value: [run for run in runs if run.mode is mode] for mode in Mode}
     groups[f"goal, 1 to {SHALLOW} clicks deep"] = [run for run in groups[Mode.GOAL] if run.clicks <= SHALLOW]
     for run in runs:
@@ -100,7 +100,7 @@ def _results(runs: Sequence[Run], model: str, offline: bool) -> dict[str, Any]:
     return {"format": FORMAT, "model": model, "offline": offline, "totals": totals, "runs": listed}
 
 
-def _total(runs: Sequence[Run]) -> dict[str, float]:
+def _total(runs: Sequence[TaskRun]) -> dict[str, float]:
     return {
         "runs": len(runs),
         "successes": sum(run.success for run in runs),
@@ -110,6 +110,6 @@ def _total(runs: Sequence[Run]) -> dict[str, float]:
     }
 
 
-def _line(run: Run) -> str:
+def _line(run: TaskRun) -> str:
     verdict = "success" if run.success else "FALSE SUCCESS" if run.false_success else f"failed: {run.reason}"
     return f"{run.game}:{run.task} by {run.mode}, {run.actions} actions, {run.seconds:.0f} s: {verdict}"

@@ -30,7 +30,7 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True)
-class Run:
+class TaskRun:
     game: str
     task: str
     mode: Mode
@@ -61,7 +61,7 @@ def without_network() -> tuple[str, ...]:
     return ()
 
 
-def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed: str = "") -> Run:
+def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed: str = "") -> TaskRun:
     shutil.rmtree(home, ignore_errors=True)
     config = Path(shutil.copytree(case.path.parent, home / "suite"), case.path.name)
     if mode is not Mode.STEPS:
@@ -74,7 +74,7 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
         prefix, out = without_network() if offline else (), ["--out", str(home / "run")]
         done = subprocess.run([*prefix, *command, *out], env=_environment(home), stdout=output, stderr=output)
     summary, events = _read_record(home)
-    return Run(
+    return TaskRun(
         game=case.game,
         task=case.name,
         mode=mode,

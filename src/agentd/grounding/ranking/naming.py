@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from agentd.grounding.ranking import layout, vocabulary
 from agentd.grounding.ranking.description import Description, Place, Reading, parse
-from agentd.grounding.ranking.spelling import Match, Spelling
+from agentd.grounding.ranking.spelling import LabelFit, Spelling
 from agentd.grounding.ranking.vocabulary import Relation, Role
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.words import LONG_WORD, has_phrase, key
 
 CONFIDENCE = {
-    Match.EXACT: 0.98,
-    Match.DECORATED: 0.92,
-    Match.MISREAD: 0.85,
-    Match.ABRIDGED: 0.75,
-    Match.PART: 0.65,
-    Match.VALUE: 0.6,
+    LabelFit.EXACT: 0.98,
+    LabelFit.DECORATED: 0.92,
+    LabelFit.MISREAD: 0.85,
+    LabelFit.ABRIDGED: 0.75,
+    LabelFit.PART: 0.65,
+    LabelFit.VALUE: 0.6,
 }
 BY_NEIGHBOUR = 0.7
 BY_PLACE = 0.5
@@ -40,7 +40,7 @@ class Named:
     """Why there is no mark, where meaning should not be tried either."""
 
 
-class Screen:
+class LabelIndex:
     def __init__(self, observation: Observation) -> None:
         self._frame = observation.frame
         self._marks = observation.marks
@@ -58,7 +58,7 @@ class Screen:
         return Named() if description.quotes_label else self._by_position(description.core)
 
     def _by_label(self, description: Description, nesting: int) -> Named:
-        best: tuple[float, Reading, dict[Mark, Match]] | None = None
+        best: tuple[float, Reading, dict[Mark, LabelFit]] | None = None
         for reading in description.readings:
             if matches := self._matches(reading):
                 match = max(matches.values())
@@ -67,19 +67,19 @@ class Screen:
                     best = score, reading, matches
         return Named() if best is None else self._choose(best[1], best[2], nesting)
 
-    def _matches(self, reading: Reading) -> dict[Mark, Match]:
+    def _matches(self, reading: Reading) -> dict[Mark, LabelFit]:
         name = Spelling(reading.name)
-        least = Match.VALUE
+        least = LabelFit.VALUE
         if reading.speculative:
-            least = Match.MISREAD if len(name.key) >= LONG_WORD else Match.DECORATED
+            least = LabelFit.MISREAD if len(name.key) >= LONG_WORD else LabelFit.DECORATED
         matches = {mark: match for mark, label in self._labels if (match := label.match(name)) >= least}
         matches = {mark: match for mark, match in matches.items() if _may_mean(mark, match, reading.role)}
         if reading.speculative and reading.role is None and reading.name.isdigit():
             # "level 2" may be a button that says 2, but is not a counter that does.
             matches = {mark: match for mark, match in matches.items() if mark.is_outlined}
         if reading.role is Role.LINK and not (matches or reading.speculative):
-            matches = {mark: Match.PART for mark, _ in self._labels if has_phrase(mark.text, reading.name)}
-        return matches | dict.fromkeys(self._broken(name), Match.DECORATED)
+            matches = {mark: LabelFit.PART for mark, _ in self._labels if has_phrase(mark.text, reading.name)}
+        return matches | dict.fromkeys(self._broken(name), LabelFit.DECORATED)
 
     def _broken(self, name: Spelling) -> list[Mark]:
         """The first pieces of a label that was read as two."""
@@ -94,10 +94,10 @@ class Screen:
             and not (first.is_outlined and second.is_outlined)
         ]
 
-    def _choose(self, reading: Reading, matches: dict[Mark, Match], nesting: int) -> Named:
+    def _choose(self, reading: Reading, matches: dict[Mark, LabelFit], nesting: int) -> Named:
         least = max(matches.values())
         if reading.relation not in (None, Relation.IN) or reading.ordinal is not None:
-            least = min(least, Match.MISREAD)  # the repeat that it points at may be the misread one
+            least = min(least, LabelFit.MISREAD)  # the repeat that it points at may be the misread one
         marks = self._narrow([mark for mark, match in matches.items() if match >= least], reading, nesting)
         if not marks:
             return Named(refusal=f"'{reading.name}' is on screen, but not where the description puts it")
@@ -108,7 +108,7 @@ class Screen:
         confidence = CONFIDENCE[match] * (1 if clear else REPEATED)
         if control := self._control(marks[0], reading.role):
             return Named((control,), min(confidence, BY_NEIGHBOUR))
-        return Named(tuple(marks), confidence, match >= Match.DECORATED, reading.name)
+        return Named(tuple(marks), confidence, match >= LabelFit.DECORATED, reading.name)
 
     def _control(self, caption: Mark, role: Role | None) -> Mark | None:
         """In "the Language dropdown" the label is only the caption of the target."""
@@ -186,13 +186,15 @@ class Screen:
         titles = self._anchors(title)
         if titles or (window and title.quotes_label):
             crosses = [cross for mark in titles if (cross := layout.cross_of(mark, self._marks))]
-            return Named((crosses[0],), CONFIDENCE[Match.DECORATED], literal=True) if crosses else None
+            return Named((crosses[0],), CONFIDENCE[LabelFit.DECORATED], literal=True) if crosses else None
         crosses = [mark for mark in self._marks if mark.kind is Kind.CLOSE]
         crosses = crosses or [mark for mark in self._marks if layout.is_cross(mark)]
         popups = self._frame.popups
         crosses = [mark for mark in crosses if not popups or popups[-1].contains(mark.box.centre)]
         crosses = self._at(crosses, parse(f"X at {window}").core.place)
-        return Named((crosses[0],), CONFIDENCE[Match.DECORATED], literal=True) if len(crosses) == 1 else None
+        return (
+            Named((crosses[0],), CONFIDENCE[LabelFit.DECORATED], literal=True) if len(crosses) == 1 else None
+        )
 
     def _no_cross(self, description: Description) -> Named:
         if description.text.lower().startswith("close") and not parse(description.closes or "x").quotes_label:
@@ -220,20 +222,20 @@ class Screen:
         return Named()
 
 
-def _may_mean(mark: Mark, match: Match, role: Role | None) -> bool:
+def _may_mean(mark: Mark, match: LabelFit, role: Role | None) -> bool:
     """A button does what its whole label says, wherever it is clicked."""
-    if match is Match.VALUE:
+    if match is LabelFit.VALUE:
         return role is Role.VALUE or mark.kind in (Kind.DROPDOWN, Kind.FIELD)
-    return match is not Match.PART or mark.kind is not Kind.BUTTON
+    return match is not LabelFit.PART or mark.kind is not Kind.BUTTON
 
 
-def _covered(reading: Reading, match: Match) -> int:
+def _covered(reading: Reading, match: LabelFit) -> int:
     """How many characters of the description a label accounts for.
 
     A loose match earns nothing for "the" and "menu", or it would beat the exact one in "the File menu".
     """
     name = reading.name
-    if match >= Match.MISREAD:
+    if match >= LabelFit.MISREAD:
         return len(name)
     article, role = vocabulary.ARTICLE.match(name), vocabulary.ROLE_LAST.search(name)
     end = role.start() if role and role[0].islower() else len(name)

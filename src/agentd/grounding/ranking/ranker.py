@@ -8,7 +8,7 @@ from agentd.grounding.ranking import layout, vocabulary
 from agentd.grounding.ranking.appearance import by_looks
 from agentd.grounding.ranking.description import Description, parse
 from agentd.grounding.ranking.meaning import Meaning, is_terse
-from agentd.grounding.ranking.naming import Named, Screen
+from agentd.grounding.ranking.naming import LabelIndex, Named
 from agentd.grounding.ranking.tooltips import by_tooltip, is_sibling, is_tooltip
 from agentd.grounding.ranking.vocabulary import Relation, Role
 from agentd.inference.embeddings import Embedder
@@ -63,7 +63,7 @@ class Ranker:
 
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
         description = parse(text)
-        named = Screen(observation).find(description)
+        named = LabelIndex(observation).find(description)
         if not (named.marks or named.refusal):
             named = by_tooltip(description, observation.marks, self._meaning)
         allowed = [mark for mark in observation.marks if not _avoided(mark, avoid)]

@@ -38,7 +38,7 @@ _ALTERNATIVES = re.compile(r"([^\W\d]{3,}) ?/ ?([^\W\d]{3,})")
 _FILLER = frozenset(("the", "game", "menu", "mode", "now", "to", "go"))
 
 
-class Match(IntEnum):
+class LabelFit(IntEnum):
     NONE = 0
     VALUE = 1
     """What follows a caption: the High of "Quality: High"."""
@@ -66,21 +66,21 @@ class Spelling:
         lettered = with_digits_as_letters(self.text)
         self._readings = [self.tokens, *self._cores, *(_cores(lettered) if lettered != self.text else ())]
 
-    def match(self, name: "Spelling") -> Match:
+    def match(self, name: "Spelling") -> LabelFit:
         """How well this label fits the name."""
         if not name.key or _opposite_signs(name.text, self.text):
-            return Match.NONE
+            return LabelFit.NONE
         if name.key == self.key:
-            return Match.EXACT
+            return LabelFit.EXACT
         if all(token[0].isdigit() for token in name.tokens):
-            return Match.NONE  # a bare number is not the 10 in "Moves: 10"
+            return LabelFit.NONE  # a bare number is not the 10 in "Moves: 10"
         if any(joined(core) == name.key for core in self._cores):
-            return Match.DECORATED
+            return LabelFit.DECORATED
         if any(is_misreading(name.tokens, core, self._doubted) for core in self._readings):
-            return Match.MISREAD
+            return LabelFit.MISREAD
         if self._abridges(name):
-            return Match.ABRIDGED
-        return self._pieces.get(name.key, Match.NONE)
+            return LabelFit.ABRIDGED
+        return self._pieces.get(name.key, LabelFit.NONE)
 
     def _abridges(self, name: "Spelling") -> bool:
         elided = self.text.endswith(("..", "…")) and len(self.key) >= MIN_ELIDED_LETTERS
@@ -149,13 +149,13 @@ def _splits_index(kept: list[list[str]], cut: list[list[str]]) -> bool:
     return is_numeral(last) and (is_numeral(following) or following == "1")
 
 
-def _pieces(text: str) -> dict[str, Match]:
+def _pieces(text: str) -> dict[str, LabelFit]:
     """What stands apart in the label without being its head, by key."""
     parts = _parts(text)
-    pieces = dict.fromkeys(map(key, _row_of_labels(text)), Match.PART)
+    pieces = dict.fromkeys(map(key, _row_of_labels(text)), LabelFit.PART)
     for before, part in parts[1:] if parts and not _is_deed(parts[0][1]) else ():
         apart = before in _DIVIDING or (before in _OPENING and not numbers(part))
-        pieces |= dict.fromkeys(map(joined, _trimmed(part)), Match.PART if apart else Match.VALUE)
+        pieces |= dict.fromkeys(map(joined, _trimmed(part)), LabelFit.PART if apart else LabelFit.VALUE)
     return pieces
 
 

@@ -16,12 +16,12 @@ LOAD_TIMEOUT_S = 600
 LISTED_NAMES = 10
 
 
-class _Entry(BaseModel):
+class _ListedModel(BaseModel):
     id: str
 
 
 class _Listing(BaseModel):
-    data: list[_Entry]
+    data: list[_ListedModel]
 
 
 class _Slot(BaseModel):

@@ -15,7 +15,7 @@ _JSON_STRING = re.compile(r'((?:[^"\\]|\\.)*)("?)', re.DOTALL)
 LEAST_LOG = -100.0
 
 
-class Candidate(BaseModel):
+class ListedToken(BaseModel):
     token: str = ""
     utf8: list[int] | None = Field(None, alias="bytes")
     logprob: float | None = None
@@ -30,12 +30,12 @@ class Candidate(BaseModel):
         return LEAST_LOG if self.logprob is None else min(0.0, max(LEAST_LOG, self.logprob))
 
 
-class Step(Candidate):
-    top_logprobs: list[Candidate] = []
+class WrittenToken(ListedToken):
+    top_logprobs: list[ListedToken] = []
 
 
-class _Steps(BaseModel):
-    content: list[Step] | None = None
+class _WrittenTokens(BaseModel):
+    content: list[WrittenToken] | None = None
 
 
 class _Message(BaseModel):
@@ -45,7 +45,7 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message
     finish_reason: str | None = None
-    logprobs: _Steps | None = None
+    logprobs: _WrittenTokens | None = None
 
 
 class _Usage(BaseModel):
@@ -67,7 +67,7 @@ class Completion(BaseModel):
         return self.choices[0].finish_reason in ("stop", None)
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[WrittenToken]:
         return (logprobs.content or []) if (logprobs := self.choices[0].logprobs) else []
 
     @property
@@ -79,7 +79,7 @@ class Completion(BaseModel):
 class Odds:
     """A server lists the likeliest tokens at each step, allowed or not. This weighs the allowed ones."""
 
-    steps: list[Step]
+    steps: list[WrittenToken]
     language: Language
     opening: str
     """What the tokens spell before the answer."""
@@ -102,7 +102,7 @@ class Odds:
                 break
         return share
 
-    def _chance(self, step: Step, before: bytes, wanted: Language) -> float:
+    def _chance(self, step: WrittenToken, before: bytes, wanted: Language) -> float:
         listed = [step, *(other for other in step.top_logprobs if other.spelling != step.spelling)]
         # An allowed token that is not listed may be as likely as the last that is.
         unlisted = math.exp(min(other.log for other in listed))
@@ -113,7 +113,7 @@ class Odds:
         )
         return min(1.0, (mine or unlisted) / (allowed + unlisted))
 
-    def _fits(self, language: Language, before: bytes, token: Candidate) -> bool:
+    def _fits(self, language: Language, before: bytes, token: ListedToken) -> bool:
         if not _text(before + token.spelling).startswith(self.opening):
             return False
         text, closed = self._value(before + token.spelling)

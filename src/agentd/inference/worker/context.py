@@ -28,7 +28,7 @@ Part = int | Tile
 LogProbabilities = NDArray[np.float32]
 
 
-class Entry(NamedTuple):
+class BatchEntry(NamedTuple):
     token: int
     position: int
     sequence: int
@@ -113,7 +113,9 @@ class Context:
         entries = []
         for sequence, stem in branches.items():
             llama_cpp.llama_memory_seq_cp(self._memory, PROMPT, sequence, EVERYTHING, EVERYTHING)
-            entries += [Entry(token, start + offset, sequence, True) for offset, token in enumerate(stem)]
+            entries += [
+                BatchEntry(token, start + offset, sequence, True) for offset, token in enumerate(stem)
+            ]
         for entry, prediction in zip(entries, self._decode(entries), strict=True):
             yield branches[entry.sequence], entry.position - start, prediction
         for sequence in branches:
@@ -133,12 +135,14 @@ class Context:
 
     def _append(self, tokens: list[int], *, predict: bool) -> list[LogProbabilities]:
         start, last = self._position(), len(tokens) - 1
-        entries = [Entry(token, start + i, PROMPT, predict and i == last) for i, token in enumerate(tokens)]
+        entries = [
+            BatchEntry(token, start + i, PROMPT, predict and i == last) for i, token in enumerate(tokens)
+        ]
         predictions = list(self._decode(entries))
         self._read += tokens
         return predictions
 
-    def _decode(self, entries: list[Entry]) -> Iterator[LogProbabilities]:
+    def _decode(self, entries: list[BatchEntry]) -> Iterator[LogProbabilities]:
         batch = self._batch
         for start in range(0, len(entries), BATCH):
             some = entries[start : start + BATCH]

@@ -22,11 +22,15 @@ _FRAMED, _LOOSE, _CLOSE = 0.8, 0.5, 0.9
 _CROSSES = frozenset("xX×✕✖")
 _BOX_LETTERS = frozenset("0OoD")
 _LEAST_SIDE = 9
-_SMALL_CONTROL, _NEARLY_SQUARE = 48, 1.7
+_SMALL_CONTROL = 48
+_NEARLY_SQUARE = 1.7
 _PICTURE = 0.04
 # In heights of the text.
-_TALLEST_BUTTON, _WIDEST_MARGINS = 6, 40
-_LOWEST_FIELD, _TALLEST_FIELD, _CAPTION_REACH = 1.5, 3.5, 15
+_TALLEST_BUTTON = 6
+_WIDEST_MARGINS = 40
+_LOWEST_FIELD = 1.5
+_TALLEST_FIELD = 3.5
+_CAPTION_REACH = 15
 
 
 class Element(NamedTuple):
@@ -41,7 +45,7 @@ class Element(NamedTuple):
     control: Box | None = None
 
 
-class Layout(NamedTuple):
+class Outlined(NamedTuple):
     elements: list[Element]
     panels: list[Box]
     """Outlines that hold several elements."""
@@ -65,11 +69,11 @@ def find_shapes(image: Image) -> Shapes:
     return Shapes(Box.of(image), factor, edges, _distinct(edges.rectangles()))
 
 
-def find_elements(shapes: Shapes, labels: Sequence[Label]) -> Layout:
+def find_elements(shapes: Shapes, labels: Sequence[Label]) -> Outlined:
     whole, factor, edges, outlines = shapes
     small = [label._replace(box=_scaled(label.box, 1 / factor)) for label in labels]
     elements, panels = _layout(edges, outlines, small)
-    return Layout(
+    return Outlined(
         [
             item._replace(box=_scaled(item.box, factor).intersect(whole), anchor=_scaled(item.anchor, factor))
             for item in elements
@@ -78,7 +82,7 @@ def find_elements(shapes: Shapes, labels: Sequence[Label]) -> Layout:
     )
 
 
-def _layout(edges: Edges, outlines: list[Box], labels: list[Label]) -> Layout:
+def _layout(edges: Edges, outlines: list[Box], labels: list[Label]) -> Outlined:
     labels = [
         _without_cross(edges, label, outlines) for label in labels if not _is_empty_box(label, outlines)
     ]
@@ -105,7 +109,7 @@ def _layout(edges: Edges, outlines: list[Box], labels: list[Label]) -> Layout:
     elements += [Element(box, "", Kind.CLOSE, _CLOSE, box) for box in closers]
     elements += [Element(box, "", Kind.ICON, _FRAMED, box) for box in framed]
     elements += [Element(box, "", Kind.ICON, _LOOSE, box) for box in _not_inside(loose, buttons)]
-    return Layout(elements, [box for box, count in zip(outlines, held, strict=True) if count > 1])
+    return Outlined(elements, [box for box, count in zip(outlines, held, strict=True) if count > 1])
 
 
 def _closers(edges: Edges, outlines: list[Box], figures: list[Box], words: list[Box]) -> list[Box]:

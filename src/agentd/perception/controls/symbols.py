@@ -14,7 +14,8 @@ CROP = 32
 PICTURE = "picture"
 NOTHING = "nothing"
 """The name of scenery and of text."""
-_GUESSES, _LEAST_CHANCE = 8, 0.004
+_GUESSES = 8
+_LEAST_CHANCE = 0.004
 _REMEMBERED = 2048
 _HUES = {"red": 8, "orange": 20, "yellow": 35, "green": 82, "blue": 130, "purple": 150, "pink": 170}
 """Where each ends, of OpenCV's 180."""
@@ -22,7 +23,7 @@ _COLOURS = (*_HUES, "brown", "black", "grey", "white")
 _LEAST_SHARE = 0.06
 
 
-class Namer:
+class SymbolNamer:
     def __init__(self) -> None:
         self._network = load_network("namer")
         self.names: list[str] = json.loads(self._network.metadata["names"])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from agentd.perception.geometry import Box, Image
 from agentd.perception.text.ink import background, distance, inked_columns
-from agentd.perception.text.networks import Reading
+from agentd.perception.text.networks import LineReading
 
 # In character pitches. A monospaced font puts exactly two between the letters either side of a space.
 _LABEL_GAP, _MONOSPACED_GAP, _LABEL_STEP, _SURE_STEP = 1.35, 1.75, 2.5, 4.0
@@ -41,7 +41,7 @@ class _Letter(NamedTuple):
     """A space comes before it."""
 
 
-def split_line(image: Image, box: Box, reading: Reading, crop: Box) -> tuple[Label, ...]:
+def split_line(image: Image, box: Box, reading: LineReading, crop: Box) -> tuple[Label, ...]:
     """The labels in the line at `box`, given the reading of `crop`. Junk is left out."""
     letters = _letters(reading, crop.x0 - box.x0, box.width)
     walls = _walls(image, box)
@@ -76,7 +76,7 @@ def without_pictograms(labels: list[Label]) -> list[Label]:
     return [label for label in cleaned if label.text]
 
 
-def _letters(reading: Reading, offset: int, width: int) -> list[_Letter]:
+def _letters(reading: LineReading, offset: int, width: int) -> list[_Letter]:
     return [
         _Letter(char, min(max(0, round(x) + offset), width - 1), confidence, previous.isspace())
         for previous, char, x, confidence in zip(

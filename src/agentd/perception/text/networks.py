@@ -25,12 +25,17 @@ CALL_PIXELS = 80 * 80
 """What one more call of the detector costs."""
 _PATCH_PIXELS = 200 * 200
 """Less work than this is not worth sharing out."""
-_BAND_PIXELS, _OVERLAP = 1_100_000, STRIDE
+_BAND_PIXELS = 1_100_000
 """More is read in bands, since the network needs about 250 bytes a pixel."""
+_OVERLAP = STRIDE
 _RAPIDOCR = "rapidocr>=3.10,<3.11"
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
-_SMALL_TEXT, _STREAK, _CONTEXT = 12, 20, 12
-_ZOOM, _SECOND_LOOKS, _SECOND_LOOK_PIXELS = 1.5, 4, 400_000
+_SMALL_TEXT = 12
+_STREAK = 20
+_CONTEXT = 12
+_ZOOM = 1.5
+_SECOND_LOOKS = 4
+_SECOND_LOOK_PIXELS = 400_000
 # The network often half-sees the spaces of a tight font, and seldom sees one inside a word.
 _SPACE, _SURE_SPACE = 0.04, 0.35
 # Fancy letters are read as these, and games have no use for them.
@@ -45,7 +50,7 @@ _REMEMBERED = 4096
 _Heat = NDArray[np.float32]
 
 
-class Reading(NamedTuple):
+class LineReading(NamedTuple):
     text: str
     places: tuple[float, ...]
     """The middle of each character, in pixels from the crop's left edge."""
@@ -102,11 +107,11 @@ class Recogniser:
         self._network = Network(quantised(_find("PP-OCRv6_rec_small.onnx")), threads=1)
         self._alphabet = ["", *self._network.metadata["character"].removesuffix("\n").split("\n"), " "]
         self._barred = [index for index, char in enumerate(self._alphabet) if char and char in _MATHS]
-        self._memory: OrderedDict[bytes, Reading] = OrderedDict()
+        self._memory: OrderedDict[bytes, LineReading] = OrderedDict()
         self._remembering = threading.Lock()
         self.crops_read = 0
 
-    def read(self, crop: Image) -> Reading:
+    def read(self, crop: Image) -> LineReading:
         """One line of text. A crop seen lately costs only its hash."""
         key = hashlib.blake2b(crop.tobytes() + repr(crop.shape).encode(), digest_size=16).digest()
         reading = self._memory.get(key) or self._recognise(crop)
@@ -120,7 +125,7 @@ class Recogniser:
     def forget(self) -> None:
         self._memory.clear()
 
-    def _recognise(self, crop: Image) -> Reading:
+    def _recognise(self, crop: Image) -> LineReading:
         self.crops_read += 1
         height, width = crop.shape[:2]
         steps = min(max(2, round(width * _LINE_HEIGHT / height / _STEP)), _WIDEST_LINE // _STEP)
@@ -129,7 +134,7 @@ class Recogniser:
         chances[:, self._barred] = 0
         return self._decode(chances, width / steps)
 
-    def _decode(self, chances: NDArray[np.float32], step: float) -> Reading:
+    def _decode(self, chances: NDArray[np.float32], step: float) -> LineReading:
         best = chances.argmax(axis=1)
         starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()
         text, places, confidences, last_end = "", [], [], 0
@@ -142,7 +147,7 @@ class Recogniser:
             text, last_end = text + char, end
             places += [(start + end) / 2 * step] * len(char)
             confidences += [float(chances[start:end, best[start]].max())] * len(char)
-        return Reading(text, tuple(places), tuple(confidences))
+        return LineReading(text, tuple(places), tuple(confidences))
 
 
 def _space_needs(before: str, after: str) -> float:

@@ -19,8 +19,9 @@ MAX_DETECTED_PIXELS = 1920 * 1200
 """More than this is scaled down for detection, and what may be small text gets a second look at full size."""
 REST_S = 0.3
 """Longer than a slow game takes between two frames."""
-PARTS, _ACROSS = 12, 4
+PARTS = 12
 """A moving picture gets the detector all over in so many readings."""
+_ACROSS = 4
 _CHEAP_PIXELS = 80_000
 _CONTEXT, _SPOT_CONTEXT = 3, 1
 """In tiles."""

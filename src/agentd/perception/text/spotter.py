@@ -12,8 +12,10 @@ from agentd.perception.geometry import Box, Image
 STRIDE = TILE
 _BLOCK = 16
 """The network takes sides that are a multiple of this."""
-_ROWS, _COLUMNS, _MARGIN = 48, 80, 2
+_ROWS = 48
+_COLUMNS = 80
 """In tiles. A piece of this size stays in the processor's cache."""
+_MARGIN = 2
 
 
 class Spotter:

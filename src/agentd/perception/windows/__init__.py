@@ -3,7 +3,7 @@
 import sys
 
 from agentd.errors import GameLostError
-from agentd.perception.windows.desktop import OVERLAY_TITLE, Desktop, Layer, Layout, WindowInfo
+from agentd.perception.windows.desktop import OVERLAY_TITLE, Desktop, Layout, StackedWindow, WindowInfo
 from agentd.perception.windows.game import GameWindow
 from agentd.perception.windows.lookup import Match, describe_windows, find_window
 
@@ -11,9 +11,9 @@ __all__ = [
     "OVERLAY_TITLE",
     "Desktop",
     "GameWindow",
-    "Layer",
     "Layout",
     "Match",
+    "StackedWindow",
     "WindowInfo",
     "describe_windows",
     "find_window",

@@ -17,7 +17,7 @@ class WindowInfo:
     pid: int | None
 
 
-class Layer(NamedTuple):
+class StackedWindow(NamedTuple):
     box: Box
     ours: bool
     """Whether it belongs to the game."""
@@ -29,7 +29,7 @@ class Layout:
     popups: tuple[Box, ...] = ()
     """The game's menus and dialogs, as far as they are on screen, topmost last."""
     hidden: bool = False
-    above: tuple[Layer, ...] = ()
+    above: tuple[StackedWindow, ...] = ()
     """All that is drawn over the game's window, tooltips and other programs included, topmost last."""
 
     @property

@@ -4,7 +4,7 @@ import os
 
 from agentd.errors import GameLostError
 from agentd.perception.geometry import Box, Point
-from agentd.perception.windows.desktop import OVERLAY_TITLE, Layer, Layout, WindowInfo
+from agentd.perception.windows.desktop import OVERLAY_TITLE, Layout, StackedWindow, WindowInfo
 from agentd.perception.windows.win32api import (
     WS_EX_APPWINDOW,
     WS_EX_LAYERED,
@@ -55,7 +55,7 @@ class Win32Desktop:
             ours = self._belongs(game, window)
             if not box.area or self._is_see_through(window, None if ours else box.intersect(client)):
                 continue
-            above.append(Layer(box, ours))
+            above.append(StackedWindow(box, ours))
             if ours and api.window_class(window) != _TOOLTIP_CLASS:
                 popups.append(box)
         return Layout(client, tuple(popups), False, tuple(above))

@@ -19,7 +19,8 @@ from agentd.perception.windows.xconnection import XConnection
 
 _NOT_APPLICATIONS = ("DESKTOP", "DOCK", "TOOLBAR", "MENU", "SPLASH", "NOTIFICATION", "TOOLTIP")
 _KEEP_SECONDS = 0.5  # for the few changes that send us no event, such as another window's title
-_PING_SECONDS, _POLL_SECONDS = 0.2, 0.01
+_PING_SECONDS = 0.2
+_POLL_SECONDS = 0.01
 _FROM_PAGER = 2  # window managers obey a pager, where they would suspect an application of stealing focus
 _MOVE_AND_SIZE = X.StaticGravity | 0b1111 << 8 | _FROM_PAGER << 12
 

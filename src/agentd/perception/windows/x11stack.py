@@ -11,7 +11,7 @@ from Xlib.protocol import request
 
 from agentd.perception.geometry import Box
 from agentd.perception.windows import x11props as props
-from agentd.perception.windows.desktop import OVERLAY_TITLE, Layer, Layout, WindowInfo
+from agentd.perception.windows.desktop import OVERLAY_TITLE, Layout, StackedWindow, WindowInfo
 from agentd.perception.windows.x11props import XWindow
 
 _LONGEST_CHAIN = 8
@@ -44,7 +44,7 @@ def read_stack(display: Any, game: WindowInfo, screen: Box) -> Stack:
                 family.append(other.id)
                 if not props.has_type(inner, "TOOLTIP", "DND"):
                     popups.append(box)
-            above.append(Layer(box, ours))
+            above.append(StackedWindow(box, ours))
     return Stack(Layout(client, tuple(popups), False, tuple(above)), tuple(family))
 
 
