@@ -221,7 +221,7 @@ class Daemon:
             "outcome": ending.outcome.value,
             "reason": ending.reason,
             "cause": ending.cause.value if ending.cause else None,
-            "steps": policy.steps_taken if policy else 0,
+            "steps": session.steps if session else 0,
             "rounds": session.rounds if session else 0,
             "failed_step": failed[0] if failed else None,
             "failed_intent": failed[1] if failed else None,

@@ -39,6 +39,11 @@ class Session:
     cancel_models: Callable[[], None]
 
     @property
+    def steps(self) -> int:
+        """Taken so far."""
+        return 0 if self.plan.dry_run else self.loop.policy.steps_taken
+
+    @property
     def rounds(self) -> int:
         """Finished so far, in all groups."""
         policy = self.loop.policy

@@ -66,7 +66,7 @@ class ScriptedPolicy:
             if self.is_dry and step.check:
                 self._leave_step()
                 continue
-            self.steps_taken += not self.is_dry
+            self.steps_taken += 1
             self.held_keys.keep(() if self.is_dry else cursor.held_keys)
             if step.check:
                 return Check(cursor.number, step.timeout_s, step.check)
