@@ -32,12 +32,14 @@ class SettledView:
         """None once the game has closed."""
         try:
             await self.interrupts.handle()
-            if self.covers.may_pass():
-                await self.covers.wait()
             await self.stepper.clear_view()
             if not self.observer.has_acted:  # a game's cursor starts in the middle of its menu
                 await self.aimer.park(await self.observer.look())
-            return self.aimer.names.apply(await self._settle())
+            seen = await self._settle()
+            if self.covers.may_pass():
+                await self.covers.wait()
+                seen = await self._settle()
+            return self.aimer.names.apply(seen)
         except GameClosedError:
             return None
 
