@@ -1,14 +1,19 @@
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint test-windows corpus setup
+.PHONY: demo test test-quick lint test-windows corpus setup
 
 demo:
 	@bash scripts/setup demo
 	@bash scripts/demo
 
 test: setup
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(PYTEST) -n 3
+
+# The loop, the policies and the guard, on a fake screen: no window opens.
+test-quick: setup
+	$(PYTEST) -n 2 tests/agent tests/planning tests/actuation
 
 lint: setup
 	$(BIN)/ruff check .

@@ -4,6 +4,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import pytest
 
+# The folders whose tests take seconds each. They start first, so that no worker is left with one at the end.
+SLOWEST_FIRST = ("runs", "faults", "overlay", "control", "inference", "speed", "desktop")
+
+
+def pytest_collection_modifyitems(items):
+    places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_personal_settings(tmp_path_factory):
