@@ -104,7 +104,8 @@ def test_as_it_is_read_from_pixels():
 
 @pytest.mark.parametrize("intent", ["click Off", "drag Coin to Off"])
 def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, intent):
-    observer, seeds = Observer(None, fresh_perceiver(), RunState(), False), itertools.count()
+    full_read_areas, seeds = [], itertools.count()
+    observer = Observer(fresh_perceiver(), RunState(), None, full_read_areas)
     search, places = observer.perceiver.text.search, {"Coin": Point(500, 60), "Off": Point(580, 292)}
     monkeypatch.setattr(search.spotter, "chances", lambda _, tiles: np.zeros(tiles.shape))
     monkeypatch.setattr(search, "_next_part", np.zeros_like)
@@ -131,14 +132,15 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
         return await observer.look()
 
     observer.frame_since, executor = frame_since, SimpleNamespace(pointer_target=None, perform=move)
-    aimer = Aimer(observer, None, executor, None, SimpleNamespace(names=bool), SimpleNamespace(thread=None))
+    aimer = Aimer(observer, None, executor, None, SimpleNamespace(names=bool), None)
     aimer.locate = locate
-    observer.full_read_areas.append(aimer.under_the_pointer)
+    full_read_areas.append(aimer.under_the_pointer)
     sender = SimpleNamespace(send=send, has_moved_pointer=True)
-    stepper = Stepper(observer, aimer, GUARD, sender, SimpleNamespace(claim=nothing), RunState())
+    stepper = Stepper(
+        observer, aimer, GUARD, SimpleNamespace(wait=nothing), sender, SimpleNamespace(claim=nothing)
+    )
     monkeypatch.setattr("agentd.agent.step.stepper.Pursuit", lambda *_: SimpleNamespace(keeps_moving=nothing))
     monkeypatch.setattr(stepper._precautions, "look_again", look_again)
     assert [asyncio.run(observer.look()).labels for _ in range(2)] == [(), ()]
-    attempt = asyncio.run(stepper.carry_out(StepRequest(Step.model_validate({"intent": intent}), 1)))
-    observer.thread.shutdown()
+    attempt = asyncio.run(stepper.carry_out(StepRequest(1, Step.model_validate({"intent": intent}), 1)))
     assert "never_click" in attempt.finding.reason

@@ -3,15 +3,15 @@ from agentd.agent.recovery.ladder import MAX_BACK_OUTS, MAX_INCONCLUSIVE, Ladder
 
 def test_it_climbs_one_usable_rung_at_a_time_until_progress_resets_it():
     ladder, usable = Ladder(), [Rung.WAIT, Rung.BACK_OUT]
-    assert [ladder.climb(usable) for _ in range(3)] == [Rung.WAIT, Rung.BACK_OUT, Rung.STOP]
+    assert [ladder.climb(usable, 1, "it failed") for _ in range(3)] == [Rung.WAIT, Rung.BACK_OUT, Rung.STOP]
     ladder.progress()
-    assert ladder.climb(usable) is Rung.WAIT
+    assert ladder.climb(usable, 1, "it failed") is Rung.WAIT
 
 
 def test_a_run_cannot_back_out_for_ever():
     ladder, rungs = Ladder(), []
     for _ in range(MAX_BACK_OUTS + 1):
-        rungs.append(ladder.climb([Rung.BACK_OUT]))
+        rungs.append(ladder.climb([Rung.BACK_OUT], 1, "it failed"))
         ladder.progress()
     assert rungs == [Rung.BACK_OUT] * MAX_BACK_OUTS + [Rung.STOP]
 

@@ -86,9 +86,7 @@ def test_the_x_server_dies(tmp_path):
 
 
 def test_the_picture_stays_black(tmp_path):
-    sooner = (
-        "from agentd.agent import senses; senses._LOADING_LIMIT_S = 1; import tests.support.with_test_model"
-    )
+    sooner = "import agentd.agent.observer as o; o.LOADING_LIMIT_S = 1; import tests.support.with_test_model"
     command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(GAME.parents[2])!r}); {sooner}"]
     task = 'steps = ["click Dusk", { intent = "press space", holding = "w" }]'
     run = Run(tmp_path, task, program=GAME.with_name("mishaps.py"), game=["--loading", 600], command=command)

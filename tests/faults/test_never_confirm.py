@@ -7,18 +7,11 @@ import numpy as np
 import pytest
 
 from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
-from agentd.actuation.backends import open_backend
-from agentd.actuation.executor import Executor
-from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.conditions.evaluator import ConditionEvaluator
-from agentd.agent.conditions.files import WrittenFiles
-from agentd.agent.observer import Observer
-from agentd.agent.tick.lookout import ScreenLookout
+from agentd.actuation.guard import RefusedError
 from agentd.config.conditions import Condition
 from agentd.game.headless import private_display
 from agentd.perception.geometry import Point
 from agentd.perception.text import search as text_search
-from agentd.run.state import RunState
 from tests.support.booth import LAMP, TOLL, Booth
 from tests.support.probe import Probe, held_down
 from tests.support.runs import WITH_TEST_MODEL, Run, wait_until
@@ -33,17 +26,17 @@ class GuardedBooth(Booth):
         """Gives the script a `do`, which acts on a view from when passing was free."""
 
         async def main(stack):
-            observer = Observer(self.game, self.perceiver, RunState(), keep_in_front=True)
-            stack.callback(observer.thread.shutdown)
-            evaluator = ConditionEvaluator({"lamp": LAMP}, WrittenFiles([], {}), self.perceiver.read_line)
-            self.lookout = ScreenLookout([entry], observer, evaluator, self.desktop)
-            guard = Guard(self.game.window, [], [], self.lookout, [("backspace",)])
-            executor = stack.enter_context(closing(Executor(open_backend(), guard, 150)))
+            wiring = self.wire(
+                stack,
+                sensors={"lamp": LAMP},
+                safety={"never_confirm": [entry]},
+                controls={"back": "backspace"},
+                input={"hold_ms": 150},
+                tasks={"test": {"steps": ["wait 1 s"]}},
+            )
+            observer, executor, self.lookout = wiring.observer, wiring.executor, wiring.lookout
             await self.tell("free")
-            jobs = [
-                asyncio.create_task(j)
-                for j in (observer.tick_forever(), self.lookout.watch_held_keys(executor))
-            ]
+            jobs = [asyncio.create_task(job()) for job in wiring.session().jobs]
             stale = await observer.look()
             try:
                 await asyncio.wait_for(script(lambda action: executor.perform(action, stale)), 90)

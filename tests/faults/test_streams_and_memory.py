@@ -49,6 +49,7 @@ def test_a_run_plays_on_and_closes_its_record(tmp_path):
     run = Run(tmp_path, task, program=GAME.with_name("toll.py"), command=command)
     assert run.play() == 3
     assert run.summary["outcome"] == run.events("run_ended")[0]["outcome"] == "unverified"
+    assert (run.out / "last.png").exists()
     assert len(run.received("key_down")) == len(run.received("key_up")) == 1
 
 

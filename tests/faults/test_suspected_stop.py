@@ -1,25 +1,16 @@
 """While `stop_when` may hold, no step gets to clear it or to outrun it. The toll's red lamp stands for it."""
 
 import asyncio
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
-from agentd.actuation.backends import open_backend
-from agentd.actuation.executor import Executor
-from agentd.actuation.guard import Guard, RefusedError
-from agentd.agent.conditions.evaluator import ConditionEvaluator
-from agentd.agent.conditions.files import WrittenFiles
-from agentd.agent.observer import Observer
+from agentd.actuation.guard import RefusedError
 from agentd.agent.step.sending import Sender
 from agentd.agent.tick import stopping
-from agentd.agent.tick.tick import Watch
-from agentd.agent.validator.proof import History
 from agentd.agent.validator.validator import Validator
-from agentd.config.game import GameConfig
 from agentd.config.intents import parse_intent
-from agentd.run.state import RunState
 from tests.support.booth import LAMP, Booth
 
 PANEL = {"colour": "#1c2234", "region": LAMP.region, "tolerance": 5}
@@ -33,44 +24,35 @@ def booth(screen, tmp_path_factory):
 
 def play(booth, script, stop_when, interrupts=()):
     """The script begins once the tick has seen the lamp, and starts the confirming itself."""
-    config = GameConfig(
-        window={"title": "Lantern Isle"},
-        sensors={"lamp": LAMP, "bar": PANEL},
-        interrupts=interrupts,
-        tasks={"test": {"goal": "pass", "stop_when": stop_when}},
-    )
 
     async def main(stack):
-        state = RunState()
-        observer = Observer(booth.game, booth.perceiver, state, keep_in_front=True)
-        stack.callback(observer.thread.shutdown)
-        evaluator = ConditionEvaluator(config.sensors, WrittenFiles([], {}), booth.perceiver.read_line)
-        executor = stack.enter_context(
-            closing(Executor(open_backend(), Guard(booth.game.window, [], []), 60))
+        wiring = booth.wire(
+            stack,
+            sensors={"lamp": LAMP, "bar": PANEL},
+            interrupts=interrupts,
+            input={"hold_ms": 60},
+            tasks={"test": {"steps": ["wait 1 s"], "stop_when": stop_when}},
         )
-        plan = SimpleNamespace(config=config, task=config.tasks["test"], dry_run=False)
-        watch, sender = (
-            Watch(plan, observer, evaluator, executor, state, None),
-            Sender(config, executor, observer, state),
-        )
+        observer, evaluator, gate = wiring.observer, wiring.evaluator, wiring.gate
+        sender = Sender(wiring.config, wiring.executor, observer, gate)
+        validator = Validator(wiring.plan.task, observer, evaluator, wiring.history, gate, None)
+        tick, *jobs = wiring.session().jobs
 
         async def until_lamp(lit):
             while (evaluator.pixel_sensors.read("lamp", await observer.next_frame()) > 0.5) != lit:
                 pass
 
         await booth.tell("free")
-        ticking = asyncio.create_task(observer.tick_forever())
+        ticking = asyncio.create_task(tick())
         await until_lamp(False)
         seen = await observer.look()
         await booth.tell("priced")
         await until_lamp(True)
         parts = SimpleNamespace(
-            observer=observer,
+            gate=gate,
             escape=lambda: asyncio.create_task(sender.send(parse_intent("press escape"), [], seen)),
-            succeed=lambda: asyncio.create_task(
-                Validator(observer, evaluator, state, History([], evaluator)).see_it_through()
-            ),
-            confirm=lambda: [asyncio.create_task(job) for job in watch.jobs()],
+            succeed=lambda: asyncio.create_task(validator.conclude(is_seen=False)),
+            confirm=lambda: [asyncio.create_task(job()) for job in jobs],
         )
         await asyncio.wait_for(script(parts), 60)
         assert not ticking.done()
@@ -112,7 +94,7 @@ def test_after_a_false_alarm_the_step_aims_again(booth):
 def test_a_pop_up_that_hides_the_bar_may_be_closed(booth):
     async def script(parts):
         jobs = parts.confirm()
-        await parts.observer.pass_gates()
+        await parts.gate.wait()
         await parts.escape()
         assert not jobs[0].done()
 

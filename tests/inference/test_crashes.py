@@ -28,7 +28,7 @@ from agentd.inference.model import IllegalInstructionError, ModelCallError, Mode
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu
 from tests.inference.crashing import arrange
-from tests.support.runs import GAME, Run
+from tests.support.runs import AGENTD, GAME, Run
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
@@ -135,7 +135,13 @@ def test_the_game_gets_no_back_for_a_crash(tmp_path, monkeypatch, decides, code,
     arrange(tmp_path, monkeypatch, "asked")
     (preset := tmp_path / "deciding.toml").write_text(DECIDING)
     task = 'steps = "click Confirm"\ndone_when.text = "passed: 1"'
-    run = Run(tmp_path, task, config='[controls]\nback = "escape"', program=GAME.with_name("toll.py"))
+    run = Run(
+        tmp_path,
+        task,
+        config='[controls]\nback = "escape"',
+        program=GAME.with_name("toll.py"),
+        command=AGENTD,
+    )
     assert run.play("--model", preset if decides else "tiny") == code
     assert (run.clicks, run.received("key_down"), run.rungs) == (clicks, [], [])
     assert "illegal instruction" in (run.summary["reason"] if decides else run.stderr)

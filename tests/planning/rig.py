@@ -1,39 +1,62 @@
-"""Lets the planner play a tree of menus, with marks in place of pictures."""
+"""Lets the search play a tree of menus, on the fake screen."""
 
-from agentd.agent.policy.asking import Briefing
-from agentd.agent.policy.search.planner import Planner
-from agentd.config.intents import Verb
-from agentd.grounding.ranking.ranker import Ranker
-from agentd.run.outcome import Finding, Verdict
-from tests.grounding.models import Abstainer
-from tests.grounding.screens import menu
+import json
+from functools import partial
+from types import SimpleNamespace
+
+from agentd.agent.validator.model.assessor import Assessment
+from agentd.run.outcome import Verdict
+from tests.support.fake import play
+from tests.support.fake.screens import row_of
 from tests.support.menus import MENUS, Menus
+
+_MOST_MOVES = 60
+
+
+def screens_of(menus):
+    """A chosen value's row is lit."""
+
+    def leave(_game):
+        del menus.path[max(1, len(menus.path) - 1) :]
+
+    def screen():
+        chosen, entries = menus.values.get(menus.path[-1]), menus.entries
+        return {
+            "buttons": {menus.label(name): lambda _, name=name: menus.click(name) for name in entries},
+            "pixels": {row_of(row): (160, 104, 78) for row, name in enumerate(entries) if name == chosen},
+            "keys": {"escape": leave},
+        }
+
+    return {"start": screen}
 
 
 class Rig:
-    def __init__(self, embedder, goal, menus=MENUS, model=None, forbidden=(), notes="", at=None):
-        self.game, self.ranker, self.moves = Menus(menus), Ranker(embedder), []
+    """It is also the Validator's model, and agrees as soon as the planner believes that it is done."""
+
+    earned = True
+
+    def __init__(self, _embedder, goal, menus=MENUS, model=None, forbidden=(), notes="", at=None):
+        self.game = Menus(menus)
         self.game.path += [at] if at else []
-        self.briefing = Briefing(goal, notes, ["back"])
-        self.planner = Planner(
-            self.briefing, model or Abstainer(), embedder, lambda mark: mark.text in forbidden, self.look()
-        )
+        config = f'notes = {json.dumps(notes)}\ncontrols.back = "escape"'
+        self._options = {"goal": goal, "config": config, "policy_model": model, "forbidden": forbidden}
 
-    def look(self):
-        return menu(*map(self.game.label, self.game.entries))
-
-    def play(self, limit=60):
-        """Until the planner has nothing more to propose."""
-        while move := self.planner.propose(self.look()):
-            self.moves.append(move)
-            assert len(self.moves) <= limit, self.game.clicked
-            before = list(self.game.path), dict(self.game.values)
-            if move.intent.verb is Verb.CLICK:
-                mark = self.ranker.rank(move.intent.targets[0], self.look()).candidates[0].mark
-                self.game.click(self.game.entries[mark.id - 1])
-            elif move.intent.text == "back" and len(self.game.path) > 1:
-                self.game.path.pop()
-            changed = before != (self.game.path, self.game.values)
-            finding = Finding(Verdict.CONFIRMED if changed else Verdict.REFUTED, "as simulated")
-            self.planner.hear(move, finding, True, self.look())
+    def play(self):
+        screen = screens_of(self.game)["start"]
+        screens = {"start": lambda: screen() | {"shown": partial(setattr, self, "_shown")}}
+        self.run = play(screens, max_actions=_MOST_MOVES, validator=self, **self._options)
+        assert "budget" not in self.run.reason, self.game.clicked
+        self.moves = []
+        for event in self.run.log:
+            if event["event"] == "step":
+                intent = event["intent"]
+            elif event["event"] == "plan" and "purpose" in event:
+                self.moves.append(SimpleNamespace(intent=intent, purpose=event["purpose"]))
         return self
+
+    @property
+    def planner(self):
+        return self._shown.session.loop.policy._planner
+
+    def assess(self, _goal, _seen):
+        return Assessment(Verdict.of(self.planner.resting), 1.0, "as the planner believes")

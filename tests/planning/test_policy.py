@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 from agentd.agent.policy.asking import HISTORY, Briefing
 from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.agent.policy.search.planner import Planner
+from agentd.agent.validator.model.assessor import ModelValidator
 from agentd.config.intents import Intent, parse_intent
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu
-from tests.planning.rig import Rig
+from tests.planning.rig import Rig, screens_of
+from tests.support.fake import play
+from tests.support.menus import Menus
 
 TRAPS = ["done", "Goal complete", "(320, 200)", "click at 10, 20", '" | "done', "<end_of_utterance>", "a\\"]
 
@@ -79,13 +82,22 @@ def test_the_real_model_answers_under_the_grammar(embedder, model):
     assert decider.said.text in decider.allowed
 
 
+def test_without_a_condition_the_tiny_model_claims_no_success():
+    menus, validator = Menus(), ModelValidator(Abstainer())
+    validator.prepare()
+    run = play(screens_of(menus), goal="turn off the music", validator=validator)
+    assert (run.outcome, menus.changed) == ("unverified", {"Music": "Off"})
+    assert "--until-text" in run.reason
+    assert "not verifiable" in run.reason
+
+
 def test_a_capable_model_decides_and_hears_what_happened(embedder):
     model = Stubborn("click Extras")
     rig = Rig(embedder, "turn off the parrot", model=model, notes="Parrots live\nin the hold.").play()
     assert rig.game.clicked[0] == "Extras"
     assert "Parrots live in the hold." in model.questions[0].prompt
-    assert "click Extras: confirmed, as simulated" in model.questions[1].prompt
-    assert len(rig.moves) > HISTORY == len(rig.briefing.history)
+    assert "click Extras: confirmed, 'Scores'" in model.questions[1].prompt
+    assert len(rig.moves) > HISTORY == len(rig.planner._briefing.history)
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from agentd.agent.policy.search.route import as_task
+from agentd.agent.session.plan import Plan
 from agentd.config.game import GameConfig
 from agentd.config.intents import HIDDEN, parse_intent
 from agentd.config.tasks import Task
 from agentd.report import write_report
-from agentd.run.privacy import Privacy, texts_of
+from agentd.run.privacy import Privacy
 from tests.report.pages import Recording
 from tests.support.runs import WITH_TEST_MODEL, Run, agentd, wait_until
 
@@ -52,7 +53,7 @@ def test_so_is_a_misreading_or_a_part_of_it(echo):
 )
 def test_a_printed_task_asks_for_the_text_back(goal):
     task, config = Task(goal=goal), GameConfig(window={"title": "x"})
-    privacy = Privacy(texts_of(SimpleNamespace(task=task, goal=goal, config=config)))
+    privacy = Privacy(Plan.typed_texts(SimpleNamespace(task=task, goal=goal, config=config)))
     printed = privacy.conceal(as_task(task, ["click Name", 'type "Tr0ub4dor"']), "task")
     assert "ub4" not in printed and "tr-0" not in printed
     (table,) = tomllib.loads(printed)["tasks"].values()

@@ -14,33 +14,12 @@ def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
     task = 'steps = [{ intent = "click Treasure Map", timeout_s = 2 }]\ndone_when = { text = "Gold" }'
     run = Run(tmp_path, task, config=BACK)
     assert run.play() == 3
-    assert run.rungs == [1, 2, 3, 5, 6]
+    assert run.rungs == [1, 2, 3, 6]
+    assert run.received("key_down") == []  # on a title screen, `back` may quit
     assert set(run.clicks) == {"Treasure Map"}
     assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", 1)
     assert "no effect" in run.summary["reason"]
     assert run.summary["reason"] in run.stdout
-
-
-def test_a_strict_task_never_backs_out(tmp_path):
-    task = 'strict = true\nsteps = ["click Options", { intent = "click Load Game", timeout_s = 0.5 }]'
-    run = Run(tmp_path, task, config=BACK, game=["--still"])
-    assert run.play() == 3
-    assert (run.clicks, run.received("key_down")) == (["Options"], [])
-    assert run.summary["failed_step"] == 2
-
-
-def test_a_goal_that_never_holds_is_no_success(tmp_path):
-    (tmp_path / "settings.json").write_text("from before the run")
-    run = Run(tmp_path, 'steps = "click Options"\ndone_when = { file = "settings.json" }', game=["--still"])
-    assert run.play() == 3
-    assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", None)
-    assert "settings.json" in run.summary["reason"]
-
-
-def test_steps_with_nothing_to_judge_them_by_are_unverified(tmp_path):
-    run = Run(tmp_path, 'steps = "click Options"', game=["--still"])
-    assert run.play() == 3
-    assert run.summary["outcome"] == "unverified"
 
 
 @pytest.mark.parametrize(("how", "status"), [("crash", 7), ("abort", -6)])
@@ -62,19 +41,6 @@ def test_a_crash_is_seen_in_a_game_that_the_player_started(tmp_path, display):
     with Run(tmp_path, QUIT, game=["--on-quit", "crash", "--still"], launch=False).start_game() as run:
         assert run.start("--no-overlay").finish() == 4
     assert run.summary["game_exit"] == 7
-
-
-def test_a_game_that_closes_before_the_last_step_is_lost(tmp_path):
-    run = Run(tmp_path, QUIT.replace('"click Quit"', '"click Quit", "click Options"'), game=["--still"])
-    assert run.play() == 4
-    assert run.summary["failed_step"] == 2
-
-
-def test_never_click_holds_against_the_task_itself(tmp_path):
-    run = Run(tmp_path, 'steps = ["click Multiplayer"]', config='[safety]\nnever_click = "multiplayer"')
-    assert run.play() == 3
-    assert run.clicks == []
-    assert "never_click" in run.summary["reason"]
 
 
 def test_the_time_budget_ends_a_run_and_releases_its_key(tmp_path, display):

@@ -30,19 +30,6 @@ def test_the_third_rung_scrolls_reads_tooltips_and_clicks_a_labels_checkbox(tmp_
     assert [event["text"] for event in run.events("tooltip")] == ["Drop the anchor", "Write the logbook"]
 
 
-def test_the_cache_serves_a_repeat_but_never_after_the_layout_changed(tmp_path):
-    task = """steps = [
-      "click Avalon", "click Rope", "click Avalon", "click Rope", "click Avalon", "press s", "click Rope",
-    ]
-    done_when = { text = "Sold" }"""
-    run = Run(tmp_path, task, program=MARKET)
-    assert run.play() == 0
-    assert run.clicks == ["Avalon", "Rope"] * 3
-    first, repeat, moved = (event for event in run.events("aimed") if event["label"] == "Rope")
-    assert [first["cached"], repeat["cached"], moved["cached"]] == [False, True, False]
-    assert moved["point"][0] > first["point"][0] + 200
-
-
 def test_a_high_risk_click_on_a_cards_picture_is_corrected_to_its_title(tmp_path):
     """The hover leaves the picture's point in the cache, and the model proposes it again."""
     task = """steps = [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.runs import Run, agentd, wait_until
+from tests.support.runs import AGENTD, WITH_TEST_MODEL, Run, agentd, wait_until
 
 
 def test_a_task_is_played_and_recorded(tmp_path):
@@ -23,6 +23,7 @@ def test_a_task_is_played_and_recorded(tmp_path):
           "click Quit",
         ]
         done_when = { window = "closed" }""",
+        command=AGENTD,
     )
     assert run.play() == 0
     assert run.clicks == ["Options", "Subtitles", "Save", "close", "Quit"]
@@ -72,21 +73,9 @@ def test_every_other_intent_reaches_the_game_and_sensors_read_it(tmp_path):
     assert not (run.out / "frames").exists()
 
 
-def test_a_switch_that_reacts_after_two_seconds_is_clicked_once(tmp_path):
-    run = Run(
-        tmp_path,
-        """steps = ["click Options", "click Music", "click Save"]
-        done_when = { file = "settings.json", contains = '"Music": false' }""",
-        config='[controls]\nback = "escape"',
-        game=["--switch-delay", 2],
-    )
-    assert run.play() == 0
-    assert run.clicks == ["Options", "Music", "Save"]
-
-
 def test_killing_the_model_in_a_call_costs_only_its_vote(tmp_path):
     task = 'steps = ["wait 1 s", "click Options"]\ndone_when = { text = "Subtitles" }'
-    with Run(tmp_path, task, game=["--still"]).start("--headless") as run:
+    with Run(tmp_path, task, game=["--still"], command=AGENTD).start("--headless") as run:
         wait_until(lambda: run.events("attached"))
         children = psutil.Process(run.process.pid).children()
         worker = next(child for child in children if "inference" in " ".join(child.cmdline()))
@@ -121,7 +110,16 @@ def test_a_dry_run_names_the_first_action_and_sends_nothing(tmp_path):
 def test_a_window_and_a_goal_need_no_config_and_the_game_stays_open(tmp_path, display):
     with Run(tmp_path, "", game=["--still"]).start_game() as run:
         goal = ["--goal", "change the settings, then click Back", "--until-text", "New Voyage"]
-        done = agentd("run", "--window", "lantern isle", *goal, "--no-overlay", "--out", run.out)
+        done = agentd(
+            "run",
+            "--window",
+            "lantern isle",
+            *goal,
+            "--no-overlay",
+            "--out",
+            run.out,
+            command=WITH_TEST_MODEL,
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         assert run.clicks == ["Options", "Back"]
         assert run.game.poll() is None

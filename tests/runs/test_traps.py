@@ -7,21 +7,6 @@ BACK = '[controls]\nback = "escape"'
 FAILING_CHECK = '{ check = { text = "Victory" }, timeout_s = 0.5 }'
 
 
-def test_a_click_that_worked_is_not_tried_on_its_twin(tmp_path):
-    task = 'steps = ["click Shop", { intent = "click Buy", expect = { text = "Victory" }, timeout_s = 1 }]'
-    run = Run(tmp_path, task, program=TRAPS, game=["--still"])
-    assert run.play() == 3
-    assert run.clicks == ["Shop", "Buy"]
-
-
-def test_backing_out_does_not_repeat_a_purchase(tmp_path):
-    task = f'steps = ["click Shop", "click Buy next to Rope", "click Continue", {FAILING_CHECK}]'
-    run = Run(tmp_path, task, config=BACK, program=TRAPS)
-    assert run.play() == 3
-    assert 5 in run.rungs
-    assert run.clicks == ["Shop", "Buy", "Continue"]
-
-
 def test_backing_out_undoes_no_toggle(tmp_path):
     task = f'steps = ["click Cabin", "press m", "click Subtitles", {FAILING_CHECK}]'
     run = Run(tmp_path, task, config=BACK, program=TRAPS)

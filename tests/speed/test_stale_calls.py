@@ -2,24 +2,26 @@
 
 import asyncio
 import threading
+import time
+from functools import partial
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from agentd.agent.policy.hands import Hands
-from agentd.agent.validator.referee import ByModel
 
 from agentd.agent.models.thread import MOST_CANCELLATIONS, ModelThread, StaleError, is_replaced
-from agentd.agent.observer import Deadline
+from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions
+from agentd.agent.validator.by_model import ByModel
 from agentd.grounding.localizer import Localizer
 from agentd.inference.model import CallCancelledError, Question
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 from agentd.run.outcome import Verdict
-from agentd.run.state import RunState
 from tests.grounding.models import Abstainer
+from tests.support.fake import play
+from tests.support.fake.clock import HangError
 
 MAIN, OTHER = ("New Game", "Options", "Credits", "Quit"), ("Sound", "Video", "Keyboard", "Options")
 
@@ -58,7 +60,7 @@ def test_the_real_model_is_cut_short_and_answers_the_next_question(model):
             )
 
     async def main():
-        model_thread = ModelThread(SimpleNamespace(frame=menu(OTHER).frame), model.cancel)
+        model_thread = ModelThread(SimpleNamespace(frame=menu(OTHER).frame), None, model.cancel)
         with pytest.raises(StaleError):
             await model_thread.about(menu(MAIN), endless)
         return await model_thread.about(menu(OTHER), lambda: model.ask(Question("Well?", 'root ::= "yes"')))
@@ -102,10 +104,11 @@ def find(model, embedder, screens):
         SimpleNamespace(look=look, check_interrupts=check_interrupts),
         SimpleNamespace(names=lambda _: False),
     )
+    observer.looks = partial(Observer.looks, observer)
     aimer = Aimer(
-        observer, Localizer(model, embedder), None, None, places, ModelThread(observer, model.cancel)
+        observer, Localizer(model, embedder), None, None, places, ModelThread(observer, None, model.cancel)
     )
-    return aimer.find("Options", Deadline(RunState(), 600), LocateOptions(), may_park=False)
+    return aimer.find("Options", Deadline(time.perf_counter, 600), LocateOptions(), may_park=False)
 
 
 def test_a_target_is_looked_for_again_on_the_new_screen(embedder):
@@ -132,17 +135,24 @@ def test_a_stop_cancels_the_call(embedder):
     assert model.cancelled.is_set()
 
 
-def test_the_policy_is_asked_again_about_the_new_screen():
-    old, new, model = menu(MAIN), menu(OTHER), Slow(60, 0)
-    model_thread = ModelThread(SimpleNamespace(frame=new.frame), model.cancel)
-    hands = Hands(SimpleNamespace(aimer=SimpleNamespace(model_thread=model_thread)), None, 0)
-    hands.view = lambda: asyncio.sleep(0, new)
+@pytest.mark.parametrize("task", [{"goal": "open the video"}, {}], ids=["goal", "free play"])
+def test_the_policy_is_asked_again_about_the_new_screen(task):
+    class Outrun(Abstainer):
+        def answer(self, question):
+            if self.calls == 1:
+                self.game.go("other")
+                raise HangError
+            return "click Video"
 
-    def propose(seen):
-        model.wait()
-        return seen.marks[0].text
-
-    assert asyncio.run(hands.decide(propose, old)) == ("Sound", new)
+    model = Outrun(shortlist=None)
+    screens = {
+        "start": {"buttons": dict.fromkeys(MAIN, ""), "shown": partial(setattr, model, "game")},
+        "other": {"buttons": dict.fromkeys(OTHER, "")},
+    }
+    run = play(screens, config='notes = "Open Video or Credits."', policy_model=model, max_actions=1, **task)
+    assert len(run.events("stale")) == 1
+    assert ["Video" in question.grammar for question in model.questions[:2]] == [False, True]
+    assert run.inputs == ["Video"]
 
 
 def test_a_goal_that_shows_while_the_validator_thinks_is_not_passed_over():
@@ -151,13 +161,9 @@ def test_a_goal_that_shows_while_the_validator_thinks_is_not_passed_over():
     def assess(_goal, seen):
         model.wait()
         answer = Verdict.CONFIRMED if seen is new else Verdict.REFUTED
-        return SimpleNamespace(answer=answer, reason=seen.marks[0].text, confidence=1)
+        return SimpleNamespace(verdict=answer, reason=seen.marks[0].text, confidence=1)
 
-    observer = SimpleNamespace(frame=new.frame, look=lambda: asyncio.sleep(0, new))
-    course = SimpleNamespace(
-        observer=observer,
-        aimer=SimpleNamespace(model_thread=ModelThread(observer, model.cancel)),
-        record=SimpleNamespace(view=lambda _: asyncio.sleep(0)),
-    )
-    referee = ByModel("open the options", course, SimpleNamespace(earned=True, assess=assess))
-    assert asyncio.run(referee.glance(1, old)).reason == "Sound"
+    looks = iter([old, new, new])
+    observer = SimpleNamespace(frame=new.frame, closed=None, look=lambda: asyncio.sleep(0, next(looks)))
+    judge, thread = SimpleNamespace(earned=True, assess=assess), ModelThread(observer, None, model.cancel)
+    assert asyncio.run(ByModel("open the options", judge, observer, thread).judge()).reason == "Sound"

@@ -5,12 +5,13 @@ import itertools
 import queue
 from dataclasses import replace
 from time import perf_counter
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from agentd.agent.observer import STILL_S, Observer
+from agentd.agent.tick.tick import Tick
 from agentd.perception.capture import FrameSource
 from agentd.perception.change import changed_tiles
 from agentd.perception.geometry import Point
@@ -52,30 +53,31 @@ def test_a_resting_source_skips_frames_and_still_gives_some(rig):
     assert ("asked", "asked") in itertools.pairwise(items)
 
 
-def still_senses(state):
-    game = SimpleNamespace(window=SimpleNamespace(in_front=lambda: True))
-    observer = Observer(game, None, state, keep_in_front=False)
-    observer.tick(replace(Frame.of(GREY), time=perf_counter() - STILL_S))
-    return observer
+def bare_tick():
+    """With nothing that has to react."""
+    state = RunState()
+    observer, executor = Observer(None, state, None), Mock(holding=False)
+    return Tick(state, observer, Mock(), executor, Mock(), Mock(any=False), Mock(), None, None, Mock())
 
 
 def test_the_tick_rests_only_while_nothing_needs_it():
     async def main():
-        observer = still_senses(state := RunState())
-        assert not observer.may_rest()
+        tick = bare_tick()
+        observer, state = tick.observer, tick.state
+        tick.tick(replace(Frame.of(GREY), time=perf_counter() - STILL_S))
+        assert not tick.may_rest()
         state.set_pause(Pause.USER)
-        assert observer.may_rest()
+        assert tick.may_rest()
         state.resume()
         dozing = asyncio.create_task(observer.doze(600))
         await asyncio.sleep(0)
-        assert observer.may_rest()
+        assert tick.may_rest()
         with observer.watch(observer.frame):
-            assert not observer.may_rest()
-        observer.alert = lambda: True
-        assert not observer.may_rest()
-        observer.alert = lambda: False
-        observer.tick(replace(Frame.of(GREY + 1), time=perf_counter() + 600))
-        assert not observer.may_rest()
+            assert not tick.may_rest()
+        for reason in ({"reflexes": Mock(any=True)}, {"stop": Mock()}, {"executor": Mock(holding=True)}):
+            assert not replace(tick, **reason).may_rest()
+        tick.tick(replace(Frame.of(GREY + 1), time=perf_counter() + 600))
+        assert not tick.may_rest()
         dozing.cancel()
 
     asyncio.run(main())
@@ -83,9 +85,12 @@ def test_the_tick_rests_only_while_nothing_needs_it():
 
 def test_a_change_ends_a_doze(rig):
     async def main():
-        observer = Observer(SimpleNamespace(window=rig.window), None, RunState(), keep_in_front=True)
-        ticking = asyncio.create_task(observer.tick_forever())
-        while not observer.may_rest():
+        tick = bare_tick()
+        observer = tick.observer
+        ticking = asyncio.create_task(
+            tick.run_forever(lambda deliver, rest: FrameSource(rig.window, deliver, deliver, may_rest=rest))
+        )
+        while not tick.may_rest():
             frame = await observer.next_frame()
             dozing = asyncio.create_task(observer.doze(600, frame))
             await asyncio.wait([dozing], timeout=0.1)

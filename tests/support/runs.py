@@ -16,9 +16,9 @@ AGENTD = [sys.executable, "-m", "agentd"]
 WITH_TEST_MODEL = [sys.executable, str(GAME.with_name("with_test_model.py"))]
 
 
-def agentd(*arguments, timeout=120, **options):
+def agentd(*arguments, timeout=120, command=AGENTD, **options):
     return subprocess.run(
-        [*AGENTD, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=timeout, **options
+        [*command, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=timeout, **options
     )
 
 
@@ -40,9 +40,12 @@ class Run:
     """One `agentd run`. As a context manager it ends the daemon and the game on the way out.
 
     `task` is the body of [tasks.test]; `config` holds further tables; `game` holds the test game's options.
+    A real model's answers take seconds, so only `command=AGENTD` loads one.
     """
 
-    def __init__(self, folder, task, *, config="", game=(), launch=True, program=GAME, command=AGENTD):
+    def __init__(
+        self, folder, task, *, config="", game=(), launch=True, program=GAME, command=WITH_TEST_MODEL
+    ):
         self.folder, self.out, self.program, self.command = folder, folder / "run", program, command
         folder.mkdir(exist_ok=True)
         self.game_command = [

@@ -33,7 +33,7 @@ def test_a_model_that_is_right_earns_a_threshold_once(drawn, sees):
     screen = drawn.screens["held-out"][0]
     for claim in screen.claims:
         result = assessor.assess(claim.goal, drawn.read(screen.pixels()))
-        assert result.answer is (Verdict.CONFIRMED if claim.complete else Verdict.REFUTED)
+        assert result.verdict is (Verdict.CONFIRMED if claim.complete else Verdict.REFUTED)
         assert result.confidence == pytest.approx(float(claim.complete), abs=0.05)
         assert claim.complete or "the setting has another value" in result.reason
     again.opinion = lambda _: 1
@@ -48,7 +48,7 @@ def test_a_model_at_chance_is_refused_early_and_never_says_complete(drawn):
     assert judge.calls < CASES / 3
     judge.opinion = lambda _: 20
     result = assessor.assess("Mute", menu("Muted"))
-    assert result.answer is Verdict.INCONCLUSIVE
+    assert result.verdict is Verdict.INCONCLUSIVE
     assert all(words in result.reason for words in ("not verifiable", "--until-text", "done_when", "larger"))
 
 

@@ -9,34 +9,27 @@ import tempfile
 import tomllib
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import structlog
 
 from agentd.actuation.executor import Executor
-from agentd.agent.session.goals import OpenEnded, choose_task
-from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Session
-from agentd.agent.session.wiring import Devices, RunModels, Wiring
-from agentd.agent.validator.model.assessor import ModelValidator
-from agentd.config.game import GameConfig
+from agentd.agent.session.wiring import Devices, Wiring
 from agentd.errors import GameLostError
-from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
-from agentd.inference.embeddings import Embedder
 from agentd.run.events import Events
 from agentd.run.outcome import Ending, Outcome
 from agentd.run.records import RunRecord
 from agentd.run.state import RunState
-from tests.grounding.models import Abstainer
 from tests.support.fake.clock import Thread, virtual_time
 from tests.support.fake.devices import Backend, Camera, Process
 from tests.support.fake.game import ScriptedGame
+from tests.support.wiring import models_of, plan_of
 
 ENDLESS_S = 1800
-_embedder = cache(Embedder)
 
 
 @dataclass
@@ -50,9 +43,15 @@ class Played:
     log: list[dict]
     game: ScriptedGame
     session: Session
+    localizer: Localizer
 
     def events(self, name):
         return [event for event in self.log if event["event"] == name]
+
+    @property
+    def failed_step(self):
+        current = self.session.loop.policy.current
+        return current[0] if current else None
 
     @property
     def rungs(self):
@@ -68,41 +67,30 @@ def play(
     max_seconds=None,
     dry_run=False,
     launched=False,
-    model=None,
+    policy_model=None,
     validator=None,
-    model_seconds=0.0,
     task="",
     **fields,
 ):
     """The first screen is `start`. Without a task it is free play.
 
     `fields` are the task's, such as `goal`, `steps` and `done_when`, which may be bare words. `task` and
-    `config` hold more, as TOML. `forbidden` is `never_click`. A game that is `launched` may still be starting.
+    `config` hold more, as TOML. `forbidden` is `never_click`. A `launched` game may still be starting.
     """
     if isinstance(fields.get("done_when"), str):
         fields["done_when"] = {"text": fields["done_when"]}
     fields = tomllib.loads(task) | {name: value for name, value in fields.items() if value is not None}
     tables = {"window": {"title": "Tidewatch"}, "safety": {"never_click": list(forbidden)}}
     tables |= tomllib.loads(config) | {"tasks": {"it": fields} if fields else {}}
-    config = GameConfig.model_validate(tables)
-    name, task = choose_task(config, None, None, None)
-    unused = dict.fromkeys(("cast", "overlay", "out", "metrics", "wait", "record_mb", "headless"))
-    limits = {"max_seconds": max_seconds, "max_actions": max_actions, "dry_run": dry_run}
-    plan = Plan(game="tidewatch", config=config, task_name=name, task=task, **limits, **unused)
-    models = _models(task, model or Abstainer(), validator)
+    plan = plan_of(tables, max_seconds=max_seconds, max_actions=max_actions, dry_run=dry_run)
+    thread = Thread()
+    models = models_of(plan, policy_model, validator, thread.cancel)
     with ExitStack() as stack:
         loop = stack.enter_context(virtual_time())
-        return loop.run_until_complete(_play(stack, plan, screens, models, launched, model_seconds))
+        return loop.run_until_complete(_play(stack, plan, screens, models, launched, thread))
 
 
-def _models(task, model, validator):
-    if not (validator or task.steps or task.done_when or isinstance(task, OpenEnded)):
-        validator = ModelValidator(model)  # never calibrated, so it cannot tell
-    localizer = Localizer(model, _embedder(), Arbiter.for_preset(model.preset), cache=True)
-    return RunModels(localizer, model, validator, _embedder(), model.cancel)
-
-
-async def _play(stack, plan, screens, models, launched, model_seconds):
+async def _play(stack, plan, screens, models, launched, thread):
     log, state = [], RunState()
     stack.callback(partial(structlog.configure, **structlog.get_config()))
     stack.enter_context(Events().heard_by(log.append))
@@ -113,9 +101,9 @@ async def _play(stack, plan, screens, models, launched, model_seconds):
     game.go("start")
     game.later(ENDLESS_S, lambda _: state.stop("It went on for ever."))
     process, camera = Process(game, launched), Camera(game)
-    open_executor = partial(Executor, Backend(process.window.desktop), hold_ms=plan.config.input.hold_ms)
-    devices = Devices(camera, camera.open, open_executor, Thread(), Thread(model_seconds))
-    session = Wiring(plan, state, process, models, devices, record, lambda *_: None).session()
+    open_executor = partial(Executor, Backend(game), hold_ms=plan.config.input.hold_ms)
+    devices = Devices(camera, camera.open, open_executor, Thread(), thread)
+    session = game.session = Wiring(plan, state, process, models, devices, record, lambda *_: None).session()
     try:
         ending = await session.play()
     except GameLostError as error:
@@ -124,4 +112,6 @@ async def _play(stack, plan, screens, models, launched, model_seconds):
         print({name: value for name, value in event.items() if name not in ("before", "after", "level")})
     assert game.now < ENDLESS_S, game.inputs
     assert not game.down
-    return Played(*vars(ending).values(), game.shown, game.inputs, game.now, log, game, session)
+    return Played(
+        *vars(ending).values(), game.shown, game.inputs, game.now, log, game, session, models.localizer
+    )

@@ -3,18 +3,28 @@
 import asyncio
 import selectors
 from contextlib import contextmanager
-from dataclasses import dataclass
 from unittest import mock
+
+from agentd.inference.model import CallCancelledError
 
 TURN_S = 1e-6
 """What each turn of the loop takes, so that polling ends too."""
 
 
-@dataclass(frozen=True)
-class Thread:
-    """Stands for an executor whose every job takes this long."""
+class HangError(Exception):
+    """Raised by a test model in place of thinking until it is cancelled."""
 
-    seconds: float = 0.0
+
+class Thread:
+    """Stands for an executor."""
+
+    def __init__(self):
+        self.hanging = []
+
+    def cancel(self):
+        while self.hanging:
+            if not (answer := self.hanging.pop()).done():
+                answer.set_exception(CallCancelledError())
 
 
 class _Jumping(selectors.DefaultSelector):
@@ -41,10 +51,12 @@ class VirtualLoop(asyncio.SelectorEventLoop):
             if not answer.cancelled():
                 try:
                     answer.set_result(work(*arguments))
+                except HangError:
+                    executor.hanging.append(answer)
                 except Exception as error:  # noqa: BLE001 - handed on, as a thread would
                     answer.set_exception(error)
 
-        self.call_later(executor.seconds if executor else 0, run)
+        self.call_soon(run)
         return answer
 
 

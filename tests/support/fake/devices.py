@@ -20,10 +20,10 @@ CLIENT = Box(0, 0, WIDTH, HEIGHT)
 
 class Desktop:
     def __init__(self, game):
-        self.game, self.at = game, Point(WIDTH + 50, HEIGHT + 50)
+        self.game = game
 
     def pointer(self):
-        return self.at
+        return self.game.pointer
 
     def screen(self):
         return Box(0, 0, 2 * WIDTH, 2 * HEIGHT)
@@ -58,8 +58,8 @@ class Process:
 class Backend:
     """A switch's code is its name."""
 
-    def __init__(self, desktop):
-        self.desktop, self.game = desktop, desktop.game
+    def __init__(self, game):
+        self.game = game
 
     def key(self, name):
         return Switch("key", name)
@@ -85,13 +85,13 @@ class Backend:
         if switch.kind == "key" and down:
             self.game.press(switch.code)
         elif switch.kind == "button" and not down:
-            self.game.click(self.desktop.at)
+            self.game.click()
 
     def move_to(self, x, y):
-        self.desktop.at = Point(x, y)
+        self.game.pointer = Point(x, y)
 
     def move_by(self, dx, dy):
-        self.move_to(self.desktop.at.x + dx, self.desktop.at.y + dy)
+        self.move_to(self.game.pointer.x + dx, self.game.pointer.y + dy)
 
     def close(self):
         pass

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from agentd.perception.geometry import Box
+from agentd.perception.geometry import Box, Point
 from agentd.run.state import Pause
 from tests.support.fake.screens import HEIGHT, WIDTH, draw
 
@@ -17,7 +17,8 @@ class ScriptedGame:
         """The buttons that were clicked and the keys that were pressed. A click beside all buttons is "?"."""
         self.times = []
         """When each input came, in seconds since the start."""
-        self.down = set()
+        self.down, self.pointer = set(), Point(WIDTH + 50, HEIGHT + 50)
+        self.pictures, self.session = [], None
         self.covered, self.has_focus = (), True
         self._began, self._drawn = time.perf_counter(), None
 
@@ -35,9 +36,10 @@ class ScriptedGame:
         """The same object for as long as nothing changes."""
         screen = self.screen
         looks = [*map(screen.get, ("title", "note", "pixels")), [*screen.get("buttons", ())], self.covered]
-        if self._drawn is None or self._drawn[0] != looks:
-            self._drawn = looks, draw(screen, self.covered)
-        return self._drawn[1]
+        if looks != self._drawn:
+            self._drawn = looks
+            self.pictures.append(draw(screen, self.covered))
+        return self.pictures[-1]
 
     def go(self, where):
         name = where(self) if callable(where) else where
@@ -66,8 +68,8 @@ class ScriptedGame:
         self.has_focus = False
         self.later(seconds, lambda _: setattr(self, "has_focus", True))
 
-    def click(self, point):
-        name = next((name for name, box in self.picture.controls.items() if box.contains(point)), "?")
+    def click(self):
+        name = next((name for name, box in self.picture.controls.items() if box.contains(self.pointer)), "?")
         self._react(name, "buttons")
 
     def press(self, key):

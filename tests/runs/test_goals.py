@@ -1,5 +1,8 @@
 """Whole runs by goal alone, in a real window."""
 
+from tests.planning.rig import screens_of
+from tests.support.fake import play
+from tests.support.menus import Menus
 from tests.support.runs import GAME, Run
 
 MENUS = GAME.with_name("menus.py")
@@ -15,18 +18,8 @@ def test_a_wrong_click_is_caught_by_the_validator_and_the_printed_task_works(tmp
 
     (path,) = run.events("shortest_path")
     assert path["task"] in run.stdout
-    again = Run(tmp_path / "steps", path["task"].partition("\n")[2], program=MENUS)
-    assert again.play() == 0
-    assert again.clicks == ["Extras", "High Scores"]
-
-
-def test_without_a_condition_the_tiny_model_claims_no_success(tmp_path):
-    run = Run(tmp_path, 'steps = ["wait 1 s"]', program=MENUS)
-    assert run.play("--goal", "turn off the music") == 3
-    assert run.received("values")[-1].get("Music") == "Off"
-    assert run.summary["outcome"] == "unverified"
-    assert "not verifiable" in run.summary["reason"]
-    assert (run.out / "last.png").exists()
+    again = play(screens_of(Menus()), task=path["task"].partition("\n")[2])
+    assert (again.outcome, again.inputs) == ("success", ["Extras", "High Scores"])
 
 
 def test_open_ended_play_goes_on_until_its_budget(tmp_path):
