@@ -15,7 +15,7 @@ def test_the_third_rung_scrolls_reads_tooltips_and_clicks_a_labels_checkbox(tmp_
     run = Run(
         tmp_path,
         """steps = [
-          "wait for Avalon",
+          "click Avalon",  # or the next step would wait for the game to finish starting
           { intent = "click Venice", timeout_s = 1 },
           { intent = "click write the logbook", timeout_s = 1 },
           { intent = "click Insure the cargo", timeout_s = 1 },
@@ -25,7 +25,7 @@ def test_the_third_rung_scrolls_reads_tooltips_and_clicks_a_labels_checkbox(tmp_
         program=MARKET,
     )
     assert run.play() == 0
-    assert run.clicks == ["Venice", "log", None, "insurance", "log"]
+    assert run.clicks == ["Avalon", "Venice", "log", None, "insurance", "log"]
     assert run.rungs == [1, 2, 3] * 3
     assert [event["text"] for event in run.events("tooltip")] == ["Drop the anchor", "Write the logbook"]
 

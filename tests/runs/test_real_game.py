@@ -34,6 +34,7 @@ def test_a_wheel_runs_a_shipped_config_from_outside_the_checkout(tmp_path, model
     packages = Path(sysconfig.get_path("purelib", vars={"base": tmp_path / "venv"}))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     env = os.environ | {"HOME": str(tmp_path), "AGENTD_CACHE": str(cache_folder())}
+    env.pop("PYTHONPATH", None)
     command = [*without_network(), tmp_path / "venv/bin/agentd"]
 
     listing = subprocess.run(
