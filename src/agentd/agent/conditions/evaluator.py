@@ -73,16 +73,16 @@ class ConditionEvaluator:
         return True if not seen.is_skimmed(area) and _could_show_text(seen, condition.region) else None
 
     def seems(self, condition: Condition, seen: Observation) -> bool:
-        """Takes skimmed text for all that there is, so it proves nothing."""
+        """A quick guess at `holds`, which takes a skimmed reading for a complete one. It is no proof."""
         return bool(self.holds(condition, replace(seen, skimmed=None)))
 
     def areas_to_read_in_full(self, frame: Frame) -> list[Box]:
-        """Where words were lately missing: only a full reading can show that they are not there."""
+        """The areas where words were missing lately. Only a full reading can show that they are gone."""
         recent = (region for region, at in self._absences.items() if frame.time - at < _CAREFUL_S)
         return [_area(frame, region) for region in recent]
 
     def worded_areas(self, condition: Condition) -> Callable[[Frame], list[Box]]:
-        """Where it reads labels. An answer that rests on missing words needs a full reading there."""
+        """The areas in which the condition reads text. To count as missing, words need a full reading."""
         regions = list(self._worded_regions(condition))
         return lambda frame: [_area(frame, region) for region in regions]
 
@@ -162,7 +162,7 @@ def joined(condition: Condition, truths: Iterable[Truth]) -> Truth:
 
 
 def within(reading: float | None, limits: Condition) -> Truth:
-    if reading is None or limits.is_relative:  # there was no reading to pin it to
+    if reading is None or limits.is_relative:  # `rises` had no earlier reading to compare with
         return None
     return (limits.above is None or reading > limits.above) and (
         limits.below is None or reading < limits.below
@@ -170,7 +170,7 @@ def within(reading: float | None, limits: Condition) -> Truth:
 
 
 def _could_show_text(seen: Observation, region: Region | None) -> bool:
-    """Not where another window could hide a word, nor on the featureless picture between two screens."""
+    """Whether missing words mean anything: not under another window, nor on a blank between two screens."""
     if is_covered(seen.frame.window.part(region or INNER), seen.frame, share=0):
         return False
     return bool(seen.labels) or bool(np.mean(cv2.Canny(seen.frame.pixels, 60, 120) > 0) > _DETAIL_SHARE)

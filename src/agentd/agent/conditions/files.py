@@ -40,7 +40,7 @@ class WrittenFiles:
         self.take_stock()
 
     def take_stock(self) -> None:
-        """Whatever has been written up to now is old."""
+        """Notes the files as they are now. What they hold already will not count as written by the run."""
         for pattern, text in self._wanted:
             for path, stamp in self._stamps(pattern).items():
                 if self._before.get((path, text), _Before((0, 0))).stamp != stamp:
@@ -77,7 +77,7 @@ def _describe(path: Path, stamp: tuple[int, int], text: str) -> _Before:
 
 
 def _has_anew(path: Path, text: str, before: _Before, size: int) -> bool:
-    """Of a log, only what has been added at either end counts. A file that was written anew counts whole."""
+    """Whether the text is in the file's new part: what was added to a log, or all of a rewritten file."""
     matches = _find(path, _forms(text))
     if not matches or len(matches) > before.matches:
         return bool(matches)
@@ -100,7 +100,7 @@ def _forms(text: str) -> set[bytes]:
 
 
 def _find(path: Path, forms: set[bytes]) -> set[int]:
-    """Where any of them begins."""
+    """The offsets in the file at which any of these byte strings begins."""
     patterns = [re.compile(re.escape(form)) for form in forms if form]
     found, tail, overlap = set[int](), b"", max(map(len, forms))
     with path.open("rb") as file:

@@ -19,7 +19,7 @@ _COVERED_SHARE = 0.08
 
 
 class PixelSensors:
-    """Leaves a sensor's `when` to the caller. `see` is for the tick; the rest is for any thread."""
+    """Reads sensors, without checking their `when`. `see` is for the tick, the rest for any thread."""
 
     def __init__(self, sensors: Mapping[str, Sensor]) -> None:
         self.sensors = sensors
@@ -37,14 +37,14 @@ class PixelSensors:
             self._motion = (self._recent[0], frame) if len(self._recent) > 1 else None
 
     def preconditions(self, name: str) -> list[Condition]:
-        """Its `when`, and those of the sensors that it moves with."""
+        """The sensor's `when`, and those of the sensors that it follows by `near`."""
         sensor = self.sensors[name]
         return ([sensor.when] if sensor.when else []) + (
             self.preconditions(sensor.near) if sensor.near else []
         )
 
     def area(self, name: str, frame: Frame) -> Box | None:
-        """Where it looks. None while what it moves with is out of sight."""
+        """The area that the sensor reads. None while the thing that it follows is out of sight."""
         sensor, window = self.sensors[name], frame.window
         if not (sensor.near and sensor.offset):
             return window.part(sensor.number or sensor.motion or sensor.region)
@@ -65,7 +65,7 @@ class PixelSensors:
         return spots[name]
 
     def read(self, name: str, frame: Frame) -> float | None:
-        """Motion is always that of the newest frames."""
+        """The sensor's value, or None for unknown. A motion sensor uses the newest frames, not `frame`."""
         sensor, window = self.sensors[name], frame.window
         if sensor.finds:
             if (spot := self.spot(name, frame)) is None:

@@ -40,7 +40,7 @@ class LocateOptions:
 
     avoid: Sequence[Box] = ()
     again: bool = False
-    """The first way failed: try another."""
+    """The first attempt failed, so the cache is dropped and another grounding path goes first."""
     control: bool = False
     """Take the label's checkbox or arrow, not the label."""
     high_risk: bool = False
@@ -67,9 +67,9 @@ class Aimer:
         self._model_thread = model_thread
         self.names = IconNames()
         self.seconds = 0.0
-        """Spent on grounding so far."""
+        """The time that has been spent on grounding so far."""
         self.drag_end: Point | None = None
-        """On the screen, while a drag is being prepared."""
+        """While a drag is being prepared: the point on the screen where it will end."""
 
     async def find(
         self, description: str, deadline: Deadline, options: LocateOptions, may_park: bool
@@ -88,7 +88,7 @@ class Aimer:
                 except StaleError:
                     asked = grounding = None
                     continue
-                # What this very search put into the cache is still a path's own work.
+                # A point that this same search has just cached still counts as found by its path.
                 own = grounding is not None and not grounding.cached and grounding.point == found.point
                 asked, grounding = seen, replace(found, cached=False) if own else found
             if grounding and grounding.point and grounding.literal:
@@ -120,7 +120,7 @@ class Aimer:
         )
 
     async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
-        """What to click, by an independent look at a fresh frame. Raises NotFoundError on a disagreement."""
+        """Finds a high-risk target again on a fresh frame. Raises NotFoundError if the answers differ."""
         fresh = await self._observer.look()
         if self.places.names(description):
             return await self.locate(description, fresh, LocateOptions())
@@ -164,14 +164,14 @@ class Aimer:
         return True
 
     def under_the_pointer(self, frame: Frame) -> list[Box]:
-        """The whole rows that it was sent to and will drag to, as a caption may be far from its control."""
+        """The whole rows under the pointer and a drag's end, since a caption may be far from its control."""
         points = [
             frame.from_screen(point) for point in (self._executor.pointer_target, self.drag_end) if point
         ]
         return [Box(0, y, frame.pixels.shape[1], y).grow(0, frame.window.height // 30) for _, y in points]
 
     def shows_only_a_cursor(self, seen: Observation) -> bool:
-        """Many games go on drawing theirs while they load."""
+        """Whether the picture is empty but for the game's own cursor, as in many games while they load."""
         if any(len(label.text) > 1 for label in seen.labels):
             return False
         pixels, (x, y) = seen.frame.pixels.copy(), seen.frame.from_screen(self._desktop.pointer())

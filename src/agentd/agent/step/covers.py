@@ -16,7 +16,7 @@ class Covers:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
         self._staying: set[Box] = set()
-        """Those that have outlasted a wait, by their place on the screen."""
+        """The places on the screen of covering windows that were still there after a wait."""
 
     def present(self) -> set[Box]:
         return _covers(frame) if (frame := self._observer.frame) and not self._observer.closed else set()
@@ -25,7 +25,7 @@ class Covers:
         return not self.present() <= self._staying
 
     async def wait(self) -> None:
-        """Until they have gone, or have shown that they stay."""
+        """Waits until the covering windows have gone, or have stayed so long that waiting is no use."""
         log.info("covered")
         end = self._observer.clock() + LONGEST_WAIT_S
         while self.may_pass() and self._observer.clock() < end:

@@ -11,11 +11,12 @@ from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation, Scene
 from agentd.perception.screens import likeness, settled
 
-# How long an answer must stay: on a settled screen; on one that is not, or where words may be blinking;
-# and where something is missing from a screen with hardly a word, which may be a loading picture.
 _SETTLED_S = 0.3
+"""How long an answer must stay the same on a settled screen."""
 _DOUBTFUL_S = 1.3
+"""The same on a screen that has not settled, or where missing words may only be blinking."""
 _BARE_S = 5.0
+"""The same where something is missing from a screen with hardly a word, which may be a loading picture."""
 _FEW_LABELS = 2
 _SHARED_LABELS = 0.2
 
@@ -24,7 +25,7 @@ _SHARED_LABELS = 0.2
 class Branch:
     condition: Condition
     seconds: float
-    """How long it may stay unknown or keep changing. Loading does not count."""
+    """How long the answer may stay unknown or keep changing. Loading does not count."""
     old: Observation | None = None
     """The picture before the last action or round, which the game may still be showing."""
     lag_s: float = 0.0
@@ -61,7 +62,7 @@ class BranchDecider:
         return None
 
     def _evidence(self, condition: Condition, seen: Observation) -> list[object]:
-        """All that the answer could rest on."""
+        """The readings and words that the answer depends on, to compare with those of the old picture."""
 
         def of(leaf: Condition) -> object:
             if leaf.sensor:

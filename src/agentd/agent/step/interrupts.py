@@ -29,7 +29,7 @@ class InterruptFailedError(Exception):
 
 
 class StepTime:
-    """A step's time, less what went on interrupts. Each leaves it a few seconds more, but not for ever."""
+    """The time that a step has left. Interrupts do not use it up, and a few seconds remain after each."""
 
     def __init__(self, seconds: float, clock: Callable[[], float]) -> None:
         self._clock, self._least, self._end = clock, min(seconds, STEP_TIMEOUT_S), clock() + seconds
@@ -71,21 +71,21 @@ class Interrupts:
         """The number of the step that is under way."""
 
     async def handle(self) -> None:
-        """Deals with all that are due. Raises InterruptFailedError."""
+        """Takes the steps of every interrupt whose condition holds. Raises InterruptFailedError."""
         observer, handled, in_vain = self._observer, 0, 0
         with contextlib.suppress(GameClosedError):  # the step finds that out for itself
             while self.any and (due := await observer.run(partial(self._due, seen := await observer.look()))):
                 log.info("interrupt", step=self.step, when=str(due.when))
                 ending, handled = await self._take_steps(due, self.step), handled + 1
                 in_vain = 0 if await self._has_gone(due, seen) else in_vain + 1
-                if in_vain >= _MOST_IN_VAIN:  # not at the first time, as its very twin may have followed it
+                if in_vain >= _MOST_IN_VAIN:  # not at once: an identical pop-up may have followed it
                     why = ending.reason if ending.cause else "it still holds after its steps"
                     raise InterruptFailedError(f"The interrupt for {due.when} failed: {why}.")
                 if handled >= _MOST_IN_A_ROW:
                     raise InterruptFailedError(f"The interrupt for {due.when} keeps coming back.")
 
     async def _has_gone(self, interrupt: Interrupt, before: Observation) -> bool:
-        """Or has given way to another of its kind, as one speech does to the next."""
+        """Whether the pop-up has gone, or has been replaced by another of its kind, as in a dialogue."""
         observer, worded = self._observer, self._evaluator.worded_areas(interrupt.when)
         async for now, late in observer.looks(observer.deadline(_LINGER_S), worded):
             holds = await observer.run(partial(self._evaluator.holds, interrupt.when, now))

@@ -15,7 +15,7 @@ PATH = "config"
 
 
 class ConfiguredTargets:
-    """Use it on the perception thread."""
+    """Finds grid cells and what position sensors see, without a model. Use it on the perception thread."""
 
     def __init__(
         self, grids: Mapping[str, Grid], evaluator: ConditionEvaluator, perceiver: Perceiver
@@ -37,7 +37,7 @@ class ConfiguredTargets:
         return WithCells(seen.frame, seen.marks, seen.scene, seen.seconds, seen.skimmed, tuple(cells))
 
     def names(self, description: str) -> bool:
-        """Whether the description is for `locate`. Safe from any thread."""
+        """Whether the description names a cell or a position sensor. Safe from any thread."""
         return bool(parse_cell(description, self._grids) or self._sensor(description))
 
     def locate(self, description: str, seen: Observation) -> Grounding:

@@ -1,4 +1,4 @@
-"""The looks between finding a target and pressing it."""
+"""Checks that the screen has not changed between finding a target and pressing it."""
 
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer
@@ -24,7 +24,7 @@ class AimAgainError(Exception):
 
 
 class Precautions:
-    """Each raises AimAgainError or InterruptionError where the input must not go out yet."""
+    """Each method raises AimAgainError or InterruptionError if the input must not go out yet."""
 
     def __init__(self, observer: Observer, aimer: Aimer) -> None:
         self._observer, self._aimer = observer, aimer
@@ -51,7 +51,7 @@ class Precautions:
         return frame
 
     async def last_look(self, grounding: Grounding | None, hovered: Observation) -> Observation:
-        """Reading the screen took a while, or a pause came between. The guard judges what this returns."""
+        """A last check, as reading takes time and a pause may intervene. The guard judges the result."""
         if not (grounding or self._observer.is_interruptible):
             return hovered
         frame = await self._observer.next_frame()
@@ -69,5 +69,5 @@ class Precautions:
 
 
 def _found_twice(grounding: Grounding, earlier: Grounding | None) -> bool:
-    """Then it is the hover, or its own animation, that changes the target's look."""
+    """Whether two aims found the same target. If so, only a hover or an animation changed its look."""
     return bool(earlier and earlier.point and grounding.box and grounding.box.contains(earlier.point))

@@ -27,7 +27,7 @@ class Pursuit:
         self._offset = grounding.point.x - centre.x, grounding.point.y - centre.y
 
     async def keeps_moving(self) -> bool:
-        """Takes one frame for a target that is where it was."""
+        """Whether the target has to be followed. For one that has stayed in place, this takes one frame."""
         tracker = self._tracker
         place, moves = tracker.box.centre, list[float]()
         while True:
@@ -41,7 +41,7 @@ class Pursuit:
                 return False
 
     def where(self) -> Point | None:
-        """Never waits. None unless the target is on the newest frame."""
+        """Where the target is now, or None if it is not on the newest frame. It never waits."""
         frame, tracker, now = self._observer.frame, self._tracker, time.perf_counter()
         if frame and frame is not self._frame:
             self._frame = frame

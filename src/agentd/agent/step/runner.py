@@ -52,12 +52,12 @@ class StepRunner:
     _feedback: ArbiterFeedback
     _record: RunRecord
     last: StepResult | None = None
-    """The latest step that the ladder may build on."""
+    """The result of the latest step. The ladder's rungs go back to it."""
     _telling: set[Intent] = field(default_factory=set)
-    """The intents that have been seen to leave a trace when they work."""
+    """The intents that have had a visible effect in this run. If one has none later, it was swallowed."""
 
     async def take(self, request: StepRequest, dry: bool = False) -> StepResult:
-        """A dry run stops short of all input."""
+        """Carries the step out, with any interrupts on the way. With `dry`, it only finds the target."""
         self._interrupts.step = request.number
         self._held_keys.keep(request.holding)
         try:
@@ -68,7 +68,7 @@ class StepRunner:
             result = StepResult(request, Finding(Verdict.INCONCLUSIVE, "the game closed"))
         if request.why:
             log.info("plan", text=f"{request.purpose}: {request.why}", purpose=request.purpose)
-        # A search for a stand-in that found none leaves the first attempt as the one to reason about.
+        # If a retry looked for another target and found none, the first attempt stays the last result.
         if result.claim or result.final or not (request.options.avoid or request.options.control):
             self.last = result
         self._validator.note_step(request.step, result.finding)
@@ -159,7 +159,7 @@ class StepRunner:
                 seconds = step_time.left
 
     async def _was_swallowed(self, result: StepResult) -> bool:
-        """Whether the pop-up took the input. Where it may be the input's only effect, the task goes on."""
+        """Whether a pop-up took the input. It did not if the pop-up itself may be the input's effect."""
         request, claim, now = result.request, result.claim, self._observer.observation
         if result.finding.verdict is not Verdict.REFUTED or not (claim and now):
             return False
@@ -196,7 +196,7 @@ class StepRunner:
 
 
 def _rest_of(request: StepRequest, step_time: StepTime) -> StepRequest:
-    """A wait goes on for the rest of its time. An action has not begun, and keeps all of its own."""
+    """The step as it goes on after an interrupt. A wait has only the rest of its time; an action has all."""
     if request.intent.verb not in WAITS:
         return replace(request, find_s=max(step_time.left, min(request.find_s, STEP_TIMEOUT_S)))
     rest = {"intent": replace(request.intent, seconds=0), "timeout_s": step_time.left}

@@ -1,4 +1,4 @@
-"""Tells the arbiter what each grounding led to. Any live button changes the screen: that earns nothing."""
+"""Tells the arbiter whether each aim was right. A mere change proves nothing: any button makes one."""
 
 from agentd.agent.step.aiming import Aimer
 from agentd.agent.step.stepper import StepResult
@@ -10,7 +10,7 @@ class ArbiterFeedback:
     def __init__(self, arbiter: Arbiter, aimer: Aimer) -> None:
         self._arbiter, self._aimer = arbiter, aimer
         self._open: StepResult | None = None
-        """Confirmed by a bare change: what comes next will tell."""
+        """A click that only changed the screen somehow. The next step will show whether it was right."""
         self._scored: StepResult | None = None
 
     async def note(self, attempt: StepResult) -> None:

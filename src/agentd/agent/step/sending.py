@@ -1,4 +1,4 @@
-"""From an intent and its points to input."""
+"""Turns an intent and its points into an action, and has the executor send it."""
 
 import asyncio
 import contextlib
@@ -53,7 +53,7 @@ class Sender:
         return action
 
     async def _pass_the_gate(self) -> None:
-        """Aiming takes long enough for a stop to become suspected. After a wait, the aim is stale."""
+        """Waits if `stop_when` has begun to hold during the aim. The aim is then too old, and is refused."""
         frame = self._observer.frame
         await self._gate.wait()
         if self._observer.frame is not frame:

@@ -55,7 +55,7 @@ class StepRequest:
     reveals: bool = False
     """Scroll or hover until the target shows, rather than once."""
     may_close: bool = False
-    """An earlier action may still close the game, and the Policy will say what that means."""
+    """An earlier action may still close the game. That is then no error here; the Policy judges it."""
     purpose: str = ""
     why: str = ""
 
@@ -72,7 +72,7 @@ class StepResult:
     before: Observation | None = None
     grounding: Grounding | None = None
     claim: Expectation | None = None
-    """Set once input has gone out."""
+    """What the input is meant to have done. None if no input has gone out."""
     final: bool = False
     """No recovery is safe: the guard forbids the action, or only half of it went out."""
     interrupted: bool = False
@@ -91,12 +91,12 @@ class Stepper:
         self._sender, self._verifier = sender, verifier
         self._precautions = Precautions(observer, aimer)
         self._pointer_is_free = False
-        """No step wants the pointer where it is."""
+        """The pointer may be moved away. After a hover it may not, since a menu would close."""
         self._was_plain = False
-        """The last key went to a plain picture, after waiting in vain for another."""
+        """The last key went to an empty picture that did not go away, so the next key need not wait."""
 
     async def carry_out(self, request: StepRequest, dry: bool = False) -> StepResult:
-        """A dry run stops short of all input."""
+        """With `dry`, it finds the target and sends nothing."""
         result = StepResult(request)
         waits = result.intent.verb in WAITS
         try:
@@ -209,7 +209,7 @@ class Stepper:
         return seen, points
 
     async def _await_a_picture(self, deadline: Deadline, seconds: float) -> Observation:
-        """A key sent into a loading screen is lost, but a plain, wordless one may be waiting for it."""
+        """Waits out a loading screen, which would lose a key. An empty screen gets the key after a while."""
         async for seen, late in self._observer.looks(deadline):
             plain = seen.scene is Scene.LOADING or self._aimer.shows_only_a_cursor(seen)
             loads = plain and (bool(seen.labels) or not seen.frame.pixels.any())
@@ -266,7 +266,7 @@ class Stepper:
 
 
 def _telling(request: StepRequest) -> Condition | None:
-    """What would show that the action worked, by becoming true."""
+    """A condition that shows, by becoming true, that the action worked: the next check, or the typed text."""
     intent = request.step.intent
     typed = intent and intent.verb is Verb.TYPE and intent.text.strip()
     return request.goal or (Condition(text=typed) if typed else None)

@@ -29,7 +29,7 @@ class SettledView:
     """A game that was just started has until then to show its first words."""
 
     async def look(self) -> Observation | None:
-        """None once the game has closed."""
+        """Waits for such a screen. Returns None once the game has closed."""
         try:
             await self.interrupts.handle()
             await self.stepper.clear_view()

@@ -1,4 +1,4 @@
-"""The last stop before any input, and before a success."""
+"""Holds back any input, and any success, while the task's `stop_when` seems to hold."""
 
 import time
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Gate:
     """Until then, a game that agentd has started may still be starting."""
 
     async def wait(self) -> None:
-        """For as long as `stop_when` may hold."""
+        """Returns once `stop_when` is no longer suspected."""
         if self.stop:
             await self.stop.settle()
         if not self.observer.has_acted and time.perf_counter() < self.ready_by:

@@ -1,4 +1,4 @@
-"""Conditions as the tick sees them. What needs reading is done in the background, and expires."""
+"""Answers conditions on the tick. Those that need text are answered in the background, and expire."""
 
 import asyncio
 import contextlib
@@ -40,7 +40,7 @@ class LiveConditions:
         self._known: tuple[Image | None, dict[object, Any]] = None, {}
 
     def truth(self, condition: Condition, frame: Frame) -> Truth:
-        """Never waits."""
+        """Whether the condition holds on this frame, or None for unknown. It never waits."""
         if parts := condition.all or condition.any:
             return joined(condition, (self.truth(part, frame) for part in parts))
         if not (condition.file or condition.window) and self._is_between_screens(frame):
@@ -68,7 +68,7 @@ class LiveConditions:
         return bool(self._sensors.sensors[name].number or any(any(self._slow_leaves(when)) for when in whens))
 
     async def refresh_forever(self) -> NoReturn:
-        """Takes at most half of the perception thread, and none where pixels settle everything."""
+        """Keeps the background answers fresh, with at most half of the perception thread's time."""
         with contextlib.suppress(GameClosedError):
             while self._slow:
                 began = time.perf_counter()
@@ -81,7 +81,7 @@ class LiveConditions:
             await asyncio.Event().wait()
 
     def _once(self, key: object, frame: Frame, read: Callable[[], T]) -> T:
-        """Frames share their pixels for as long as the picture stays the same."""
+        """Calls `read` once for each picture. Frames share their pixels while the picture stays the same."""
         if frame.pixels is not self._known[0]:
             self._known = frame.pixels, {}
         if key not in (known := self._known[1]):
@@ -117,7 +117,7 @@ class LiveConditions:
         return not (leaf.file or leaf.window or leaf.image)
 
     def _is_between_screens(self, frame: Frame) -> bool:
-        """Blank, or still the picture that was last read as a loading screen."""
+        """Whether the frame is blank, or is still the picture that was last read as a loading screen."""
         if frame is not self._between[0]:
             seen = self._observer.observation
             loading = seen is not None and seen.scene is Scene.LOADING and bool(seen.labels)

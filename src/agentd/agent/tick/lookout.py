@@ -61,7 +61,7 @@ class ScreenLookout:
         self.latest: Sighting | None = None
 
     def see(self, seen: Observation) -> None:
-        """On the perception thread."""
+        """Judges the rule on a new reading. Call it on the perception thread."""
         entry = next((str(entry) for entry in self._entries if may_hold(entry, seen, self._evaluator)), None)
         just_held = seen.frame.time - self._held_at < BLINK_S
         if entry:
@@ -72,7 +72,7 @@ class ScreenLookout:
         self.latest = Sighting(seen, entry, doubt)
 
     async def look(self, with_marks: bool) -> Sighting:
-        """Reading takes time, so what has appeared meanwhile is read too."""
+        """Judges the rule on a fresh frame, and once more if something appeared while that was read."""
         try:
             frame = self._observer.frame or await self._observer.next_frame()
             moving = self._observer.activity.since(frame.time - _MOTION_S, frame)
@@ -121,7 +121,7 @@ class ScreenLookout:
 
 
 def may_hold(condition: Condition, seen: Observation, evaluator: ConditionEvaluator) -> bool:
-    """Words that may be misread count. A sensor or checkbox that is not on this screen does not."""
+    """Whether the entry holds or might. Misread words count; an unseen sensor or checkbox does not."""
     if parts := condition.all or condition.any:
         return (all if condition.all else any)(may_hold(part, seen, evaluator) for part in parts)
     seen = replace(seen, scene=Scene.WORLD)  # a loading screen can carry an offer

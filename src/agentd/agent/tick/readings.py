@@ -18,7 +18,7 @@ _NOISE = 0.005
 
 
 class Progress:
-    """A reading that falls, as a score does when a new battle begins, can rise again from there."""
+    """Notes when the progress sensor last rose. After a fall, as in a new battle, it rises from there."""
 
     def __init__(self, sensor: str | None) -> None:
         self.sensor = sensor
@@ -46,14 +46,14 @@ class Readings:
         self.areas: dict[str, Box] = {}
 
     async def read_progress(self) -> float | None:
-        """On the screen as it is now."""
+        """Reads the progress sensor on the screen as it is now."""
         if name := self.progress.sensor:
             seen = await self._observer.look()
             self.progress.note(await self._observer.run(partial(self._evaluator.reading, name, seen)))
         return self.progress.reading
 
     async def read_forever(self) -> NoReturn:
-        """This makes nobody read the screen: a `when` in words goes by the last observation."""
+        """Keeps the readings fresh. It asks for no new observation, so a `when` on text uses the last one."""
         slow = [name for name in self.values if self._live.needs_reading(name)]
         due = 0.0
         if not self.values:

@@ -59,7 +59,7 @@ class HeldKeys:
         self._keys: frozenset[str] = frozenset()
 
     def keep(self, keys: Sequence[str]) -> None:
-        """These keys, and no others, from the next tick on."""
+        """Holds these keys down, and no others, from the next tick on."""
         for key in self._keys.difference(keys):
             self._background.end(key)
         self._keys = frozenset(keys)

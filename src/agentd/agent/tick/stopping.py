@@ -17,10 +17,12 @@ from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.screens import likeness
 from agentd.run.outcome import Cause, Ending, Outcome
 
-# How long it must hold: as a rule; where missing words may be blinking; and on another screen altogether.
 _HOLD_S = 0.2
+"""How long the condition must hold, as a rule."""
 _BLINK_S = 1.3
+"""The same for missing words, which may only be blinking."""
 _ELSEWHERE_S = 5.0
+"""The same for something that is missing because the game shows another screen altogether."""
 _SHARED_LABELS = 0.2
 
 
@@ -39,7 +41,7 @@ class StopMonitor:
         self._false_since: float | None = None
         self._last_false: Observation | None = None
         self._popup: Frame | None = None
-        """Where a pop-up was last found to explain the suspicion."""
+        """The frame on which the condition seemed to hold only because a pop-up hid something."""
         self._suspected = asyncio.Event()
 
     def tick(self, frame: Frame) -> None:
@@ -52,7 +54,7 @@ class StopMonitor:
         (self._suspected.set if truth else self._suspected.clear)()
 
     async def until_it_holds(self) -> Ending:
-        with contextlib.suppress(GameClosedError):  # the steps say what that means
+        with contextlib.suppress(GameClosedError):  # the loop deals with a game that has closed
             while not await self._confirm():
                 await self._suspected.wait()
             return Ending(Outcome.FAILED, f"stop_when ended the run: {self._condition} holds.", Cause.GAME)
@@ -60,10 +62,10 @@ class StopMonitor:
             await asyncio.Event().wait()
 
     async def settle(self) -> None:
-        """Holds the steps back while a stop is suspected, so that they neither clear it nor outrun it."""
+        """Holds the steps back while the condition seems to hold, until that is confirmed or has passed."""
         while self._true_since and time.perf_counter() - self._true_since < 2 * _ELSEWHERE_S:
             if self._popup and self._observer.frame and alike(self._popup, self._observer.frame):
-                return  # it takes a step to clear it
+                return  # the steps must go on, so that an interrupt can close the pop-up
             await self._observer.next_frame()
 
     async def _confirm(self) -> bool:

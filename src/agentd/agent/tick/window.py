@@ -21,7 +21,7 @@ class WindowMonitor:
         self._black_limit = _BLACK_LIMIT_S
 
     def follow_game(self) -> None:
-        """There is no picture: the window is minimised or gone, or a splash window has made way."""
+        """Called while there is no picture: the window is minimised, gone, or replaced by the game's next."""
         if self._observer.closed:
             return
         self._front_at = time.perf_counter()

@@ -15,7 +15,7 @@ from agentd.perception.screens import is_among
 from agentd.perception.words import same_text
 
 _LEVELS = 14
-"""A smaller difference is noise."""
+"""A pixel whose value differs by less than this has not changed."""
 _MIN_PIXELS = 12
 _ANIMATED_SHARE = 0.01
 _SAMPLES = 400
@@ -51,7 +51,7 @@ class Effect:
     shape: tuple[int, ...]
 
     def remains(self, observation: Observation) -> bool:
-        """One patch is enough: the tick in a checkbox stays when the message about it has gone."""
+        """Whether any changed patch is still there. A checkbox's tick stays when its message has gone."""
         if observation.frame.pixels.shape != self.shape:
             return True
         now = observation.frame.pixels[self.where].astype(np.int16)
@@ -65,7 +65,7 @@ class Baseline:
     unhovered: Observation
     hovered: Observation
     envelope: Envelope
-    """Every frame from the one to the other, and on until the action."""
+    """The range of each pixel over all frames from before the hover until the action."""
     target: Box | None
     activity: Activity
 
@@ -205,7 +205,7 @@ class Baseline:
 
 
 def _stays(mark: Mark, labels: Sequence[Mark]) -> bool:
-    """In the very same place among those, so not part of a scrolling view."""
+    """Whether those labels have the mark in the very same place, so that it is not scrolling."""
     return is_among(
         mark, [other for other in labels if other.box.centre.distance(mark.box.centre) <= _DRIFT_PX]
     )

@@ -54,7 +54,7 @@ def looks_the_same(grounding: Grounding, before: Observation, after: Observation
 
 
 def reads_the_same(grounding: Grounding, hovered: Observation, now: Observation) -> bool:
-    """Both have the pointer on the target, so a cursor that garbles the label garbles it alike."""
+    """Whether the label is unchanged. The pointer is on it both times, so a cursor garbles both alike."""
     assert grounding.box
 
     def text(seen: Observation) -> str:
@@ -85,7 +85,7 @@ def may_hold_news(read: Frame, now: Frame) -> bool:
 
 
 def is_touched(box: Box, before: Frame, after: Frame) -> bool:
-    """As little as a changed word."""
+    """Whether anything in the box has changed, even as little as one word."""
     return is_redrawn(box, before, after, _TOUCHED_SHARE)
 
 
@@ -97,5 +97,5 @@ def is_redrawn(box: Box, before: Frame, after: Frame, share: float = _REDRAWN_SH
 
 
 def _printed_text(grounding: Grounding) -> str:
-    """An icon's text is its tooltip, which is not on the icon."""
+    """The text that is drawn on the target. An icon has none, although its mark may hold its tooltip."""
     return grounding.mark.text if grounding.mark and grounding.mark.kind is not Kind.ICON else ""

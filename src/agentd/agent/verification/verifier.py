@@ -28,7 +28,7 @@ _LONGEST_REST_S = 10.0
 _GLIMPSE_S = 0.1
 _WORDLESS_REST = 4
 _DOZE_S = 0.5
-"""On a still picture. A file may be written meanwhile."""
+"""The longest sleep on a still picture. It is short, because a file may be written meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class _Trail:
     seen: list[Observation] = field(default_factory=list)
     newest: Frame | None = None
     promising: bool = False
-    """A weak change is there, and has yet to show that it stays."""
+    """There is a small change, which counts only if it stays a little longer."""
     lapsed: bool = False
     """The step's `expect` has been seen not to hold."""
 
@@ -82,7 +82,7 @@ class Verifier:
         optional: bool,
         repeated: bool = False,
     ) -> Expectation:
-        """Call this before the action: a condition that holds already can prove nothing about it."""
+        """Notes what holds before the action, since a condition that holds already cannot prove it."""
         views = [baseline.unhovered, baseline.hovered]
         worded = [self._evaluator.worded_areas(condition) for condition in (expect, goal) if condition]
         if any(baseline.hovered.is_skimmed(box) for areas in worded for box in areas(baseline.hovered.frame)):
@@ -139,7 +139,7 @@ class Verifier:
             return Finding(Verdict.CONFIRMED, "the game closed")
 
     async def await_condition(self, condition: Condition, seconds: float) -> Finding:
-        """For a wait, which has no action whose traces could be looked for."""
+        """Verifies a wait. No input was sent, so only the condition can confirm it."""
         deadline = self._observer.deadline(seconds)
         try:
             while not await self._observer.run(
@@ -158,7 +158,7 @@ class Verifier:
         return Finding(Verdict.CONFIRMED, f"{condition} holds")
 
     async def rest(self, seen: Observation, deadline: Deadline, condition: Condition | None = None) -> None:
-        """A long wait leaves the processor to the game. Sensors are watched meanwhile, and cut it short."""
+        """Pauses between readings in a long wait, to spare the processor. A sensor can end the pause."""
         if await self._observer.doze(min(_DOZE_S, deadline.left), seen.frame):
             return
         wordless = condition and all(leaf.sensor or leaf.file for leaf in condition.leaves())

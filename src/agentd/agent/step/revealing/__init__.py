@@ -1,1 +1,1 @@
-"""The ladder's third rung: bringing a target into view that is there, but not to be seen."""
+"""The ladder's third rung: finding a target that is further down a list, or is an unnamed icon."""

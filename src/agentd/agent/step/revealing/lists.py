@@ -29,7 +29,7 @@ _VALUE_SHARE = 0.0003
 
 
 async def scroll_to(description: str, observer: Observer, aimer: Aimer) -> bool:
-    """Whether the target came into view."""
+    """Scrolls the longest lists, and returns whether the target came into view."""
     for area, point in find_lists(await observer.look())[:_MAX_LISTS]:
         for direction in (1, -1):
             if await _scroll_through(description, area, point, direction, observer, aimer):

@@ -25,11 +25,11 @@ _SMALLEST_PX = 8
 _LARGEST_PX = 160
 _FEWEST_LETTERS = 3
 _TICKING = 60
-"""A label this like the one that stood there is a date or a counter."""
+"""A new label this similar (in percent) to the one in its place is a date or a counter, and no tooltip."""
 
 
 async def name_icons(description: str, observer: Observer, aimer: Aimer) -> bool:
-    """Hovers until the target has a name. Whether any icon got one."""
+    """Hovers over icons until a tooltip names the target. Returns whether any icon got a name."""
     base = earlier = await observer.look()
     unknown = [mark for mark in likely_controls(base) if aimer.names.name_of(mark, base) is None]
     named = silent = 0
@@ -47,7 +47,7 @@ async def name_icons(description: str, observer: Observer, aimer: Aimer) -> bool
 
 
 def likely_controls(seen: Observation) -> list[Mark]:
-    """Icons that stand in a row or column of their like come first: scenery rarely does."""
+    """The icons to hover over. Those in a row or column of similar ones come first, as scenery rarely is."""
     icons = [
         mark
         for mark in seen.marks
