@@ -1,6 +1,7 @@
 import os
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 200 processes would compile agentd anew
 
 import pytest
 
