@@ -1,5 +1,6 @@
 """Climbs the ladder after a failed step or check, one rung at a time, until something works."""
 
+import contextlib
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from agentd.agent.step.stepper import StepResult
 from agentd.agent.tick.readings import Progress
 from agentd.agent.tick.reflexes import HeldKeys
 from agentd.config.intents import Verb
+from agentd.game.lifecycle import GameClosedError
 from agentd.run.outcome import Cause, Finding, Verdict
 
 _MOST_EXTENSIONS = 100
@@ -57,6 +59,14 @@ class Recovery:
 
     async def climb(self, result: Result) -> Result | None:
         """The last result, which still has a cause if no rung has helped. None if the Policy took over."""
+        try:
+            return await self._climb(result)
+        except GameClosedError:
+            if isinstance(result, StepResult) and result.request.may_close:
+                return result
+            raise
+
+    async def _climb(self, result: Result) -> Result | None:
         remedies = {
             Rung.WAIT: self.rungs.look_again,
             Rung.GROUND_AGAIN: self.rungs.ground_again,
@@ -94,7 +104,7 @@ class Recovery:
         """What a step looks for may lie under another window, and no rung helps with that."""
         if self._is_final or not self.covers.may_pass():
             return result
-        with self.held_keys.lifted():
+        with self.held_keys.lifted(), contextlib.suppress(GameClosedError):  # the next look finds that out
             await self.covers.wait()
         return await self.rungs.look_again(result)
 

@@ -30,7 +30,9 @@ class Rungs:
     async def look_again(self, failed: Result, seconds: float = SECOND_LOOK_S) -> Result:
         """Never repeats an input: the game may only be slow."""
         if isinstance(failed, CheckResult):
-            return await self.runner.judge(replace(failed.check, seconds=seconds))
+            return replace(
+                await self.runner.judge(replace(failed.check, seconds=seconds)), check=failed.check
+            )
         if failed.claim is None:
             return await self.runner.take(replace(failed.request, find_s=seconds))
         return await self.runner.verify_again(failed, seconds)

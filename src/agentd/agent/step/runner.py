@@ -85,6 +85,7 @@ class StepRunner:
     async def judge(self, check: Check) -> CheckResult:
         validator, began = self._validator, time.perf_counter()
         self._interrupts.step = check.number
+        self._held_keys.keep(check.holding)
         if not await validator.is_worth_judging(check):
             return CheckResult(check, Finding(Verdict.INCONCLUSIVE, "the goal does not show yet"))
         log.info("step", step=check.number, intent=validator.words_of(check))

@@ -89,5 +89,7 @@ class Sender:
                 return actions.Hold(self._config.chord(intent.text), intent.seconds)
             case Verb.TYPE:
                 return actions.Type(intent.text)
-            case _:
+            case Verb.LOOK:
                 return actions.Look(*intent.motion, intent.seconds)
+            case Verb.WAIT | Verb.WAIT_FOR:
+                raise AssertionError("a wait sends nothing")

@@ -7,6 +7,7 @@ from functools import partial
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Observer
 from agentd.agent.validator.model.assessor import ModelValidator
+from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Observation
 from agentd.perception.screens import settled
 from agentd.run.outcome import Cause, Finding, Verdict
@@ -29,8 +30,6 @@ class ByModel:
         """A success must hold on two settled observations."""
         if not self.can_tell:
             return Finding(Verdict.INCONCLUSIVE, self.model.refusal, Cause.PLAN)
-        if self.observer.closed:
-            return Finding(Verdict.INCONCLUSIVE, "the game closed, and left no screen to judge", Cause.GAME)
         while True:
             try:
                 if (finding := await self._assess(first := await self.observer.look())).cause:
@@ -39,6 +38,10 @@ class ByModel:
                 if not settled(first, again := await self.observer.look()):
                     return Finding(Verdict.INCONCLUSIVE, "the screen did not settle", Cause.GAME)
                 return await self._assess(again)
+            except GameClosedError:
+                return Finding(
+                    Verdict.INCONCLUSIVE, "The game closed, and left no screen to judge.", Cause.GAME
+                )
             except StaleError:
                 continue  # the new screen may be the goal, which the next move would leave
 

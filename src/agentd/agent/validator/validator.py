@@ -1,6 +1,7 @@
 """The Validator: the only part that can call a run a success. It sees the task and the screen."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -50,6 +51,7 @@ class Check:
     """None asks about the task itself: its `done_when`, or else its goal."""
     glance: Glance | None = None
     """A glance that finds nothing is no failure."""
+    holding: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Validator:
         self._task, self._observer, self._evaluator = task, observer, evaluator
         self._history, self._gate, self._by_model = history, gate, by_model
         self._confirmed: Finding | None = None
+        self._lapsed: Finding | None = None
+        """The last judgement, unless it was a yes."""
         self._old: Condition | None = None
         """The last condition that held, but had held all along."""
         self._proven = self._expected = False
@@ -101,7 +105,9 @@ class Validator:
             return True
         if condition is None:
             return (
-                check.glance is not Glance.MIDWAY and self._by_model is not None and self._by_model.can_tell
+                check.glance not in (Glance.MIDWAY, Glance.BEFORE_KEEPING)
+                and self._by_model is not None
+                and self._by_model.can_tell
             )
 
         def seems_reached() -> bool:
@@ -125,6 +131,7 @@ class Validator:
             assert self._by_model
             finding = await self._by_model.judge()
             result = CheckResult(check, finding, finding.reason, self._by_model.can_tell)
+        self._lapsed = None if finding.verdict is Verdict.CONFIRMED else finding
         if finding.verdict is Verdict.CONFIRMED:
             self._confirmed = finding
             self._proven |= finding.specific and (self._observer.has_acted or condition is None)
@@ -146,6 +153,8 @@ class Validator:
                 "The steps were carried out, but nothing says what success looks like. "
                 "Give the task a done_when or a check, or pass --until-text.",
             )
+        if self._lapsed and not is_seen:
+            return Ending(Outcome.FAILED, f"The goal was not reached: {self._lapsed.reason}", Cause.PLAN)
         if self._old and not (self._proven or self._expected or is_seen):
             return Ending(
                 Outcome.UNVERIFIED,

@@ -69,7 +69,7 @@ class ScriptedPolicy:
             self.steps_taken += 1
             self.held_keys.keep(() if self.is_dry else cursor.held_keys)
             if step.check:
-                return Check(cursor.number, step.timeout_s, step.check)
+                return Check(cursor.number, step.timeout_s, step.check, holding=cursor.held_keys)
             if (finding := await self.back_out.skip_if_done()) is None:
                 self.rounds.begin_step()
                 return self._request(step)
@@ -93,7 +93,7 @@ class ScriptedPolicy:
         return [Rung.WAIT, Rung.GROUND_AGAIN, Rung.REVEAL, *[Rung.BACK_OUT] * may_back_out]
 
     async def take_rung(self, rung: Rung, result: Result) -> bool:
-        return await self.back_out.take(result)
+        return rung is Rung.BACK_OUT and await self.back_out.take(result)
 
     def _request(self, step: Step) -> StepRequest:
         cursor = self.cursor

@@ -100,7 +100,7 @@ class SearchPolicy:
     def allowed_rungs(self, result: Result) -> Collection[Rung] | None:
         """It never takes another target for one that it has weighed, and it has its own ways to back out."""
         if isinstance(result, CheckResult):
-            if not result.can_tell or self._has_lost_it(result) or self._is_borne_out():
+            if not result.can_tell or self._has_lost_it(result) or self._is_borne_out(result):
                 return None  # it was no wrong choice: the Validator cannot tell, or cannot see the setting
             return [] if self.task.strict or self.observer.closed else [Rung.REPLAN]
         assert self._move
@@ -169,12 +169,12 @@ class SearchPolicy:
     def _request(self) -> Decision:
         assert self._move
         self.steps_taken += 1
-        return request_for(self._move, self.steps_taken, self.risks, may_close=self.steps_taken > 1)
+        return request_for(self._move, self.steps_taken, self.risks, may_close=True)
 
     def _after_closing(self) -> Decision:
         """The game may close only where that could be the goal."""
         assert self.observer.closed
-        if not (self.steps_taken and self._move and (self._planner.may_quit or self.task.done_when)):
+        if not (self.observer.has_acted and self._move and (self._planner.may_quit or self.task.done_when)):
             raise self.observer.closed
         self._planner.note_closing(self._move)
         return Check(self.steps_taken + 1, _JUDGE_S)
@@ -182,7 +182,7 @@ class SearchPolicy:
     async def _weigh(self, result: CheckResult, seen: Observation | None) -> Decision | None:
         """What the Validator's answer means for the search. None if the game has closed meanwhile."""
         planner, finding = self._planner, result.finding
-        is_news = _is_confirmed(result) and finding.specific and self.observer.has_acted
+        is_news = _is_confirmed(result) and self._is_proof(result)
         if result.check.glance:
             is_early = result.check.glance is Glance.BEFORE_KEEPING  # a setting that shows may not last
             if is_news and not is_early and (result.holds_anywhere or not planner.is_keeping):
@@ -192,7 +192,7 @@ class SearchPolicy:
             return await self._go_on(seen) if seen else None
         if self._has_lost_it(result):
             return await self._unverified("The setting was changed, but could not be found again.", seen)
-        if _is_confirmed(result) or self._is_borne_out():
+        if _is_confirmed(result) or self._is_borne_out(result):
             return await self._finish(result if _is_confirmed(result) else self._held or result, seen)
         if not result.can_tell or seen is None:
             return await self._unverified(finding.reason, seen)
@@ -201,18 +201,27 @@ class SearchPolicy:
     def _has_lost_it(self, result: CheckResult) -> bool:
         return self._planner.has_lost_sight and result.can_tell and not result.holds_anywhere
 
-    def _is_borne_out(self) -> bool:
-        return self._held is not None and self._planner.sees_it_done()
+    def _is_borne_out(self, last: CheckResult) -> bool:
+        """The condition may belong to another screen, or be misread on this one. It may not have lapsed."""
+        if self._held is None or self.task.done_when is None:
+            return False
+        was_here = self._held.check.glance is Glance.BEFORE_KEEPING
+        return not (was_here and last.finding.verdict is Verdict.REFUTED) and self._planner.sees_it_done()
+
+    def _is_proof(self, result: CheckResult) -> bool:
+        """A model judges the goal itself. A condition has to have come about through the run's input."""
+        return result.finding.specific and (self.observer.has_acted or self.task.done_when is None)
 
     async def _finish(self, result: CheckResult, seen: Observation | None) -> Decision:
         """The condition holds. The search is done, unless it left a part out or a setting did not last."""
         planner, think = self._planner, self.model_thread.run
-        if undone := await think(planner.left_undone):
+        # A model has judged the whole goal, whereas a condition may say less than the goal does.
+        if self.task.done_when and (undone := await think(planner.left_undone)):
             return await self._unverified(f"{result.finding.reason}, but {undone}.", seen)
         is_seen = await think(planner.sees_it_done)
         if seen and (lost := await think(partial(planner.lost_settings, seen))):
             return await self._give_up(f"the game has put back {lost}", seen)
-        is_proof = is_seen or (result.finding.specific and self.observer.has_acted)
+        is_proof = is_seen or self._is_proof(result)
         if planner.has_guessed and not result.finding.specific:
             return await self._unverified(result.finding.reason, seen)
         self._print_route("The shortest path found" if is_proof else "The path taken, unverified")
