@@ -66,7 +66,7 @@ def test_other_processors_keep_their_special_kernels(tmp_path, monkeypatch):
 def test_a_model_that_always_dies_is_not_started_for_ever(tmp_path, monkeypatch):
     started = arrange(tmp_path, monkeypatch, "loading")
     with ExitStack() as stack:
-        roles = Roles(SimpleNamespace(cast=Cast(Models(), Task(goal="win"), "tiny")))
+        roles = Roles(Cast(Models(), Task(goal="win"), "tiny"))
         roles.open(stack)  # a run can do without its vote
         for _ in range(10 * MOST_LOSSES):
             with pytest.raises(ModelCallError, match=r"illegal instruction.*pip install") as caught:
@@ -79,7 +79,7 @@ def test_a_deciding_model_that_dies_while_loading_is_an_error(tmp_path, monkeypa
     arrange(tmp_path, monkeypatch, "loading")
     (preset := tmp_path / "deciding.toml").write_text(DECIDING)
     with ExitStack() as stack, pytest.raises(IllegalInstructionError):
-        Roles(SimpleNamespace(cast=Cast(Models(), Task(goal="win"), str(preset)))).open(stack)
+        Roles(Cast(Models(), Task(goal="win"), str(preset))).open(stack)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_the_ranking_breaks_the_policys_tie_but_does_not_decide_for_it():
 
 def test_a_needed_answer_is_asked_for_again_and_then_ends_the_run():
     def ask(model):
-        model_thread = ModelThread(SimpleNamespace(frame=TITLE.frame), model.cancel)
+        model_thread = ModelThread(SimpleNamespace(frame=TITLE.frame), None, model.cancel)
         return asyncio.run(model_thread.about(TITLE, lambda: model.ask(QUICK)))
 
     assert ask(Dying(times=1)).text == "none"

@@ -40,7 +40,7 @@ def run(monkeypatch, tmp_path):
         monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=ram_mb * 10**6))
         with capture_logs() as logs, ExitStack() as stack:
             cast = Cast(Models.model_validate(models or {}), task, chosen)
-            opened = roles.Roles(SimpleNamespace(cast=cast))
+            opened = roles.Roles(cast)
             opened.open(stack)
         return SimpleNamespace(roles=opened, loaded=loaded, names=cast.names, said=str(logs))
 
