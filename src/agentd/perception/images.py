@@ -62,7 +62,7 @@ def write_image(path: Path, image: Image) -> None:
 def _to_bgr(picture: PIL.Image.Image) -> Image:
     if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
         picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    pixels = np.asarray(picture.convert("RGBA"))
+    pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
     colour, alpha = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR), np.uint8), pixels[..., 3:]
     # Some screenshot tools leave the unused fourth channel at zero.
     if not alpha.any() or alpha.min() == 255:
