@@ -1,6 +1,7 @@
 import os
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, and the tests need the cores
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 200 processes would compile agentd anew
 
 import pytest
@@ -20,6 +21,7 @@ def _no_personal_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AGENTD_CONFIG", str(tmp_path_factory.mktemp("config")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("TEST_NETWORKS", str(tmp_path_factory.mktemp("networks")))  # see with_test_model.py
         yield
 
 

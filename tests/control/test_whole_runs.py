@@ -16,6 +16,7 @@ from tests.support.runs import Run, agentd, wait_until
 pytestmark = pytest.mark.usefixtures("screen")
 
 HOLD = 'steps = ["hold ctrl+shift+right for 600 s"]'
+PLAYERS_GAME = {"launch": False, "game": ["--still"]}
 
 
 def xdotool(words):
@@ -43,7 +44,7 @@ def end(run, trigger):
 
 
 def test_the_keys_and_the_mouse_pause_and_the_stop_key_stops(tmp_path):
-    with Run(tmp_path, HOLD, launch=False) as run:
+    with Run(tmp_path, HOLD, **PLAYERS_GAME) as run:
         xdotool("mousemove 700 400")
         run.start_game().start("--no-overlay")
         wait_until(holding)
@@ -67,7 +68,7 @@ def test_the_keys_and_the_mouse_pause_and_the_stop_key_stops(tmp_path):
 
 
 def test_a_waiting_run_is_driven_by_commands(tmp_path, screen):
-    with Run(tmp_path, HOLD, launch=False) as run:
+    with Run(tmp_path, HOLD, **PLAYERS_GAME) as run:
         run.start("--wait", "--no-overlay")
         wait_until(lambda: run.events("waiting"))
         assert "waiting for a window with title 'Lantern Isle'" in agentd("status").stdout
@@ -100,13 +101,13 @@ def test_a_waiting_run_is_driven_by_commands(tmp_path, screen):
 
 
 def test_sigkill_releases_the_keys_and_leaves_the_display_free(tmp_path):
-    with Run(tmp_path, HOLD, launch=False) as run:
+    with Run(tmp_path, HOLD, **PLAYERS_GAME) as run:
         run.start_game().start()
         wait_until(holding)
         assert end(run, run.process.kill) == -signal.SIGKILL
     assert agentd("status").returncode == 4
 
-    with Run(tmp_path / "next", HOLD, launch=False) as run:
+    with Run(tmp_path / "next", HOLD, **PLAYERS_GAME) as run:
         run.start("--wait", "--no-overlay")
         wait_until(lambda: run.events("waiting"))
         assert agentd("stop").returncode == 0
@@ -117,7 +118,7 @@ def test_sigkill_releases_the_keys_and_leaves_the_display_free(tmp_path):
     ("number", "task"), [(signal.SIGINT, HOLD), (signal.SIGTERM, 'steps = ["click Treasure Map"]')]
 )
 def test_a_signal_releases_keys_and_buttons(tmp_path, number, task):
-    with Run(tmp_path, task, config="[input]\nhold_ms = 2000", launch=False) as run:
+    with Run(tmp_path, task, config="[input]\nhold_ms = 2000", **PLAYERS_GAME) as run:
         run.start_game().start("--no-overlay")
         wait_until(held_down)
         assert end(run, lambda: run.process.send_signal(number)) == 130

@@ -58,7 +58,7 @@ def test_the_overlay_changes_nothing_and_ends_with_the_run(screen, tmp_path):
 
 @pytest.mark.parametrize("how", ["closed", "killed"])
 def test_the_run_outlives_the_overlay(screen, tmp_path, how):
-    with Run(tmp_path, TASK) as run:
+    with Run(tmp_path, TASK, game=["--still"]) as run:
         begin(run)
         window = wait_until(screen.window)
         overlay = psutil.Process(window.pid)
@@ -74,7 +74,7 @@ def test_the_run_outlives_the_overlay(screen, tmp_path, how):
 
 
 def test_over_falls_back_to_the_panel_which_ends_with_a_killed_daemon(screen, tmp_path):
-    with Run(tmp_path, TASK) as run:
+    with Run(tmp_path, TASK, game=["--still"]) as run:
         begin(run, "--overlay", "over")
         overlay = psutil.Process(wait_until(screen.window).pid)
         assert "it shows in screen captures" in run.stderr
@@ -83,7 +83,7 @@ def test_over_falls_back_to_the_panel_which_ends_with_a_killed_daemon(screen, tm
 
 
 def test_the_buttons_pause_resume_and_stop_without_taking_focus(screen, tmp_path):
-    with Run(tmp_path, TASK) as run:
+    with Run(tmp_path, TASK, game=["--still"]) as run:
         begin(run)
         panel = screen.panel()
         pause, stop = (wait_until(lambda c=c: screen.patch(panel, c)) for c in (PAUSE_COLOUR, STOP_COLOUR))

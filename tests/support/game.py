@@ -208,16 +208,18 @@ class Game:
             self.draw_control(control)
 
     def run(self):
-        clock = pygame.time.Clock()
+        clock, shown = pygame.time.Clock(), None
         self.log("ready", pid=os.getpid())
         while True:
-            for event in pygame.event.get():
+            for event in (events := pygame.event.get()):
                 self.handle(event)
             for timer in [timer for timer in self.timers if timer[0] <= time.perf_counter()]:
                 self.timers.remove(timer)
                 timer[1]()
             self.draw()
-            pygame.display.flip()
+            if events or (picture := self.surface.get_buffer().raw) != shown:  # to show it takes longest
+                shown = None if events else picture
+                pygame.display.flip()
             clock.tick(20)
 
 
