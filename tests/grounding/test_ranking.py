@@ -250,6 +250,10 @@ def test_the_point_lies_on_the_words_asked_for(best):
     assert found.mark.box.x1 - 48 < found.point.x < found.mark.box.x1
 
 
+def test_a_word_of_a_missing_label_is_not_that_label(best):
+    assert best("Dismiss this captain", menu("captain", "Promote this captain", "Back")) is None
+
+
 def test_a_failed_label_gives_way_only_to_the_same_label(best):
     twice = menu("Start", "Start Game", "Start", "Restart")
     first, _, second, _ = twice.marks

@@ -70,11 +70,11 @@ class Meaning:
         if _contradicts(phrase, label):
             return True
         wanted, shown = set(words(phrase)), set(words(label))
-        observer = self._observer(
+        senses = self._senses(
             " ".join(word for word in words(phrase) if word not in vocabulary.PERSONAL_WORDS)
         )
-        if observer & self._observer(label) or (
-            phrase.islower() and any(phrase in s.uses for s in self._observer(label))
+        if senses & self._senses(label) or (
+            phrase.islower() and any(phrase in s.uses for s in self._senses(label))
         ):
             return False
         unexplained, extra = self._unshared(wanted, shown), self._unshared(shown, wanted)
@@ -82,7 +82,8 @@ class Meaning:
             return True  # the label does that and more, or does something else to it
         if len(wanted) == 1 or (len(wanted) <= MAX_BARE_WORDS and is_terse(phrase)):
             return bool(unexplained) or not _content(wanted) or (bool(extra) and not shortened)
-        if observer or (phrase[:1].isupper() and _one_word_apart(phrase, label)):
+        is_a_piece = shown < wanted and words(phrase)[0] not in shown  # "player" of "Kick this player"
+        if senses or (phrase[:1].isupper() and (is_a_piece or _one_word_apart(phrase, label))):
             return bool(unexplained)
         shares_word = bool({*map(stem, _content(wanted))} & {*map(stem, shown)}) or "game" in wanted & shown
         return is_terse(phrase) and shares_word and bool(unexplained)
@@ -92,17 +93,17 @@ class Meaning:
         return {word for word in _content(these) if not any(self.alike(word, other) for other in those)}
 
     def alike(self, a: str, b: str) -> bool:
-        return stem(a) == stem(b) or bool(self._observer(a) & self._observer(b))
+        return stem(a) == stem(b) or bool(self._senses(a) & self._senses(b))
 
-    def _observer(self, label: str) -> set[Sense]:
+    def _senses(self, label: str) -> set[Sense]:
         return self._glossary.get(key(label), set())
 
     def _glosses(self, label: str) -> dict[str, float]:
-        observer, weight = self._observer(label), GLOSS_WEIGHT
+        senses, weight = self._senses(label), GLOSS_WEIGHT
         parts = [word for word in words(label) if word.isalpha()]
-        if not observer and len(parts) <= MAX_GLOSSED_WORDS:
-            observer, weight = {sense for word in parts for sense in self._observer(word)}, WORD_GLOSS_WEIGHT
-        return {text: weight for sense in observer for text in (*sense.labels, *sense.uses)}
+        if not senses and len(parts) <= MAX_GLOSSED_WORDS:
+            senses, weight = {sense for word in parts for sense in self._senses(word)}, WORD_GLOSS_WEIGHT
+        return {text: weight for sense in senses for text in (*sense.labels, *sense.uses)}
 
 
 def _contradicts(phrase: str, label: str) -> bool:
