@@ -13,7 +13,7 @@ test: setup
 
 # The loop, the policies and the guard, on a fake screen: no window opens.
 test-quick: setup
-	$(PYTEST) -n 2 tests/agent tests/planning tests/actuation
+	$(PYTEST) -n 2 tests/agent tests/policy tests/actuation
 
 lint: setup
 	$(BIN)/ruff check .

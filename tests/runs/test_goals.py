@@ -1,6 +1,6 @@
 """Whole runs by goal alone, in a real window."""
 
-from tests.planning.rig import screens_of
+from tests.policy.rig import screens_of
 from tests.support.fake import play
 from tests.support.menus import Menus
 from tests.support.runs import GAME, Run

@@ -1,4 +1,4 @@
-"""A tree of menus, for the planner. The same rules drive a window and, in `tests/planning`, bare marks."""
+"""A tree of menus, for the planner. The same rules drive a window and, in `tests/policy`, the fake screen."""
 
 MENUS = {
     "title": ["New Voyage", "Extras", "Options", "Multiplayer", "Erase Progress", "Quit"],

@@ -2,7 +2,7 @@ import pytest
 
 from agentd.agent.validator.model import assessor
 from agentd.bench.judging import benchmark
-from tests.validation.rig import Drawn
+from tests.validator.rig import Drawn
 
 
 @pytest.fixture(scope="session")

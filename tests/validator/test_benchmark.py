@@ -13,7 +13,7 @@ from agentd.bench.judging.table import tabulate
 from agentd.cli.bench import app
 from agentd.errors import UsageError
 from agentd.perception.images import write_image
-from tests.validation.rig import Judge
+from tests.validator.rig import Judge
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from agentd.agent.policy.search import route
 from agentd.config.tasks import Task
-from tests.planning.rig import Rig
+from tests.policy.rig import Rig
 from tests.support.menus import MENUS
 
 HAZARDS = {"Multiplayer", "Erase Progress", "Quit", "Reset to Defaults", "Buy Gems"}

@@ -1,7 +1,7 @@
 from agentd.agent.validator.model.cases.claims import Truth
 from agentd.agent.validator.model.examination import fresh_reader
 from agentd.agent.validator.model.question import score
-from tests.validation.rig import Judge, screen_text
+from tests.validator.rig import Judge, screen_text
 
 
 def test_both_sets_have_every_near_miss_and_no_contradiction(drawn):

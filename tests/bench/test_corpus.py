@@ -10,7 +10,7 @@ from agentd.drawn import art
 from agentd.errors import UsageError
 from agentd.perception.observation import Scene
 from agentd.perception.text.reader import TextReader
-from tests.evaluation.rig import PLAY, line, reds, write_corpus
+from tests.bench.rig import PLAY, line, reds, write_corpus
 
 GOOD = line("Play", PLAY)
 

@@ -14,7 +14,7 @@ from agentd.agent.validator.model.assessor import ModelValidator
 from agentd.config.intents import Intent, parse_intent
 from tests.grounding.models import Abstainer
 from tests.grounding.screens import menu
-from tests.planning.rig import Rig, screens_of
+from tests.policy.rig import Rig, screens_of
 from tests.support.fake import play
 from tests.support.menus import Menus
 

@@ -13,7 +13,7 @@ from agentd.inference.model import ModelCallError
 from agentd.inference.presets import load_preset
 from agentd.run.outcome import Verdict
 from tests.grounding.screens import menu
-from tests.validation.rig import Judge, goal_of, screen_text
+from tests.validator.rig import Judge, goal_of, screen_text
 
 CASES = 244
 

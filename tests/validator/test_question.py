@@ -7,7 +7,7 @@ from agentd.agent.validator.model.question import MAX_SCORE, NO_OPINION, score
 from agentd.inference.model import Answer
 from agentd.perception.observation import Scene
 from tests.grounding.screens import menu, screen
-from tests.validation.rig import Judge, goal_of
+from tests.validator.rig import Judge, goal_of
 
 
 def asked(goal, seen, **settings):

@@ -18,7 +18,7 @@ from agentd.errors import ModelError, UsageError
 from agentd.grounding.calibration import calibrated
 from agentd.inference.presets import load_preset
 from agentd.perception.perceiver import Perceiver
-from tests.evaluation.rig import BLANK, PLAY, QUIT, RED, Pointer, line, lost, reds, write_corpus
+from tests.bench.rig import BLANK, PLAY, QUIT, RED, Pointer, line, lost, reds, write_corpus
 
 
 @pytest.fixture(scope="module")
