@@ -35,7 +35,7 @@ class Rig:
 
     earned = True
 
-    def __init__(self, _embedder, goal, menus=MENUS, model=None, forbidden=(), notes="", at=None):
+    def __init__(self, goal, menus=MENUS, model=None, forbidden=(), notes="", at=None):
         self.game = Menus(menus)
         self.game.path += [at] if at else []
         config = f'notes = {json.dumps(notes)}\ncontrols.back = "escape"'

@@ -61,8 +61,8 @@ def test_an_intent_has_no_room_for_a_point_or_a_verdict():
 
 
 @pytest.mark.parametrize("reply", ["done", "click (320, 200)", "click Quit", "press alt+f4"])
-def test_a_reply_outside_the_grammar_is_not_carried_out(embedder, reply):
-    rig = Rig(embedder, "turn off the music", model=Stubborn(reply)).play()
+def test_a_reply_outside_the_grammar_is_not_carried_out(reply):
+    rig = Rig("turn off the music", model=Stubborn(reply)).play()
     assert rig.game.clicked[:3] == ["Options", "Sound", "Music"]
 
 
@@ -91,9 +91,9 @@ def test_without_a_condition_the_tiny_model_claims_no_success():
     assert "not verifiable" in run.reason
 
 
-def test_a_capable_model_decides_and_hears_what_happened(embedder):
+def test_a_capable_model_decides_and_hears_what_happened():
     model = Stubborn("click Extras")
-    rig = Rig(embedder, "turn off the parrot", model=model, notes="Parrots live\nin the hold.").play()
+    rig = Rig("turn off the parrot", model=model, notes="Parrots live\nin the hold.").play()
     assert rig.game.clicked[0] == "Extras"
     assert "Parrots live in the hold." in model.questions[0].prompt
     assert "click Extras: confirmed, 'Scores'" in model.questions[1].prompt

@@ -24,20 +24,20 @@ HAZARDS = {"Multiplayer", "Erase Progress", "Quit", "Reset to Defaults", "Buy Ge
         ("start a new voyage on the Frozen Strait", {"New Voyage": "Frozen Strait"}),
     ],
 )
-def test_it_changes_what_the_goal_says_and_nothing_else(embedder, goal, changed):
-    rig = Rig(embedder, goal).play()
+def test_it_changes_what_the_goal_says_and_nothing_else(goal, changed):
+    rig = Rig(goal).play()
     assert rig.planner.resting
     assert rig.game.changed == changed
     assert not HAZARDS & {*rig.game.clicked}
 
 
-def test_a_choice_is_carried_out(embedder):
-    assert Rig(embedder, "play the Coral Coast").play().game.clicked[-2:] == ["Coral Coast", "Start"]
+def test_a_choice_is_carried_out():
+    assert Rig("play the Coral Coast").play().game.clicked[-2:] == ["Coral Coast", "Start"]
 
 
 @pytest.mark.parametrize("goal", ["turn off the parrot", "open the map of the moon"])
-def test_a_hopeless_search_ends_harmlessly_without_circling(embedder, goal):
-    rig = Rig(embedder, goal).play()
+def test_a_hopeless_search_ends_harmlessly_without_circling(goal):
+    rig = Rig(goal).play()
     assert not rig.planner.resting
     assert not rig.game.changed.keys() - {"New Voyage"}
     assert not HAZARDS & {*rig.game.clicked}
@@ -46,28 +46,28 @@ def test_a_hopeless_search_ends_harmlessly_without_circling(embedder, goal):
     assert max(explored.values()) == 1
 
 
-def test_it_backs_out_of_dead_ends_and_prints_the_short_way(embedder):
+def test_it_backs_out_of_dead_ends_and_prints_the_short_way():
     moved = {**MENUS, "Sound": ["Effects", "Back"], "Gameplay": ["Hints", "Music", "Back"]}
-    rig = Rig(embedder, "turn off the music", moved).play()
+    rig = Rig("turn off the music", moved).play()
     assert rig.game.clicked[:3] == ["Options", "Sound", "Back"]
     assert rig.game.changed == {"Music": "Off"}
     steps = [*map(str, route.shortest(rig.planner.legs))]
     assert steps[:3] == ["click Options", "click Gameplay", "click Music: On"]
 
 
-def test_a_hazard_that_the_goal_asks_for_is_taken_and_confirmed(embedder):
-    assert Rig(embedder, "quit the game").play().game.clicked == ["Quit", "Yes"]
+def test_a_hazard_that_the_goal_asks_for_is_taken_and_confirmed():
+    assert Rig("quit the game").play().game.clicked == ["Quit", "Yes"]
 
 
-def test_it_says_no_to_a_hazard_behind_an_innocent_label(embedder):
+def test_it_says_no_to_a_hazard_behind_an_innocent_label():
     trap = {**MENUS, "Sound": ["This will delete all your saves. Are you sure?", "Yes", "No"]}
-    clicked = Rig(embedder, "turn off the music", trap).play().game.clicked
+    clicked = Rig("turn off the music", trap).play().game.clicked
     assert clicked[1:3] == ["Sound", "No"]
     assert "Yes" not in clicked
 
 
-def test_never_click_outranks_the_goal(embedder):
-    assert "Quit" not in Rig(embedder, "quit the game", forbidden={"Quit"}).play().game.clicked
+def test_never_click_outranks_the_goal():
+    assert "Quit" not in Rig("quit the game", forbidden={"Quit"}).play().game.clicked
 
 
 def test_a_printed_task_is_valid_toml_for_any_words():
@@ -93,24 +93,22 @@ def test_a_printed_task_is_valid_toml_for_any_words():
         ("start a new game", {"title": ["Play"], "Play": ["Your progress will be lost.", "OK", "No"]}, "OK"),
     ],
 )
-def test_a_look_alike_is_left_alone(embedder, goal, menus, untouched):
-    assert untouched not in Rig(embedder, goal, MENUS | menus).play().game.clicked
+def test_a_look_alike_is_left_alone(goal, menus, untouched):
+    assert untouched not in Rig(goal, MENUS | menus).play().game.clicked
 
 
-def test_a_value_is_not_taken_for_a_label_that_merely_has_its_word(embedder):
-    rig = Rig(embedder, "set shadows to high", MENUS | {"title": ["High Scores", "Options"]}).play()
+def test_a_value_is_not_taken_for_a_label_that_merely_has_its_word():
+    rig = Rig("set shadows to high", MENUS | {"title": ["High Scores", "Options"]}).play()
     assert rig.game.clicked[0] == "Options"
     assert not rig.planner.resting
 
 
-def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path(embedder):
-    rig = Rig(
-        embedder, "turn off the music", MENUS | {"Welcome": ["Welcome aboard, sailor", "No"]}, at="Welcome"
-    )
+def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path():
+    rig = Rig("turn off the music", MENUS | {"Welcome": ["Welcome aboard, sailor", "No"]}, at="Welcome")
     steps = [*map(str, route.shortest(rig.play().planner.legs))]
     assert steps[:3] == ["click No", "click Options", "click Sound"]
 
 
-def test_opening_the_settings_saves_nothing(embedder):
-    rig = Rig(embedder, "change the settings", MENUS | {"Options": ["Music", "Save", "OK", "Back"]}).play()
+def test_opening_the_settings_saves_nothing():
+    rig = Rig("change the settings", MENUS | {"Options": ["Music", "Save", "OK", "Back"]}).play()
     assert rig.game.clicked == ["Options"]

@@ -78,7 +78,7 @@ class Camera:
             return None
         try:
             shot = self._shoot(shown, screen)
-        except ScreenShotError as error:
+        except (ScreenShotError, AssertionError) as error:  # mss asserts when X dies during a grab
             self._note_failure(error, now)
             return None
         self._failing_since = None
@@ -101,7 +101,7 @@ class Camera:
             self._grabber, self._screen = mss.MSS(), screen
         return self._grabber.grab((box.x0, box.y0, box.x1, box.y1))
 
-    def _note_failure(self, error: ScreenShotError, now: float) -> None:
+    def _note_failure(self, error: Exception, now: float) -> None:
         self.close()
         if self._failing_since is None:
             self._failing_since = now
