@@ -9,7 +9,7 @@ demo:
 	@bash scripts/demo
 
 test: setup
-	$(PYTEST) -n 3
+	$(PYTEST) -n 4
 
 # The loop, the policies and the guard, on a fake screen: no window opens.
 test-quick: setup
