@@ -3,8 +3,11 @@ from collections import Counter
 
 import pytest
 
+from agentd.agent.policy.menus.rows import Row
 from agentd.agent.policy.search import route
 from agentd.config.tasks import Task
+from agentd.perception.observation import Kind
+from tests.grounding.screens import screen
 from tests.policy.rig import Rig
 from tests.support.menus import MENUS
 
@@ -112,3 +115,9 @@ def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path():
 def test_opening_the_settings_saves_nothing():
     rig = Rig("change the settings", MENUS | {"Options": ["Music", "Save", "OK", "Back"]}).play()
     assert rig.game.clicked == ["Options"]
+
+
+@pytest.mark.parametrize("kind", [Kind.TEXT, Kind.BUTTON, Kind.DROPDOWN])
+def test_a_value_under_its_caption_is_not_the_next_columns_caption(kind):
+    seen = screen(("Autosave", 100, 100), ("Language", 400, 100), ("Monthly", 102, 124, kind), ("", 340, 124))
+    assert Row.of(seen.marks[0], seen.marks).value == "Monthly"

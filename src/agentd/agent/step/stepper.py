@@ -116,10 +116,11 @@ class Stepper:
             self._aimer.drag_end = None
         return result
 
-    async def clear_view(self) -> None:
-        """Takes the pointer off the labels, unless it is where a step wanted it."""
-        if self._pointer_is_free and self._observer.observation and not self._observer.closed:
-            await self._aimer.park(self._observer.observation)
+    async def clear_view(self) -> bool:
+        """Takes the pointer off the labels, unless it is where a step wanted it. Whether it has moved."""
+        seen = self._observer.observation
+        may_move = self._pointer_is_free and not self._observer.closed
+        return may_move and seen is not None and await self._aimer.park(seen)
 
     async def _rehearse(self, request: StepRequest, result: StepResult) -> Finding:
         await self._find(request, result, self._observer.deadline(request.find_s))

@@ -13,6 +13,7 @@ from agentd.perception.observation import Observation, Scene
 from agentd.perception.screens import likeness
 
 _STEADY = 0.9
+_TOOLTIP_S = 0.15
 _SETTLE_S = 2.0
 _WORDLESS_S = 4.0
 _FEWEST_LABELS = 2
@@ -32,7 +33,8 @@ class SettledView:
         """Waits for such a screen. Returns None once the game has closed."""
         try:
             await self.interrupts.handle()
-            await self.stepper.clear_view()
+            if await self.stepper.clear_view():  # a tooltip takes a moment to go
+                await self.observer.frame_since(time.perf_counter() + _TOOLTIP_S)
             if not self.observer.has_acted:  # a game's cursor starts in the middle of its menu
                 await self.aimer.park(await self.observer.look())
             seen = await self._settle()

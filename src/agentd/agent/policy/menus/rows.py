@@ -47,8 +47,11 @@ class Row:
         row = row[: next(ends, None)]
         if not caption.is_plain:  # the next button in a row of buttons is no value of this one
             return cls(caption, [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)])
-        control = layout.control_of(caption, marks, expected=True)
         # Where the control hangs beneath its caption, the rest of the row is another column's.
+        beneath = next((mark for mark in marks if _hangs_from(mark, caption, marks)), None)
+        if beneath and (not row or (row[0].text and row[0].is_plain)):
+            return cls(caption, [beneath])
+        control = layout.control_of(caption, marks, expected=True)
         is_beneath = (
             control is not None and control not in row and (not row or control.kind in _SETTING_KINDS)
         )
@@ -156,6 +159,20 @@ def opens_choices(label: str) -> bool:
 def _captions(control: Mark, seen: Observation) -> list[Mark]:
     near = control.box.grow(layout.FIELD_WIDTHS * control.box.width, _NEAR_LINES * control.box.height)
     return [mark for mark in seen.labels if mark.is_plain and mark.box.intersect(near).area]
+
+
+def _hangs_from(mark: Mark, caption: Mark, marks: Sequence[Mark]) -> bool:
+    """Straight under the caption's left end, with an arrow after it. It may not be known as a list."""
+    box, line = mark.box, caption.box.height
+    if (
+        not mark.text
+        or abs(box.x0 - caption.box.x0) > line
+        or not -line / 2 < box.y0 - caption.box.y1 <= line
+    ):
+        return False
+    after = (other for other in marks if other.box.same_row(box) and other.box.centre.x > box.x1)
+    following = min(after, key=lambda other: other.box.x0, default=None)
+    return following is not None and _is_arrow(following)
 
 
 def _is_arrow(mark: Mark) -> bool:
