@@ -184,7 +184,10 @@ class Caution:
 
     def _is_of_another_row(self, control: Control) -> bool:
         twins = sum(other.label == control.label for other in control.place.controls)
-        is_alike = twins > 1 or bool(self._relevance.shared(self._coverage.wanted, control.caption))
+        is_a_deed = self._coverage.is_deed and self._has_verb(control.label)
+        is_alike = twins > 1 or (
+            is_a_deed and bool(self._relevance.shared(self._coverage.wanted, control.caption))
+        )
         return is_alike and bool(control.caption) and len(self.names(control)) == 1
 
     def is_paraphrase(self, control: Control) -> bool:

@@ -20,7 +20,7 @@ from agentd.agent.step.revealing.tooltips import likely_controls
 from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
-from agentd.perception.observation import Mark, Scene
+from agentd.perception.observation import Kind, Mark, Scene
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
 
@@ -212,6 +212,8 @@ class Search:
         marks, label = self.at_hand(), mark.text.casefold()
         if self._graph.here is not self._graph.root or self._graph.seen.frame.popups:
             return False
+        if layout.is_cross(mark) and mark.kind is not Kind.CLOSE:
+            return True  # it may be the times sign of "8 × 8"
         if label.startswith("resume"):
             return True  # the game would go on with nobody playing it
         if label == "cancel":

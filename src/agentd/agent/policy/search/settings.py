@@ -48,6 +48,8 @@ class Setter:
     nearest: str = ""
     """The first label that came near the subject."""
     _wrong: list[Mark] = field(default_factory=list)
+    _opened_on: list[Mark] | None = None
+    """The marks before the click that may have opened its list. The map may miss a short list."""
     _dial: Dial = field(default_factory=lambda: Dial(_MAX_TURNS))
 
     def __post_init__(self) -> None:
@@ -103,7 +105,7 @@ class Setter:
 
     def give_up(self, mark: Mark | None = None) -> None:
         self._wrong += filter(None, [mark, self.caption])
-        self.caption = None
+        self.caption = self._opened_on = None
 
     def trouble(self) -> str:
         """For the user, where the setting could not be made."""
@@ -222,7 +224,8 @@ class Setter:
         opened = here.via is not None and (is_ours or self._names_subject(here.via.label))
         for mark in self._labels():
             row = next((row for row in rows if mark in row.controls), None)
-            offered = row or opened or (not rows and self._stands_alone(mark))
+            is_new = self._opened_on is not None and not is_among(mark, self._opened_on)
+            offered = row or opened or is_new or (not rows and self._stands_alone(mark))
             if offered and self._is_value(mark.text) and not self._names_subject(mark.text):
                 found.append((bool(row) + self.relevance.match(self._subgoal.value, mark.text), mark, row))
         for _, mark, row in sorted(found, key=lambda entry: -entry[0]):
@@ -237,6 +240,7 @@ class Setter:
         if control is None:
             return None
         why = f"'{split(row.caption.text)[0]}' is the setting"
+        self._opened_on = list(self.graph.seen.marks)
         purpose = Purpose.SET if control.kind is Kind.FIELD else Purpose.OPEN
         return self.search.click(control, purpose, why, None if control is row.caption else row.caption)
 
