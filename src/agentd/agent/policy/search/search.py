@@ -213,7 +213,7 @@ class Search:
         if self._graph.here is not self._graph.root or self._graph.seen.frame.popups:
             return False
         if layout.is_cross(mark) and mark.kind is not Kind.CLOSE:
-            return True  # it may be the times sign of "8 × 8"
+            return True  # it may be the times sign in the size of a board
         if label.startswith("resume"):
             return True  # the game would go on with nobody playing it
         if label == "cancel":
