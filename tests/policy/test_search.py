@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from agentd.agent.policy.menus.rows import Row
+from agentd.agent.policy.menus.rows import Dial, Row
 from agentd.agent.policy.search import route
 from agentd.config.tasks import Task
 from agentd.perception.observation import Kind
@@ -115,6 +115,12 @@ def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path():
 def test_opening_the_settings_saves_nothing():
     rig = Rig("change the settings", MENUS | {"Options": ["Music", "Save", "OK", "Back"]}).play()
     assert rig.game.clicked == ["Options"]
+
+
+def test_the_next_row_is_no_control_of_a_setting_that_shows_its_value():
+    seen = screen(("Aspect Ratio", 100, 100), ("(auto)", 400, 100), ("Sound", 100, 124, Kind.SLIDER))
+    row = Row.of(seen.marks[0], seen.marks)
+    assert row.value == Dial(5).next_control(row, seen.marks).text == "(auto)"
 
 
 @pytest.mark.parametrize("kind", [Kind.TEXT, Kind.BUTTON, Kind.DROPDOWN])

@@ -47,15 +47,13 @@ class Row:
         row = row[: next(ends, None)]
         if not caption.is_plain:  # the next button in a row of buttons is no value of this one
             return cls(caption, [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)])
+        if row and (row[0].is_outlined or not row[0].text[:1].isalpha()):
+            return cls(caption, row)  # a control, an arrow or a value such as <auto>
         # Where the control hangs beneath its caption, the rest of the row is another column's.
-        beneath = next((mark for mark in marks if _hangs_from(mark, caption, marks)), None)
-        if beneath and (not row or (row[0].text and row[0].is_plain)):
-            return cls(caption, [beneath])
-        control = layout.control_of(caption, marks, expected=True)
-        is_beneath = (
-            control is not None and control not in row and (not row or control.kind in _SETTING_KINDS)
-        )
-        return cls(caption, [control] if control and is_beneath else row)
+        control = next((mark for mark in marks if _hangs_from(mark, caption, marks)), None)
+        if control is None and (found := layout.control_of(caption, marks, expected=True)):
+            control = found if not row or found.kind in (Kind.DROPDOWN, Kind.FIELD) else None
+        return cls(caption, [control] if control and control not in row else row)
 
     @property
     def arrows(self) -> list[Mark]:
@@ -94,7 +92,7 @@ class Dial:
         caption, arrows = row.caption, row.arrows
         shown = " ".join(mark.text for mark in (caption, *row.values))
         control = layout.control_of(caption, marks, expected=True)
-        control = control if control and control not in arrows else next(iter(row.values), caption)
+        control = control if control and control in row.values else next(iter(row.values), caption)
         ways = list(dict.fromkeys([control, *arrows[-1:], *arrows[:1]]))
         if shown in self._shown:
             self._way += 1
