@@ -128,7 +128,7 @@ class ScreenGraph:
         entries = sum(len(mark.text.split()) <= _ENTRY_WORDS for mark in self.fresh)  # unlike a help text
         is_list = 2 * entries > len(self.fresh) >= _FEWEST_NEW and not origin.choices
         # A value's list opens in its column. Words elsewhere have only come into view.
-        below = sum(layout.in_column(mark.box, via.mark.box) for mark in self.fresh) if via else 0
+        below = sum(mark.box.same_column(via.mark.box) for mark in self.fresh) if via else 0
         is_its_own = via is not None and ((via.setting and below >= _FEWEST_NEW) or opens_choices(via.label))
         place.choices = is_list and is_its_own
         self.places.append(place)
