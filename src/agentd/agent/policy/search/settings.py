@@ -75,6 +75,8 @@ class Setter:
 
     def is_set(self) -> bool | None:
         """Whether the screen shows the wanted value. None where it does not tell."""
+        if self._has_stepped_there():
+            return True
         caption = self.showing()
         if caption is None or (is_in_list(self.graph) and not split(caption.text)[1] and not caption.state):
             return None
@@ -128,6 +130,16 @@ class Setter:
             return []
         intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
         return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
+
+    def _has_stepped_there(self) -> bool:
+        """A value between arrows is the setting's own, even where the map takes the screen for a new one."""
+        seen = self.graph.seen.marks
+        caption = self.caption and find_again(self.caption, seen)
+        value = Row.of(caption, seen).value if caption else ""
+        if self.change and value.startswith(("<", "(")) and self._is_value(value):
+            self.change.now = value
+            return True
+        return False
 
     def _translated(self, caption: Mark) -> Mark | None:
         """A new language renames the caption itself, so only its place and its value tell it."""
