@@ -21,7 +21,6 @@ def _no_personal_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AGENTD_CONFIG", str(tmp_path_factory.mktemp("config")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
-        patch.setenv("TEST_NETWORKS", str(tmp_path_factory.mktemp("networks")))  # see with_test_model.py
         yield
 
 

@@ -39,6 +39,18 @@ def write_private(path: Path, data: bytes) -> None:
 
 
 @contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the path's place. No reader ever finds half a file."""
+    draft = path.with_name(f".agentd-{os.getpid()}-{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
     """Refuses a folder that a living agentd is writing to. The system frees that of a killed one."""
     import filelock

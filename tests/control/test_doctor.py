@@ -31,7 +31,7 @@ def test_a_server_without_models_can_run_and_nothing_is_downloaded(tmp_path):
     assert "--headless" in checks["display"]["remedy"]
     assert "Xvfb" in checks["headless"]["detail"]
     assert "first run downloads" in checks["model"]["remedy"]
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == ["networks"]  # made from the installed ones
 
 
 def test_each_fault_is_found_with_its_remedy(tmp_path):

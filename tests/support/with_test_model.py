@@ -11,21 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from agentd.__main__ import main
 from agentd.agent.models import roles
-from agentd.perception.text import networks
 from tests.grounding.models import Abstainer, Spotter
-
-
-def quantised_once(path, quantise=networks.quantised):
-    """Every run would spend a second on it."""
-    kept = Path(os.environ["TEST_NETWORKS"], path.name)
-    if not kept.exists():
-        (draft := kept.with_suffix(f".{os.getpid()}")).write_bytes(quantise(path))
-        draft.replace(kept)
-    return kept.read_bytes()
-
-
-if "TEST_NETWORKS" in os.environ:
-    networks.quantised = quantised_once
 
 model = Spotter(preference={"direct": 0.95, "marks": 0.3}) if os.environ.get("SPOTTER") else Abstainer()
 model.close = lambda: None

@@ -17,6 +17,7 @@ from agentd.networks import Network, has_card
 from agentd.perception.change import merge_boxes
 from agentd.perception.geometry import Box, Image
 from agentd.perception.text.focusing import detail, focused
+from agentd.perception.text.prepared import prepared
 from agentd.perception.text.quantising import quantised
 
 STRIDE = 32
@@ -60,10 +61,10 @@ class LineReading(NamedTuple):
 class Detector:
     def __init__(self) -> None:
         path = _find("PP-OCRv6_det_small.onnx")
-        quick = focused(quantised(path))
+        quick = prepared(path, quantised, focused)
         self._for_patches = Network(quick, threads=1)
         self._for_frames = (
-            Network(focused(path.read_bytes()), whole_frames=True) if has_card() else Network(quick)
+            Network(prepared(path, focused), whole_frames=True) if has_card() else Network(quick)
         )
         self.pixels_read = 0
 
@@ -104,7 +105,7 @@ class Detector:
 
 class Recogniser:
     def __init__(self) -> None:
-        self._network = Network(quantised(_find("PP-OCRv6_rec_small.onnx")), threads=1)
+        self._network = Network(prepared(_find("PP-OCRv6_rec_small.onnx"), quantised), threads=1)
         self._alphabet = ["", *self._network.metadata["character"].removesuffix("\n").split("\n"), " "]
         self._barred = [index for index, char in enumerate(self._alphabet) if char and char in _MATHS]
         self._memory: OrderedDict[bytes, LineReading] = OrderedDict()

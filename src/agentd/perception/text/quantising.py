@@ -1,10 +1,8 @@
-"""Turns the costly layers of PP-OCR's networks into 8-bit ones, as they are loaded.
+"""Turns the costly layers of PP-OCR's networks into 8-bit ones.
 
 Inputs are scaled anew on each run, so no sample pictures are needed. An unknown layer stays as it is.
 """
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,11 +16,10 @@ _LARGEST_WEIGHT = 63
 _RUNTIME = "com.microsoft"
 
 
-@cache
-def quantised(path: Path) -> bytes:
+def quantised(network: bytes) -> bytes:
     import onnx
 
-    model = onnx.load(path)
+    model = onnx.load_from_string(network)
     _Rewriter(onnx, model.graph).rewrite()
     model.opset_import.append(onnx.helper.make_opsetid(_RUNTIME, 1))
     return bytes(model.SerializeToString())
