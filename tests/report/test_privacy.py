@@ -14,6 +14,7 @@ from agentd.agent.session.plan import Plan
 from agentd.config.game import GameConfig
 from agentd.config.intents import HIDDEN, parse_intent
 from agentd.config.tasks import Task
+from agentd.errors import UsageError
 from agentd.report import write_report
 from agentd.run.privacy import Privacy
 from tests.report.pages import Recording
@@ -92,3 +93,19 @@ def test_a_whole_run(tmp_path):
     (x0, y0, x1, y1), *_ = (mark["box"] for mark in after["marks"] if mark["text"] == HIDDEN)
     for name in (after["image"], "last.png"):
         assert cv2.imread(str(run.out / name))[y0 + 2 : y1 - 2, x0 + 2 : x1 - 2].std() < 5
+
+
+def test_a_step_types_a_variable_whose_value_is_hidden(monkeypatch):
+    monkeypatch.setenv("AGENTD_SECRET_PIN", "hunter2")
+    intent, privacy = parse_intent("type $AGENTD_SECRET_PIN"), Privacy()
+    privacy.hear({"event": "step", "intent": str(intent)})
+    assert (str(intent), intent.typed) == ("type $AGENTD_SECRET_PIN", "hunter2")
+    assert "hunter2" not in repr(intent)
+    assert privacy.conceal({"box": [1, 1, 2, 2], "text": "PIN: hunter2"})["text"] == HIDDEN
+
+
+def test_only_a_variable_that_is_set_and_meant_for_it_can_be_typed():
+    with pytest.raises(ValueError, match="AGENTD_SECRET_NAME"):
+        parse_intent("type $HOME")
+    with pytest.raises(UsageError, match="AGENTD_SECRET_UNSET, which is not set"):
+        _ = parse_intent("type $AGENTD_SECRET_UNSET").typed

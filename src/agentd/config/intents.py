@@ -1,13 +1,17 @@
 """What to do, in words. An intent can hold neither a place on the screen nor a claim to be done."""
 
+import os
 import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from agentd.errors import UsageError
 from agentd.tomlfile import suggestion
 
 HIDDEN = "<typed text>"
 """Stands for typed text in all that a run prints or stores."""
+SECRET = "AGENTD_SECRET"
+"""How a variable's name must begin for a step to type it, so that no config or model can type just any."""
 MAX_SECONDS = 86_400
 MAX_LOOK = 100_000
 MAX_CHARACTERS = 5_000
@@ -40,6 +44,18 @@ class Intent:
     """A key, a control's name, what to type, or the direction of a scroll."""
     seconds: float = 0.0
     motion: tuple[int, int] = (0, 0)
+    variable: str = ""
+    """The environment variable that holds what to type."""
+
+    @property
+    def typed(self) -> str:
+        """What a `type` sends."""
+        if self.variable and not os.environ.get(self.variable):
+            raise UsageError(
+                f"A step types the environment variable {self.variable}, which is not set. "
+                "Set it to the text, and run again."
+            )
+        return os.environ[self.variable] if self.variable else self.text
 
     def __str__(self) -> str:
         match self.verb:
@@ -52,7 +68,7 @@ class Intent:
             case Verb.HOLD:
                 return f"hold {self.text} for {self.seconds:.10g} s"
             case Verb.TYPE:
-                return f'type "{self.text}"'
+                return f"type ${self.variable}" if self.variable else f'type "{self.text}"'
             case Verb.LOOK:
                 time = f" over {self.seconds:.10g} s" if self.seconds else ""
                 return f"look {self.motion[0]}, {self.motion[1]}{time}"
@@ -78,7 +94,10 @@ _FORMS = {
     Verb.SCROLL: (r"scroll\s++(?P<way>up|down)(?:\s++(?:on|in|over)\s++(?P<a>.+))?", "scroll up|down [on A]"),
     Verb.PRESS: (r"press\s++(?P<text>.+)", "press KEY"),
     Verb.HOLD: (rf"hold\s++(?P<text>.+?)\s++for\s++{_TIME}", "hold KEY for N s"),
-    Verb.TYPE: (r"type\s++(?P<quote>[\"'])(?P<text>.+)(?P=quote)", 'type "text"'),
+    Verb.TYPE: (
+        rf"type\s++(?:(?P<quote>[\"'])(?P<text>.+)(?P=quote)|\$(?P<variable>(?-i:{SECRET})\w*))",
+        f'type "text" or type ${SECRET}_NAME',
+    ),
     Verb.LOOK: (
         rf"look\s++(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s++over\s++{_TIME})?",
         "look DX, DY [over N s]",
@@ -113,12 +132,13 @@ def _build(verb: Verb, parts: dict[str, str]) -> Intent:
     for target in targets:
         if not target or _COORDINATES.fullmatch(target):
             raise ValueError(f"'{target}' is no description. Say in words what to {verb}, not where.")
-    if verb is Verb.TYPE and HIDDEN in parts["text"]:
+    if verb is Verb.TYPE and HIDDEN in parts.get("text", ""):
         raise ValueError(f"a run does not print what it typed. Put your text in place of {HIDDEN}.")
     motion = int(parts.get("dx", 0)), int(parts.get("dy", 0))
     if max(map(abs, motion)) > MAX_LOOK:
         raise ValueError(f"a look moves by at most {MAX_LOOK:,} counts. Split it into several.")
-    return Intent(verb, targets, parts.get("text", parts.get("way", "").lower()), _seconds(parts), motion)
+    text = parts.get("text", parts.get("way", "").lower())
+    return Intent(verb, targets, text, _seconds(parts), motion, parts.get("variable", ""))
 
 
 def _seconds(parts: dict[str, str]) -> float:

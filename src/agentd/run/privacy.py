@@ -9,6 +9,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from agentd.config.intents import HIDDEN, Verb, parse_intent
+from agentd.errors import UsageError
 
 # Fields whose values are our own names, which programs read.
 _NAMES = frozenset(
@@ -41,11 +42,15 @@ class Privacy:
         if not self._typed:
             views = (view for view in map(event.get, ("before", "after")) if isinstance(view, dict))
             self._earlier.update(mark["text"] for view in views for mark in view["marks"])
-        with suppress(ValueError):
+        with suppress(ValueError, UsageError):
             if event["event"] == "step" and (intent := parse_intent(event["intent"])).verb is Verb.TYPE:
-                self._typed |= {intent.text}
-                return self._add(intent.text)
+                return self.note_typed(intent.typed)
         return False
+
+    def note_typed(self, text: str) -> bool:
+        """From now on the text may be on the screen. Returns whether it was not known."""
+        self._typed |= {text}
+        return self._add(text)
 
     def conceal(self, value: Any, field: str = "") -> Any:
         """Returns an event, or any part of one, with the typed text replaced."""

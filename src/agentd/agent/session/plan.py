@@ -57,4 +57,4 @@ class Plan:
             free = part.aim is GoalKind.DO or (part.aim is GoalKind.CHOOSE and _FREE_TEXT.search(part.text))
             if part.value and free:
                 yield part.value
-        yield from (intent.text for intent in intents if intent and intent.verb is Verb.TYPE)
+        yield from (intent.typed for intent in intents if intent and intent.verb is Verb.TYPE)

@@ -88,7 +88,7 @@ class Sender:
             case Verb.HOLD:
                 return actions.Hold(self._config.chord(intent.text), intent.seconds)
             case Verb.TYPE:
-                return actions.Type(intent.text)
+                return actions.Type(intent.typed)
             case Verb.LOOK:
                 return actions.Look(*intent.motion, intent.seconds)
             case Verb.WAIT | Verb.WAIT_FOR:
