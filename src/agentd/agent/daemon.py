@@ -31,6 +31,7 @@ from agentd.perception.windows import open_desktop
 from agentd.run.events import Event, Events
 from agentd.run.metrics import Metrics
 from agentd.run.narrator import narrate
+from agentd.run.numbering import StepNumbers
 from agentd.run.outcome import Ending, Outcome
 from agentd.run.privacy import Privacy
 from agentd.run.records import FORMAT, RunRecord
@@ -52,6 +53,7 @@ class Daemon:
         self._began = time.perf_counter()
         self._state = RunState()
         self._privacy = Privacy(plan.typed_texts())
+        self._numbers = StepNumbers()
         self._board = StatusBoard(self._state, _first_status(plan))
         self._roles, self._metrics = Roles(plan.cast), Metrics() if plan.metrics else None
         self._game: Game | None = None
@@ -87,10 +89,14 @@ class Daemon:
             record.finish(summary, frame.pixels if frame else None, seen)
         return replace(ending, reason=self._privacy.conceal(ending.reason)), record.folder
 
+    def stop(self, reason: str) -> None:
+        """Safe from any thread."""
+        self._state.stop(reason)
+
     def _censor(self, record: RunRecord, event: Event) -> Event:
         if self._privacy.hear(event) and self._privacy.conceal(self._plan.goal) != self._plan.goal:
             record.conceal_again()  # only now is it known that the goal's value is one to type
-        concealed: Event = self._privacy.conceal(event)
+        concealed: Event = self._privacy.conceal(self._numbers.shift(event))
         return concealed
 
     def _status(self) -> Status:
@@ -151,7 +157,7 @@ class Daemon:
         """A window closes in a crash too, and only the exit status tells the two apart."""
         game, session = self._game, self._session
         unknown = game and session and session.observer.closed and game.exit_status is None
-        asked = any(
+        asked = self._plan.caller or any(
             leaf.window for _, condition in self._plan.task.conditions() for leaf in condition.leaves()
         )
         if not (ending.outcome is Outcome.SUCCESS and unknown and asked):
@@ -223,7 +229,7 @@ class Daemon:
             "cause": ending.cause.value if ending.cause else None,
             "steps": session.steps if session else 0,
             "rounds": session.rounds if session else 0,
-            "failed_step": failed[0] if failed else None,
+            "failed_step": self._numbers.before + failed[0] if failed else None,
             "failed_intent": failed[1] if failed else None,
             "game_exit": game.exit_status if game else None,
             "model_calls": self._roles.calls,

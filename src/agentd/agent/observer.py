@@ -26,6 +26,7 @@ STILL_S = 1.5
 """A picture that has not changed for this long has shown all it will, a blinking caret included."""
 _FEWEST_LOOKS = 3
 _LOOKS_APART_S = 0.05
+_AT_REST_S = 0.09
 
 
 class InterruptionError(Exception):
@@ -125,6 +126,11 @@ class Observer:
             seen = await self.look(*areas)
             await self.check_interrupts(seen)
             yield seen, deadline.passed(seen)
+
+    async def come_to_rest(self, until: float) -> None:
+        """Waits for a picture that has stood for a moment, but not beyond that time."""
+        while self.frame and self.frame.time - self._changed_at < _AT_REST_S and self.frame.time < until:
+            await self.next_frame()
 
     async def doze(self, seconds: float, seen: Frame | None = None) -> bool:
         """Sleeps, and lets the tick slow down. Given a frame, it ends with False unless that stands still."""

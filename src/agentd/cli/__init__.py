@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentd.cli import bench, configs, control, models, pictures, report, run, setup
+from agentd.cli import bench, configs, control, mcp, models, pictures, report, run, setup
 from agentd.errors import AgentdError, aside
 from agentd.run.events import Events
 from agentd.run.narrator import say, warn
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(run.run, control.status, control.pause, control.resume, control.stop, report.report),
+    *(run.run, control.status, control.pause, control.resume, control.stop, report.report, mcp.mcp),
     *(configs.games, setup.init, configs.check, setup.schema, pictures.look, pictures.ground, setup.doctor),
 ):
     app.command()(command)

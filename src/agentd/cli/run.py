@@ -1,13 +1,11 @@
 """`agentd run`."""
 
-import math
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from agentd.errors import UsageError
 from agentd.run.narrator import say, tell
 from agentd.run.outcome import EXIT_CODES, Outcome
 
@@ -21,6 +19,13 @@ Model = Annotated[
 ]
 ModelUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Ask llama-server, or another OpenAI-style server.")
+]
+MaxSeconds = Annotated[float | None, typer.Option(metavar="N", help="Give up after playing this long.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Play on a private, invisible display.")]
+NoOverlay = Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.")]
+RecordMb = Annotated[
+    float, typer.Option(metavar="N", min=0, help="Room for recorded frames; 0 records none.")
 ]
 
 
@@ -42,28 +47,22 @@ def run(
     ] = None,
     model: Model = None,
     model_url: ModelUrl = None,
-    max_seconds: Annotated[
-        float | None, typer.Option(metavar="N", help="Give up after playing this long.")
-    ] = None,
+    max_seconds: MaxSeconds = None,
     max_actions: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help="Give up after this many actions; 40 for a goal by default."),
     ] = None,
-    headless: Annotated[
-        bool, typer.Option("--headless", help="Play on a private, invisible display.")
-    ] = False,
+    headless: Headless = False,
     overlay: Annotated[
         Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")
     ] = "beside",
-    no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")] = False,
+    no_overlay: NoOverlay = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the first action, and send nothing.")
     ] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Start nothing; idle until the game appears.")] = False,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.")] = None,
-    record_mb: Annotated[
-        float, typer.Option(metavar="N", min=0, help="Room for recorded frames; 0 records none.")
-    ] = 200,
+    out: Out = None,
+    record_mb: RecordMb = 200,
     metrics_port: Annotated[
         int | None, typer.Option(metavar="PORT", min=1, max=65_535, help="Serve Prometheus metrics.")
     ] = None,
@@ -72,30 +71,21 @@ def run(
     ] = "127.0.0.1",
 ) -> None:
     """Play a task in a game."""
-    from agentd.agent.models.casting import Cast
     from agentd.agent.session.goals import choose_task
-    from agentd.agent.session.plan import Plan
+    from agentd.agent.session.plan import make_plan
     from agentd.config.catalog import choose_config
     from agentd.inference.presets import model_name
 
-    if max_seconds is not None and not 0 < max_seconds < math.inf:
-        raise UsageError("--max-seconds must be above 0.")
-    if wait and headless:
-        raise UsageError("No game can appear by itself on a private display. Drop --wait or --headless.")
     name, config = choose_config(game, window)
-    task_name, chosen = choose_task(config, task, goal, until_text)
-    for doubt in config.doubts():
-        say(f"warning: {doubt}", sys.stderr)
-    plan = Plan(
-        game=name,
-        config=config,
-        task_name=task_name,
-        task=chosen,
-        cast=Cast(config.models, chosen, model_name(model, model_url)),
+    plan = make_plan(
+        name,
+        config,
+        *choose_task(config, task, goal, until_text),
+        model_name(model, model_url),
         max_seconds=max_seconds,
         max_actions=max_actions,
         headless=headless,
-        overlay=None if no_overlay or headless else overlay,
+        overlay=None if no_overlay else overlay,
         dry_run=dry_run,
         wait=wait,
         out=out,

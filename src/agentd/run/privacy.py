@@ -34,6 +34,10 @@ class Privacy:
         """The texts that have been typed so far, and so may be on the screen."""
         self._earlier: set[str] = set()
         """Labels from before anything was typed, which therefore cannot be showing typed text."""
+        self.expect(texts)
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """They are going to be typed."""
         for text in texts:
             self._add(text)
 

@@ -9,7 +9,7 @@ import re
 import stat
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -108,6 +108,9 @@ class RunRecord:
             self._on_failure(
                 AgentdError(f"Cannot write {self.folder / EVENTS}: {error.strerror}. Free some space.")
             )
+
+    def keep_private(self, texts: Iterable[str]) -> None:
+        self._privacy.expect(texts)
 
     def conceal_again(self) -> None:
         """Rewrites the summary and the events so far, once more of their text is known to be private."""

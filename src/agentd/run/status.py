@@ -107,7 +107,7 @@ class StatusBoard:
                 now = replace(now, rounds=rounds_of(event))
             case "ladder":
                 now = replace(now, rung=event["rung"])
-            case "progress":
+            case "progress" | "call":
                 now = replace(now, rung=0)
             case "run_ended":
                 now = replace(now, state="ended", outcome=event["outcome"], detail=event["reason"])

@@ -74,6 +74,10 @@ def describe(event: Event) -> Sentence | None:
             return Sentence("Recovery", "the run is making progress again")
         case {"event": "never_confirm", "when": when}:
             return Sentence("Safety", f"never_confirm allows only cancel or back, because {when} holds")
+        case {"event": "asked", "condition": condition, "holds": truth}:
+            return Sentence(
+                "Question", f"{condition} is {'unknown' if truth is None else str(truth).lower()}"
+            )
         case {"event": "covered"}:
             return Sentence("Game", "waiting, because another window covers the game")
     return None

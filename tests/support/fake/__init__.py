@@ -69,6 +69,7 @@ def play(
     launched=False,
     policy_model=None,
     validator=None,
+    caller=None,
     task="",
     **fields,
 ):
@@ -76,13 +77,18 @@ def play(
 
     `fields` are the task's, such as `goal`, `steps` and `done_when`, which may be bare words. `task` and
     `config` hold more, as TOML. `forbidden` is `never_click`. A `launched` game may still be starting.
+    A `caller` says what to do, in place of the task.
     """
     if isinstance(fields.get("done_when"), str):
         fields["done_when"] = {"text": fields["done_when"]}
     fields = tomllib.loads(task) | {name: value for name, value in fields.items() if value is not None}
     tables = {"window": {"title": "Tidewatch"}, "safety": {"never_click": list(forbidden)}}
     tables |= tomllib.loads(config) | {"tasks": {"it": fields} if fields else {}}
-    plan = plan_of(tables, max_seconds=max_seconds, max_actions=max_actions, dry_run=dry_run)
+    if caller and not fields:
+        tables["tasks"] = {"it": {"goal": "Do what the script says"}}
+    plan = plan_of(tables, max_seconds=max_seconds, max_actions=max_actions, dry_run=dry_run, caller=caller)
+    if caller:
+        caller.config = plan.config
     thread = Thread()
     models = models_of(plan, policy_model, validator, thread.cancel)
     with ExitStack() as stack:

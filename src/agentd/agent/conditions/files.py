@@ -2,7 +2,9 @@
 
 import contextlib
 import glob
+import math
 import re
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -33,17 +35,26 @@ class WrittenFiles:
 
     def __init__(self, conditions: Iterable[Condition], env: Mapping[str, str]) -> None:
         self._env = {name: glob.escape(value) for name, value in env.items()}
-        self._wanted = {
-            (leaf.file, leaf.contains) for each in conditions for leaf in each.leaves() if leaf.file
-        }
+        self._wanted = _wanted_by(conditions)
         self._before: dict[tuple[Path, str | None], _Before] = {}
         self.take_stock()
 
     def take_stock(self) -> None:
         """Notes the files as they are now. What they hold already will not count as written by the run."""
-        for pattern, text in self._wanted:
+        self._stocked_ns = time.time_ns()
+        self._note(self._wanted)
+
+    def watch(self, conditions: Iterable[Condition]) -> None:
+        """Takes on more conditions. For them, a file that the run has changed already is new as a whole."""
+        new = _wanted_by(conditions) - self._wanted
+        self._wanted = self._wanted | new
+        self._note(new, self._stocked_ns)
+
+    def _note(self, wanted: set[tuple[str, str | None]], until_ns: float = math.inf) -> None:
+        for pattern, text in wanted:
             for path, stamp in self._stamps(pattern).items():
-                if self._before.get((path, text), _Before((0, 0))).stamp != stamp:
+                is_the_runs = until_ns < stamp[0] <= time.time_ns()
+                if not is_the_runs and self._before.get((path, text), _Before((0, 0))).stamp != stamp:
                     self._before[path, text] = _Before(stamp)
                     with contextlib.suppress(OSError):
                         self._before[path, text] = _describe(path, stamp, text) if text else _Before(stamp)
@@ -64,6 +75,10 @@ class WrittenFiles:
                     status = path.stat()
                     stamps[path] = status.st_mtime_ns, status.st_size
         return stamps
+
+
+def _wanted_by(conditions: Iterable[Condition]) -> set[tuple[str, str | None]]:
+    return {(leaf.file, leaf.contains) for each in conditions for leaf in each.leaves() if leaf.file}
 
 
 def _describe(path: Path, stamp: tuple[int, int], text: str) -> _Before:

@@ -25,17 +25,35 @@ def choose_task(
     if goal is None:
         name = _task_name(config, name)
     fields = _goal_fields(goal) if name is None else config.tasks[name].model_dump(exclude_unset=True)
-    if until_text is not None:
-        conditions = [condition for condition in (fields.get("done_when"), {"text": until_text}) if condition]
-        fields["done_when"] = {"all": conditions} if len(conditions) > 1 else conditions[0]
+    task = checked_task(config, _until(fields, until_text))
+    if not task.steps and not clauses(task.goal or ""):
+        raise UsageError(_EMPTY)
+    return name, task
+
+
+def called_task(
+    config: GameConfig, name: str | None, goal: str | None, until_text: str | None
+) -> tuple[str | None, Task]:
+    """For a run whose steps come from a program. A named task lends all that it has but its steps."""
+    name = None if name is None else _task_name(config, name)
+    fields = config.tasks[name].model_dump(exclude_unset=True, exclude={"steps"}) if name else {}
+    fields["goal"] = goal or fields.get("goal") or name or "Do what the script says"
+    return name, checked_task(config, _until(fields, until_text))
+
+
+def checked_task(config: GameConfig, fields: dict[str, object]) -> Task:
     try:  # with the config, so that keys are checked against its controls
         whole = GameConfig.model_validate({**dict(config), "tasks": {"goal": fields}})
     except ValidationError as error:
         raise UsageError("\n".join(line.replace("tasks.goal.", "") for line in problems(error))) from error
-    task = whole.tasks["goal"]
-    if not task.steps and not clauses(task.goal or ""):
-        raise UsageError(_EMPTY)
-    return name, task
+    return whole.tasks["goal"]
+
+
+def _until(fields: dict[str, object], until_text: str | None) -> dict[str, object]:
+    if until_text is None:
+        return fields
+    conditions = [condition for condition in (fields.get("done_when"), {"text": until_text}) if condition]
+    return fields | {"done_when": {"all": conditions} if len(conditions) > 1 else conditions[0]}
 
 
 def _open_ended(config: GameConfig, until_text: str | None) -> Task:

@@ -75,9 +75,9 @@ def open_session(
 def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> RunModels:
     roles.open(stack)
     task, validator = plan.task, None
-    if not (task.steps or task.done_when or isinstance(task, OpenEnded)):
+    if plan.caller or not (task.steps or task.done_when or isinstance(task, OpenEnded)):
         validator = ModelValidator(roles.validator)
-        if not plan.dry_run:
+        if not (plan.dry_run or plan.caller):  # a caller may never name a goal
             validator.prepare()  # its first use calibrates it
     arbiter, embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
     localizer = Localizer(roles.localizer, embedder, arbiter, independent_model=roles.independent, cache=True)

@@ -1,16 +1,21 @@
 """What a run is to do, worked out from the command line and the config before anything starts."""
 
+import math
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from agentd.agent.models.casting import Cast
+from agentd.agent.policy.called.calls import Caller
 from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.config.game import GameConfig
 from agentd.config.intents import Verb
 from agentd.config.tasks import Launch, Task, walk
+from agentd.errors import UsageError
+from agentd.run.narrator import say
 
 # Whether a goal's value is typed or clicked shows only on the screen. These are taken for typed at once.
 _FREE_TEXT = re.compile(
@@ -35,6 +40,8 @@ class Plan:
     out: Path | None
     record_mb: float
     metrics: tuple[str, int] | None
+    caller: Caller | None = None
+    """The program that says what to do, where the task does not."""
 
     @property
     def model(self) -> str:
@@ -58,3 +65,17 @@ class Plan:
             if part.value and free:
                 yield part.value
         yield from (intent.typed for intent in intents if intent and intent.verb is Verb.TYPE)
+
+
+def make_plan(
+    game: str, config: GameConfig, task_name: str | None, task: Task, model: str | None, **flags: Any
+) -> Plan:
+    """`flags` are the plan's other fields. Raises UsageError where they do not go together."""
+    plan = Plan(game, config, task_name, task, Cast(config.models, task, model), **flags)
+    if plan.max_seconds is not None and not 0 < plan.max_seconds < math.inf:
+        raise UsageError("--max-seconds must be above 0.")
+    if plan.wait and plan.headless:
+        raise UsageError("No game can appear by itself on a private display. Drop --wait or --headless.")
+    for doubt in config.doubts():
+        say(f"warning: {doubt}", sys.stderr)
+    return replace(plan, overlay=None) if plan.headless else plan

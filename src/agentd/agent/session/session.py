@@ -4,10 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from agentd.agent.loop import Loop
 from agentd.agent.observer import Observer
+from agentd.agent.policy.called.policy import CalledPolicy
 from agentd.agent.policy.scripted.policy import ScriptedPolicy
 from agentd.agent.session.plan import Plan
 from agentd.agent.step.interrupts import InterruptFailedError
@@ -51,7 +53,10 @@ class Session:
 
     async def play(self) -> Ending:
         """The first to end decides: a stop, a job, or the loop."""
-        jobs = self._until_stopped, *self.jobs, self.loop.rehearse if self.plan.dry_run else self.loop.play
+        play: Job = self.loop.rehearse if self.plan.dry_run else self.loop.play
+        if isinstance(policy := self.loop.policy, CalledPolicy):
+            play = partial(policy.attend, play)
+        jobs = self._until_stopped, *self.jobs, play
         tasks = [asyncio.create_task(job()) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

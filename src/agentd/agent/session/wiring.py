@@ -2,7 +2,8 @@
 
 import concurrent.futures
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agentd.actuation.executor import Executor
@@ -13,6 +14,9 @@ from agentd.agent.loop import Loop
 from agentd.agent.models.thread import ModelThread
 from agentd.agent.observer import Observer
 from agentd.agent.policy.asking import Briefing
+from agentd.agent.policy.called.calls import Caller
+from agentd.agent.policy.called.policy import CalledPolicy
+from agentd.agent.policy.called.watching import Watcher
 from agentd.agent.policy.decisions import Policy
 from agentd.agent.policy.freeplay import FreePlayPolicy
 from agentd.agent.policy.scripted.backing_out import BackOut
@@ -136,6 +140,8 @@ class Wiring:
         self.evaluator = ConditionEvaluator(config.sensors, self.files, perceiver.read_line, config.grids)
         self.targets = ConfiguredTargets(config.grids, self.evaluator, perceiver)
         self.history = History(plan.task.judged_conditions(), self.evaluator)
+        self.histories = [self.history]
+        """The run's, and that of a caller's latest goal."""
         self.interrupts = () if plan.dry_run else config.interrupts
         self.observer = Observer(
             perceiver,
@@ -213,9 +219,12 @@ class Wiring:
             self.record,
         )
         view = SettledView(observer, self.stepper, self.aimer, interrupts, self.covers, self.ready_by)
-        policy = (
-            self._scripted(task, runner, ladder, interrupting) if task.steps else self._planning(view, ladder)
-        )
+        if task.steps:
+            policy = self._scripted(task, runner, ladder, interrupting)
+        elif self.plan.caller:
+            policy = self._called(self.plan.caller, validator, runner, view, ladder)
+        else:
+            policy = self._planning(view, ladder)
         rungs = Rungs(runner, self.aimer, observer, task.strict)
         recovery = Recovery(
             policy, ladder, rungs, runner, observer, self.held_keys, self.readings.progress, self.covers
@@ -260,6 +269,47 @@ class Wiring:
             plan.dry_run,
         )
 
+    def _called(
+        self, caller: Caller, validator: Validator, runner: StepRunner, view: SettledView, ladder: Ladder
+    ) -> Policy:
+        plan = self.plan
+        return CalledPolicy(
+            plan.task,
+            caller,
+            self._admit,
+            partial(self._scripted, runner=runner, ladder=ladder, interrupting=None),
+            partial(self._goal_loop, view.interrupts),
+            Watcher(self.observer, view, runner, self.evaluator),
+            validator,
+            runner,
+            ladder,
+            self.observer,
+            self.held_keys,
+            self.state,
+            self.record.folder,
+            plan.max_actions,
+            plan.dry_run,
+        )
+
+    async def _admit(self, task: Task) -> None:
+        """Does for a caller's step or goal what the start of the run did for its task."""
+        self.record.keep_private(replace(self.plan, task=task).typed_texts())
+        await self.observer.run(partial(self.files.watch, [condition for _, condition in task.conditions()]))
+        await self.observer.run(partial(self.history.follow, task.judged_conditions()))
+
+    async def _goal_loop(self, interrupts: Interrupts, task: Task, max_actions: int | None) -> Loop:
+        """Wired like a run that has this goal, and that starts on the screen as it is now."""
+        if (model := self.models.validator) and not (task.steps or task.done_when or self.plan.dry_run):
+            await self.model_thread.run(model.prepare)
+        goal = copy(self)
+        goal.plan = replace(self.plan, task=task, max_actions=max_actions, caller=None)
+        goal.history = History(task.judged_conditions(), self.evaluator)
+        if self.observer.has_acted:
+            await self.stepper.clear_view()
+            await self.observer.run(partial(goal.history.note, await self.observer.look(), False))
+        self.histories[1:] = [goal.history]
+        return goal._loop(task, interrupts)
+
     async def _take_interrupt(self, interrupt: Interrupt, number: int) -> Ending:
         """Its steps run in a loop of their own, which no other interrupt can break into."""
         none = Interrupts((), self.observer, self.evaluator, self._take_interrupt)
@@ -278,7 +328,8 @@ class Wiring:
         seen = self.targets.with_cells(seen)
         if self.lookout:
             self.lookout.see(seen)
-        self.history.note(seen, self.observer.has_acted)
+        for history in self.histories:
+            history.note(seen, self.observer.has_acted)
         return seen
 
     def _forbids(self, mark: Mark) -> bool:

@@ -40,6 +40,14 @@ class History:
         self._last_shown: dict[Condition, Observation] = {}
         self._held: dict[Condition, _Held] | None = None
 
+    def follow(self, conditions: Iterable[Condition]) -> None:
+        """Takes on more conditions during the run. One that held at its start has to lapse from now on."""
+        leaves = {leaf: None for condition in conditions for leaf in condition.leaves() if _can_be_old(leaf)}
+        new = [leaf for leaf in leaves if leaf not in self._leaves]
+        self._leaves += new
+        if self._held is not None:
+            self._held |= self._holding_at_first(new)
+
     def note(self, seen: Observation, has_acted: bool) -> None:
         for leaf in self._leaves:
             if leaf.no_text and self._evaluator.holds(leaf, seen) is False:
@@ -116,9 +124,12 @@ class History:
 
     def _held_at_start(self) -> dict[Condition, _Held]:
         if self._held is None:
-            looks = ((leaf, seen) for leaf in self._leaves for seen in self._first)
-            self._held = {leaf: _Held(seen) for leaf, seen in looks if self._evaluator.seems(leaf, seen)}
+            self._held = self._holding_at_first(self._leaves)
         return self._held
+
+    def _holding_at_first(self, leaves: list[Condition]) -> dict[Condition, _Held]:
+        looks = ((leaf, seen) for leaf in leaves for seen in self._first)
+        return {leaf: _Held(seen) for leaf, seen in looks if self._evaluator.seems(leaf, seen)}
 
     def _lines(self, leaf: Condition, seen: Observation) -> list[str]:
         return [

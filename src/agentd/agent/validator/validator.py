@@ -144,6 +144,12 @@ class Validator:
         is_idle = step.intent is not None and step.intent.verb in (*WAITS, Verb.HOVER, Verb.LOOK, Verb.SCROLL)
         self._expected = bool(step.expect and finding.specific) or (self._expected and is_idle)
 
+    def note_goal(self, ending: Ending) -> None:
+        """A goal on the way has a Validator of its own, whose yes counts as a check does."""
+        if ending.outcome is Outcome.SUCCESS:
+            self._confirmed = Finding(Verdict.CONFIRMED, ending.reason, specific=True)
+            self._lapsed, self._proven = None, True
+
     async def conclude(self, is_seen: bool) -> Ending:
         """The end of a run whose Policy has done its part."""
         await self.wait_out_a_crash()

@@ -1,0 +1,1 @@
+"""The Policy that does what another program calls for."""

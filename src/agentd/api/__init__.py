@@ -1,0 +1,1 @@
+"""Lets another program be the Policy: a Python script, a pytest test, or an assistant over MCP."""
