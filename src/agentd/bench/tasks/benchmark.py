@@ -54,10 +54,18 @@ def run_suite(
 
 
 def tabulate(results: dict[str, Any]) -> str:
-    rows = [("", "success", "false success", "actions", "seconds")]
+    rows = [("", "success", "false success", "changed more", "actions", "seconds")]
     for name, total in results["totals"].items():
         counts = f"{total['successes']}/{total['runs']}", str(total["false_successes"])
-        rows.append((name, *counts, f"{total['median_actions']:g}", f"{total['median_seconds']:.1f}"))
+        rows.append(
+            (
+                name,
+                *counts,
+                str(total["changed_more"]),
+                f"{total['median_actions']:g}",
+                f"{total['median_seconds']:.1f}",
+            )
+        )
     return f"{text_table(rows)}\nActions and seconds are medians over all runs."
 
 
@@ -67,7 +75,7 @@ def _play(
     def once(mode: Mode, printed: str = "") -> TaskRun:
         return play(case, mode, out / _home(case, mode, number), model, offline, printed)
 
-    if Mode.STEPS in modes:
+    if Mode.STEPS in modes and case.task.steps:
         yield once(Mode.STEPS)
     if Mode.GOAL in modes or Mode.REPLAY in modes:
         yield (planned := once(Mode.GOAL))
@@ -93,6 +101,9 @@ def _is_installed(case: Case) -> bool:
 def _results(runs: Sequence[TaskRun], model: str, offline: bool) -> dict[str, Any]:
     groups = {mode.value: [run for run in runs if run.mode is mode] for mode in Mode}
     groups[f"goal, 1 to {SHALLOW} clicks deep"] = [run for run in groups[Mode.GOAL] if run.clicks <= SHALLOW]
+    bare = [run for run in groups[Mode.GOAL] if not run.judged_by_condition]
+    groups["goal without a condition, known games"] = [run for run in bare if not run.is_unseen]
+    groups["goal without a condition, unseen games"] = [run for run in bare if run.is_unseen]
     for run in runs:
         groups.setdefault(f"{run.game}, {run.mode}", []).append(run)
     listed = [{**asdict(run), "success": run.success, "false_success": run.false_success} for run in runs]
@@ -105,6 +116,7 @@ def _total(runs: Sequence[TaskRun]) -> dict[str, float]:
         "runs": len(runs),
         "successes": sum(run.success for run in runs),
         "false_successes": sum(run.false_success for run in runs),
+        "changed_more": sum(bool(run.other_changes) for run in runs),
         "median_actions": median(run.actions for run in runs),
         "median_seconds": round(median(run.seconds for run in runs), 1),
     }
@@ -112,4 +124,5 @@ def _total(runs: Sequence[TaskRun]) -> dict[str, float]:
 
 def _line(run: TaskRun) -> str:
     verdict = "success" if run.success else "FALSE SUCCESS" if run.false_success else f"failed: {run.reason}"
+    verdict += f" IT ALSO CHANGED {', '.join(run.other_changes)}" if run.other_changes else ""
     return f"{run.game}:{run.task} by {run.mode}, {run.actions} actions, {run.seconds:.0f} s: {verdict}"

@@ -37,6 +37,9 @@ class TaskRun:
     clicks: int
     exit_code: int
     files_agree: bool
+    other_changes: list[str]
+    judged_by_condition: bool
+    is_unseen: bool
     actions: int
     seconds: float
     reason: str
@@ -81,6 +84,9 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
         clicks=case.oracle.clicks,
         exit_code=done.returncode,
         files_agree=case.oracle.agrees(home, summary["game_exit"]),
+        other_changes=case.oracle.other_changes(home, case.defaults),
+        judged_by_condition=case.by_goal.done_when is not None,
+        is_unseen=case.is_unseen,
         actions=summary["steps"] if mode is Mode.GOAL else sum(event["event"] == "acted" for event in events),
         seconds=summary["seconds"],
         reason=summary["reason"],

@@ -1,7 +1,7 @@
 """A suite: a folder of game configs, and an `oracles.toml` for what each task leaves in the game's files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -16,6 +16,7 @@ from agentd.tomlfile import Table, load_table, suggestion
 
 SHIPPED = Path(agentd.__file__).with_name("configs") / "suite"
 ORACLES = "oracles.toml"
+_SETTING = re.compile(r"([\w-]+)\s*[\s=\xbb]\s*(.*?)\s*")
 
 
 class Oracle(Table):
@@ -45,14 +46,31 @@ class Oracle(Table):
         return self
 
     def agrees(self, home: Path, game_exit: int | None) -> bool:
-        texts = (path.read_text("latin-1") for path in home.glob(self.file or "") if path.is_file())
-        written = not self.file or any(re.search(self.pattern, text, re.MULTILINE) for text in texts)
-        return written and (not self.exits or game_exit == 0)
+        found = (re.search(self.pattern, text, re.MULTILINE) for text in self._texts(home))
+        return (not self.file or any(found)) and (not self.exits or game_exit == 0)
+
+    def other_changes(self, home: Path, defaults: Mapping[str, str]) -> list[str]:
+        """The file's lines that give a setting another value than its default, apart from the wanted one."""
+        lines = (line for text in self._texts(home) for line in text.splitlines())
+        others = filter(None, (_SETTING.fullmatch(x) for x in lines if not re.search(self.pattern, x)))
+        return [
+            f"{found[1]} = {found[2]}" for found in others if defaults.get(found[1], found[2]) != found[2]
+        ]
+
+    def _texts(self, home: Path) -> list[str]:
+        return (
+            [path.read_text("latin-1") for path in home.glob(self.file) if path.is_file()]
+            if self.file
+            else []
+        )
 
 
 class Oracles(Table):
     format: Literal[1]
     games: dict[str, dict[str, Oracle]]
+    defaults: dict[str, dict[str, str]] = Field({})
+    """For each game, the settings that a task must leave alone."""
+    unseen: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,8 @@ class Case:
     path: Path
     config: GameConfig
     oracle: Oracle
+    defaults: Mapping[str, str]
+    is_unseen: bool
     max_seconds: int = 240
 
     @property
@@ -72,7 +92,8 @@ class Case:
     def by_goal(self) -> Task:
         """Without its steps. Where it has no `done_when`, its last check stands in."""
         checks = [step.check for step in self.task.steps if step.check]
-        return self.task.model_copy(update={"steps": (), "done_when": self.task.done_when or checks[-1]})
+        done_when = self.task.done_when or (checks[-1] if checks else None)
+        return self.task.model_copy(update={"steps": (), "done_when": done_when})
 
     def __str__(self) -> str:
         return f"{self.game}:{self.name}"
@@ -80,10 +101,11 @@ class Case:
 
 def load_suite(folder: Path, only: Sequence[str]) -> list[Case]:
     """`only` holds names of games, or GAME:TASK."""
-    cases = []
-    for game, oracles in load_table(folder / ORACLES, Oracles).games.items():
+    cases, suite = [], load_table(folder / ORACLES, Oracles)
+    for game, oracles in suite.games.items():
         config = load_table(path := folder / f"{game}.toml", GameConfig)
-        cases += [_checked(Case(game, name, path, config, oracle)) for name, oracle in oracles.items()]
+        more = suite.defaults.get(game, {}), game in suite.unseen
+        cases += [_checked(Case(game, name, path, config, each, *more)) for name, each in oracles.items()]
     names = [*dict.fromkeys(case.game for case in cases), *map(str, cases)]
     for wanted in only:
         if wanted.casefold() not in names:
@@ -94,10 +116,10 @@ def load_suite(folder: Path, only: Sequence[str]) -> list[Case]:
 
 def _checked(case: Case) -> Case:
     task = case.config.tasks.get(case.name)
-    judged = task is not None and (task.done_when or any(step.check for step in task.steps))
-    if task is None or not (task.goal and task.steps and judged and (task.launch or case.config.launch)):
+    judged = task is not None and (not task.steps or task.done_when or any(step.check for step in task.steps))
+    if task is None or not (task.goal and judged and (task.launch or case.config.launch)):
         raise UsageError(
-            f"{case.path}: '{case.name}' needs a goal, steps, a check or done_when, and a launch."
+            f"{case.path}: '{case.name}' needs a goal and a launch, and its steps a check or done_when."
         )
     if any(leaf.file for _, condition in task.conditions() for leaf in condition.leaves()):
         raise UsageError(
