@@ -26,9 +26,11 @@ class Click:
     point: Point
     button: Button = "left"
     count: int = 1
+    seconds: float = 0.0
+    """How long the button stays down, for a long press."""
 
     def __str__(self) -> str:
-        return f"{_clicked(self.button, self.count)} at {_place(self.point)}"
+        return f"{_clicked(self.button, self.count, self.seconds)} at {_place(self.point)}"
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,11 @@ class Chase:
     button: Button = "left"
     count: int = 1
     """0 only points at it."""
+    seconds: float = 0.0
 
     def __str__(self) -> str:
-        return f"{_clicked(self.button, self.count) if self.count else 'pointed at'} a moving target"
+        done = _clicked(self.button, self.count, self.seconds) if self.count else "pointed at"
+        return f"{done} a moving target"
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,13 @@ class Drag:
 @dataclass(frozen=True)
 class Scroll:
     notches: int
-    """Positive is down."""
+    """Positive is down, or right."""
     point: Point
+    sideways: bool = False
 
     def __str__(self) -> str:
-        return f"scrolled {'down' if self.notches > 0 else 'up'} at {_place(self.point)}"
+        back, on = ("left", "right") if self.sideways else ("up", "down")
+        return f"scrolled {on if self.notches > 0 else back} at {_place(self.point)}"
 
 
 @dataclass(frozen=True)
@@ -110,5 +116,7 @@ def _place(point: Point) -> str:
     return f"({point.x}, {point.y})"
 
 
-def _clicked(button: Button, count: int) -> str:
+def _clicked(button: Button, count: int, seconds: float) -> str:
+    if seconds:
+        return f"long-pressed ({seconds:g} s)"
     return f"{'double-' if count > 1 else ''}{'right-' if button == 'right' else ''}clicked"

@@ -10,7 +10,7 @@ from agentd.actuation.backends import Backend, Switch
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.held import Held, Turn
 from agentd.actuation.keys import MODIFIERS, Chord
-from agentd.actuation.paths import even_path, timed_path
+from agentd.actuation.paths import OwnCursor, even_path, timed_path
 from agentd.actuation.text import TYPED_KEYS, chord_of, typeable
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame, Observation
@@ -38,6 +38,8 @@ class Executor:
         self._hovering = False
         self.pointer_target: Point | None = None
         """The screen point that we last put the pointer at. None after a relative move."""
+        self.own_cursor: OwnCursor | None = None
+        """While it is set, it is this cursor that goes to an action's points."""
         self.blind = False
         """While it is set no action begins. Those under way go on."""
 
@@ -130,12 +132,16 @@ class Executor:
 
     async def _hold_keys(self, turn: Turn, chord: Chord, seconds: float) -> None:
         await self._press_keys(turn, chord)
-        end = time.perf_counter() + max(seconds, self._hold)
+        await self._keep_down(turn, chord, max(seconds, self._hold))
+        await self._finish_tap(turn, 0, self._hold)
+
+    async def _keep_down(self, turn: Turn, chord: Chord, seconds: float) -> None:
+        """Without a chord, it is a button that is down."""
+        end = time.perf_counter() + seconds
         while (left := end - time.perf_counter()) > 0:
             if not await self._wait(turn, min(left, _WATCH_SECONDS), while_in_front=True):
                 raise RefusedError("the game is no longer in front")
             self._guard.check_held(chord)
-        await self._finish_tap(turn, 0, self._hold)
 
     async def _type(self, turn: Turn, text: str) -> None:
         with self._held.sending(turn) as backend:
@@ -190,6 +196,11 @@ class Executor:
             case _:
                 assert_never(action)
 
+    def _locate(self, frame: Frame, point: Point) -> Point:
+        """Where on the screen the pointer must be to act on that point of the frame."""
+        target = self._guard.locate(frame, point)
+        return self.own_cursor.pointer_for(target) if self.own_cursor else target
+
     def _move(self, turn: Turn, target: Point) -> None:
         self._guard.check_point(target)
         with self._held.sending(turn) as backend:
@@ -198,7 +209,7 @@ class Executor:
 
     async def _approach(self, turn: Turn, frame: Frame, point: Point) -> None:
         self._held.check(turn)
-        target = self._guard.locate(frame, point)
+        target = self._locate(frame, point)
         self._guard.check_point(target)
         if self._guard.window.desktop.pointer() == target:
             if self._hovering:
@@ -212,7 +223,7 @@ class Executor:
         self._hovering = True
 
     def _press_button(self, turn: Turn, frame: Frame, point: Point, switch: Switch) -> None:
-        self._guard.check_press(self._guard.locate(frame, point))
+        self._guard.check_press(self._locate(frame, point))
         self._guard.check_keys((), self._held.keys())  # with the Windows key, a click moves the window
         self._hovering = False
         self._held.press(turn, switch)
@@ -225,6 +236,7 @@ class Executor:
         for left in reversed(range(click.count)):
             await self._guard.clear_click(frame, click.point)
             self._press_button(turn, frame, click.point, button)
+            await self._keep_down(turn, (), click.seconds - down)
             await self._finish_tap(turn, down, down if left else self._hold)
 
     async def _chase(self, turn: Turn, seen: Observation, chase: Chase) -> None:
@@ -241,7 +253,7 @@ class Executor:
                 raise RefusedError("the moving target is out of sight, or over a forbidden control")
             self._press_button(turn, seen.frame, point, button)
             with suppress(RefusedError):  # the click is out, and may have ended the target or the game
-                await self._follow(turn, seen, chase, down)
+                await self._follow(turn, seen, chase, max(down, chase.seconds))
             self._held.release(turn)
             await self._wait(turn, down)
 
@@ -249,19 +261,21 @@ class Executor:
         end = time.perf_counter() + seconds
         while time.perf_counter() < end:
             self._keep_up(turn, seen, chase)
+            if chase.seconds:
+                self._guard.check_held(())
             await self._wait(turn, _STEP_SECONDS)
 
     def _keep_up(self, turn: Turn, seen: Observation, chase: Chase) -> Point | None:
         point = chase.where()
         if point is None or self._guard.forbids(seen, point):
             return None
-        self._move(turn, self._guard.locate(seen.frame, point))
+        self._move(turn, self._locate(seen.frame, point))
         return point
 
     async def _drag(self, turn: Turn, frame: Frame, drag: Drag) -> None:
         with self._held.sending(turn) as backend:
             button = backend.button("left")
-        start, end = self._guard.locate(frame, drag.start), self._guard.locate(frame, drag.end)
+        start, end = self._locate(frame, drag.start), self._locate(frame, drag.end)
         path = [
             Point(start.x + x, start.y + y)
             for x, y in even_path(end.x - start.x, end.y - start.y, _FEWEST_DRAG_STEPS)
@@ -281,7 +295,7 @@ class Executor:
 
     async def _scroll(self, turn: Turn, frame: Frame, scroll: Scroll) -> None:
         with self._held.sending(turn) as backend:
-            notch = backend.wheel(down=scroll.notches > 0)
+            notch = backend.wheel(scroll.notches > 0, scroll.sideways)
         await self._approach(turn, frame, scroll.point)
         for _ in range(abs(scroll.notches)):
             self._press_button(turn, frame, scroll.point, notch)

@@ -3,11 +3,25 @@
 import math
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from agentd.perception.geometry import Point
 
 _STEP_PIXELS = 20
 _MOST_STEPS = 120
+
+
+class OwnCursor(NamedTuple):
+    """A cursor that the game draws, and moves by the pointer's motion. Both places are on the screen."""
+
+    place: Point
+    pointer: Point
+    gain: float
+    """How far it goes for each pixel of the pointer's."""
+
+    def pointer_for(self, target: Point) -> Point:
+        dx, dy = (round((to - at) / self.gain) for to, at in zip(target, self.place, strict=True))
+        return Point(self.pointer.x + dx, self.pointer.y + dy)
 
 
 def even_path(dx: int, dy: int, fewest: int) -> list[Point]:

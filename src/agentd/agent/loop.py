@@ -54,7 +54,8 @@ class Loop:
             if (finding := result.finding).cause:
                 reason = f"Step {request.number} ({request.intent}) failed: {finding.reason}"
                 return Ending(Outcome.FAILED, reason, finding.cause)
-            if not waits:
+            is_skipped = request.step.optional and request.intent.targets and not result.grounding
+            if not (waits or is_skipped):
                 return Ending(
                     Outcome.DRY_RUN, f"The first action would be: {request.intent}. Nothing was sent."
                 )

@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -18,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from agentd.actuation.keys import parse_chord
 from agentd.config.conditions import MAX_DEPTH, Condition
 from agentd.config.fields import (
     FilePath,
@@ -29,14 +31,14 @@ from agentd.config.fields import (
     beside_config,
     unescaped,
 )
-from agentd.config.intents import Intent, parse_intent
+from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.tomlfile import Table
 
 STEP_TIMEOUT_S = 5.0
 _BEGINS_WITH_DRIVE = re.compile(r"(--?[\w-]+=)?[A-Za-z]:")
 # Each kind of step, with the keys that may stand beside it, apart from `if` and `timeout_s`.
 _KINDS = {
-    "intent": {"expect", "section", "hints", "holding"},
+    "intent": {"expect", "section", "hints", "holding", "optional"},
     "check": set(),
     "steps": {"repeat", "until", "holding"},
 }
@@ -48,6 +50,14 @@ def _intent(value: Any) -> Intent:
     if not isinstance(value, str):
         raise ValueError('write the intent as a string, such as "click Options".')
     return parse_intent(value)
+
+
+def _is_key(name: str, controls: Collection[str]) -> bool:
+    """A chord with one misspelt key is still meant as keys."""
+    try:
+        return name.casefold() in controls or bool(parse_chord(name.partition("+")[0] or name))
+    except ValueError:
+        return False
 
 
 def _steps(value: Any) -> Any:
@@ -104,6 +114,7 @@ class Step(Table):
     until: Condition | None = Field(None, description="No further round begins once this holds.")
     only_if: Condition | None = Field(None, alias="if", description="Unless this holds, it is skipped.")
     holding: WordList = Field((), description="Keys that stay down meanwhile.")
+    optional: bool = Field(False, strict=True, description="A missing target, or no effect, is no failure.")
     timeout_s: Seconds = Field(
         STEP_TIMEOUT_S, description="How long to wait for the target, and for the result."
     )
@@ -138,6 +149,15 @@ class Step(Table):
     @property
     def repeats(self) -> bool:
         return self.repeat is not None or self.until is not None
+
+    def with_long_presses(self, controls: Collection[str]) -> "Step":
+        """What `hold` names is a target unless it is a key or a control. The step is then a slow click."""
+        if self.steps:
+            return self.model_copy(update={"steps": tuple(s.with_long_presses(controls) for s in self.steps)})
+        if not self.intent or self.intent.verb is not Verb.HOLD or _is_key(self.intent.text, controls):
+            return self
+        click = replace(parse_intent(f"{Verb.CLICK} {self.intent.text}"), seconds=self.intent.seconds)
+        return self.model_copy(update={"intent": click})
 
     def depth(self) -> int:
         return 1 + max((step.depth() for step in self.steps), default=0)

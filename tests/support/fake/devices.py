@@ -69,8 +69,8 @@ class Backend:
     def button(self, name):
         return Switch("button", name)
 
-    def wheel(self, down):
-        return Switch("key", "wheel down" if down else "wheel up")
+    def wheel(self, down, sideways=False):
+        return Switch("key", f"wheel {(('up', 'down'), ('left', 'right'))[sideways][down]}")
 
     def spell(self, character):
         return (self.key(character),)

@@ -28,8 +28,8 @@ class Backend(Protocol):
     def button(self, name: str) -> Switch:
         """Left means the primary button, also for a left-handed user."""
 
-    def wheel(self, down: bool) -> Switch:
-        """One notch."""
+    def wheel(self, down: bool, sideways: bool = False) -> Switch:
+        """One notch. Sideways, down is to the right."""
 
     def spell(self, character: str) -> tuple[Switch, ...] | None:
         """What to hold for this character, modifiers first. None means: ask again in a moment."""

@@ -13,6 +13,7 @@ _INPUT_MOUSE, _INPUT_KEYBOARD = 0, 1
 _KEY_EXTENDED, _KEY_UP, _KEY_UNICODE, _KEY_SCANCODE = 0x1, 0x2, 0x4, 0x8
 _MOUSE_MOVE, _MOUSE_WHEEL, _MOUSE_VIRTUALDESK, _MOUSE_ABSOLUTE = 0x1, 0x800, 0x4000, 0x8000
 _LEFT_DOWN, _RIGHT_DOWN = 0x2, 0x8  # a button's "up" flag is the next bit
+_MOUSE_TILT = 0x1000
 _NOTCH = 120
 _ABSOLUTE_RANGE = 65536
 _SM_SWAPBUTTON = 23
@@ -98,7 +99,9 @@ class Win32Backend:
         swapped = bool(self._user.GetSystemMetrics(_SM_SWAPBUTTON))
         return Switch("button", _LEFT_DOWN if (name == "left") != swapped else _RIGHT_DOWN)
 
-    def wheel(self, down: bool) -> Switch:
+    def wheel(self, down: bool, sideways: bool = False) -> Switch:
+        if sideways:
+            return Switch("tilt", _NOTCH if down else -_NOTCH)
         return Switch("wheel", -_NOTCH if down else _NOTCH)
 
     def spell(self, character: str) -> tuple[Switch, ...] | None:
@@ -121,7 +124,7 @@ class Win32Backend:
         elif switch.kind == "button":
             self._send(_mouse(switch.code if down else switch.code << 1))
         elif down:
-            self._send(_mouse(_MOUSE_WHEEL, data=switch.code))
+            self._send(_mouse(_MOUSE_TILT if switch.kind == "tilt" else _MOUSE_WHEEL, data=switch.code))
 
     def move_to(self, x: int, y: int) -> None:
         use_real_pixels()

@@ -35,7 +35,7 @@ _KEYCODES = {name: code + 8 for name, code in SCAN_CODES.items()} | {
 }
 _CHARACTER_KEYS = tuple(code for name, code in _KEYCODES.items() if len(name) == 1 or name == "space")
 _BUTTONS = {"left": 1, "right": 3}
-_WHEEL_UP, _WHEEL_DOWN = 4, 5
+_WHEEL_UP, _WHEEL_LEFT = 4, 6  # down and right are the next ones
 _EVENTS = {"key": (X.KeyRelease, X.KeyPress), "button": (X.ButtonRelease, X.ButtonPress)}
 _UNICODE_KEYSYMS = 0x01000000
 _GROUP_SHIFT = 13
@@ -67,8 +67,8 @@ class X11Backend:
             mapping, wanted = list(display.get_pointer_mapping()), _BUTTONS[name]
         return Switch("button", mapping.index(wanted) + 1 if wanted in mapping else wanted)
 
-    def wheel(self, down: bool) -> Switch:
-        return Switch("button", _WHEEL_DOWN if down else _WHEEL_UP)
+    def wheel(self, down: bool, sideways: bool = False) -> Switch:
+        return Switch("button", (_WHEEL_LEFT if sideways else _WHEEL_UP) + down)
 
     def spell(self, character: str) -> tuple[Switch, ...] | None:
         keysym = ord(character) if ord(character) < 0x100 else _UNICODE_KEYSYMS | ord(character)

@@ -51,7 +51,7 @@ class Recovery:
         if not isinstance(result, StepResult) or not result.claim or result.finding.cause:
             return
         # Keys in a moving world are inconclusive as a rule, and no sign of a stall. Nor is a reflex.
-        if result.grounding and not result.claim.optional:
+        if result.grounding and not (result.claim.optional or result.request.step.optional):
             explained = self._rose or self.observer.reflex_at >= result.claim.baseline.unhovered.frame.time
             if self.ladder.is_stalled(result.finding.verdict is Verdict.INCONCLUSIVE and not explained):
                 reason = "several actions in a row had no visible effect"

@@ -27,7 +27,7 @@ from agentd.agent.verification.verifier import Verifier
 from agentd.config.intents import WAITS, Intent, Verb
 from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.game.lifecycle import GameClosedError
-from agentd.run.outcome import Finding, Verdict, log_verdict
+from agentd.run.outcome import Cause, Finding, Verdict, log_verdict
 from agentd.run.records import RunRecord
 
 log = structlog.get_logger()
@@ -173,10 +173,21 @@ class StepRunner:
         result.final = request.options.high_risk
         return not result.final
 
+    async def _came_to_nothing(self, result: StepResult) -> bool:
+        """A missing target or no effect, as against a refusal or a wrong effect."""
+        claim, now = result.claim, self._observer.observation
+        if result.final or result.finding.cause in (None, Cause.INPUT):
+            return False
+        if not (claim and claim.expect and now):
+            return True
+        return await self._observer.run(partial(claim.baseline.effect, now)) is None
+
     async def _conclude(
         self, result: StepResult, began: float, grounding_s: float, again: bool = False
     ) -> None:
         request, by_config = result.request, result.grounding and result.grounding.path == PATH
+        if request.step.optional and await self._came_to_nothing(result):
+            result.finding = Finding(Verdict.INCONCLUSIVE, f"it is optional, and {result.finding.reason}")
         if (again or not result.interrupted) and not by_config:
             await self._feedback.note(result)
         timings = {"perception": result.before.seconds if result.before else 0, "grounding": grounding_s}

@@ -39,7 +39,7 @@ class Sender:
         action, began = self._action(intent, points, seen), self._observer.clock()
         if moving:
             click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
-            action = actions.Chase(moving, click.button, click.count)
+            action = actions.Chase(moving, click.button, click.count, click.seconds)
         self._observer.has_acted = True
         try:
             await self._executor.perform(action, seen)
@@ -70,7 +70,7 @@ class Sender:
     def _action(self, intent: Intent, points: list[Point], seen: Observation) -> actions.Action:
         match intent.verb:
             case Verb.CLICK:
-                return actions.Click(points[0])
+                return actions.Click(points[0], seconds=intent.seconds)
             case Verb.RIGHT_CLICK:
                 return actions.Click(points[0], "right")
             case Verb.DOUBLE_CLICK:
@@ -80,9 +80,10 @@ class Sender:
             case Verb.DRAG:
                 return actions.Drag(points[0], points[1])
             case Verb.SCROLL:
-                notches = _SCROLL_NOTCHES if intent.text == "down" else -_SCROLL_NOTCHES
+                notches = _SCROLL_NOTCHES if intent.text in ("down", "right") else -_SCROLL_NOTCHES
                 view = seen.frame.popups[-1] if seen.frame.popups else seen.frame.window
-                return actions.Scroll(notches, points[0] if points else view.centre)
+                point = points[0] if points else view.centre
+                return actions.Scroll(notches, point, sideways=intent.text in ("left", "right"))
             case Verb.PRESS:
                 return actions.Press(self._config.chord(intent.text))
             case Verb.HOLD:
