@@ -11,7 +11,7 @@ from agentd.arcade.game import Picture, Pointer, axis
 from agentd.arcade.paint import Sketch, clouds, shaded, write
 
 WIDTH, HEIGHT = 1280, 720
-THINGS, MOST_THINGS = 24, 200
+THINGS = 24
 SPEED, MONSTER_SPEED, REACH = 4.0, 1.6, 28  # pixels a step; pixels from middle to middle
 
 # Places are complex numbers, x + yj, measured from where the player starts. The meadow repeats itself.

@@ -23,6 +23,7 @@ _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 _PR_SET_CHILD_SUBREAPER = 36
 _PIDFD_GET_INFO, _PIDFD_INFO_EXIT, _PIDFD_INFO_SIZE = 0xC040FF0B, 8, 64
 _TERM_GRACE_S = 2
+_OURSELVES = "agentd"  # as a command: this very installation, which need not be on the PATH
 MARK = "AGENTD_LAUNCH"
 """A variable by which a launch's processes are known, however they part from their parent."""
 OURS = secrets.token_hex(8)
@@ -50,6 +51,8 @@ def program_folders(env: Mapping[str, str]) -> list[str]:
 
 
 def find_program(launch: Launch) -> str:
+    if launch.command[0] == _OURSELVES:
+        return sys.executable
     env = environment(launch)
     name = expand(launch.command[0], env)
     program = shutil.which(name, path=os.pathsep.join(program_folders(env)))
@@ -64,6 +67,7 @@ def find_program(launch: Launch) -> str:
 def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl+C and our exit leave the game alone."""
     env, flags = environment(launch) | {MARK: OURS}, 0
+    module = ["-P", "-m", _OURSELVES] if launch.command[0] == _OURSELVES else []
     if sys.platform == "linux":
         # What a launcher leaves behind becomes our child, so we see how it ends.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -72,7 +76,7 @@ def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     try:
         with open(log_path, "ab", opener=private) as output:
             return subprocess.Popen(
-                [find_program(launch), *launch.command[1:]],
+                [find_program(launch), *module, *launch.command[1:]],
                 cwd=expand(launch.cwd, env) if launch.cwd else None,
                 env=env,
                 stdin=subprocess.DEVNULL,
