@@ -1,8 +1,8 @@
 import pytest
 
 from agentd.perception.numbers import read_number
-from agentd.perception.sensors import colour_share, template_score
-from tests.perception.pictures import blank, texture
+from agentd.perception.sensors import colour_share
+from tests.perception.pictures import blank
 
 
 @pytest.mark.parametrize(
@@ -37,20 +37,3 @@ def test_colour_share_counts_pixels_within_the_tolerance():
     image[:3] = (10, 0, 245)
     assert [colour_share(image, "#ff0000", tolerance) for tolerance in (9, 10)] == [0, 0.3]
     assert colour_share(image, "#0000FF", 0) == 0.7
-
-
-def test_a_template_scores_where_it_is():
-    image = texture()
-    template = image[40:70, 50:90]
-    assert template_score(image, template) == 1
-    assert template_score(image + 4, template) > 0.95
-    assert template_score(texture(seed=1), template) < 0.5
-    assert template_score(image, template[..., ::-1].copy()) < 0.6
-    assert template_score(template, image) == 0
-
-
-def test_a_flat_template_needs_its_own_colour():
-    red = blank(8, 8, (0, 0, 200))
-    assert template_score(blank(colour=(0, 0, 203)), red) > 0.95
-    assert template_score(blank(colour=(0, 200, 0)), red) == 0
-    assert template_score(blank(colour=(0, 0, 0)), blank(8, 8, (0, 0, 0))) == 1

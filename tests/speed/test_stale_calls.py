@@ -102,7 +102,7 @@ def find(model, embedder, screens):
 
     observer, places = (
         SimpleNamespace(look=look, check_interrupts=check_interrupts),
-        SimpleNamespace(names=lambda _: False),
+        SimpleNamespace(names=lambda _: False, spelled_out=str),
     )
     observer.looks = partial(Observer.looks, observer)
     aimer = Aimer(

@@ -87,11 +87,9 @@ class Viewer:
         return self.places.with_cells(self._perceiver.observe(frames[-1]))
 
     def sensors(self, seen: Observation) -> list[Sensed]:
-        areas = self._evaluator.pixel_sensors.outlines(seen.frame)
-        return [
-            Sensed(n, *self._evaluator.explained(n, seen), areas.get(n))
-            for n in self._evaluator.pixel_sensors.sensors
-        ]
+        readings = {n: self._evaluator.explained(n, seen) for n in self._evaluator.pixel_sensors.sensors}
+        areas = self._evaluator.pixel_sensors.outlines(seen.frame)  # by now, templates know their sizes
+        return [Sensed(n, *reading, areas.get(n)) for n, reading in readings.items()]
 
 
 def save_marked(
@@ -140,6 +138,7 @@ class PictureLocalizer:
         began = time.perf_counter()
         if self._seen is None or self._seen.frame is not frame:
             self._seen = self._viewer.observe([frame])
+        target = self._viewer.places.spelled_out(target)
         if self._viewer.places.names(target):
             found = self._viewer.places.locate(target, self._seen)
         else:

@@ -21,6 +21,15 @@ _BEHIND_TRANSPARENCY = 128
 
 def read_image(path: Path) -> Image:
     """The picture as 8-bit BGR, whatever its depth and channels."""
+    colour, opacity = read_cutout(path)
+    if opacity is None:
+        return colour
+    alpha = opacity[..., None].astype(np.uint16)
+    return ((colour * alpha + _BEHIND_TRANSPARENCY * (255 - alpha)) // 255).astype(np.uint8)
+
+
+def read_cutout(path: Path) -> tuple[Image, Image | None]:
+    """The picture's colours, and each pixel's opacity if any is clear."""
     too_large = f"The image {path} is over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down."
     try:
         if not path.is_file():
@@ -59,13 +68,12 @@ def write_image(path: Path, image: Image) -> None:
     path.write_bytes(data.tobytes())
 
 
-def _to_bgr(picture: PIL.Image.Image) -> Image:
+def _to_bgr(picture: PIL.Image.Image) -> tuple[Image, Image | None]:
     if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
         picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
     colour, alpha = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR), np.uint8), pixels[..., 3:]
     # Some screenshot tools leave the unused fourth channel at zero.
     if not alpha.any() or alpha.min() == 255:
-        return colour
-    opacity = alpha.astype(np.uint16)
-    return ((colour * opacity + _BEHIND_TRANSPARENCY * (255 - opacity)) // 255).astype(np.uint8)
+        return colour, None
+    return colour, alpha[..., 0].copy()

@@ -16,7 +16,6 @@ from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
 from agentd.perception.numbers import Number, read_number
 from agentd.perception.observation import Frame, Mark, Observation, Scene
-from agentd.perception.sensors import TEMPLATE_MATCH, template_score
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None
@@ -59,8 +58,7 @@ class ConditionEvaluator:
             return self._cell_shows(condition.cell, condition.shows or "", seen)
         area = _area(seen.frame, condition.region)
         if condition.image:
-            template = self.pixel_sensors.template(condition.image)
-            return template_score(area.crop(seen.frame.pixels), template) >= TEMPLATE_MATCH
+            return self.pixel_sensors.match(condition.image, area, seen.frame, thorough=True) is not None
         lines = self.lines(condition, seen)
         phrase = condition.text or condition.no_text or ""
         if any(has_phrase(line, phrase) for line in lines):
@@ -139,7 +137,7 @@ class ConditionEvaluator:
                 return Number(None, f"it is read only when {when}")
         sensor = self.pixel_sensors.sensors[name]
         if sensor.number is None:
-            value = self.pixel_sensors.read(name, seen.frame)
+            value = self.pixel_sensors.read(name, seen.frame, thorough=True)
             why = "motion needs a live, uncovered window" if sensor.motion else "it is out of sight"
             return Number(value, why if value is None else "")
         if is_covered(area := _area(seen.frame, sensor.number), seen.frame, share=0):

@@ -118,7 +118,7 @@ class Wiring:
         jobs: list[Job] = [partial(self.tick.run_forever, self.devices.open_capture)]
         jobs += [self.stop.until_it_holds] if self.stop else []
         jobs += [partial(self.lookout.watch_held_keys, self.executor)] if self.lookout else []
-        jobs += [self.live.refresh_forever, self.readings.read_forever]
+        jobs += [self.live.refresh_forever, self.live.size_templates_forever, self.readings.read_forever]
         interrupts = Interrupts(self.interrupts, self.observer, self.evaluator, self._take_interrupt)
         return Session(
             self.plan,

@@ -76,13 +76,14 @@ class Aimer:
     ) -> tuple[Observation, Grounding]:
         """Looks until the target is there or the time is up. Raises NotFoundError."""
         asked: Observation | None = None
+        is_placed = self.places.names(self.places.spelled_out(description))
         since: Observation | None = None
         grounding: Grounding | None = None
         async for seen, late in self._observer.looks(deadline):
             since = since if since and same_screen(since, seen) else seen
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
-            elif asked is None or not _same_marks(asked, seen) or self.places.names(description):
+            elif asked is None or not _same_marks(asked, seen) or is_placed:
                 try:
                     found = await self.locate(description, seen, options, may_go_stale=True)
                 except StaleError:
@@ -107,11 +108,9 @@ class Aimer:
     async def locate(
         self, description: str, seen: Observation, options: LocateOptions, may_go_stale: bool = False
     ) -> Grounding:
+        description = self.places.spelled_out(description)
         if self.places.names(description):
-            found = await self._observer.run(partial(self.places.locate, description, seen))
-            return (
-                Grounding(path=found.path, reason="the target has already failed") if options.avoid else found
-            )
+            return await self._observer.run(partial(self.places.locate, description, seen, options.avoid))
         locate = partial(
             self._localizer.locate, force_compute=options.high_risk, again=options.again, needs_vote=False
         )
@@ -121,12 +120,12 @@ class Aimer:
 
     async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
         """Finds a high-risk target again on a fresh frame. Raises NotFoundError if the answers differ."""
-        fresh = await self._observer.look()
-        if self.places.names(description):
+        fresh, words = await self._observer.look(), self.places.spelled_out(description)
+        if self.places.names(words):
             return await self.locate(description, fresh, LocateOptions())
         try:
             check = await self._off_the_loop(
-                lambda: self._localizer.check(description, proposed, self.names.apply(fresh)), fresh
+                lambda: self._localizer.check(words, proposed, self.names.apply(fresh)), fresh
             )
         except StaleError:
             return await self.second_opinion(description, proposed)
@@ -135,12 +134,12 @@ class Aimer:
         return check.grounding
 
     async def sees(self, description: str, seen: Observation) -> bool:
-        if self.places.names(description):
+        if self.places.names(words := self.places.spelled_out(description)):
             return (await self.locate(description, seen, LocateOptions())).point is not None
-        return await self._off_the_loop(lambda: self._localizer.sees(description, self.names.apply(seen)))
+        return await self._off_the_loop(lambda: self._localizer.sees(words, self.names.apply(seen)))
 
     def forget(self, description: str) -> None:
-        self._localizer.forget(description)
+        self._localizer.forget(self.places.spelled_out(description))
 
     async def move(self, point: Point, seen: Observation) -> None:
         await self._executor.perform(Move(point), seen)

@@ -1,10 +1,12 @@
-"""Targets that the config itself places: a grid's cells, and what a position sensor finds."""
+"""Targets that the config itself places: a grid's cells, named things, and what a position sensor finds."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.realtime import Grid
+from agentd.config.things import Thing, thing_named
+from agentd.grounding.examples import locate_example
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box, Image
 from agentd.perception.grids import FIRST_ID, Board, WithCells, cells_of, parse_cell
@@ -15,11 +17,16 @@ PATH = "config"
 
 
 class ConfiguredTargets:
-    """Finds grid cells and what position sensors see, without a model. Use it on the perception thread."""
+    """Finds such targets without a model. Use it on the perception thread."""
 
     def __init__(
-        self, grids: Mapping[str, Grid], evaluator: ConditionEvaluator, perceiver: Perceiver
+        self,
+        grids: Mapping[str, Grid],
+        evaluator: ConditionEvaluator,
+        perceiver: Perceiver,
+        things: Mapping[str, Thing] | None = None,
     ) -> None:
+        self._things = things or {}
         self._grids, self._evaluator, self._perceiver = grids, evaluator, perceiver
         self._boards: dict[str, Board] = {}
         first = FIRST_ID
@@ -36,20 +43,37 @@ class ConfiguredTargets:
         cells = [cell for name in shown for cell in self._boards[name].marks(seen, self._digits)]
         return WithCells(seen.frame, seen.marks, seen.scene, seen.seconds, seen.skimmed, tuple(cells))
 
-    def names(self, description: str) -> bool:
-        """Whether the description names a cell or a position sensor. Safe from any thread."""
-        return bool(parse_cell(description, self._grids) or self._sensor(description))
+    def spelled_out(self, description: str) -> str:
+        """A thing's own words in place of its name. Safe from any thread."""
+        thing = thing_named(description, self._things)
+        return thing.words if thing and thing.words else description
 
-    def locate(self, description: str, seen: Observation) -> Grounding:
+    def names(self, description: str) -> bool:
+        """Whether it names a cell, a pictured thing or a position sensor. Safe from any thread."""
+        return bool(
+            parse_cell(description, self._grids) or self._pictures(description) or self._sensor(description)
+        )
+
+    def locate(self, description: str, seen: Observation, avoid: Sequence[Box] = ()) -> Grounding:
+        """`avoid` holds the targets that have already failed."""
+        if pictures := self._pictures(description):
+            examples = map(self._evaluator.pixel_sensors.template, pictures)
+            return locate_example(examples, seen.frame, avoid, PATH)
+        if avoid:
+            return Grounding(path=PATH, reason="the target has already failed")
         if name := self._sensor(description):
             known = self._evaluator.reading(name, seen) is not None
-            if known and (box := self._evaluator.pixel_sensors.spot(name, seen.frame)):
+            if known and (box := self._evaluator.pixel_sensors.spot(name, seen.frame, thorough=True)):
                 return Grounding(box.centre, box, None, PATH, 1.0, literal=True)
             return Grounding(path=PATH, reason=f"the sensor '{name}' finds nothing")
         cell = str(parse_cell(description, self._grids))
         if mark := next((mark for mark in cells_of(seen) if mark.text == cell), None):
             return Grounding(mark.box.centre, mark.box, mark, PATH, 1.0, literal=True)
         return Grounding(path=PATH, reason="the cell is covered or off the board, or the board is not there")
+
+    def _pictures(self, description: str) -> tuple[str, ...]:
+        thing = thing_named(description, self._things)
+        return thing.image if thing else ()
 
     def _sensor(self, description: str) -> str | None:
         name = re.sub(r"^the\s+", "", description.strip().casefold())

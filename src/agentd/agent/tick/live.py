@@ -14,7 +14,7 @@ from agentd.game.lifecycle import GameClosedError
 from agentd.perception.geometry import Image
 from agentd.perception.motion import BOLD, difference
 from agentd.perception.observation import Frame, Observation, Scene
-from agentd.perception.sensors import is_blank, template_place
+from agentd.perception.sensors import is_blank
 
 T = TypeVar("T")
 
@@ -22,6 +22,7 @@ EXPIRY_S = 2.0
 """How long an answer lasts from when it was worked out, or three refreshes on a slower computer."""
 _LONGEST_EXPIRY_S = 10.0
 _REFRESH_S = 0.15
+_SIZING_REST = 9
 _SAMPLE_STEP = 16
 _OTHER_SCREEN_SHARE = 0.02
 
@@ -35,6 +36,7 @@ class LiveConditions:
             dict.fromkeys(leaf for condition in watched for leaf in self._slow_leaves(condition))
         )
         self._answers: dict[Condition, Truth] = {}
+        self._template_missed = asyncio.Event()
         self._answered_at, self._expiry_s = 0.0, EXPIRY_S
         self._between: tuple[Frame | None, bool] = None, False
         self._known: tuple[Image | None, dict[object, Any]] = None, {}
@@ -48,9 +50,9 @@ class LiveConditions:
         if self._is_slow(condition):
             return self._answers.get(condition) if frame.time - self._answered_at < self._expiry_s else None
         if condition.image:
-            area = frame.window.part(condition.region or (0, 0, 1, 1)).crop(frame.pixels)
-            template = self._sensors.template(condition.image)
-            return self._once(condition, frame, lambda: template_place(area, template) is not None)
+            area = frame.window.part(condition.region or (0, 0, 1, 1))
+            match = partial(self._sensors.match, condition.image, area, frame)
+            return self._once(condition, frame, match) is not None
         assert condition.sensor
         return within(self.reading(condition.sensor, frame), condition)
 
@@ -80,12 +82,25 @@ class LiveConditions:
         while True:
             await asyncio.Event().wait()
 
+    async def size_templates_forever(self) -> NoReturn:
+        """Tries the sizes that the tick has no time for, in a tenth of the perception thread's time."""
+        while True:
+            await self._template_missed.wait()
+            self._template_missed.clear()
+            while self._sensors.may_be_resized:
+                began = time.perf_counter()
+                if await self._observer.run(self._sensors.try_other_sizes):
+                    self._known = None, {}
+                await asyncio.sleep(max(_REFRESH_S, _SIZING_REST * (time.perf_counter() - began)))
+
     def _once(self, key: object, frame: Frame, read: Callable[[], T]) -> T:
         """Calls `read` once for each picture. Frames share their pixels while the picture stays the same."""
         if frame.pixels is not self._known[0]:
             self._known = frame.pixels, {}
         if key not in (known := self._known[1]):
             known[key] = read()
+            if self._sensors.may_be_resized:
+                self._template_missed.set()
         return cast(T, known[key])
 
     def _answer(self, seen: Observation) -> dict[Condition, Truth]:
