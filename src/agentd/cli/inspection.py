@@ -77,7 +77,9 @@ class Viewer:
         self._evaluator = ConditionEvaluator(
             config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line
         )
-        self.places = ConfiguredTargets(config.grids if config else {}, self._evaluator, self._perceiver)
+        self.places = ConfiguredTargets(
+            config.grids if config else {}, self._evaluator, self._perceiver, config and config.things
+        )
 
     def observe(self, frames: list[Frame]) -> Observation:
         """The last of them. An answer must not depend on the picture before."""

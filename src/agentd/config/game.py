@@ -12,6 +12,7 @@ from agentd.config.intents import WAITS, Verb
 from agentd.config.models import Models
 from agentd.config.realtime import Grid, Interrupt, Reflex
 from agentd.config.tasks import Launch, Step, Task, conditions_of, walk
+from agentd.config.things import Things, thing_named
 from agentd.perception.grids import parse_cell
 from agentd.tomlfile import Table, suggestion
 
@@ -95,6 +96,7 @@ class GameConfig(Table):
     )
     safety: Safety = Safety()
     grounding: Grounding = Grounding()
+    things: Things = Field({}, description="Names for use in any intent; me is what the player controls.")
     sensors: Annotated[dict[str, Sensor], Names] = {}
     grids: Annotated[dict[str, Grid], Names] = {}
     reflexes: Annotated[tuple[Reflex, ...], BeforeValidator(as_list)] = ()
@@ -134,6 +136,13 @@ class GameConfig(Table):
             if sensor.near and not self.sensors[sensor.near].finds:
                 raise ValueError(f"sensors.{name}.near: '{sensor.near}' reads no position. Give it one.")
         self._refuse_long_chains()
+        return self
+
+    @model_validator(mode="after")
+    def _names_mean_one_target(self) -> Self:
+        for name, sensor in self.sensors.items():
+            if sensor.finds and thing_named(name, self.things):
+                raise ValueError(f"things.{name}: a position sensor has that name too. Rename one.")
         return self
 
     @model_validator(mode="after")

@@ -138,7 +138,7 @@ class Wiring:
         conditions = [condition for _, condition in (*plan.task.conditions(), *config.conditions())]
         self.files = WrittenFiles(conditions, processes.environment(plan.launch))
         self.evaluator = ConditionEvaluator(config.sensors, self.files, perceiver.read_line, config.grids)
-        self.targets = ConfiguredTargets(config.grids, self.evaluator, perceiver)
+        self.targets = ConfiguredTargets(config.grids, self.evaluator, perceiver, config.things)
         self.history = History(plan.task.judged_conditions(), self.evaluator)
         self.histories = [self.history]
         """The run's, and that of a caller's latest goal."""
