@@ -90,3 +90,13 @@ def test_a_copy_that_is_to_be_avoided_gives_way_to_another():
     second = template.search(image, [first])
     assert (first.x0 // 100, second.x0 // 100) == (1, 3)
     assert template.search(image, [first, second]) is None
+
+
+def test_of_many_look_alikes_the_exact_copy_is_chosen():
+    image, tile = blank(), texture(42, 42)
+    boxes = [Box.of(tile).shift(x, y) for x in range(0, 430, 48) for y in range(0, 220, 48)]
+    boxes.append(odd_one := boxes.pop(22).shift(3, 3))
+    for box in boxes:
+        box.crop(image)[:] = tile
+    odd_one.crop(image)[20:22, 20:23] = 255
+    assert Template(odd_one.crop(image).copy()).search(image) == odd_one

@@ -1,7 +1,7 @@
 """Finds an example picture on the screen, whatever lies behind its clear parts, at half to twice its size."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -17,6 +17,7 @@ _Values = NDArray[np.float32]
 
 _MOST_ERROR = 0.1
 """Against the template's own variance. Correlation would ignore colour, and is undefined for a flat one."""
+_PERFECT = 0.0002
 _PLAIN_VARIANCE, _ASSUMED_VARIANCE = 8.0**2, 24.0**2
 _SAME_COLOUR = 48
 _SCALES = [2 ** (step / 8) for step in range(-8, 9)]
@@ -51,29 +52,31 @@ class Template:
         return cls(*read_cutout(Path(path)))
 
     def find(self, image: Image, avoid: Sequence[Box] = ()) -> Box | None:
-        """The best match at the size last seen, whose middle is in none of the boxes to `avoid`."""
-        return self._first(self._scene(image), self.scale, avoid) if image.size else None
+        """A match at the size last seen, whose middle is in none of the boxes to `avoid`."""
+        if not image.size:
+            return None
+        scene = self._scene(image)
+        best = self._best(scene, self._leads(scene, self.scale, avoid), exactly=self.scale == 1)
+        return best and best.box
 
     def search(self, image: Image, avoid: Sequence[Box] = ()) -> Box | None:
-        """A match at any size. Where there is none, this takes some tenths of a second."""
+        """The best match at any size. Where there is none, this takes some tenths of a second."""
         if not image.size or (stamp := hash((image.tobytes(), *avoid))) == self._missed:
             return None
         scene = self._scene(image)
-        if box := self._first(scene, self.scale, avoid):
-            return box
-        if box := self._first(scene, 1.0, avoid, shrink=1):
-            self.scale = 1.0
-            return box
+        best = self._best(scene, self._leads(scene, self.scale, avoid), exactly=self.scale == 1)
+        if not best or (self.scale == 1 and best.error > _PERFECT):  # among look-alikes, shrinking misleads
+            best = self._best(scene, self._leads(scene, 1.0, avoid, shrink=1), exactly=True)
         # A plain patch is the same at every size: half a health bar would pass for a full one.
-        scales = _SCALES if self._variance >= _PLAIN_VARIANCE else []
-        side = math.sqrt(self._weights.sum())
-        leads = [lead for s in scales if s * side >= _SMALLEST_SIDE for lead in self._leads(scene, s, avoid)]
-        for lead in sorted(leads)[:_MOST_FITS]:
-            if found := self._resized_match(scene, lead):
-                box, self.scale = found
-                return box
-        self._missed = stamp
-        return None
+        if not best and self._variance >= _PLAIN_VARIANCE:
+            scales = [s for s in _SCALES if s * math.sqrt(self._weights.sum()) >= _SMALLEST_SIDE]
+            leads = sorted(lead for scale in scales for lead in self._leads(scene, scale, avoid))
+            best = self._best(scene, leads[:_MOST_FITS], exactly=False)
+        if best:
+            self.scale = best.scale
+        else:
+            self._missed = stamp
+        return best and best.box
 
     def _as_a_shape(
         self, picture: Image, opacity: Image, solid: NDArray[np.bool_]
@@ -89,21 +92,21 @@ class Template:
             image = np.asarray(cv2.cvtColor(near, cv2.COLOR_GRAY2BGR), np.uint8)
         return _Scene(image)
 
-    def _first(self, scene: "_Scene", scale: float, avoid: Sequence[Box], shrink: int = 0) -> Box | None:
-        for lead in self._leads(scene, scale, avoid, shrink):
-            if scale != 1:
-                if found := self._resized_match(scene, lead):
-                    return found[0]
-                continue
-            box = self._nearest(scene, lead, 1)
-            error = (
-                cv2.norm(box.crop(scene.image), self._picture, cv2.NORM_L2SQR, self._mask)
-                / self._mask.sum()
-                / 3
-            )
-            if error <= _MOST_ERROR * (self._variance if self._variance >= 1 else _ASSUMED_VARIANCE):
-                return box.grow(-self._rim)
-        return None
+    def _best(self, scene: "_Scene", leads: Iterable["_Lead"], exactly: bool) -> "_Match | None":
+        matches = []
+        for lead in leads:
+            if match := (self._exact_match if exactly else self._resized_match)(scene, lead):
+                matches.append(match)
+                if match.error <= _PERFECT:
+                    break
+        return min(matches, default=None)
+
+    def _exact_match(self, scene: "_Scene", lead: "_Lead") -> "_Match | None":
+        box = self._nearest(scene, lead, 1)
+        squares = cv2.norm(box.crop(scene.image), self._picture, cv2.NORM_L2SQR, self._mask)
+        variance = self._variance if self._variance >= 1 else _ASSUMED_VARIANCE
+        error = squares / (3 * cv2.countNonZero(self._mask) * variance)
+        return _Match(error, 1.0, box.grow(-self._rim)) if error <= _MOST_ERROR else None
 
     def _leads(
         self, scene: "_Scene", scale: float, avoid: Sequence[Box], shrink: int = 0
@@ -147,7 +150,7 @@ class Template:
         x, y = (shrink * n for n in cv2.minMaxLoc(errors)[2])
         return Box.of(self._sized(lead.scale, 1).weights).shift(lead.area.x0 + x, lead.area.y0 + y)
 
-    def _resized_match(self, scene: "_Scene", lead: "_Lead") -> tuple[Box, float] | None:
+    def _resized_match(self, scene: "_Scene", lead: "_Lead") -> "_Match | None":
         """Fits the place and the scale to a fraction of a pixel, and compares the two a little blurred.
 
         Every program resizes in its own way, and the blur hides no more than that.
@@ -180,7 +183,7 @@ class Template:
             return None
         across, down = ((side / 2 - self._rim) * scale for side in (width, height))
         found = Box(*(round(side + 0.5) for side in (x - across, y - down, x + across, y + down)))
-        return found.intersect(Box.of(scene.image)), scale
+        return _Match(error, scale, found.intersect(Box.of(scene.image)))
 
     def _softened(self, blur: float) -> "_Level":
         pixels, weights = self._pixels, self._weights[..., None]
@@ -207,6 +210,12 @@ class _Lead(NamedTuple):
     error: float
     scale: float
     area: Box
+
+
+class _Match(NamedTuple):
+    error: float
+    scale: float
+    box: Box
 
 
 class _Level(NamedTuple):
