@@ -92,7 +92,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, source: Path) -> None:
 
 def _add_text_tensors(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     rename = _renamer(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in _tensors(source, TEXT_TENSORS):
+    for name, tensor in tensors(source, TEXT_TENSORS):
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             tensor = _pair_rotary_halves(tensor, config["head_dim"])
         name = rename(name.replace("text_model.", ""))
@@ -130,7 +130,7 @@ def _describe_projector(writer: gguf.GGUFWriter, config: dict[str, Any], pixels:
 
 def _add_vision_tensors(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     rename = _renamer(gguf.MODEL_ARCH.MMPROJ, config["num_hidden_layers"])
-    for name, tensor in _tensors(source, VISION_TENSORS):
+    for name, tensor in tensors(source, VISION_TENSORS):
         exact = tensor.ndim == 1 or ".embeddings." in name
         writer.add_tensor(rename(name), tensor if exact else tensor.astype(np.float16))
 
@@ -146,7 +146,7 @@ def _renamer(architecture: gguf.MODEL_ARCH, layers: int) -> Callable[[str], str]
     return rename
 
 
-def _tensors(source: Path, prefixes: tuple[str, ...]) -> Iterator[tuple[str, Tensor]]:
+def tensors(source: Path, prefixes: tuple[str, ...]) -> Iterator[tuple[str, Tensor]]:
     with (source / "model.safetensors").open("rb") as file:
         length = int.from_bytes(file.read(HEADER_LENGTH_BYTES), "little")
         if length > MAX_HEADER_BYTES:

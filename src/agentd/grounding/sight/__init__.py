@@ -1,0 +1,1 @@
+"""Finds things by their look, with an image-text model."""

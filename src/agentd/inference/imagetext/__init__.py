@@ -1,0 +1,1 @@
+"""SigLIP, which says how well a picture and some words go together."""

@@ -1,0 +1,96 @@
+"""Fetches the image-text model, and keeps it in 8 bits."""
+
+import shutil
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import structlog
+from numpy.typing import NDArray
+
+from agentd.errors import ModelError
+from agentd.inference import checksums, hub
+
+NAME = "siglip"
+REPOSITORY = "google/siglip-base-patch16-224"
+LICENCE = "Apache-2.0"
+SIZE_MB, MEMORY_MB = 815, 350
+SOURCES = ("tokenizer.json", "model.safetensors")
+# Raise the number when the preparation or others.txt changes, so that old files are not used.
+FILES = ("pictures-v1.npz", "words-v1.npz", "others-v1.npy", "tokenizer.json")
+
+
+class Prepared(NamedTuple):
+    pictures: Path
+    words: Path
+    others: Path
+    """The embeddings of others.txt."""
+    tokenizer: Path
+
+
+def is_here() -> bool:
+    return all((hub.repository_folder(REPOSITORY) / name).is_file() for name in FILES)
+
+
+def provide(repair: bool = False) -> Prepared:
+    """Opens no connection when the files are there and sound."""
+    folder = hub.repository_folder(REPOSITORY)
+    return Prepared(*hub.provide(folder, FILES, lambda _: _download_and_prepare(folder), repair))
+
+
+def prepare(source: Path, folder: Path) -> Prepared:
+    from agentd.inference.imagetext.towers import TextTower
+
+    files = Prepared(*(folder / name for name in FILES))
+    np.savez(files.pictures, **dict(_kept(source, "vision_model.")))  # type: ignore[arg-type]
+    np.savez(files.words, **dict(_kept(source, "text_model.")))  # type: ignore[arg-type]
+    shutil.copyfile(source / "tokenizer.json", files.tokenizer)
+    tower = TextTower(files.words, files.tokenizer)
+    lines = resources.files(__package__).joinpath("others.txt").read_text("utf-8").splitlines()
+    others = [name for line in lines if not line.startswith("#") for name in line.split(", ")]
+    np.save(files.others, [tower.embed(f"a {name}") for name in others])
+    return files
+
+
+def _download_and_prepare(folder: Path) -> None:
+    source = folder / "source"
+    draft = source / "prepared"  # so that an interruption leaves no half file where a run looks
+    draft.mkdir(parents=True, exist_ok=True)
+    hub.download(REPOSITORY, SOURCES, LICENCE, source)
+    structlog.get_logger().info("preparing the model", model=REPOSITORY, notice=True)
+    try:
+        files = prepare(source, draft)
+    except (ValueError, KeyError) as error:
+        shutil.rmtree(source, ignore_errors=True)
+        raise ModelError(f"Cannot prepare {REPOSITORY}: {error}. Run again to download it anew.") from error
+    for file in files:
+        checksums.record(folder, file.name, checksums.digest(file))
+        file.replace(folder / file.name)
+    shutil.rmtree(source, ignore_errors=True)
+
+
+def _kept(source: Path, prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
+    from agentd.inference.conversion import tensors  # both are slow to import, and needed once
+    from agentd.inference.imagetext.graphs import HEAD_SIZE, packed
+
+    pooling = {}
+    for full_name, tensor in tensors(source, (prefix,)):
+        name = full_name.removeprefix(prefix)
+        if name.startswith(("head.probe", "head.attention.in_proj")):
+            pooling[name.rpartition(".")[2]] = tensor
+        elif "token_embedding" in name:
+            yield name, tensor.astype(np.float16)
+        elif tensor.ndim == 2 and "embedding" not in name:
+            yield from packed(name, tensor).items()
+        else:
+            yield name, tensor
+    if pooling:
+        queries, keys, values = np.split(pooling["in_proj_weight"], 3)
+        query_bias, _, value_bias = np.split(pooling["in_proj_bias"], 3)
+        # The head always asks the same question, so its keys fold into one column for each attention head.
+        query = (queries @ pooling["probe"].ravel() + query_bias) / HEAD_SIZE**0.5
+        yield "head.logits", (query[:, None] * keys).reshape(-1, HEAD_SIZE, len(keys)).sum(axis=1).T
+        yield "head.values.bias", value_bias
+        yield from packed("head.values.weight", values).items()

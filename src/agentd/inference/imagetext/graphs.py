@@ -1,0 +1,109 @@
+"""Builds SigLIP's networks from its weights, since the hub has them only for torch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+Weights = Mapping[str, NDArray[Any]]
+
+HEAD_SIZE = 64
+# With all 8 bits, sums overflow on processors that have AVX2 but no VNNI.
+_LARGEST_WEIGHT = 63
+_RUNTIME = "com.microsoft"
+_TINY = np.float32(1e-6)
+
+
+def packed(name: str, matrix: NDArray[np.float32]) -> dict[str, NDArray[Any]]:
+    """In 8 bits, with a scale for each row."""
+    scale = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT + _TINY**2
+    return {name: np.round(matrix / scale[:, None]).astype(np.int8), f"{name}.scale": scale}
+
+
+def picture_tower(weights: Weights, floats: bool) -> bytes:
+    """From embedded patches to what each offers the pooling head: its values, then its logits."""
+    graph = _Graph(weights, floats)
+    tokens = graph.norm(graph.encoder("x"), "post_layernorm")
+    logits = graph.add("MatMul", tokens, weights["head.logits"])
+    return graph.finish(graph.add("Concat", graph.linear(tokens, "head.values"), logits, axis=-1))
+
+
+def pooling_head(weights: Weights, floats: bool) -> bytes:
+    """From pooled values to an embedding."""
+    graph = _Graph(weights, floats)
+    return graph.finish(graph.mlp(graph.linear("x", "head.attention.out_proj"), "head.layernorm", "head.mlp"))
+
+
+def text_tower(weights: Weights) -> bytes:
+    graph = _Graph(weights, floats=False)
+    last = graph.add("Gather", graph.encoder("x"), np.array([-1]), axis=1)
+    return graph.finish(graph.linear(graph.norm(last, "final_layer_norm"), "head"))
+
+
+class _Graph:
+    def __init__(self, weights: Weights, floats: bool) -> None:
+        """A graphics card wants `floats`, and a processor is twice as fast without."""
+        self._weights, self._floats = weights, floats
+        self._width = weights["embeddings.position_embedding.weight"].shape[1]
+        self._model = helper.make_model(
+            helper.make_graph([], "siglip", [], []),
+            opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_RUNTIME, 1)],
+            ir_version=9,
+        )
+
+    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        graph, names = self._model.graph, []
+        for value in inputs:
+            names.append(value if isinstance(value, str) else f"constant{len(graph.initializer)}")
+            if not isinstance(value, str):
+                graph.initializer.append(numpy_helper.from_array(value, names[-1]))
+        output = f"node{len(graph.node)}"
+        graph.node.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def finish(self, output: str) -> bytes:
+        graph, shape = self._model.graph, ["batch", "tokens", self._width]
+        graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, shape))
+        graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
+        return bytes(self._model.SerializeToString())
+
+    def encoder(self, x: str) -> str:
+        for number in range(sum(name.endswith(".layer_norm1.bias") for name in self._weights)):
+            layer = f"encoder.layers.{number}"
+            normed = self.norm(x, f"{layer}.layer_norm1")
+            parts = self.linears(normed, *(f"{layer}.self_attn.{part}_proj" for part in "qkv"))
+            heeded = self.add(
+                "MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=self._width // HEAD_SIZE
+            )
+            x = self.add("Add", x, self.linear(heeded, f"{layer}.self_attn.out_proj"))
+            x = self.mlp(x, f"{layer}.layer_norm2", f"{layer}.mlp")
+        return x
+
+    def mlp(self, x: str, norm: str, name: str) -> str:
+        wide = self.add("FastGelu", self.linear(self.norm(x, norm), f"{name}.fc1"), domain=_RUNTIME)
+        return self.add("Add", x, self.linear(wide, f"{name}.fc2"))
+
+    def norm(self, x: str, name: str) -> str:
+        gain, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return self.add("LayerNormalization", x, gain, bias, epsilon=float(_TINY))
+
+    def linear(self, x: str, name: str) -> str:
+        return self.linears(x, name)[0]
+
+    def linears(self, x: str, *names: str) -> list[str]:
+        if not self._floats:
+            # A few tokens are a hundred times as large as the rest, so each gets a scale of its own.
+            size = self.add("Add", self.add("ReduceMax", self.add("Abs", x), np.array([-1])), np.array(_TINY))
+            x = self.add("Div", x, size)
+        outputs = []
+        for name in names:
+            matrix, scale = self._weights[f"{name}.weight"].T, self._weights[f"{name}.weight.scale"]
+            if self._floats:
+                product = self.add("MatMul", x, matrix * scale)
+            else:
+                product = self.add("DynamicQuantizeMatMul", x, matrix, scale, domain=_RUNTIME)
+                product = self.add("Mul", product, size)
+            outputs.append(self.add("Add", product, self._weights[f"{name}.bias"]))
+        return outputs
