@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from agentd.errors import UsageError
 from agentd.tomlfile import suggestion
@@ -30,6 +31,28 @@ class Verb(StrEnum):
     LOOK = "look"
     WAIT = "wait"
     WAIT_FOR = "wait for"
+    STEER = "steer"
+    """Nobody writes this one. It stands for one or more of `Manoeuvre`."""
+
+
+class Manoeuvre(StrEnum):
+    CATCH = "catch"
+    FOLLOW = "follow"
+    WALK_TO = "walk to"
+    HEAD = "head"
+    AVOID = "avoid"
+    SHOOT = "shoot"
+
+
+class Order(NamedTuple):
+    """One part of a steering intent."""
+
+    manoeuvre: Manoeuvre
+    target: str
+    """A description, or the direction to head in."""
+
+    def __str__(self) -> str:
+        return f"{self.manoeuvre} {self.target}"
 
 
 CLICKS = frozenset({Verb.CLICK, Verb.RIGHT_CLICK, Verb.DOUBLE_CLICK})
@@ -46,6 +69,7 @@ class Intent:
     motion: tuple[int, int] = (0, 0)
     variable: str = ""
     """The environment variable that holds what to type."""
+    orders: tuple[Order, ...] = ()
 
     @property
     def typed(self) -> str:
@@ -74,6 +98,9 @@ class Intent:
                 return f"look {self.motion[0]}, {self.motion[1]}{time}"
             case Verb.WAIT:
                 return f"wait {self.seconds:.10g} s"
+            case Verb.STEER:
+                time = f" for {self.seconds:.10g} s" if self.seconds else ""
+                return " and ".join(map(str, self.orders)) + time
             case _:
                 return f"{self.verb} {self.targets[0]}"
 
@@ -105,6 +132,14 @@ _FORMS = {
     Verb.WAIT: (rf"wait\s++(?:for\s++)?{_TIME}", "wait N s"),
     Verb.WAIT_FOR: (r"wait\s++for\s++(?P<a>.+)", "wait for TARGET"),
 }
+_MANOEUVRE = "|".join(Manoeuvre).replace(" ", r"\s++")
+_ORDER = re.compile(
+    rf"(?P<verb>{_MANOEUVRE})\s++(?:(?<=shoot )at\s++)?(?P<target>.+)", re.IGNORECASE | re.DOTALL
+)
+_NEXT_ORDER = re.compile(rf"(?:,\s*+(?:and\s++)?|(?<=\S)\s++and\s++)(?=(?:{_MANOEUVRE})\s)", re.IGNORECASE)
+_DURATION = re.compile(rf"(?<=\S)\s++for\s++{_TIME}$", re.IGNORECASE)
+_WAYS = ("left", "right", "up", "down")
+_MOST_ORDERS = 8
 _COORDINATES = re.compile(
     r"(at\s+)?\(\s*\d+\s*,\s*\d+\s*\)|(at\s+)?\d+\s*,\s+\d+|at\s+\d+,\d+", re.IGNORECASE
 )
@@ -118,12 +153,17 @@ def parse_intent(words: str) -> Intent:
     for verb, (pattern, _) in _FORMS.items():
         if found := re.fullmatch(pattern, words, re.IGNORECASE | re.DOTALL):
             return _build(verb, {name: part for name, part in found.groupdict().items() if part is not None})
+    if _ORDER.fullmatch(words):
+        return _steering(words.rstrip(".!"))
     first = words.split()[0].casefold() if words else ""
     forms = [form for verb, (_, form) in _FORMS.items() if verb.split()[0] == first]
     if forms:
         quotes = ", with straight quotes for the curly ones" if re.search("[“”‘’„]", words) else ""
         raise ValueError(f"cannot understand '{words}'. Write it as: {' or '.join(forms)}{quotes}.")
-    hint = suggestion(first, map(str, Verb)) or f" Begin with one of: {', '.join(Verb)}."
+    verbs = [str(verb) for verb in (*Verb, *Manoeuvre) if verb is not Verb.STEER]
+    if incomplete := next((verb for verb in Manoeuvre if verb.split()[0] == first), None):
+        raise ValueError(f"cannot understand '{words}'. Write it as: {incomplete} TARGET [for N s].")
+    hint = suggestion(first, verbs) or f" Begin with one of: {', '.join(verbs)}."
     raise ValueError(f"'{words}' does not begin with a verb that agentd knows.{hint}")
 
 
@@ -139,6 +179,27 @@ def _build(verb: Verb, parts: dict[str, str]) -> Intent:
         raise ValueError(f"a look moves by at most {MAX_LOOK:,} counts. Split it into several.")
     text = parts.get("text", parts.get("way", "").lower())
     return Intent(verb, targets, text, _seconds(parts), motion, parts.get("variable", ""))
+
+
+def _steering(words: str) -> Intent:
+    time = _DURATION.search(words)
+    orders = tuple(_order(part) for part in _NEXT_ORDER.split(words[: time.start()] if time else words))
+    if len(orders) > _MOST_ORDERS:
+        raise ValueError(f"at most {_MOST_ORDERS} steering verbs can be joined. Leave some out.")
+    if time and not _seconds(time.groupdict()):
+        raise ValueError("steering cannot last 0 s. Give it a time, or leave that out.")
+    return Intent(Verb.STEER, seconds=_seconds(time.groupdict()) if time else 0.0, orders=orders)
+
+
+def _order(words: str) -> Order:
+    if not (found := _ORDER.fullmatch(words)):
+        raise ValueError(f"'{words}' has no target. Say in words what to {words}.")
+    manoeuvre, target = Manoeuvre(" ".join(found["verb"].lower().split())), " ".join(found["target"].split())
+    if _COORDINATES.fullmatch(target):
+        raise ValueError(f"'{target}' is no description. Say in words what to {manoeuvre}, not where.")
+    if manoeuvre is Manoeuvre.HEAD and (target := target.lower()) not in _WAYS:
+        raise ValueError(f"cannot understand '{words}'. Write it as: head {'|'.join(_WAYS)}.")
+    return Order(manoeuvre, target)
 
 
 def _seconds(parts: dict[str, str]) -> float:

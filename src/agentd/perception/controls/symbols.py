@@ -57,9 +57,13 @@ def cut_out(image: Image, box: Box) -> Image:
 
 
 def colours(crop: Image) -> tuple[tuple[str, float], ...]:
+    """Those of the control's face."""
+    return colours_of(Box.of(crop).part((0.15, 0.15, 0.85, 0.85)).crop(crop))
+
+
+def colours_of(pixels: Image) -> tuple[tuple[str, float], ...]:
     """With their shares, the dominant one first. People name a hue before a grey that covers more."""
-    face = Box.of(crop).part((0.15, 0.15, 0.85, 0.85)).crop(crop)
-    hue, saturation, value = cv2.cvtColor(face, cv2.COLOR_BGR2HSV).reshape(-1, 3).T
+    hue, saturation, value = cv2.cvtColor(pixels, cv2.COLOR_BGR2HSV).reshape(-1, 3).T
     named = np.searchsorted(list(_HUES.values()), hue, "right") % len(_HUES)
     named[(named == _COLOURS.index("orange")) & (value < 150)] = _COLOURS.index("brown")
     dull = (saturation < 70) | (value < 55)

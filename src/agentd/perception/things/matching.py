@@ -1,0 +1,87 @@
+"""Which blob is which thing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.perception.geometry import Box, Image
+from agentd.perception.motion import Levels
+from agentd.perception.things.thing import Pair, Thing
+
+Floats = NDArray[np.float64]
+
+_FASTEST = 0.06
+"""Of the picture's longer side in a tick, for a thing whose velocity is not known yet."""
+_COLOUR = 70.0
+_WORST = 2.6
+_INSIDE = 0.4
+
+
+class Sightings(NamedTuple):
+    """Blobs, or things where they are expected, on the frame."""
+
+    centres: Floats
+    sizes: Floats
+    colours: Floats
+
+    @classmethod
+    def expected(cls, things: Sequence[Thing], time: float, camera: Pair) -> "Sightings":
+        rows = [(*thing.at(time), *thing.look[:2], *thing.look.colour) for thing in things]
+        table = np.array(rows).reshape(-1, 7)
+        return cls(table[:, :2] - camera, table[:, 2:4], table[:, 4:])
+
+
+def inside(things: Sightings, blobs: Sightings) -> NDArray[np.bool_]:
+    """Things x blobs: whether much of the thing is expected within the blob."""
+    share = np.ones((len(things.centres), len(blobs.centres)))
+    for axis in (0, 1):
+        own, other = things.sizes[:, axis, None], blobs.sizes[:, axis]
+        gap = np.abs(things.centres[:, axis, None] - blobs.centres[:, axis])
+        share *= np.clip(np.minimum((own + other) / 2 - gap, other) / own, 0, 1)
+    return share >= _INSIDE
+
+
+def pair_up(
+    things: Sequence[Thing], expected: Sightings, blobs: Sightings, side: float, grain: float
+) -> list[tuple[int, int]]:
+    """Indices of things and their blobs. The best matches choose first."""
+    reach = np.array([_reach(thing, side) for thing in things]) + 2 * grain
+    gaps = np.hypot(*(expected.centres[:, axis, None] - blobs.centres[:, axis] for axis in (0, 1)))
+    own, other = np.nonzero(gaps < reach[:, None])
+    sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
+    colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR
+    # A thing may change its colour or its shape where it is expected, but not while it jumps.
+    costs = 2 * gaps[own, other] / reach[own] + 1.5 * np.abs(sizes).sum(1) + np.minimum(colours, 1.7)
+    costs += np.array([0.4 * (thing.sightings < 3) for thing in things])[own]
+    pairs, taken, found = [], set(), set()
+    for index in np.argsort(costs)[: np.count_nonzero(costs < _WORST)].tolist():
+        if (thing := int(own[index])) not in found and (blob := int(other[index])) not in taken:
+            pairs.append((thing, blob))
+            found.add(thing)
+            taken.add(blob)
+    return pairs
+
+
+def _reach(thing: Thing, side: float) -> float:
+    if not thing.is_fresh:
+        return 0.7 * thing.look.side
+    is_known = thing.sightings > 2
+    return max(_FASTEST * side * (0.7 if is_known else 1), 1.8 * thing.look.side) + 0.07 * thing.speed
+
+
+def find_within(picture: Image, mask: Levels, blob: Box, colour: Floats, expected: Box) -> tuple[Pair, float]:
+    """Where a thing lies in a blob that it shares with others, and how much of it shows, from 0 to 1."""
+    blob = blob.intersect(Box.of(mask))
+    apart = np.linalg.norm(blob.crop(picture).astype(np.float32) - colour.astype(np.float32), axis=2)
+    fits = (0.1 + 0.9 * np.exp(-((apart / _COLOUR) ** 2))) * (blob.crop(mask) > 0)
+    width, height = max(1, min(expected.width, blob.width)), max(1, min(expected.height, blob.height))
+    sums = np.asarray(cv2.integral(fits))
+    shares = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
+    shares /= width * height
+    xs, ys = np.arange(shares.shape[1]) + blob.x0, np.arange(shares.shape[0]) + blob.y0
+    detours = np.abs(xs - expected.x0) / width + np.abs(ys - expected.y0)[:, None] / height
+    row, column = divmod(int(np.argmax(shares - 0.04 * detours)), shares.shape[1])
+    return (float(xs[column]) + width / 2, float(ys[row]) + height / 2), float(shares[row, column])

@@ -1,0 +1,178 @@
+"""Parts a picture into its scenery and the blobs in front of it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.perception.geometry import Box, Image
+from agentd.perception.motion import Levels, difference, strongest
+from agentd.perception.things.scrolling import Shift
+
+_CHANGE = 22
+_STANDS_OUT = 42
+_COARSE = 4
+_SURROUNDINGS = 9
+"""In coarse pixels. A thing is less than half as large as this square."""
+_NOISE_CELL = 12
+_NOISE_GAIN = 5.0
+_NOISE_RATE = 0.25
+_GHOST_EDGE = 6.0
+_NEW_PICTURE = 0.35
+"""If this share has changed, it is another screen."""
+_LARGEST_AREA = 0.06
+_LARGEST_SIDE = 0.5
+_LARGEST_STILL_SIDE = 0.16
+_SMALLEST_STILL = 7
+_SURVEY_EVERY = 5
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Blobs(NamedTuple):
+    boxes: NDArray[np.float64]
+    """x0, y0, x1, y1 for each."""
+    colours: NDArray[np.float64]
+    areas: NDArray[np.float64]
+
+
+class Parted(NamedTuple):
+    moving: Blobs
+    """What was not there before."""
+    still: Blobs | None
+    """What stands out from its surroundings. None on frames on which that was not looked for."""
+    mask: Levels
+    """The pixels of both."""
+
+
+class Scenery:
+    """Remembers the picture without its things, and follows the camera."""
+
+    def __init__(self, picture: Image) -> None:
+        self._known, self._last = picture.copy(), picture
+        height, width = picture.shape[:2]
+        self._noise = np.zeros((max(1, height // _NOISE_CELL), max(1, width // _NOISE_CELL)), np.float32)
+        self._frames = 0
+        self._survey(picture)
+
+    def part(self, picture: Image, shift: Shift) -> Parted:
+        scrolls = any(shift)
+        surveys = scrolls or self._frames % _SURVEY_EVERY == 0
+        self._frames += 1
+        if scrolls:
+            self._known = _shifted(self._known, shift, picture)
+        if surveys:
+            self._survey(picture)
+        changed = self._changed(picture, shift)
+        if cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
+            self._known, changed = picture.copy(), np.zeros_like(changed)
+        ghosts = self._remove_ghosts(picture, changed)
+        near = np.asarray(cv2.dilate(changed, _SQUARE), np.uint8)
+        moving, large = _blobs(picture, changed, near, _LARGEST_SIDE)
+        cv2.copyTo(picture, cv2.bitwise_or(cv2.bitwise_not(near), ghosts), self._known)
+        self._last = picture
+        for box in large:
+            self.absorb(box)
+        if not surveys:
+            return Parted(moving, None, changed)
+        standing = cv2.bitwise_and(self._standing, cv2.bitwise_not(near))
+        still = _standing_blobs(picture, np.asarray(standing, np.uint8), near)
+        return Parted(moving, still, np.asarray(cv2.bitwise_or(changed, standing), np.uint8))
+
+    def absorb(self, box: Box) -> None:
+        """Makes what is there now part of the scenery."""
+        box.crop(self._known)[:] = box.crop(self._last)
+
+    def _survey(self, picture: Image) -> None:
+        """Finds the range of colours around each place, and what lies far outside it."""
+        size = picture.shape[1::-1]
+        usual = cv2.medianBlur(np.ascontiguousarray(picture[1::_COARSE, 1::_COARSE]), _SURROUNDINGS)
+        self._low, self._high = (
+            np.asarray(cv2.resize(extreme(usual, _SQUARE), size, interpolation=cv2.INTER_NEAREST), np.uint8)
+            for extreme in (cv2.erode, cv2.dilate)
+        )
+        excess = _outside(picture, self._low, self._high)
+        rough = cv2.medianBlur(cv2.resize(excess, self._noise.shape[::-1], interpolation=cv2.INTER_AREA), 5)
+        least = cv2.resize(cv2.convertScaleAbs(rough, alpha=3, beta=_STANDS_OUT), size)
+        self._standing = cv2.compare(excess, least, cv2.CMP_GT)
+
+    def _changed(self, picture: Image, shift: Shift) -> Levels:
+        if any(shift):  # a shift by part of a pixel blurs every edge
+            low, high = cv2.erode(self._known, _SQUARE), cv2.dilate(self._known, _SQUARE)
+            levels = _outside(picture, low, high)
+        else:
+            levels = difference(picture, self._known)
+        # Where a wide area keeps changing, the scenery itself is animated.
+        cells = cv2.resize(levels, self._noise.shape[::-1], interpolation=cv2.INTER_AREA)
+        cv2.accumulateWeighted(cv2.erode(cells, _SQUARE), self._noise, _NOISE_RATE)
+        least = cv2.convertScaleAbs(cv2.dilate(self._noise, _SQUARE), alpha=_NOISE_GAIN, beta=_CHANGE)
+        return np.asarray(cv2.compare(levels, cv2.resize(least, levels.shape[::-1]), cv2.CMP_GT), np.uint8)
+
+    def _remove_ghosts(self, picture: Image, changed: Levels) -> Levels:
+        """A ghost is the place that a remembered thing has left. Takes them out of `changed`."""
+        ghosts = np.zeros_like(changed)
+        if not len(where := _indices(changed)):
+            return ghosts
+        now, was, low, high = (
+            image.reshape(-1, 3).take(where, 0)[None]
+            for image in (picture, self._known, self._low, self._high)
+        )
+        blends_in = (_outside(now, low, high) < _CHANGE / 2) & (_outside(was, low, high) > _CHANGE)
+        changed.flat[where[blends_in[0]]] = 0
+        # The outline of a ghost was sharper before than it is now.
+        count, labels = cv2.connectedComponents(changed, connectivity=4)
+        owners, votes, edges = np.asarray(labels).ravel()[where], np.zeros(count), np.zeros(count)
+        for step in (1, -1, changed.shape[1], -changed.shape[1]):
+            beside = np.clip(where + step, 0, changed.size - 1)
+            on_edge = changed.ravel()[beside] == 0
+            outside = picture.reshape(-1, 3).take(beside, 0)[None]
+            loss = difference(was, outside)[0].astype(np.int16) - difference(now, outside)[0]
+            votes += np.bincount(owners[on_edge], loss[on_edge], count)
+            edges += np.bincount(owners[on_edge], minlength=count)
+        gone = where[(votes > _GHOST_EDGE * edges)[owners] | (owners == 0)]
+        ghosts.flat[gone], changed.flat[gone] = 255, 0
+        return ghosts
+
+
+def _indices(mask: Levels) -> NDArray[np.intp]:
+    return np.flatnonzero(mask > 0)
+
+
+def _shifted(known: Image, shift: Shift, picture: Image) -> Image:
+    """What scrolls into view is taken as it is."""
+    matrix = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
+    moved = np.asarray(cv2.warpAffine(known, matrix, known.shape[1::-1], borderMode=cv2.BORDER_REPLICATE))
+    across, down = (slice(0, int(step) + 1) if step >= 0 else slice(int(step) - 1, None) for step in shift)
+    moved[:, across], moved[down] = picture[:, across], picture[down]
+    return moved
+
+
+def _outside(picture: cv2.typing.MatLike, low: cv2.typing.MatLike, high: cv2.typing.MatLike) -> Levels:
+    return strongest(cv2.max(cv2.subtract(picture, high), cv2.subtract(low, picture)))
+
+
+def _blobs(picture: Image, mask: Levels, joined: Levels, longest: float) -> tuple[Blobs, list[Box]]:
+    """Pixels that touch in `joined`, which is one pixel wider, are one blob. Also the boxes too large."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(joined, connectivity=8, ltype=cv2.CV_16U)
+    where = _indices(mask)
+    owners, pixels = np.asarray(labels).ravel()[where], picture.reshape(-1, 3).take(where, 0)
+    areas = np.bincount(owners, minlength=count).astype(np.float64)
+    sums = np.stack([np.bincount(owners, channel, count) for channel in pixels.T], 1)
+    corners, sizes = np.asarray(stats[:, :2], np.float64), np.asarray(stats[:, 2:4], np.float64)
+    boxes = np.hstack([corners + 1, corners + sizes - 1])
+    is_large = (sizes.max(1) > longest * max(mask.shape)) | (sizes.prod(1) > _LARGEST_AREA * mask.size)
+    kept = (areas > 0) & ~is_large
+    large = [Box(*map(int, box)).grow(1) for box in boxes[is_large & (areas > 0)]]
+    return Blobs(boxes[kept], sums[kept] / areas[kept, None], areas[kept]), large
+
+
+def _standing_blobs(picture: Image, standing: Levels, moving: Levels) -> Blobs:
+    """Specks are texture, and what touches a moving blob is the rest of that one."""
+    joined = np.asarray(cv2.dilate(standing, _SQUARE), np.uint8)
+    blobs, _ = _blobs(picture, standing, joined, _LARGEST_STILL_SIDE)
+    sizes = blobs.boxes[:, 2:] - blobs.boxes[:, :2]
+    kept = (blobs.areas >= np.maximum(_SMALLEST_STILL, 0.25 * sizes.prod(1))) & (sizes.min(1) >= 3)
+    for index in np.flatnonzero(kept):
+        x0, y0, x1, y1 = blobs.boxes[index].astype(int).tolist()
+        kept[index] = not moving[y0 - 1 : y1 + 1, x0 - 1 : x1 + 1].any()
+    return Blobs(*(field[kept] for field in blobs))

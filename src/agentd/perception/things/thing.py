@@ -1,0 +1,124 @@
+"""A thing, and the kind that it shares with those that look like it.
+
+Places are in the world: pixels of the frame, plus how far the camera has moved since tracking began.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentd.perception.geometry import Box, Image
+
+Pair = tuple[float, float]
+Colour = tuple[float, float, float]
+
+HISTORY = 360
+_VELOCITY_S = 0.25
+_FRAME_S = 0.02
+"""By this much, the time of a grab may differ from the time of its picture."""
+_SETTLING = 6
+_COLOUR_APART = 48.0
+
+
+class Look(NamedTuple):
+    width: float
+    height: float
+    colour: Colour
+
+    @property
+    def side(self) -> float:
+        return max(self.width, self.height)
+
+    def shape_apart(self, other: "Look", grain: float) -> float:
+        """From 1 on, they are of different shapes. `grain` is the error of a length."""
+        pairs = (self.width, other.width), (self.height, other.height)
+        return max(abs(math.log((a + 2 * grain) / (b + 2 * grain))) for a, b in pairs) / math.log(1.5)
+
+    def apart(self, other: "Look", grain: float) -> float:
+        """From 1 on, they are of different kinds."""
+        return max(self.shape_apart(other, grain), math.dist(self.colour, other.colour) / _COLOUR_APART)
+
+    def towards(self, other: "Look", share: float) -> "Look":
+        (w, h, (b, g, r)), (w2, h2, (b2, g2, r2)) = self, other
+        colour = b + (b2 - b) * share, g + (g2 - g) * share, r + (r2 - r) * share
+        return Look(w + (w2 - w) * share, h + (h2 - h) * share, colour)
+
+
+@dataclass(eq=False)
+class ThingKind:
+    number: int
+    look: Look
+    picture: Image
+    """An example, in BGRA. What is not the thing is transparent."""
+    colours: tuple[tuple[str, float], ...]
+    """Names with their shares, the dominant one first."""
+    seen_at: float
+    count: int = 0
+    moves: bool = False
+
+
+@dataclass(eq=False)
+class Thing:
+    number: int
+    x: float
+    y: float
+    """Its centre."""
+    look: Look
+    born_at: float
+    seen_at: float
+    vx: float = 0.0
+    vy: float = 0.0
+    """In pixels a second."""
+    kind: ThingKind | None = None
+    """None for the first few frames."""
+    sightings: int = 1
+    has_moved: bool = False
+    is_pinned: bool = False
+    """It keeps its place on the screen while the camera moves, as a score does."""
+    is_fresh: bool = True
+    """It differs from the remembered scenery, and does not merely stand out."""
+    alone_at: float = 0.0
+    """When it last overlapped no other thing."""
+    on_screen: Pair = (0.0, 0.0)
+    camera: Pair = (0.0, 0.0)
+    """Where it and the camera were when it last moved on the screen."""
+    track: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=HISTORY))
+    """Time, x and y."""
+    _steady_s: float = 0.0
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(self.vx, self.vy)
+
+    def at(self, time: float) -> Pair:
+        return self.x + self.vx * (time - self.seen_at), self.y + self.vy * (time - self.seen_at)
+
+    def box(self, camera: Pair) -> Box:
+        """On the frame."""
+        x, y, across, down = self.x - camera[0], self.y - camera[1], self.look.width / 2, self.look.height / 2
+        return Box(round(x - across), round(y - down), round(x + across), round(y + down))
+
+    def ago(self, seconds: float) -> tuple[float, float, float]:
+        """The entry of its track from about that long ago, or else the first."""
+        return next((old for old in reversed(self.track) if self.seen_at - old[0] >= seconds), self.track[0])
+
+    def see(self, time: float, x: float, y: float, look: Look | None, grain: float) -> None:
+        """`look` is None while another thing hides part of it."""
+        elapsed = max(time - self.seen_at, 0.005)
+        miss_x, miss_y = x - self.x - self.vx * elapsed, y - self.y - self.vy * elapsed
+        # After a bounce the old velocity says nothing, and nor does the step that spans the bounce.
+        turned = (
+            max(abs(miss_x) - abs(self.vx) * _FRAME_S, abs(miss_y) - abs(self.vy) * _FRAME_S) > 1.5 * grain
+        )
+        span = elapsed if turned else max(elapsed, min(self._steady_s + elapsed, _VELOCITY_S))
+        self._steady_s = 0.3 * elapsed if turned else span
+        self.vx, self.vy = self.vx + miss_x / span, self.vy + miss_y / span
+        self.x, self.y, self.seen_at, self.sightings = x, y, time, self.sightings + 1
+        self.track.append((time, x, y))
+        if look:
+            self.look, self.alone_at = self.look.towards(look, 1 / min(self.sightings, _SETTLING)), time
+        if not self.has_moved and self.is_fresh and self.sightings > 2:
+            _, old_x, old_y = self.track[0]
+            across, down = abs(x - old_x) - 0.35 * self.look.width, abs(y - old_y) - 0.35 * self.look.height
+            self.has_moved = max(across, down) > 2.5 * grain

@@ -1,0 +1,187 @@
+"""Follows the things from frame to frame, and sorts them into kinds."""
+
+import itertools
+import math
+
+import cv2
+import numpy as np
+
+from agentd.perception.controls.symbols import colours_of
+from agentd.perception.geometry import Box, Image
+from agentd.perception.motion import Levels
+from agentd.perception.observation import Frame
+from agentd.perception.things.matching import Sightings, find_within, inside, pair_up
+from agentd.perception.things.scenery import Blobs, Scenery
+from agentd.perception.things.scrolling import Scrolling
+from agentd.perception.things.thing import Look, Pair, Thing, ThingKind
+
+MAX_THINGS = 400
+_PIXELS = 130_000
+"""A larger picture is shrunk by a whole factor."""
+_MISSING_S = 0.4
+"""So long may a thing flicker, or be hidden."""
+_UNPROVEN_S = 0.15
+_SETTLE_S = 0.8
+"""What has appeared and then not moved for this long becomes scenery."""
+_ONE_THING_S = 0.5
+"""Two things that look alike and overlap for longer are one."""
+_SHOWS = 0.25
+_SIGHTINGS_FOR_A_KIND = 3
+_SORT_EVERY = 6
+_MOST_KINDS = 80
+
+
+class ThingTracker:
+    def __init__(self) -> None:
+        self._numbers, self._kind_numbers = itertools.count(1), itertools.count(1)
+        self._shape: tuple[int, ...] = ()
+        self.things: list[Thing] = []
+        self.kinds: list[ThingKind] = []
+        self.camera: Pair = 0.0, 0.0
+        """Where the frame's corner lies in the world."""
+        self.size: Pair = 1.0, 1.0
+        self.grain = 1
+        """How many pixels of the frame make one of ours. Places are no finer than this."""
+        self.time = 0.0
+
+    def see(self, frame: Frame) -> None:
+        is_new = frame.pixels.shape != self._shape
+        if is_new:
+            self._shape, self.size = frame.pixels.shape, (frame.pixels.shape[1], frame.pixels.shape[0])
+            self.grain = math.ceil(math.sqrt(self.size[0] * self.size[1] / _PIXELS))
+        picture, self.time = _shrunk(frame.pixels, self.grain), frame.time
+        if is_new:
+            self._scenery, self._scrolling, self.things = Scenery(picture), Scrolling(), []
+        shift = self._scrolling.shift(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8))
+        self.camera = self.camera[0] - shift[0] * self.grain, self.camera[1] - shift[1] * self.grain
+        moving, still, mask = self._scenery.part(picture, shift)
+        self._follow(picture, mask, moving, still)
+        self.things = [thing for thing in self.things if self._lasts(thing)]
+        for thing in self.things:
+            if thing.seen_at == self.time:
+                self._keep_up(thing, frame, mask)
+
+    def _follow(self, picture: Image, mask: Levels, moving: Blobs, still: Blobs | None) -> None:
+        boxes, colours = moving.boxes, moving.colours
+        if still:
+            boxes, colours = np.vstack([boxes, still.boxes]), np.vstack([colours, still.colours])
+        if len(boxes) > MAX_THINGS:
+            boxes, colours = boxes[:MAX_THINGS], colours[:MAX_THINGS]
+        corners, sizes = boxes[:, :2] * self.grain, np.maximum(boxes[:, 2:] - boxes[:, :2], 1) * self.grain
+        blobs = Sightings(corners + sizes / 2, sizes, colours)
+        shared, placed = self._part_overlaps(picture, mask, blobs, len(moving.boxes))
+        free = np.array([index for index in range(len(boxes)) if index not in shared], int)
+        blobs = Sightings(*(field[free] for field in blobs))
+        things = [thing for thing in self.things if thing not in placed]
+        expected = Sightings.expected(things, self.time, self.camera)
+        owners = {b: things[t] for t, b in pair_up(things, expected, blobs, max(self.size), self.grain)}
+        rows = np.hstack([blobs.centres + self.camera, blobs.sizes, blobs.colours]).tolist()
+        for index, (x, y, width, height, blue, green, red) in enumerate(rows):
+            look, is_fresh = Look(width, height, (blue, green, red)), bool(free[index] < len(moving.boxes))
+            if thing := owners.get(index):
+                thing.is_fresh = is_fresh
+                thing.see(self.time, x, y, look, self.grain)
+                if not (is_fresh or thing.has_moved):
+                    thing.vx = thing.vy = 0.0
+            elif len(self.things) < MAX_THINGS:
+                thing = Thing(next(self._numbers), x, y, look, self.time, self.time, is_fresh=is_fresh)
+                thing.track.append((self.time, x, y))
+                self.things.append(thing)
+
+    def _part_overlaps(
+        self, picture: Image, mask: Levels, blobs: Sightings, count: int
+    ) -> tuple[set[int], set[Thing]]:
+        """Finds each thing by its colour, where several have run together. Gives those blobs and things."""
+        movers = [thing for thing in self.things if thing.has_moved and thing.kind]
+        expected = Sightings.expected(movers, self.time, self.camera)
+        within = inside(expected, Sightings(*(field[:count] for field in blobs)))
+        shared, placed, grain = set(), set(), self.grain
+        for blob in np.flatnonzero(within.sum(0) > 1).tolist():
+            box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), list[tuple[Thing, Pair]]()
+            for index in np.flatnonzero(within[:, blob]).tolist():
+                thing, guess = movers[index], self._small(expected.centres[index], expected.sizes[index])
+                has_merged = self.time - thing.alone_at > _ONE_THING_S and any(
+                    math.dist(thing.look.colour, older.look.colour) < 45 for older, _ in found
+                )
+                if thing not in placed and not has_merged:
+                    place, shows = find_within(picture, mask, box, expected.colours[index], guess)
+                    found += [(thing, place)] * (shows > _SHOWS)
+            # Right after an overlap, the blob is still larger than the one thing that is left in it.
+            if len(found) > 1 or (found and self.time - found[0][0].alone_at < _MISSING_S):
+                shared.add(blob)
+                for thing, (x, y) in found:
+                    thing.see(self.time, x * grain + self.camera[0], y * grain + self.camera[1], None, grain)
+                    placed.add(thing)
+        return shared, placed
+
+    def _lasts(self, thing: Thing) -> bool:
+        is_proven = thing.sightings > 1 or not thing.is_fresh
+        return self.time - thing.seen_at <= (_MISSING_S if is_proven else _UNPROVEN_S)
+
+    def _keep_up(self, thing: Thing, frame: Frame, mask: Levels) -> None:
+        on_screen = thing.x - self.camera[0], thing.y - self.camera[1]
+        if math.dist(on_screen, thing.on_screen) > 3 * self.grain:
+            thing.on_screen, thing.camera, thing.is_pinned = on_screen, self.camera, False
+        elif math.dist(self.camera, thing.camera) > 8 * self.grain:
+            thing.is_pinned = True
+        if thing.is_fresh and not thing.has_moved and self.time - thing.born_at > _SETTLE_S:
+            self._scenery.absorb(self._small(on_screen, thing.look[:2]).grow(2))
+        is_due = thing.kind is None or (thing.sightings + thing.number) % _SORT_EVERY == 0
+        if is_due and thing.sightings >= _SIGHTINGS_FOR_A_KIND and thing.alone_at == self.time:
+            self._sort(thing, frame, mask)
+        if thing.kind:
+            thing.kind.seen_at = self.time
+            thing.kind.moves |= thing.has_moved and not thing.is_pinned
+
+    def _sort(self, thing: Thing, frame: Frame, mask: Levels) -> None:
+        box, kind = thing.box(self.camera), thing.kind
+        is_cut_off = box.grow(2 * self.grain).intersect(frame.window) != box.grow(2 * self.grain)
+        if kind is None or (not is_cut_off and thing.look.apart(kind.look, self.grain) > 1.3):
+            kind = min(self.kinds, key=lambda kind: thing.look.apart(kind.look, self.grain), default=None)
+            if kind is None or thing.look.apart(kind.look, self.grain) > 1:
+                if not (kind := self._new_kind(thing, frame, mask)):
+                    return
+            thing.kind, kind.count = kind, kind.count + 1
+        elif not is_cut_off:
+            kind.look = kind.look.towards(thing.look, 0.05)
+            if (
+                thing.sightings < 5 * _SORT_EVERY
+                and kind.count < 4
+                and (cut := self._cut(thing, frame, mask)) is not None
+            ):
+                kind.picture, kind.colours = cut, _colours(cut)  # the first picture may have been a part
+
+    def _new_kind(self, thing: Thing, frame: Frame, mask: Levels) -> ThingKind | None:
+        if (picture := self._cut(thing, frame, mask)) is None:
+            return None
+        if len(self.kinds) >= _MOST_KINDS:
+            self.kinds.remove(min(self.kinds, key=lambda kind: kind.seen_at + 30 * kind.moves))
+        self.kinds.append(
+            ThingKind(next(self._kind_numbers), thing.look, picture, _colours(picture), self.time)
+        )
+        return self.kinds[-1]
+
+    def _cut(self, thing: Thing, frame: Frame, mask: Levels) -> Image | None:
+        grain, centre = self.grain, (thing.x - self.camera[0], thing.y - self.camera[1])
+        small = self._small(centre, thing.look[:2]).intersect(Box.of(mask))
+        if not small.crop(mask).any():
+            return None
+        pixels = Box(*(side * grain for side in small)).crop(frame.pixels)
+        return np.dstack([pixels, small.crop(mask).repeat(grain, 0).repeat(grain, 1)])
+
+    def _small(self, centre: Pair, size: Pair) -> Box:
+        (x, y), across, down = centre, size[0] / 2, size[1] / 2
+        return Box(*(round(side / self.grain) for side in (x - across, y - down, x + across, y + down)))
+
+
+def _shrunk(pixels: Image, grain: int) -> Image:
+    height, width = (max(1, side // grain) for side in pixels.shape[:2])
+    whole = pixels[: height * grain, : width * grain]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _colours(picture: Image) -> tuple[tuple[str, float], ...]:
+    """Of the thing's own pixels. Those at its edge that have the scenery's colour are left out."""
+    solid = picture[..., 3] > 0
+    core = cv2.erode(picture[..., 3], np.ones((3, 3), np.uint8), borderValue=(0,)) > 0
+    return colours_of(picture[core if core.any() else solid][None, :, :3])
