@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.perception.geometry import Box, Image
-from agentd.perception.motion import Levels
+from agentd.perception.motion import Levels, Mask
 from agentd.perception.things.thing import Pair, Thing
 
 Floats = NDArray[np.float64]
@@ -17,7 +17,6 @@ _FASTEST = 0.06
 """Of the picture's longer side in a tick, for a thing whose velocity is not known yet."""
 _COLOUR = 70.0
 _WORST = 2.6
-_INSIDE = 0.4
 
 
 class Sightings(NamedTuple):
@@ -34,23 +33,23 @@ class Sightings(NamedTuple):
         return cls(table[:, :2] - camera, table[:, 2:4], table[:, 4:])
 
 
-def inside(things: Sightings, blobs: Sightings) -> NDArray[np.bool_]:
-    """Things x blobs: whether much of the thing is expected within the blob."""
+def inside(things: Sightings, blobs: Sightings, least: float) -> Mask:
+    """Things x blobs: whether at least that share of the thing lies within the blob."""
     share = np.ones((len(things.centres), len(blobs.centres)))
     for axis in (0, 1):
         own, other = things.sizes[:, axis, None], blobs.sizes[:, axis]
         gap = np.abs(things.centres[:, axis, None] - blobs.centres[:, axis])
         share *= np.clip(np.minimum((own + other) / 2 - gap, other) / own, 0, 1)
-    return share >= _INSIDE
+    return share >= least
 
 
 def pair_up(
-    things: Sequence[Thing], expected: Sightings, blobs: Sightings, side: float, grain: float
+    things: Sequence[Thing], expected: Sightings, blobs: Sightings, is_free: Mask, side: float, grain: float
 ) -> list[tuple[int, int]]:
     """Indices of things and their blobs. The best matches choose first."""
     reach = np.array([_reach(thing, side) for thing in things]) + 2 * grain
     gaps = np.hypot(*(expected.centres[:, axis, None] - blobs.centres[:, axis] for axis in (0, 1)))
-    own, other = np.nonzero(gaps < reach[:, None])
+    own, other = np.nonzero((gaps < reach[:, None]) & is_free)
     sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
     colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR
     # A thing may change its colour or its shape where it is expected, but not while it jumps.
@@ -66,8 +65,8 @@ def pair_up(
 
 
 def _reach(thing: Thing, side: float) -> float:
-    if not thing.is_fresh:
-        return 0.7 * thing.look.side
+    if not thing.has_moved and (not thing.is_fresh or thing.seen_at - thing.born_at > 0.5):
+        return (1.5 if thing.is_fresh else 0.7) * thing.look.side
     is_known = thing.sightings > 2
     return max(_FASTEST * side * (0.7 if is_known else 1), 1.8 * thing.look.side) + 0.07 * thing.speed
 

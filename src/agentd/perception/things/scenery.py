@@ -12,8 +12,8 @@ from agentd.perception.things.scrolling import Shift
 
 _CHANGE = 22
 _STANDS_OUT = 42
-_COARSE = 4
-_SURROUNDINGS = 9
+_COARSE = 6
+_SURROUNDINGS = 11
 """In coarse pixels. A thing is less than half as large as this square."""
 _NOISE_CELL = 12
 _NOISE_GAIN = 5.0
@@ -24,8 +24,10 @@ _NEW_PICTURE = 0.35
 _LARGEST_AREA = 0.06
 _LARGEST_SIDE = 0.5
 _LARGEST_STILL_SIDE = 0.16
+_LARGEST_REMAINS = 0.3
+_MOST_REMAINS = 2
 _SMALLEST_STILL = 7
-_SURVEY_EVERY = 5
+_SURVEY_EVERY = 7
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -39,8 +41,8 @@ class Blobs(NamedTuple):
 class Parted(NamedTuple):
     moving: Blobs
     """What was not there before."""
-    still: Blobs | None
-    """What stands out from its surroundings. None on frames on which that was not looked for."""
+    standing: Blobs
+    """What stands out from its surroundings, whether it moves or not."""
     mask: Levels
     """The pixels of both."""
 
@@ -52,60 +54,89 @@ class Scenery:
         self._known, self._last = picture.copy(), picture
         height, width = picture.shape[:2]
         self._noise = np.zeros((max(1, height // _NOISE_CELL), max(1, width // _NOISE_CELL)), np.float32)
+        self._taken = np.zeros((height, width), np.uint8)
+        """Where what is remembered has turned out to be a thing, which is still there."""
         self._frames = 0
-        self._survey(picture)
+        self._survey()
 
     def part(self, picture: Image, shift: Shift) -> Parted:
-        scrolls = any(shift)
-        surveys = scrolls or self._frames % _SURVEY_EVERY == 0
         self._frames += 1
-        if scrolls:
-            self._known = _shifted(self._known, shift, picture)
-        if surveys:
-            self._survey(picture)
-        changed = self._changed(picture, shift)
+        if any(shift):
+            self._known, self._taken[:] = _shifted(self._known, shift, picture), 0
+        if self._frames % _SURVEY_EVERY == 0 or (any(shift) and self._frames % 2):
+            self._survey()
+        excess, changed = _outside(picture, self._low, self._high), self._changed(picture, shift)
         if cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
-            self._known, changed = picture.copy(), np.zeros_like(changed)
+            self._known, self._taken[:], changed[:] = picture.copy(), 0, 0
+        left = cv2.bitwise_and(changed, self._taken)
+        changed -= left
         ghosts = self._remove_ghosts(picture, changed)
+        if not any(shift):
+            self._note_remains(ghosts)
+        ghosts |= left
+        self._taken &= ~ghosts
+        changed |= self._taken
         near = np.asarray(cv2.dilate(changed, _SQUARE), np.uint8)
         moving, large = _blobs(picture, changed, near, _LARGEST_SIDE)
         cv2.copyTo(picture, cv2.bitwise_or(cv2.bitwise_not(near), ghosts), self._known)
         self._last = picture
         for box in large:
             self.absorb(box)
-        if not surveys:
-            return Parted(moving, None, changed)
-        standing = cv2.bitwise_and(self._standing, cv2.bitwise_not(near))
-        still = _standing_blobs(picture, np.asarray(standing, np.uint8), near)
-        return Parted(moving, still, np.asarray(cv2.bitwise_or(changed, standing), np.uint8))
+        standing = np.asarray(cv2.compare(excess, self._least_excess, cv2.CMP_GT), np.uint8)
+        mask = np.asarray(cv2.bitwise_or(changed, standing), np.uint8)
+        return Parted(moving, _standing_blobs(picture, standing), mask)
 
     def absorb(self, box: Box) -> None:
         """Makes what is there now part of the scenery."""
-        box.crop(self._known)[:] = box.crop(self._last)
+        box.crop(self._known)[:], box.crop(self._taken)[:] = box.crop(self._last), 0
 
-    def _survey(self, picture: Image) -> None:
-        """Finds the range of colours around each place, and what lies far outside it."""
-        size = picture.shape[1::-1]
-        usual = cv2.medianBlur(np.ascontiguousarray(picture[1::_COARSE, 1::_COARSE]), _SURROUNDINGS)
+    def _note_remains(self, ghosts: Levels) -> None:
+        """A thing that has begun to move leaves a ghost behind. The rest of it has the ghost's colour."""
+        if cv2.countNonZero(ghosts) < _SMALLEST_STILL:
+            return
+        outlines, _ = cv2.findContours(ghosts, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        for outline in sorted(outlines, key=len)[-_MOST_REMAINS:]:
+            x, y, width, height = cv2.boundingRect(outline)
+            rows, columns = np.nonzero(ghosts[y : y + height, x : x + width])
+            typical = np.argsort(self._known[rows + y, columns + x].sum(1))[len(rows) // 2]
+            seed = int(columns[typical]) + x, int(rows[typical]) + y
+            area = Box(*seed, *seed).grow(round(_LARGEST_REMAINS * max(ghosts.shape))).intersect(Box.of(ghosts))
+            filled = np.zeros((area.height + 2, area.width + 2), np.uint8)
+            flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 255 << 8
+            within, alike = (seed[0] - area.x0, seed[1] - area.y0), (_CHANGE,) * 3
+            size, _, _, (x, y, width, height) = cv2.floodFill(
+                area.crop(self._known).copy(), filled, within, (0,), alike, alike, flags
+            )
+            is_enclosed = min(x, y, area.width - x - width, area.height - y - height) > 0
+            if is_enclosed and len(rows) >= _SMALLEST_STILL and size < _LARGEST_AREA * ghosts.size:
+                area.crop(self._taken)[:] |= filled[1:-1, 1:-1]
+
+    def _survey(self) -> None:
+        """Finds the range of colours around each place, and how far the texture strays from it."""
+        picture, size = self._known, self._known.shape[1::-1]
+        usual = cv2.medianBlur(np.ascontiguousarray(picture[::_COARSE, ::_COARSE]), _SURROUNDINGS)
         self._low, self._high = (
             np.asarray(cv2.resize(extreme(usual, _SQUARE), size, interpolation=cv2.INTER_NEAREST), np.uint8)
             for extreme in (cv2.erode, cv2.dilate)
         )
         excess = _outside(picture, self._low, self._high)
         rough = cv2.medianBlur(cv2.resize(excess, self._noise.shape[::-1], interpolation=cv2.INTER_AREA), 5)
-        least = cv2.resize(cv2.convertScaleAbs(rough, alpha=3, beta=_STANDS_OUT), size)
-        self._standing = cv2.compare(excess, least, cv2.CMP_GT)
+        self._least_excess = cv2.resize(cv2.convertScaleAbs(rough, alpha=3, beta=_STANDS_OUT), size)
 
     def _changed(self, picture: Image, shift: Shift) -> Levels:
-        if any(shift):  # a shift by part of a pixel blurs every edge
-            low, high = cv2.erode(self._known, _SQUARE), cv2.dilate(self._known, _SQUARE)
+        if any(shift):
+            # Farther layers scroll more slowly, and a shift by part of a pixel blurs every edge.
+            across, down = (round(abs(step)) for step in shift)
+            span = np.ones((down + 3, across + 3), np.uint8)
+            anchor = 1 + across * (shift[0] < 0), 1 + down * (shift[1] < 0)
+            low, high = (extreme(self._known, span, anchor=anchor) for extreme in (cv2.erode, cv2.dilate))
             levels = _outside(picture, low, high)
         else:
             levels = difference(picture, self._known)
         # Where a wide area keeps changing, the scenery itself is animated.
         cells = cv2.resize(levels, self._noise.shape[::-1], interpolation=cv2.INTER_AREA)
-        cv2.accumulateWeighted(cv2.erode(cells, _SQUARE), self._noise, _NOISE_RATE)
-        least = cv2.convertScaleAbs(cv2.dilate(self._noise, _SQUARE), alpha=_NOISE_GAIN, beta=_CHANGE)
+        cv2.accumulateWeighted(cv2.erode(cells, _SQUARE, iterations=2), self._noise, _NOISE_RATE)
+        least = cv2.convertScaleAbs(cv2.dilate(self._noise, _SQUARE, iterations=2), alpha=_NOISE_GAIN, beta=_CHANGE)
         return np.asarray(cv2.compare(levels, cv2.resize(least, levels.shape[::-1]), cv2.CMP_GT), np.uint8)
 
     def _remove_ghosts(self, picture: Image, changed: Levels) -> Levels:
@@ -166,13 +197,10 @@ def _blobs(picture: Image, mask: Levels, joined: Levels, longest: float) -> tupl
     return Blobs(boxes[kept], sums[kept] / areas[kept, None], areas[kept]), large
 
 
-def _standing_blobs(picture: Image, standing: Levels, moving: Levels) -> Blobs:
-    """Specks are texture, and what touches a moving blob is the rest of that one."""
+def _standing_blobs(picture: Image, standing: Levels) -> Blobs:
+    """Specks and thin lines are texture."""
     joined = np.asarray(cv2.dilate(standing, _SQUARE), np.uint8)
     blobs, _ = _blobs(picture, standing, joined, _LARGEST_STILL_SIDE)
     sizes = blobs.boxes[:, 2:] - blobs.boxes[:, :2]
     kept = (blobs.areas >= np.maximum(_SMALLEST_STILL, 0.25 * sizes.prod(1))) & (sizes.min(1) >= 3)
-    for index in np.flatnonzero(kept):
-        x0, y0, x1, y1 = blobs.boxes[index].astype(int).tolist()
-        kept[index] = not moving[y0 - 1 : y1 + 1, x0 - 1 : x1 + 1].any()
     return Blobs(*(field[kept] for field in blobs))

@@ -13,6 +13,7 @@ _CHANGED = 0.006
 _POINTS_ACROSS = 14
 _KEEP_POINTS = 6
 _STILL = 0.12
+_SLOW = 0.8
 _AGREE = 0.45
 _FEWEST_POINTS = 7
 _LAYER_SHARE = 0.2
@@ -44,7 +45,11 @@ class Scrolling:
             before, grey, self._points, self._points.copy(), winSize=(9, 9), maxLevel=2, criteria=stop
         )
         kept = np.asarray(found).ravel() > 0
-        return _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])
+        shift = _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])
+        if 0 < np.hypot(*shift) < _SLOW:  # water and clouds drift too, behind sharp things that stay
+            after = cv2.warpAffine(before, np.c_[np.eye(2), shift], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            return shift if cv2.norm(after, grey) < cv2.norm(before, grey) else (0.0, 0.0)
+        return shift
 
 
 def _corners(grey: Levels) -> NDArray[np.float32]:
@@ -58,7 +63,7 @@ def _consensus(points: NDArray[np.float32], flows: NDArray[np.float32], size: tu
     lengths = np.hypot(*flows.T)
     moving = lengths > _STILL
     still, points, flows, lengths = np.sum(~moving), points[moving], flows[moving], lengths[moving]
-    agrees = np.abs(flows[:, None] - flows).max(2) < _AGREE if len(flows) else np.zeros((0, 0), bool)
+    agrees = np.abs(flows[:, None] - flows).max(2) < np.minimum(_AGREE, 0.25 * lengths)[:, None]
     layers = np.flatnonzero(agrees.sum(1) >= max(_FEWEST_POINTS, _LAYER_SHARE * len(moving)))
     if not len(layers):
         return 0.0, 0.0

@@ -55,7 +55,12 @@ class ThingKind:
     """Names with their shares, the dominant one first."""
     seen_at: float
     count: int = 0
-    moves: bool = False
+    seen_moving: int = 0
+    seen_still: int = 0
+
+    @property
+    def moves(self) -> bool:
+        return self.seen_moving > self.seen_still / 2
 
 
 @dataclass(eq=False)
@@ -118,7 +123,7 @@ class Thing:
         self.track.append((time, x, y))
         if look:
             self.look, self.alone_at = self.look.towards(look, 1 / min(self.sightings, _SETTLING)), time
-        if not self.has_moved and self.is_fresh and self.sightings > 2:
+        if not self.has_moved and self.sightings > 2:
             _, old_x, old_y = self.track[0]
             across, down = abs(x - old_x) - 0.35 * self.look.width, abs(y - old_y) - 0.35 * self.look.height
             self.has_moved = max(across, down) > 2.5 * grain

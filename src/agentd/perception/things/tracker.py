@@ -8,7 +8,7 @@ import numpy as np
 
 from agentd.perception.controls.symbols import colours_of
 from agentd.perception.geometry import Box, Image
-from agentd.perception.motion import Levels
+from agentd.perception.motion import Levels, Mask
 from agentd.perception.observation import Frame
 from agentd.perception.things.matching import Sightings, find_within, inside, pair_up
 from agentd.perception.things.scenery import Blobs, Scenery
@@ -28,6 +28,7 @@ _ONE_THING_S = 0.5
 _SHOWS = 0.25
 _SIGHTINGS_FOR_A_KIND = 3
 _SORT_EVERY = 6
+_PALE = 105
 _MOST_KINDS = 80
 
 
@@ -54,48 +55,53 @@ class ThingTracker:
             self._scenery, self._scrolling, self.things = Scenery(picture), Scrolling(), []
         shift = self._scrolling.shift(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8))
         self.camera = self.camera[0] - shift[0] * self.grain, self.camera[1] - shift[1] * self.grain
-        moving, still, mask = self._scenery.part(picture, shift)
-        self._follow(picture, mask, moving, still)
+        moving, standing, mask = self._scenery.part(picture, shift)
+        self._follow(picture, mask, moving, standing)
         self.things = [thing for thing in self.things if self._lasts(thing)]
         for thing in self.things:
             if thing.seen_at == self.time:
                 self._keep_up(thing, frame, mask)
 
-    def _follow(self, picture: Image, mask: Levels, moving: Blobs, still: Blobs | None) -> None:
-        boxes, colours = moving.boxes, moving.colours
-        if still:
-            boxes, colours = np.vstack([boxes, still.boxes]), np.vstack([colours, still.colours])
-        if len(boxes) > MAX_THINGS:
-            boxes, colours = boxes[:MAX_THINGS], colours[:MAX_THINGS]
-        corners, sizes = boxes[:, :2] * self.grain, np.maximum(boxes[:, 2:] - boxes[:, :2], 1) * self.grain
-        blobs = Sightings(corners + sizes / 2, sizes, colours)
-        shared, placed = self._part_overlaps(picture, mask, blobs, len(moving.boxes))
-        free = np.array([index for index in range(len(boxes)) if index not in shared], int)
-        blobs = Sightings(*(field[free] for field in blobs))
-        things = [thing for thing in self.things if thing not in placed]
+    def _follow(self, picture: Image, mask: Levels, moving: Blobs, standing: Blobs) -> None:
+        """A thing that turns or blinks on the spot changes only in part, so it is taken as it stands out."""
+        movers, wholes = self._on_frame(moving), self._on_frame(standing)
+        holds = inside(movers, wholes, 0.9)
+        is_double = (holds & (movers.sizes.prod(1)[:, None] > 0.6 * wholes.sizes.prod(1))).any(0)
+        holds &= ~is_double
+        shared, placed = self._part_overlaps(picture, mask, movers)
+        is_free = np.concatenate([~shared, ~(is_double | holds[shared].any(0))])
+        blobs = Sightings(*(np.concatenate(fields) for fields in zip(movers, wholes, strict=True)))
+        things, count = [thing for thing in self.things if thing not in placed], len(shared)
         expected = Sightings.expected(things, self.time, self.camera)
-        owners = {b: things[t] for t, b in pair_up(things, expected, blobs, max(self.size), self.grain)}
+        owners = {b: things[t] for t, b in pair_up(things, expected, blobs, is_free, max(self.size), self.grain)}
+        is_passing = np.array([index in owners and owners[index].has_moved for index in range(count)], bool)
+        is_fresh = np.concatenate([np.ones(count, bool), holds[~is_passing].any(0)]).tolist()
+        is_part = np.concatenate([holds.any(1) & ~is_passing, holds[is_passing].any(0)]).tolist()
         rows = np.hstack([blobs.centres + self.camera, blobs.sizes, blobs.colours]).tolist()
-        for index, (x, y, width, height, blue, green, red) in enumerate(rows):
-            look, is_fresh = Look(width, height, (blue, green, red)), bool(free[index] < len(moving.boxes))
-            if thing := owners.get(index):
-                thing.is_fresh = is_fresh
+        for index in np.flatnonzero(is_free).tolist():
+            x, y, width, height, blue, green, red = rows[index]
+            look, thing = Look(width, height, (blue, green, red)), owners.get(index)
+            if thing and not is_part[index]:
+                thing.is_fresh = is_fresh[index]
                 thing.see(self.time, x, y, look, self.grain)
-                if not (is_fresh or thing.has_moved):
+                if not (thing.is_fresh or thing.has_moved):
                     thing.vx = thing.vy = 0.0
-            elif len(self.things) < MAX_THINGS:
-                thing = Thing(next(self._numbers), x, y, look, self.time, self.time, is_fresh=is_fresh)
+            elif not is_part[index] and len(self.things) < MAX_THINGS:
+                thing = Thing(next(self._numbers), x, y, look, self.time, self.time, is_fresh=is_fresh[index])
                 thing.track.append((self.time, x, y))
                 self.things.append(thing)
 
-    def _part_overlaps(
-        self, picture: Image, mask: Levels, blobs: Sightings, count: int
-    ) -> tuple[set[int], set[Thing]]:
+    def _on_frame(self, blobs: Blobs) -> Sightings:
+        boxes = blobs.boxes[:MAX_THINGS] * self.grain
+        sizes = np.maximum(boxes[:, 2:] - boxes[:, :2], self.grain)
+        return Sightings(boxes[:, :2] + sizes / 2, sizes, blobs.colours[:MAX_THINGS])
+
+    def _part_overlaps(self, picture: Image, mask: Levels, blobs: Sightings) -> tuple[Mask, set[Thing]]:
         """Finds each thing by its colour, where several have run together. Gives those blobs and things."""
         movers = [thing for thing in self.things if thing.has_moved and thing.kind]
         expected = Sightings.expected(movers, self.time, self.camera)
-        within = inside(expected, Sightings(*(field[:count] for field in blobs)))
-        shared, placed, grain = set(), set(), self.grain
+        within = inside(expected, blobs, 0.4)
+        shared, placed, grain = np.zeros(len(blobs.sizes), bool), set(), self.grain
         for blob in np.flatnonzero(within.sum(0) > 1).tolist():
             box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), list[tuple[Thing, Pair]]()
             for index in np.flatnonzero(within[:, blob]).tolist():
@@ -108,7 +114,7 @@ class ThingTracker:
                     found += [(thing, place)] * (shows > _SHOWS)
             # Right after an overlap, the blob is still larger than the one thing that is left in it.
             if len(found) > 1 or (found and self.time - found[0][0].alone_at < _MISSING_S):
-                shared.add(blob)
+                shared[blob] = True
                 for thing, (x, y) in found:
                     thing.see(self.time, x * grain + self.camera[0], y * grain + self.camera[1], None, grain)
                     placed.add(thing)
@@ -125,13 +131,23 @@ class ThingTracker:
         elif math.dist(self.camera, thing.camera) > 8 * self.grain:
             thing.is_pinned = True
         if thing.is_fresh and not thing.has_moved and self.time - thing.born_at > _SETTLE_S:
-            self._scenery.absorb(self._small(on_screen, thing.look[:2]).grow(2))
+            self._settle(thing, on_screen)
         is_due = thing.kind is None or (thing.sightings + thing.number) % _SORT_EVERY == 0
         if is_due and thing.sightings >= _SIGHTINGS_FOR_A_KIND and thing.alone_at == self.time:
             self._sort(thing, frame, mask)
         if thing.kind:
             thing.kind.seen_at = self.time
-            thing.kind.moves |= thing.has_moved and not thing.is_pinned
+            if thing.has_moved and not thing.is_pinned:
+                thing.kind.seen_moving += 1
+            elif self.time - thing.born_at > _SETTLE_S:
+                thing.kind.seen_still += 1
+
+    def _settle(self, thing: Thing, on_screen: Pair) -> None:
+        """Now and then, and never with a passing thing in it."""
+        if (thing.sightings + thing.number) % _SORT_EVERY == 0:
+            box = thing.box(self.camera).grow(3 * self.grain)
+            if not any(other.has_moved and other.box(self.camera).shared(box) for other in self.things):
+                self._scenery.absorb(self._small(on_screen, thing.look[:2]).grow(2))
 
     def _sort(self, thing: Thing, frame: Frame, mask: Levels) -> None:
         box, kind = thing.box(self.camera), thing.kind
@@ -184,4 +200,7 @@ def _colours(picture: Image) -> tuple[tuple[str, float], ...]:
     """Of the thing's own pixels. Those at its edge that have the scenery's colour are left out."""
     solid = picture[..., 3] > 0
     core = cv2.erode(picture[..., 3], np.ones((3, 3), np.uint8), borderValue=(0,)) > 0
-    return colours_of(picture[core if core.any() else solid][None, :, :3])
+    pixels = picture[core if core.any() else solid][None, :, :3]
+    names = colours_of(pixels)
+    is_pale = names[0][0] == "red" and np.median(pixels.min(2)) > _PALE
+    return (("pink", names[0][1]), *names) if is_pale else names

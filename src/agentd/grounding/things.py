@@ -1,0 +1,108 @@
+"""From words to kinds of things, and back."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from agentd.grounding.ranking.depiction import depict
+from agentd.perception.things.thing import ThingKind
+from agentd.perception.words import words
+
+EVERYTHING = "everything that moves"
+_ANY_MOVER = re.compile(
+    r"(?:all )?(?:the )?(?:(?:every|any)\w*(?: else)?(?: that moves| moving)?|moving things"
+    r"|enem(?:y|ies)|foes?|monsters?|hazards?|dangers?|obstacles?|traffic)"
+)
+"""Words for a part in a game, which say nothing about looks."""
+_OBLONG = 1.6
+_SAME_SIZE = 1.35
+_NAMED_SHARE = 0.3
+
+Kinds = Sequence[ThingKind]
+Sieve = Callable[[Kinds], Kinds]
+
+
+def _smallest(kinds: Kinds) -> Kinds:
+    least = min((kind.look.side for kind in kinds), default=0)
+    return [kind for kind in kinds if kind.look.side <= _SAME_SIZE * least]
+
+
+def _largest(kinds: Kinds) -> Kinds:
+    most = max((kind.look.side for kind in kinds), default=0)
+    return [kind for kind in kinds if _SAME_SIZE * kind.look.side >= most]
+
+
+def _shape(kind: ThingKind) -> str:
+    width, height, _ = kind.look
+    return "wide" if width > _OBLONG * height else "tall" if height > _OBLONG * width else "round"
+
+
+def _of_shape(*shapes: str) -> Sieve:
+    return lambda kinds: [kind for kind in kinds if _shape(kind) in shapes]
+
+
+def _middling(kinds: Kinds) -> Kinds:
+    return [kind for kind in kinds if kind not in (*_smallest(kinds), *_largest(kinds))]
+
+
+# Sizes come last, since they compare what the other words have left.
+_SIEVES: dict[str, Sieve] = {
+    "moving flying falling": lambda kinds: [kind for kind in kinds if kind.moves],
+    "still stationary": lambda kinds: [kind for kind in kinds if not kind.moves],
+    "wide flat": _of_shape("wide"),
+    "tall": _of_shape("tall"),
+    "long thin": _of_shape("wide", "tall"),
+    "round square": _of_shape("round"),
+    "small little tiny": _smallest,
+    "medium": _middling,
+    "large big huge": _largest,
+}
+
+
+class ThingWords:
+    """A description, and what has been found out about which kinds it fits."""
+
+    def __init__(self, text: str, by_picture: bool = False) -> None:
+        self.text, self.by_picture = text, by_picture
+        said = [] if by_picture else words(text)
+        self.is_general = bool(_ANY_MOVER.fullmatch(" ".join(said)))
+        """It means whatever moves."""
+        self._colours = () if by_picture else depict(text).colours
+        self._sieves = [sieve for names, sieve in _SIEVES.items() if set(names.split()) & set(said)]
+        self._is_ball = bool({"ball", "balls"} & set(said))
+        self.is_telling = by_picture or bool(self._colours or self._sieves)
+        """It says what the thing looks like, so every kind that looks so is meant."""
+        self.recognised: dict[ThingKind, bool] = {}
+        """The answers of an example picture, or of a model that knows what things are called."""
+
+    def meant(self, kinds: Kinds, player_side: float = float("inf")) -> Kinds:
+        if self.by_picture:
+            return [kind for kind in kinds if self.recognised.get(kind)]
+        if self.is_general:
+            return [kind for kind in kinds if kind.moves]
+        kinds = [kind for kind in kinds if all(_has_colour(kind, colour) for colour in self._colours)]
+        kinds = [kind for kind in kinds if not self._colours or kind.colours[0][0] in self._colours] or kinds
+        for sieve in self._sieves:
+            kinds = sieve(kinds)
+        if self._is_ball:  # too few pixels for any model, but its shape tells
+            rollers = [k for k in kinds if k.moves and k.look.side <= 2.5 * min(k.look[:2])]
+            kinds = _smallest([kind for kind in rollers if kind.look.side < player_side]) or rollers or kinds
+        return [kind for kind in kinds if self.recognised.get(kind)] or kinds
+
+
+def describe(kind: ThingKind, among: Kinds) -> str:
+    """The fewest words that single it out, as far as words can."""
+    alike = [other for other in among if other.colours[0][0] == kind.colours[0][0]]
+    size = "small" if kind in _smallest(alike) else "large" if kind in _largest(alike) else "medium"
+    extras = size, _shape(kind), "moving" if kind.moves else "still"
+    names = [
+        f"the {' '.join((*chosen, kind.colours[0][0]))} thing"
+        for count in range(len(extras) + 1)
+        for chosen in combinations(extras, count)
+    ]
+    found = {name: ThingWords(name).meant(among) for name in names}
+    return min(names, key=lambda name: (kind not in found[name], len(found[name])))
+
+
+def _has_colour(kind: ThingKind, colour: str) -> bool:
+    return kind.colours[0][0] == colour or dict(kind.colours).get(colour, 0) >= _NAMED_SHARE

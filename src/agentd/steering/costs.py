@@ -1,0 +1,111 @@
+"""What each order makes of the player's possible paths. A cost is in ticks lost, and the least wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agentd.perception.capture import RATE
+from agentd.perception.things.thing import Thing
+from agentd.steering.forecast import Forecast
+from agentd.steering.plans import TICKS
+from agentd.steering.response import Floats
+
+_HIT = 90.0
+_NEAREST_HAZARDS = 10
+_NEAREST_PRIZES = 4
+_LONGEST_WAIT = 6 * RATE
+_SPANS = np.diff(TICKS, prepend=0)
+_SOON = _SPANS * 0.93**TICKS / (_SPANS * 0.93**TICKS).sum()
+_URGENCY = (0.955**TICKS).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    paths: Floats
+    """Plans x ticks x 2."""
+    player: Thing
+    speeds: Floats
+    line: int | None
+    """The one axis that a paddle moves on."""
+    range: Floats
+    forecast: Forecast
+
+    @property
+    def place(self) -> Floats:
+        return np.array([self.player.x, self.player.y])
+
+    def head(self, axis: int, sign: float) -> Floats:
+        progress = sign * (self.paths[..., axis] - self.place[axis]) / self.speeds[axis]
+        return np.asarray(-progress @ _SOON)
+
+    def stay_at(self, goal: Floats) -> Floats:
+        """The goal is one place, or one for each judged tick."""
+        return np.asarray(self._ticks_apart(self.paths - goal) @ _SOON)
+
+    def follow(self, thing: Thing) -> Floats:
+        # A thing that darts about does not keep its velocity for long.
+        return self.stay_at(self.forecast.paths([thing], 9 * (1 - np.exp(-TICKS / 9))).places[0])
+
+    def chase(self, things: Sequence[Thing]) -> tuple[Floats, Thing]:
+        """For a player that can go anywhere. Also the thing that the best plan reaches first."""
+        places = self.forecast.paths(things, TICKS).places
+        nearest = np.argsort(self._ticks_apart(places - self.place).min(1))[:_NEAREST_PRIZES]
+        apart = self._ticks_apart(self.paths[:, None] - places[nearest])
+        # What is left to go counts for more than the time that has passed, or waiting would cost nothing.
+        costs = (1.6 * apart + 0.6 * TICKS).min(2) * 0.5 + 0.25 * apart @ _SOON
+        return costs.min(1), things[nearest[costs.min(0).argmin()]]
+
+    def intercept(self, things: Sequence[Thing]) -> Floats:
+        """For a paddle: to be where the next thing that it can reach will cross its line."""
+        assert self.line is not None
+        line, place, goal = self.line, self.place, self.place
+        arrivals = []
+        for thing in things:
+            (along, across), (sideways, closing) = (
+                _split((thing.x, thing.y), line),
+                _split((thing.vx, thing.vy), line),
+            )
+            gap, touch = place[1 - line] - across, (self.player.look[1 - line] + thing.look[1 - line]) / 2
+            if abs(gap) < touch or gap * closing > 0:
+                seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
+                spot = self.forecast.bounced(thing, line, along + sideways * seconds, self.range[:, line])
+                way = max(0.0, abs(spot - place[line]) - self.player.look[line]) / self.speeds[line]
+                arrivals.append((way > 1.3 * seconds * RATE + 3, seconds * RATE, spot))
+        if arrivals and min(arrivals)[1] < _LONGEST_WAIT:
+            goal[line] = min(arrivals)[2]
+        else:  # from between the middle and the thing, every return can be reached
+            goal[line] = (self.range[:, line].mean() + np.mean([(t.x, t.y)[line] for t in things])) / 2
+        return self.stay_at(goal)
+
+    def avoid(self, things: Sequence[Thing], walls: Floats) -> Floats:
+        places, halves, doubt = self.forecast.paths(things, TICKS)
+        halves = halves + np.array(self.player.look[:2]) / 2
+        paths = self.paths.clip(walls[0], walls[1]).astype(np.float32)
+        reach = (np.abs(places - self.place) - halves[:, None]).clip(0) / (self.speeds * TICKS[:, None] + 20)
+        nearest = np.argsort(reach.max(2).min(1) + 1e-4 * np.abs(places[:, 0] - self.place).sum(1))
+        nearest = nearest[:_NEAREST_HAZARDS]
+        danger = np.float32(1)
+        for axis in (0, 1):
+            margin = (
+                0.2 * self.player.look[axis] + 0.7 * self.speeds[axis] + doubt[nearest, axis, None] * TICKS
+            )
+            centre, half = (
+                places[nearest, :, axis].astype(np.float32),
+                halves[nearest, axis, None].astype(np.float32),
+            )
+            gap = (np.abs(paths[:, None, :, axis] - centre) - half) / margin.astype(np.float32)
+            # Even within a hit, less deep is better, so that a cornered player still tries to get out.
+            danger = danger * (1 - np.maximum(gap, 0.08 * gap)).clip(0, 1.3)
+        worst = np.asarray(danger).max(1) ** 2 * _URGENCY
+        return np.asarray(_HIT * (worst.max(1) + 0.5 * worst.mean(1)), float)
+
+    def _ticks_apart(self, offsets: Floats) -> Floats:
+        if self.line is not None:
+            return np.asarray(np.abs(offsets[..., self.line]) / self.speeds[self.line])
+        across, down = offsets[..., 0] / self.speeds[0], offsets[..., 1] / self.speeds[1]
+        return np.asarray(np.sqrt(across * across + down * down))
+
+
+def _split(pair: tuple[float, float], line: int) -> tuple[float, float]:
+    return pair[line], pair[1 - line]

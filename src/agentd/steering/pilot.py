@@ -1,0 +1,185 @@
+"""One tick of steering: from the things and the orders to the controls."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agentd.config.intents import Manoeuvre
+from agentd.perception.capture import RATE
+from agentd.perception.things.thing import Thing
+from agentd.perception.things.tracker import ThingTracker
+from agentd.steering.controls import Command
+from agentd.steering.costs import Outlook
+from agentd.steering.forecast import Forecast
+from agentd.steering.obstacles import Obstacles
+from agentd.steering.plans import Plans
+from agentd.steering.player import Player
+from agentd.steering.response import Floats, Leap
+from agentd.steering.shooting import Gun
+from agentd.steering.targets import Target
+
+_HEADINGS = {"left": (0, -1.0), "right": (0, 1.0), "up": (1, -1.0), "down": (1, 1.0)}
+_TAP_S = 0.1
+_SERVE_AFTER_S, _SERVE_EVERY_S = 0.6, 1.0
+_START_AFTER_S = 4.0
+"""If no control has moved anything by then, the game may be waiting for `fire`."""
+_OUT_OF_REACH_S, _SHUN_S = 3.0, 12.0
+_FIDGET = 0.04
+"""The cost of changing the controls."""
+
+
+class Pilot:
+    """What it has learned of the game lasts from one steering step to the next, and ends with the run."""
+
+    def __init__(self, world: ThingTracker, player: Player) -> None:
+        self.world, self.player = world, player
+        self.obstacles, self._forecast, self._gun = Obstacles(world, player), Forecast(world), Gun(world)
+        self.targets: list[Target] = []
+        self.has_arrived = False
+        self._plans: Plans | None = None
+        self._shunned: dict[int, float] = {}
+        self._fired_at = self._leapt_at = self._began = -math.inf
+        self._ground = self._level_since = 0.0
+
+    def begin(self, targets: Sequence[Target]) -> None:
+        self.targets, self.has_arrived = sorted(targets, key=lambda target: target.precedence), False
+        self.rest()
+
+    def rest(self) -> None:
+        """Call it after a pause, or before steering goes on."""
+        self._began = self.world.time
+        self.player.rest()
+        self.obstacles.give_up()
+
+    def steer(self) -> Command:
+        """Call it once for each frame that the tracker has seen."""
+        player, now = self.player, self.world.time
+        if (setting := player.see()) is None:
+            setting, fires = self._look_ahead()
+        else:
+            is_late = now - (player.trying_since or now) > _START_AFTER_S
+            fires = self._serves() and (is_late or player.response is not None)
+        player.note(setting)
+        if fires and now - self._fired_at > 2 * _TAP_S:
+            self._fired_at = now
+        command = player.device.command(setting)
+        return command._replace(keys=command.keys | {"fire"}) if now - self._fired_at < _TAP_S else command
+
+    def _serves(self) -> bool:
+        now = self.world.time
+        catches = [target for target in self.targets if target.order.manoeuvre is Manoeuvre.CATCH]
+        is_idle = all(now - target.seen_at > _SERVE_AFTER_S and not target.rivals for target in catches)
+        return bool(catches) and is_idle and now - self._fired_at > _SERVE_EVERY_S
+
+    def _look_ahead(self) -> tuple[Floats, bool]:
+        player, me, response = self.player, self.player.thing, self.player.response
+        assert me and response
+        if self._plans is None or self._plans.response is not response:
+            self._plans = Plans(response, player.device.choices(response))
+        plans, pending, line = self._plans, player.pending, None if response.leap else response.line
+        self._assign(me, line)
+        ground = self._landing(me, response.leap) if response.leap else None
+        paths = plans.paths(np.array([me.x, me.y]), player.velocity, pending, ground)
+        outlook = Outlook(paths, me, plans.speeds, line, player.range, self._forecast)
+        costs, fires = self._judge(outlook)
+        costs = costs + _FIDGET * (plans.first != pending[-1]).any(1) + _FIDGET / 2 * plans.first.any(1)
+        setting = plans.first[costs.argmin()].copy()
+        if response.leap:
+            setting[response.leap.control] = self._leaps(
+                response.leap, bool(setting[response.leap.control]), ground
+            )
+        self.obstacles.note(setting, plans.speeds)
+        return setting, fires or self._serves()
+
+    def _assign(self, me: Thing, line: int | None) -> None:
+        now = self.world.time
+        self._shunned = {number: until for number, until in self._shunned.items() if until > now}
+        others = [thing for thing in self.world.things if thing is not me]
+        for target in self.targets:
+            if target.order.manoeuvre is Manoeuvre.HEAD or target.place:
+                target.seen_at = now
+                continue
+            is_hostile = target.order.manoeuvre in (Manoeuvre.AVOID, Manoeuvre.SHOOT)
+            offered = [
+                t
+                for t in others
+                if not (self._gun.is_own(t, me) if is_hostile else t.number in self._shunned)
+            ]
+            target.choose(self.world, offered, me, line)
+            self._forecast.watch(target.things)
+            if target.order.manoeuvre is not Manoeuvre.SHOOT:  # what is shot at may be avoided too
+                others = [thing for thing in others if thing.kind not in target.kinds]
+
+    def _judge(self, outlook: Outlook) -> tuple[Floats, bool]:
+        wishes, dangers, fires = [], [], False
+        for target in self.targets:
+            if target.order.manoeuvre is Manoeuvre.AVOID:
+                dangers += target.things
+            elif target.order.manoeuvre is Manoeuvre.SHOOT and target.things:
+                costs, would_hit = self._gun.aim(outlook, target.things)
+                wishes.append(costs)
+                fires |= would_hit
+            elif (wish := self._wish(outlook, target)) is not None:
+                wishes.append(wish)
+        assert self.player.response
+        if wishes and self.player.response.line is None and (way := self.obstacles.detour()):
+            wishes = [outlook.head(*way)]
+        if not wishes:  # the middle leaves room on all sides
+            middle = self.player.range.mean(0) if not any(self.world.camera) else outlook.place
+            wishes = [0.3 * outlook.stay_at(middle)]
+        return sum(wishes, outlook.avoid(dangers, self.obstacles.room()) if dangers else 0 * wishes[0]), fires
+
+    def _wish(self, outlook: Outlook, target: Target) -> Floats | None:
+        manoeuvre, me = target.order.manoeuvre, outlook.player
+        if manoeuvre is Manoeuvre.HEAD:
+            return outlook.head(*_HEADINGS[target.order.target])
+        if target.place:
+            self.has_arrived |= self._touches(me, target.place, (0, 0), outlook.line)
+            return outlook.stay_at(np.array(target.place))
+        if not target.things:
+            return None
+        nearest = min(target.things, key=lambda thing: math.dist((thing.x, thing.y), (me.x, me.y)))
+        if manoeuvre is Manoeuvre.CATCH and outlook.line is not None:
+            return outlook.intercept(target.things)
+        if manoeuvre is Manoeuvre.CATCH:
+            costs, prize = outlook.chase(target.things)
+            self._shun_if_vain(prize, me)
+            return costs
+        if manoeuvre is Manoeuvre.WALK_TO:
+            self.has_arrived |= self._touches(me, (nearest.x, nearest.y), nearest.look[:2], outlook.line)
+        return outlook.follow(nearest)
+
+    def _touches(self, me: Thing, place: Sequence[float], size: Sequence[float], line: int | None) -> bool:
+        """Well onto it, or against it where it is solid."""
+        share = 0.5 if self.obstacles.stuck else 0.35
+        gaps = np.abs(np.subtract((me.x, me.y), place)) - share * np.add(me.look[:2], size)
+        return bool((gaps if line is None else gaps[line]).max() <= 3 * self.world.grain)
+
+    def _shun_if_vain(self, prize: Thing, me: Thing) -> None:
+        """A prize behind a wall, or one that stays when it is touched, would keep the player from the others."""
+        now, stuck = self.world.time, self.obstacles.stuck
+        is_walled = stuck is not None and now - stuck.time > _OUT_OF_REACH_S
+        has_stayed = not prize.has_moved and math.dist(me.ago(1.0)[1:], (prize.x, prize.y)) < me.look.side
+        if is_walled or (has_stayed and self._touches(me, (prize.x, prize.y), prize.look[:2], None)):
+            self._shunned[prize.number] = now + _SHUN_S
+            self.obstacles.give_up()
+
+    def _landing(self, me: Thing, leap: Leap) -> float | None:
+        """None while the player stands on the ground."""
+        now, height = self.world.time, (me.x, me.y)[leap.axis]
+        is_rising = (now - self._leapt_at) * RATE < leap.delay + leap.rise + 3
+        if not is_rising and abs(me.ago(0.09)[1 + leap.axis] - height) <= 1.5 * self.world.grain:
+            self._ground = height
+            return None
+        if (now - self._leapt_at) * RATE <= leap.delay + 1:
+            self.player.velocity[leap.axis] = 2 * leap.height / leap.rise
+        return self._ground
+
+    def _leaps(self, leap: Leap, is_wanted: bool, ground: float | None) -> bool:
+        """The key stays down up to the top, for a whole jump, and comes up before the next."""
+        now = self.world.time
+        ticks, to_the_top = (now - self._leapt_at) * RATE, leap.delay + leap.rise
+        if ground is None and ticks > to_the_top + 3 and (is_wanted or self.obstacles.detour()):
+            self._leapt_at, ticks = now, 0
+        return ticks < to_the_top + 1

@@ -1,0 +1,225 @@
+"""Which thing is the player, and how it answers the controls."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from agentd.perception.capture import RATE
+from agentd.perception.things.thing import HISTORY, Look, Thing
+from agentd.perception.things.tracker import ThingTracker
+from agentd.steering.controls import Device, trials
+from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn
+
+VIEW = 0
+"""The number of the thing that stands for the middle of the view, in a game that shows no player."""
+_LIKELY, _UNRELATED = 0.5, 0.12
+_SURE = (2.1, 4.5, 9.0), (0.9, 0.72, 0.55)
+"""By the seconds of trial: the fit that a thing which moves by itself does not reach by chance."""
+_FIRST_TRIAL_S = 2.1
+_RECENT = 6 * RATE
+_LEARN_EVERY_S = 1.0
+_DEAF_S = 2.0
+_GONE_S = 0.7
+_MOST_CANDIDATES = 24
+
+
+class Player:
+    """Tries the controls until a thing answers them, and again whenever it stops."""
+
+    def __init__(
+        self, world: ThingTracker, devices: Sequence[Device], may_be: Callable[[Thing], bool] | None = None
+    ) -> None:
+        """`may_be` says which things fit the config's `me`."""
+        self._world, self._devices, self._may_be = world, devices, may_be
+        self.device = devices[0]
+        self.thing: Thing | None = None
+        self.response: Response | None = None
+        self.velocity = np.zeros(2)
+        """In pixels a tick."""
+        self.range = np.array([[math.inf] * 2, [-math.inf] * 2])
+        """The least and the greatest place where it has been."""
+        self.trying_since: float | None = None
+        """None while it answers."""
+        self._trials = trials(devices, self._is_promising)
+        self._log: deque[Sequence[float]] = deque(maxlen=HISTORY)
+        self._track: deque[tuple[float, float, float]] = deque(maxlen=HISTORY)
+        self._fits: dict[Thing, float] = {}
+        self._waiting: list[Thing] = []
+        self._view = Thing(VIEW, 0, 0, Look(1, 1, (0, 0, 0)), 0, 0)
+        self._learned_at = self._pushed_s = self._best_fit = 0.0
+        self._still_at, self._doubts = (0.0, 0.0), 0
+
+    @property
+    def pending(self) -> Floats:
+        """The latest settings, whose effect may not show yet."""
+        rows = [row[1:] for row in list(self._log)[-MOST_DELAY:]]
+        return np.array([*[self.device.rest] * (MOST_DELAY - len(rows)), *rows])
+
+    def see(self) -> Floats | None:
+        """Takes in the newest frame. Gives the setting to try, or None once the player answers."""
+        world = self._world
+        self._follow_view()
+        if self.thing:
+            self._follow(self.thing)
+        if self.trying_since is None and self._is_in_hand():
+            return None
+        if self.trying_since is None:
+            self.trying_since, self._fits, self._waiting = world.time, {}, []
+            self._trials = trials([self.device] if self.response else self._devices, self._is_promising)
+        if self._is_in_hand() or self._identify():
+            self.trying_since = None
+            return None
+        device, setting = next(self._trials)
+        if device is not self.device:
+            self.device, self._fits = device, {}
+            self._log.clear()
+        return setting
+
+    def note(self, setting: Floats) -> None:
+        """Hears what was sent after the newest frame."""
+        if self._log and setting.any():
+            self._pushed_s += min(self._world.time - self._log[-1][0], 0.1)
+        self._log.append((self._world.time, *setting.tolist()))
+
+    def rest(self) -> None:
+        """Steering has paused, so the time until now counts for nothing."""
+        self.trying_since, self._pushed_s = None, 0.0
+        self._log.clear()
+
+    def _is_in_hand(self) -> bool:
+        is_seen = self.thing is not None and self._world.time - self.thing.seen_at < _GONE_S
+        return is_seen and self._pushed_s < _DEAF_S and self._doubts < 3
+
+    def _is_promising(self) -> bool:
+        return self._best_fit > _LIKELY
+
+    def _follow_view(self) -> None:
+        world, view = self._world, self._view
+        x, y = (corner + side / 2 for corner, side in zip(world.camera, world.size, strict=True))
+        view.see(world.time, x, y, Look(*[max(world.size) / 40] * 2, (0, 0, 0)), world.grain)
+
+    def _follow(self, thing: Thing) -> None:
+        world = self._world
+        if thing.seen_at < world.time - 0.05 and (successor := self._successor(thing)):
+            if math.dist((thing.x, thing.y), (successor.x, successor.y)) > 3 * thing.look.side:
+                self._track.clear()
+            thing = self.thing = successor
+        if thing.seen_at < world.time or not self.response:
+            return
+        thing.has_moved = True  # or it would become scenery while it waits
+        self._track.append(thing.track[-1])
+        place = np.array([thing.x, thing.y])
+        self.range = np.array([np.minimum(self.range[0], place), np.maximum(self.range[1], place)])
+        if math.dist(self._still_at, (thing.x, thing.y)) > 2.5 * world.grain:
+            self._still_at, self._pushed_s = (thing.x, thing.y), 0.0
+        self._estimate_velocity(thing, self.response)
+        if (
+            world.time - self._learned_at > _LEARN_EVERY_S
+            and min(len(self._track), len(self._log)) > 2 * RATE
+        ):
+            self._learned_at, samples = world.time, Samples.of(self._track, self._log)
+            if response := learn(samples, world.grain, _LIKELY, self.response):
+                if self._doubts or all(
+                    a is b for a, b in zip(response.axes, self.response.axes, strict=True)
+                ):
+                    fit = fit_of(samples, world.grain)
+                    self._doubts = self._doubts + 1 if fit is not None and fit < _UNRELATED else 0
+                self.response = response
+
+    def _estimate_velocity(self, thing: Thing, response: Response) -> None:
+        """The frames alone are late and coarse, so what the controls should have done counts too."""
+        then, *place = thing.ago(1.5 / RATE)
+        ticks, pending = max(1.0, (thing.seen_at - then) * RATE), self.pending
+        measured = (np.array([thing.x, thing.y]) - place) / ticks
+        for index, axis in enumerate(response.axes):
+            if axis is None:
+                self.velocity[index] = measured[index]
+                continue
+            before = self.velocity[index]
+            expected = (
+                axis.keep * before + pending[-1 - min(axis.delay, MOST_DELAY - 1)] @ axis.gains + axis.drift
+            )
+            self.velocity[index] = expected + 0.5 * (measured[index] - (before + expected) / 2)
+
+    def _successor(self, old: Thing) -> Thing | None:
+        """The thing that looks as the player did, and has turned up since or is where the player was."""
+        world, line = self._world, self.response.line if self.response and not self.response.leap else None
+
+        def unlikeness(thing: Thing) -> float:
+            away = math.dist((thing.x, thing.y), (old.x, old.y)) / old.look.side
+            is_off_line = line is not None and abs((thing.y - old.y, thing.x - old.x)[line]) > old.look.side
+            if thing is old or is_off_line or (away > 1 and thing.born_at < old.seen_at - 0.3):
+                return math.inf
+            return (
+                0.5 * old.look.shape_apart(thing.look, world.grain)
+                + min(0.2 * away, 0.4)
+                + (math.dist(thing.look.colour, old.look.colour) / 70)
+            )
+
+        best = min((t for t in world.things if t.seen_at == world.time), key=unlikeness, default=None)
+        return best if best and unlikeness(best) < 1.5 else None
+
+    def _identify(self) -> bool:
+        """Examines one candidate in each tick, and chooses when all have had their turn."""
+        world = self._world
+        if len(self._log) < _FIRST_TRIAL_S * RATE * 0.8 or world.time - self._log[0][0] < _FIRST_TRIAL_S:
+            return False
+        if not self._waiting:
+            self._fits, self._waiting = {}, self._candidates()
+        if self._waiting:
+            thing = self._waiting.pop()
+            self._fits[thing] = fit_of(self._samples(thing), world.grain) or 0.0
+        best = max(self._fits.values(), default=0.0)
+        self._best_fit = self._best_fit if self._waiting else best
+        tried_s = world.time - (self.trying_since or 0)
+        if self._waiting or best < (_LIKELY if self._may_be else np.interp(tried_s, *_SURE)):
+            return False
+        thing = max((thing for thing, fit in self._fits.items() if fit > 0.85 * best), key=self._prominence)
+        known = self.response if self.thing and thing.kind is self.thing.kind else None
+        response = learn(self._samples(thing), world.grain, _LIKELY * 0.8, known)
+        # It must have been awake for a whole round, or some controls have not had their chance.
+        first = thing.track[0][1:]
+        woke = next((at for at, *place in thing.track if math.dist(place, first) > world.grain), world.time)
+        is_tried = known or world.time - woke > 0.85 * _FIRST_TRIAL_S
+        if not response or not is_tried or (self._has_gaps(thing, response) and tried_s < 3 * _FIRST_TRIAL_S):
+            self._fits = {}
+            return False
+        self.thing, self.response, self._track = thing, response, thing.track.copy()
+        places = np.array(thing.track)[:, 1:]
+        self.range, self._learned_at = np.array([places.min(0), places.max(0)]), world.time
+        self._pushed_s, self._doubts = 0.0, 0
+        return True
+
+    def _has_gaps(self, thing: Thing, response: Response) -> bool:
+        """Whether some control seems to have been overlooked."""
+        spans = np.ptp(np.array(thing.track)[:, 1:], axis=0)
+        leaps = response.leap.axis if response.leap else None
+        strays = any(not axis and i != leaps and spans[i] > 0.4 * spans.max() for i, axis in enumerate(response.axes))
+        return strays or response.is_one_sided
+
+    def _samples(self, thing: Thing) -> Samples:
+        return Samples.of(list(thing.track)[-_RECENT:], self._log)
+
+    def _candidates(self) -> list[Thing]:
+        world = self._world
+        movers = [t for t in world.things if t.has_moved and len(t.track) > RATE]
+        if self._may_be:
+            return [thing for thing in movers if self._may_be(thing)][:_MOST_CANDIDATES]
+        # Under a camera that follows it, the player is the one that moves least on the screen.
+        movers.sort(key=self._prominence if any(world.camera) else _turns, reverse=True)
+        return movers[:_MOST_CANDIDATES] + [self._view] * any(world.camera)
+
+    def _prominence(self, thing: Thing) -> float:
+        """A score moves with the camera as the player does, and a shadow with the thing that casts it."""
+        world, view = self._world, self._view
+        if np.ptp(np.array(view.track)[:, 1:], axis=0).max() < 8 * world.grain:
+            return thing.look.width * thing.look.height * (50 + max(thing.look.colour))
+        return -0.33 * max(world.size) if thing is view else -math.dist((thing.x, thing.y), (view.x, view.y))
+
+
+def _turns(thing: Thing) -> float:
+    """How much of its way it has gone back again, as a thing under trial does."""
+    places = np.array(thing.track)[-_RECENT::3, 1:]
+    return float(np.abs(np.diff(places, axis=0)).sum() - np.abs(places[-1] - places[0]).sum())

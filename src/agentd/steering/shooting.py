@@ -1,0 +1,66 @@
+"""Where to stand so that a shot hits, and the player's own shots, which are no danger."""
+
+import math
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from agentd.perception.capture import RATE
+from agentd.perception.things.thing import Thing
+from agentd.perception.things.tracker import ThingTracker
+from agentd.steering.costs import Outlook
+from agentd.steering.plans import TICKS
+from agentd.steering.response import Floats
+
+_MARCH_S = 1.6
+"""A formation moves in jerks, so its pace is taken over this long."""
+_MUZZLE = 2.0
+"""In sizes of the player."""
+
+
+class Gun:
+    def __init__(self, world: ThingTracker) -> None:
+        self._world = world
+        self._own: WeakKeyDictionary[Thing, bool] = WeakKeyDictionary()
+        self._shot: tuple[float, float] | None = None
+        """The velocity of the player's shots."""
+
+    def is_own(self, thing: Thing, player: Thing) -> bool:
+        """Whether it came out of the player, and not towards it: a shot, a spark or a shadow."""
+        if thing not in self._own and len(thing.track) > 2:
+            (_, x, y), (_, own_x, own_y) = thing.track[0], player.ago(player.seen_at - thing.born_at)
+            at_first, now = math.dist((x, y), (own_x, own_y)), math.dist((thing.x, thing.y), (own_x, own_y))
+            is_near = (
+                at_first < (_MUZZLE if now > at_first + 2 * self._world.grain else 0.7) * player.look.side
+            )
+            self._own[thing] = is_near and thing.born_at >= player.born_at
+        is_own = self._own.get(thing, False)
+        if is_own and len(thing.track) > 6 and thing.speed > 0.2 * max(self._world.size):
+            self._shot = thing.vx, thing.vy
+        return is_own
+
+    def aim(self, outlook: Outlook, things: Sequence[Thing]) -> tuple[Floats, bool]:
+        """The cost of each plan, and whether a shot that leaves now would hit."""
+        place, line = outlook.place, outlook.line
+        offsets = np.array([(thing.x, thing.y) for thing in things]) - place
+        flight = np.abs(self._shot or np.median(offsets, 0))
+        along = 1 - int(flight.argmax()) if line is None else line
+        speed = abs(self._shot[1 - along]) if self._shot else 0.0
+        paces = np.array([_pace(thing, along) for thing in things])
+        distances = np.abs(offsets[:, 1 - along])
+        spots = offsets[:, along] + paces * (0.1 + distances / max(speed, 0.3 * self._world.size[1 - along]))
+        misses = np.abs(spots) / np.array([thing.look[along] for thing in things])
+        best = int((np.abs(spots) + 0.35 * distances).argmin())
+        goal = place[along] + spots[best] + paces[best] * TICKS / RATE
+        costs = np.abs(outlook.paths[..., along] - goal).mean(1) / outlook.speeds[along]
+        return costs, bool(misses.min() < 0.6)
+
+
+def _pace(thing: Thing, axis: int) -> float:
+    then, *place = thing.ago(_MARCH_S)
+    pace, velocity = (
+        ((thing.x, thing.y)[axis] - place[axis]) / max(thing.seen_at - then, 0.1),
+        (thing.vx, thing.vy)[axis],
+    )
+    return pace if pace * velocity >= 0 else -pace

@@ -1,0 +1,105 @@
+"""Which of the things an order is about."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agentd.config.intents import Manoeuvre, Order
+from agentd.grounding.things import ThingWords
+from agentd.perception.things.thing import Pair, Thing, ThingKind
+from agentd.perception.things.tracker import ThingTracker
+
+_PROVEN_S = 0.2
+"""For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
+_RECENT_S = 2.0
+_FORGET_S = 6.0
+"""A kind that has been gone for this long no longer keeps others from being taken for the name."""
+_HOSTILE = (Manoeuvre.AVOID, Manoeuvre.SHOOT)
+
+
+@dataclass(eq=False)
+class Target:
+    order: Order
+    words: ThingWords
+    place: Pair | None = None
+    """In the world, where the words name a place and no thing."""
+    things: list[Thing] = field(default_factory=list)
+    kinds: set[ThingKind] = field(default_factory=set)
+    """What the words have been taken to mean."""
+    rivals: list[ThingKind] = field(default_factory=list)
+    """The kinds that fit the verb, while the words do not choose between them."""
+    seen_at: float = -math.inf
+    _fitted: dict[ThingKind, tuple[float, float]] = field(default_factory=dict)
+    """From when to when each kind has fitted the verb."""
+
+    @property
+    def precedence(self) -> tuple[bool, bool, bool]:
+        """The more telling words choose first, and a danger goes before a prize."""
+        return not self.words.is_telling, self.words.is_general, self.order.manoeuvre not in _HOSTILE
+
+    def choose(self, world: ThingTracker, things: Sequence[Thing], player: Thing, line: int | None) -> None:
+        """`things` are those that no other order has taken."""
+        now = world.time
+        fitting = [t for t in things if t.kind and self._fits_verb(t, player, line, world.grain)]
+        for thing in fitting:
+            assert thing.kind
+            since = now - min(now - thing.born_at, _PROVEN_S) * (thing.has_moved or not thing.is_fresh)
+            self._fitted[thing.kind] = min(self._fitted.get(thing.kind, (since, now))[0], since), now
+        self._fitted = {k: span for k, span in self._fitted.items() if now - span[1] < 60 or k in self.kinds}
+        self._name(world, player)
+        is_one = self.order.manoeuvre in (Manoeuvre.CATCH, Manoeuvre.FOLLOW) and len(self.things) == 1
+        kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
+        self.things = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
+        self.seen_at = now if self.things or self.place else self.seen_at
+
+    def _name(self, world: ThingTracker, player: Thing) -> None:
+        now, fitted = world.time, self._fitted
+        proven = [kind for kind, (first, last) in fitted.items() if last - first >= _PROVEN_S * 0.99]
+        meant = self.words.meant(proven, player.look.side)
+        if self.words.is_telling or self.words.is_general:
+            self.kinds = set(meant)
+            return
+        # Dangers come in many colours, so those of one shape count as one kind.
+        by_shape = self.order.manoeuvre in _HOSTILE
+        if not any(now - fitted[kind][1] < _FORGET_S for kind in self.kinds):
+            recent = [kind for kind in meant if now - fitted[kind][1] < _RECENT_S]
+            is_one = len(recent) == 1 or (by_shape and _one_shape(recent, world.grain))
+            self.kinds |= set(recent if is_one else ())
+            self.rivals = [] if is_one else recent
+        elif by_shape:
+            self.kinds |= {
+                k for k in meant for own in self.kinds if k.look.shape_apart(own.look, world.grain) < 1
+            }
+        else:
+            self.rivals = []
+
+    def _fits_verb(self, thing: Thing, player: Thing, line: int | None, grain: float) -> bool:
+        assert thing.kind
+        manoeuvre, is_named = self.order.manoeuvre, self.words.is_telling
+        moves = thing.has_moved or (thing.kind.moves and thing.is_fresh)
+        if thing.is_pinned or (self.words.is_general and not moves):
+            return False
+        if manoeuvre in _HOSTILE or manoeuvre is Manoeuvre.FOLLOW:
+            return (
+                moves or thing.kind in self.kinds or (is_named and not (thing.kind.moves or line is not None))
+            )
+        if line is None:
+            return True
+        # A paddle can catch only what is on its line or crosses it. The other paddle does neither.
+        across, size = (thing.y, thing.x)[line], (player.look[1 - line] + thing.look[1 - line]) / 2
+        gap, start = abs(across - (player.y, player.x)[line]), thing.track[0][2 - line]
+        if manoeuvre is Manoeuvre.WALK_TO:
+            return gap < 2 * size
+        crosses = abs(across - start) > thing.look.side or abs((thing.vy, thing.vx)[line]) > 15 * grain
+        is_riding = (
+            gap < 1.5 * size
+            and math.dist(thing.track[0][1:], player.ago(player.seen_at - thing.born_at)[1:])
+            < player.look.side
+        )
+        return (moves and crosses) or (gap < size and (moves or is_named) and not is_riding)
+
+
+def _one_shape(kinds: Sequence[ThingKind], grain: float) -> bool:
+    """Most of them, since one that is half off the screen has another."""
+    alike = [sum(a.look.shape_apart(b.look, grain) < 1 for b in kinds) for a in kinds]
+    return max(alike, default=0) > 0.6 * len(kinds)
