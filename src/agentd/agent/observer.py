@@ -87,7 +87,7 @@ class Observer:
         """Whether any input has gone out, or is going out."""
         self.is_interruptible = False
         self._dozing = self._stood = self._visible = False
-        self._changed_at = math.inf
+        self._changed_at, self._first_read_at = math.inf, 0.0
         self._ticked = asyncio.Event()
         self._envelopes: list[Envelope] = []
 
@@ -113,6 +113,8 @@ class Observer:
             if self._stood and frame.pixels is not last.frame.pixels:
                 break
             frame = await self.next_frame()
+        if self._first_read_at <= (self.input_at or 0):
+            self._first_read_at = frame.time
         self._stood = last is not None and frame.pixels is last.frame.pixels
         self.observation = await self.run(partial(self._read, frame, full_read_areas))
         return self.observation
@@ -127,9 +129,13 @@ class Observer:
             await self.check_interrupts(seen)
             yield seen, deadline.passed(seen)
 
-    async def come_to_rest(self, until: float) -> None:
-        """Waits for a picture that has stood for a moment, but not beyond that time."""
-        while self.frame and self.frame.time - self._changed_at < _AT_REST_S and self.frame.time < until:
+    async def come_to_rest(self, seconds: float) -> None:
+        """Waits until the picture has stood for a moment, for at most that long after the last input."""
+        input_at = self.input_at or 0
+        while self.frame and self.frame.time < input_at + seconds:
+            has_reacted = self._changed_at > input_at - _AT_REST_S
+            if self.frame.time - (self._changed_at if has_reacted else input_at) >= _AT_REST_S:
+                return
             await self.next_frame()
 
     async def doze(self, seconds: float, seen: Frame | None = None) -> bool:
@@ -178,6 +184,11 @@ class Observer:
     @property
     def is_still(self) -> bool:
         return self._visible and time.perf_counter() - self._changed_at >= STILL_S
+
+    @property
+    def calm_since(self) -> float | None:
+        """When the screen was first read after the last input, if no pixel has changed since."""
+        return self._first_read_at if self._changed_at <= self._first_read_at else None
 
     @property
     def is_idle(self) -> bool:

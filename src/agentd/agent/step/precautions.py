@@ -1,5 +1,7 @@
 """Checks that the screen has not changed between finding a target and pressing it."""
 
+import math
+
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer
 from agentd.agent.verification.steadiness import (
@@ -17,6 +19,8 @@ from agentd.perception.observation import Frame, Observation
 LONGEST_FADE_S = 4.0
 _WATCH_S = 0.2
 """How long the picture's own motion is watched before a key goes out."""
+_CALM_STEPS = 4
+"""So many steps in a row without such motion outlast the blink of a caret and the tick of a clock."""
 
 
 class AimAgainError(Exception):
@@ -28,6 +32,7 @@ class Precautions:
 
     def __init__(self, observer: Observer, aimer: Aimer) -> None:
         self._observer, self._aimer = observer, aimer
+        self._calm_steps = 0
 
     async def look_again(
         self, grounding: Grounding, before: Observation, earlier: Grounding | None
@@ -44,7 +49,10 @@ class Precautions:
     async def watch_a_moment(
         self, before: Observation, target: Box | None, deadline: Deadline, moving: bool
     ) -> Frame:
-        frame = await self._observer.frame_since(before.frame.time + _WATCH_S)
+        # Where nothing moves by itself, the time since the last step's result has been watch enough.
+        calm_since = self._observer.calm_since if self._calm_steps >= _CALM_STEPS else None
+        frame = await self._observer.frame_since(min(calm_since or math.inf, before.frame.time) + _WATCH_S)
+        self._calm_steps = self._calm_steps + 1 if self._observer.calm_since else 0
         # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
         if not moving and deadline.elapsed < LONGEST_FADE_S and is_fading(before, frame, target):
             raise AimAgainError("the screen is fading")

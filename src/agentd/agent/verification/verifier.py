@@ -11,6 +11,7 @@ from agentd.agent.verification.evidence import Baseline, Change
 from agentd.config.conditions import Condition
 from agentd.game.lifecycle import GameClosedError
 from agentd.grounding.result import Grounding
+from agentd.perception.grids import cells_of
 from agentd.perception.motion import Envelope
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.screens import settled
@@ -23,6 +24,7 @@ _WEAK_S = 1.2
 # How long to watch when no answer may ever come: after a hover, or a key in a moving world.
 _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
+_ANIMATION_S = 0.6
 _LONG_WAIT_S = 3.0
 _LONGEST_REST_S = 10.0
 _GLIMPSE_S = 0.1
@@ -109,6 +111,8 @@ class Verifier:
         glance = claim.expect is None and (claim.optional or moving_world or in_the_dark)
         patience = seconds if claim.repeated and not claim.optional else _GLANCE_S
         try:
+            if claim.expect is None and await self._observer.run(lambda: _will_rest(claim.baseline)):
+                await self._observer.come_to_rest(_ANIMATION_S)
             while True:
                 if claim.expect:
                     await self.rest(
@@ -225,6 +229,12 @@ class Verifier:
         if is_text and not guessed:
             return Finding(Verdict.REFUTED, "it had no effect, and the label may be only text", Cause.PLAN)
         return Finding(Verdict.REFUTED, "it had no effect", Cause.GROUNDING if guessed else Cause.GAME)
+
+
+def _will_rest(baseline: Baseline) -> bool:
+    """Whether it is a still menu or board. Reading that in the middle of an animation would be wasted."""
+    seen = baseline.hovered
+    return (seen.scene in (Scene.MENU, Scene.DIALOG) or bool(cells_of(seen))) and not baseline.animated
 
 
 def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | None:
