@@ -1,5 +1,6 @@
 """The entry point. A stop must not wait for the command line's libraries to load."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -24,6 +25,7 @@ def main() -> None:
         sys.exit(1)
     finally:
         _drop_unwritable_output()
+        gc.freeze()  # or Python spends a tenth of a second on freeing what the system is about to take back
 
 
 def _fill_closed_streams() -> None:

@@ -1,6 +1,7 @@
 """What the rest of agentd knows about a language model."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -31,6 +32,12 @@ class CallCancelledError(ModelCallError):
 
     def __init__(self, message: str = "The model's call was cancelled.") -> None:
         super().__init__(message)
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: Path
+    projector: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)

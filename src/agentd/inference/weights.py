@@ -1,24 +1,18 @@
 """Finds, fetches, makes or removes the GGUF files that a preset names."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 import structlog
 
 from agentd.errors import ModelError
 from agentd.inference import checksums, hub
+from agentd.inference.model import Weights
 from agentd.inference.presets import Files, Preset
 
 # In the converted files' names. Raise it when the conversion changes, so that old files are not used.
 CONVERSION_FORMAT = 1
 SOURCE_FOLDER = "source"
-
-
-@dataclass(frozen=True)
-class Weights:
-    model: Path
-    projector: Path | None = None
 
 
 def weight_names(files: Files) -> list[str]:

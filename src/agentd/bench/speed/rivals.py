@@ -19,11 +19,10 @@ from agentd.bench.speed.usage import cpu_seconds, peak_mb
 from agentd.errors import ModelError
 from agentd.folders import cache_folder
 from agentd.inference import gbnf
-from agentd.inference.model import ModelCallError, Question
+from agentd.inference.model import ModelCallError, Question, Weights
 from agentd.inference.presets import Preset
 from agentd.inference.server import messages
 from agentd.inference.server.connection import Call
-from agentd.inference.weights import Weights
 from agentd.networks import worker_threads
 
 PUBLISHED_IMAGE_SIZE = 2048

@@ -10,9 +10,8 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from agentd.errors import ModelError
 from agentd.inference.language import Language
-from agentd.inference.model import Answer, Question
+from agentd.inference.model import Answer, Question, Weights
 from agentd.inference.presets import Chat, Preset
-from agentd.inference.weights import Weights
 from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.context import Context, LogProbabilities, Part, token_count
 from agentd.inference.worker.grammar import Grammar
