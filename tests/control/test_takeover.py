@@ -1,6 +1,7 @@
 """A real pointer and executor. The frames' own clock drives the watch, so no test depends on speed."""
 
 import asyncio
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -31,6 +32,9 @@ class Desk:
     def put(self, x, y):
         """Someone else puts the pointer at this point of the 300x200 window, and a tick passes."""
         point = self.frame.to_screen(Point(x, y))
+        if sys.platform == "win32":
+            # Wine plays each move back when the window under the pointer reads it, which would undo this one.
+            self.rig.game.call("update")
         self.hand.move_to(*point)
         until(lambda: self.rig.desktop.pointer() == point)
         self.rest(0)
