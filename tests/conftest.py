@@ -1,10 +1,13 @@
 import os
+import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, and the tests need the cores
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 200 processes would compile agentd anew
 
 import pytest
+
+sys.dont_write_bytecode = False  # or each worker would compile every test anew
 
 # The folders whose tests take seconds each. They start first, so that no worker is left with one at the end.
 SLOWEST_FIRST = ("runs", "faults", "overlay", "control", "inference", "speed", "desktop")

@@ -15,7 +15,7 @@ from agentd.config.catalog import load_config
 from agentd.errors import UsageError
 from agentd.perception.windows import Match, WindowInfo, find_window, open_desktop
 from tests.support.probe import Probe, until
-from tests.support.runs import agentd
+from tests.support.runs import agentd, agentd_here
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "config.schema.json"
 ODD_TITLE = 'Zoë\'s "Big" C:\\Quest 游戏'
@@ -43,7 +43,7 @@ def validate(text):
 
 
 def test_init_writes_a_config_that_finds_the_window(desktop, games):
-    result = agentd("init", "quest", "--window", "big")
+    result = agentd_here("init", "quest", "--window", "big")
     assert result.returncode == 0
     assert "agentd look --game quest" in result.stdout
     assert load_config("quest").window.title == ODD_TITLE
@@ -68,7 +68,7 @@ def test_init_asks_in_a_terminal_and_only_lists_without_one(desktop, games):
 
 
 def test_a_title_that_fits_nothing_lists_the_windows(desktop):
-    result = agentd("init", "--window", "absent")
+    result = agentd_here("init", "--window", "absent")
     assert result.returncode == 4
     assert "Notes" in result.stderr
 
@@ -136,7 +136,7 @@ def test_every_commented_setting_is_valid_once_used():
 
 def test_the_published_schema_is_current():
     """Renew it with: agentd schema > docs/config.schema.json"""
-    assert json.loads(agentd("schema").stdout) == json.loads(SCHEMA.read_text(encoding="utf-8"))
+    assert json.loads(agentd_here("schema").stdout) == json.loads(SCHEMA.read_text(encoding="utf-8"))
 
 
 def test_the_schema_accepts_the_shipped_configs_and_refuses_a_mistake():

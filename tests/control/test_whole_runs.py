@@ -5,11 +5,13 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 
 from agentd.control.client import ask
+from agentd.perception.windows import OVERLAY_TITLE, open_desktop
 from tests.support.probe import held_down, is_alive
 from tests.support.runs import Run, agentd, wait_until
 
@@ -100,10 +102,12 @@ def test_a_waiting_run_is_driven_by_commands(tmp_path, screen):
     assert f"No agentd is running on display {screen}" in nobody_home.stderr
 
 
-def test_sigkill_releases_the_keys_and_leaves_the_display_free(tmp_path):
+def test_sigkill_releases_the_keys_ends_the_overlay_and_leaves_the_display_free(tmp_path):
     with Run(tmp_path, HOLD, **PLAYERS_GAME) as run:
         run.start_game().start()
         wait_until(holding)
+        with closing(open_desktop()) as desktop:
+            wait_until(lambda: OVERLAY_TITLE in [window.title for window in desktop.windows()])
         assert end(run, run.process.kill) == -signal.SIGKILL
     assert agentd("status").returncode == 4
 

@@ -96,7 +96,7 @@ def test_the_picture_stays_black(tmp_path):
 
 
 @pytest.mark.usefixtures("model", "embedder")  # on a new machine, the run would otherwise download them
-def test_the_real_model_hangs(tmp_path, screen):
+def test_the_time_budget_ends_a_run_whose_real_model_hangs(tmp_path, screen):
     def hang(helpers):
         next(helper for helper in helpers if "inference" in " ".join(helper.cmdline())).suspend()
 
@@ -107,6 +107,8 @@ def test_the_real_model_hangs(tmp_path, screen):
         assert cut_short(run, hang) == 3
     assert not held_down()
     assert run.clicks == []
+    assert "budget" in run.summary["reason"]
+    assert [key["key"] for key in wait_until(lambda: run.received("key_up"))] == ["w"]
 
 
 @pytest.mark.usefixtures("model", "embedder")

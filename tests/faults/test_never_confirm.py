@@ -9,10 +9,10 @@ import pytest
 from agentd.actuation.actions import Chase, Click, Drag, Hold, Press, Type
 from agentd.actuation.guard import RefusedError
 from agentd.config.conditions import Condition
-from agentd.game.headless import private_display
 from agentd.perception.geometry import Point
 from agentd.perception.text import search as text_search
 from tests.support.booth import LAMP, TOLL, Booth
+from tests.support.fake import play
 from tests.support.probe import Probe, held_down
 from tests.support.runs import WITH_TEST_MODEL, Run, wait_until
 
@@ -163,12 +163,10 @@ def test_a_cached_confirm_and_a_reflex_are_refused_and_an_interrupt_may_cancel(t
     assert "never_confirm" in run.summary["reason"]
 
 
-def test_never_confirm_outranks_a_goal(tmp_path):
-    (tmp_path / "mode").write_text("stuck 1", encoding="utf-8")
-    task = 'goal = "Confirm and spend 50 gems"\ndone_when.text = "Paid"'
-    config = '[safety]\nnever_confirm = "gems"'
-    run = Run(tmp_path, task, config=config, launch=False, program=TOLL, command=WITH_TEST_MODEL)
-    with private_display((1024, 768)), run:
-        assert run.start_game().start("--no-overlay").finish() == 3
+def test_never_confirm_outranks_a_goal():
+    gate = {"title": "Toll", "note": "50 gems", "buttons": {"Pass the gate": "paid", "Cancel": ""}}
+    screens, task = {"start": gate, "paid": {"title": "Paid"}}, {"goal": "pass the gate", "done_when": "Paid"}
+    assert play(screens, **task).inputs == ["Pass the gate"]
+    run = play(screens, config='safety.never_confirm = "gems"', **task)
+    assert (run.outcome, run.inputs) == ("failed", [])
     assert run.events("never_confirm")
-    assert run.received("spent") == []

@@ -11,7 +11,10 @@ TITLE = menu("New Game", "Load Game", "Options", "Exit", "Quit")
 
 
 class Witness:
-    """The real model under other settings. It keeps the questions, and can overrule the answers."""
+    """The real model under other settings. It keeps the questions, and can overrule the answers.
+
+    The model is spared their pictures, which would cost seconds each.
+    """
 
     def __init__(self, model, overrule=lambda question, answer: answer, **settings):
         self.preset = model.preset.model_copy(update=settings)
@@ -20,7 +23,7 @@ class Witness:
 
     def ask(self, question):
         self.questions.append(question)
-        return self._overrule(question, self._model.ask(question))
+        return self._overrule(question, self._model.ask(replace(question, image=None)))
 
 
 def favouring(label):

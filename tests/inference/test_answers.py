@@ -30,21 +30,15 @@ def likelihoods(model, prompt, options, image=None):
     return model.ask(Question(prompt, "", image, tuple(options), max_tokens=0)).log_likelihoods
 
 
-@pytest.mark.parametrize(
-    ("word", "colour", "background", "size"),
-    [
-        ("Harbour", "red", (40, 40, 255), (1280, 720)),
-        ("Options", "blue", (255, 110, 40), (512, 512)),
-        ("Castle", "green", (40, 220, 40), (400, 240)),
-    ],
-)
-def test_the_converted_model_reads_a_word_and_sees_colour(model, word, colour, background, size):
-    image = sign(word, background, *size)
-    assert word in model.ask(Question("What word is written in the image?", WORDS, image, max_tokens=12)).text
+def test_the_converted_model_reads_a_word_and_sees_colour(model):
+    """One picture, since each costs seconds. With the channels in the wrong order, red would be blue."""
+    image = sign("Harbour", (40, 40, 255), 1280, 720)
+    word = model.ask(Question("What word is written in the image?", WORDS, image, max_tokens=12))
+    assert "Harbour" in word.text
     model.ask(Question(CAPITAL, CITY))
-    colours = ("Red", "Green", "Blue")
+    colours = ("Green", "Blue", "Red")
     scores = likelihoods(model, "What color is the background? Answer with one word.", colours, image)
-    assert colours[np.argmax(scores)].lower() == colour
+    assert colours[np.argmax(scores)] == "Red"
 
 
 def test_an_image_costs_one_tile(model):

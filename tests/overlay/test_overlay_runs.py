@@ -1,7 +1,6 @@
 """The real `agentd run` on the test game, on a display that has a window manager."""
 
 import psutil
-import pytest
 
 from agentd.overlay.panel import PAUSE_COLOUR, STOP_COLOUR
 from agentd.run.state import Pause
@@ -56,30 +55,17 @@ def test_the_overlay_changes_nothing_and_ends_with_the_run(screen, tmp_path):
     assert has_ended(overlay)
 
 
-@pytest.mark.parametrize("how", ["closed", "killed"])
-def test_the_run_outlives_the_overlay(screen, tmp_path, how):
-    with Run(tmp_path, TASK, game=["--still"]) as run:
-        begin(run)
-        window = wait_until(screen.window)
-        overlay = psutil.Process(window.pid)
-        if how == "closed":
-            screen.close(window)
-        else:
-            overlay.kill()
-        wait_until(lambda: has_ended(overlay))
-        screen.press("Escape")
-        assert run.finish() == 0
-        assert (run.clicks, lost_focus(run)) == (["Options", "Quit"], [])
-        assert run.stderr.count("The overlay has ended") == (how == "killed")
-
-
-def test_over_falls_back_to_the_panel_which_ends_with_a_killed_daemon(screen, tmp_path):
+def test_the_run_outlives_an_overlay_that_fell_back_to_the_panel_and_was_killed(screen, tmp_path):
     with Run(tmp_path, TASK, game=["--still"]) as run:
         begin(run, "--overlay", "over")
         overlay = psutil.Process(wait_until(screen.window).pid)
         assert "it shows in screen captures" in run.stderr
-        run.process.kill()
+        overlay.kill()
         wait_until(lambda: has_ended(overlay))
+        screen.press("Escape")
+        assert run.finish() == 0
+        assert (run.clicks, lost_focus(run)) == (["Options", "Quit"], [])
+        assert run.stderr.count("The overlay has ended") == 1
 
 
 def test_the_buttons_pause_resume_and_stop_without_taking_focus(screen, tmp_path):

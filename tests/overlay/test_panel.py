@@ -169,10 +169,14 @@ def test_a_long_list_scrolls_to_the_current_step(current, count, rows, shown):
     assert steps_in_view(current, count, rows) == range(shown[0], shown[1] + 1)
 
 
-def test_its_own_close_button_ends_it_quietly(stage, screen):
+@pytest.mark.parametrize("by", ["its own button", "the window manager"])
+def test_closing_it_ends_it_quietly(stage, screen, by):
     with capture_logs() as logs, stage.link():
         panel = screen.panel()
-        screen.click((panel.x1 - 19, panel.y0 + 20))
+        if by == "its own button":
+            screen.click((panel.x1 - 19, panel.y0 + 20))
+        else:
+            screen.close(screen.window())
         wait_until(lambda: logs)
         assert not screen.window()
     assert logs == [{"event": "overlay_closed", "log_level": "info"}]

@@ -2,10 +2,11 @@ import json
 
 import cv2
 import numpy as np
+import pytest
 
 from agentd.perception.images import read_image, write_image
 from tests.perception.pictures import blank, write
-from tests.support.runs import agentd
+from tests.support.runs import agentd_here
 
 CONFIG = """[window]
 title = "Any"
@@ -17,6 +18,11 @@ board = { region = [0, 0, 1, 1], columns = 2, rows = 1, states.flag = "#ff0000" 
 """
 
 
+@pytest.fixture(autouse=True)
+def _in_the_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def test_look_shows_a_configs_cells_and_sensors_on_a_picture(tmp_path):
     picture = np.full((100, 200, 3), 220, np.uint8)
     cv2.putText(picture, "7", (32, 68), cv2.FONT_HERSHEY_SIMPLEX, 1.6, (0, 0, 0), 3)
@@ -24,7 +30,7 @@ def test_look_shows_a_configs_cells_and_sensors_on_a_picture(tmp_path):
     write_image(tmp_path / "in.png", picture)
     (tmp_path / "game.toml").write_text(CONFIG, encoding="utf-8")
     seen = json.loads(
-        agentd("look", "in.png", "--game", "game.toml", "--json", "--save", "out.png", cwd=tmp_path).stdout
+        agentd_here("look", "in.png", "--game", "game.toml", "--json", "--save", "out.png").stdout
     )
     cells = [(mark["text"], mark["state"]) for mark in seen["marks"]]
     assert cells == [("board column 1 row 1", "7"), ("board column 2 row 1", "flag")]
@@ -40,7 +46,7 @@ def test_look_says_why_a_number_is_unknown_and_the_config_settles_it(tmp_path):
     sensors = 'bare = { number = [0, 0, 1, 1] }\ntold = { number = [0, 0, 1, 1], decimal = "," }'
     (tmp_path / "game.toml").write_text(f'[window]\ntitle = "Any"\n[sensors]\n{sensors}', encoding="utf-8")
     command = "look", "in.png", "--game", "game.toml"
-    seen = json.loads(agentd(*command, "--json", cwd=tmp_path).stdout)["sensors"]
+    seen = json.loads(agentd_here(*command, "--json").stdout)["sensors"]
     assert (seen["bare"]["value"], seen["told"]["value"]) == (None, 48_200)
     assert 'decimal = ","' in seen["bare"]["reason"]
-    assert seen["bare"]["reason"] in agentd(*command, cwd=tmp_path).stdout
+    assert seen["bare"]["reason"] in agentd_here(*command).stdout

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from agentd.perception.images import write_image
-from tests.support.runs import Run, agentd
+from tests.support.runs import Run, agentd, agentd_here
 
 
 def message(done, code):
@@ -30,7 +30,7 @@ def message(done, code):
     ],
 )
 def test_bad_arguments(arguments, hint):
-    assert hint in message(agentd(*arguments), 2)
+    assert hint in message(agentd_here(*arguments), 2)
 
 
 def test_a_bad_config(tmp_path):
@@ -66,7 +66,7 @@ def test_a_failed_download_starts_no_game(tmp_path):
 
 
 def test_check_prints_the_config_as_understood():
-    config = json.loads(agentd("check", "Fifteen", "--json").stdout)
+    config = json.loads(agentd_here("check", "Fifteen", "--json").stdout)
     assert config["window"]["size"] == [1280, 720]
     assert config["tasks"]["quit"]["steps"][1]["intent"] == "click Exit"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.runs import AGENTD, WITH_TEST_MODEL, Run, agentd, wait_until
+from tests.support.runs import AGENTD, WITH_TEST_MODEL, Run, agentd, agentd_here, wait_until
 
 
 def test_a_task_is_played_and_recorded(tmp_path):
@@ -23,6 +23,7 @@ def test_a_task_is_played_and_recorded(tmp_path):
           "click Quit",
         ]
         done_when = { window = "closed" }""",
+        game=["--still"],
         command=AGENTD,
     )
     assert run.play() == 0
@@ -74,8 +75,9 @@ def test_every_other_intent_reaches_the_game_and_sensors_read_it(tmp_path):
 
 
 def test_killing_the_model_in_a_call_costs_only_its_vote(tmp_path):
+    """The background moves, so this also shows that a click is confirmed over an animation."""
     task = 'steps = ["wait 1 s", "click Options"]\ndone_when = { text = "Subtitles" }'
-    with Run(tmp_path, task, game=["--still"], command=AGENTD).start("--headless") as run:
+    with Run(tmp_path, task, command=AGENTD).start("--headless") as run:
         wait_until(lambda: run.events("attached"))
         children = psutil.Process(run.process.pid).children()
         worker = next(child for child in children if "inference" in " ".join(child.cmdline()))
@@ -124,7 +126,7 @@ def test_a_window_and_a_goal_need_no_config_and_the_game_stays_open(tmp_path, di
         assert run.clicks == ["Options", "Back"]
         assert run.game.poll() is None
 
-        looked = agentd("look", "--window", "Lantern", "--json", "--save", tmp_path / "marked.png")
+        looked = agentd_here("look", "--window", "Lantern", "--json", "--save", tmp_path / "marked.png")
         assert "Treasure Map" in [mark["text"] for mark in json.loads(looked.stdout)["marks"]]
         assert (tmp_path / "marked.png").stat().st_size
         x, y = json.loads(agentd("ground", "--window", "Lantern", "Quit", "--json").stdout)["point"]

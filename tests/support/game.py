@@ -39,6 +39,7 @@ class Game:
         self.coins, self.health, self.name, self.row = 0, 1.0, "", 0
         self.timers, self.dragging, self.stowed = [], False, False
         self.began = time.perf_counter()
+        self.restless = not options.still  # whether its picture can change without an event or a timer
         pygame.display.init()
         pygame.font.init()
         pygame.display.set_caption(options.title)
@@ -213,13 +214,14 @@ class Game:
         while True:
             for event in (events := pygame.event.get()):
                 self.handle(event)
-            for timer in [timer for timer in self.timers if timer[0] <= time.perf_counter()]:
+            for timer in (due := [timer for timer in self.timers if timer[0] <= time.perf_counter()]):
                 self.timers.remove(timer)
                 timer[1]()
-            self.draw()
-            if events or (picture := self.surface.get_buffer().raw) != shown:  # to show it takes longest
-                shown = None if events else picture
-                pygame.display.flip()
+            if events or due or self.restless or shown is None:
+                self.draw()
+                if (picture := self.surface.get_buffer().raw) != shown or events:  # to show it takes longest
+                    shown = picture
+                    pygame.display.flip()
             clock.tick(20)
 
 

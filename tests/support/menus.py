@@ -67,4 +67,6 @@ if __name__ == "__main__":
             for control in self.controls():
                 self.draw_control(control)
 
-    MenuGame(options()).run()
+    game = MenuGame(options())
+    game.restless = False
+    game.run()

@@ -19,6 +19,7 @@ class Mishaps(Game):
         super().__init__(options)
         self.surface = pygame.display.set_mode(game.SIZE, pygame.RESIZABLE)
         self.names, self.count, self.shifted = list(NAMES), 0, False
+        self.restless = False
 
     def controls(self):
         left = (self.surface.get_width() - 400) // 2

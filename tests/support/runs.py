@@ -1,14 +1,20 @@
 """Runs the real `agentd` command against the test game."""
 
 import contextlib
+import io
 import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import psutil
+import pytest
+import structlog
+
+from agentd import cli
 
 GAME = Path(__file__).with_name("game.py")
 MARKET = GAME.with_name("market.py")
@@ -22,12 +28,27 @@ def agentd(*arguments, timeout=120, command=AGENTD, **options):
     )
 
 
+def agentd_here(*arguments):
+    """Like `agentd`, but in this process, which saves up to a second. Not for a run that would start."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(structlog.configure, **structlog.get_config())
+        stack.enter_context(mock.patch.object(sys, "argv", ["agentd", *map(str, arguments)]))
+        out = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        err = stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        with pytest.raises(SystemExit) as ending:
+            cli.main()
+    return subprocess.CompletedProcess(arguments, ending.value.code, out.getvalue(), err.getvalue())
+
+
 def wait_until(condition, seconds=60):
+    """The condition's first true value. A costly condition is asked less often."""
     deadline = time.perf_counter() + seconds
-    while not (value := condition()):
+    while True:
+        began = time.thread_time()
+        if value := condition():
+            return value
         assert time.perf_counter() < deadline, "it did not happen in time"
-        time.sleep(0.02)
-    return value
+        time.sleep(min(0.25, max(0.02, 20 * (time.thread_time() - began))))
 
 
 def json_lines(path):
