@@ -9,6 +9,7 @@ import sys
 from contextlib import closing, suppress
 
 from agentd.actuation.backends import Switch, open_backend
+from agentd.children import module_command, start_child
 from agentd.errors import AgentdError, GameLostError
 
 _EXIT_SECONDS = 3
@@ -50,18 +51,7 @@ class Releaser:
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "agentd.actuation.releaser"],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,  # out of reach of Ctrl+C, and of a kill aimed at our process group
-        creationflags=flags,
-    )
+    process = start_child(module_command("agentd.actuation.releaser"), subprocess.STDOUT, bufsize=0)
     assert process.stdout is not None
     said = b"no message"
     for line in process.stdout:

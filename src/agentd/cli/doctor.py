@@ -24,6 +24,7 @@ from agentd.inference import checksums, hub, memory
 from agentd.inference.fitting import shortage
 from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
 from agentd.inference.weights import weight_names
+from agentd.overlay.link import QT_REMEDY
 from agentd.perception.windows import open_desktop
 
 _CHILD_SECONDS = 60
@@ -31,9 +32,6 @@ _KEY_SECONDS = 5
 _SAMPLE = "Options"
 _REINSTALL = "Reinstall agentd: run `pip install --force-reinstall .` in its folder."
 _PULL = "agentd models pull"
-_QT_PACKAGES = (
-    "libegl1 libxkbcommon-x11-0 libdbus-1-3 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-)
 
 # Qt and llama.cpp abort the process when a library or a driver is amiss, so each is tried in a child.
 _TRY_QT = """
@@ -148,8 +146,7 @@ def _stop_key() -> str:
 
 
 def _overlay() -> str:
-    remedy = f"Run: sudo apt-get install {_QT_PACKAGES}" if sys.platform == "linux" else "Reinstall PySide6."
-    version = _in_child(_TRY_QT, "Qt cannot open a window", f"A run works with --no-overlay. {remedy}")
+    version = _in_child(_TRY_QT, "Qt cannot open a window", f"{QT_REMEDY}, or run with --no-overlay.")
     return f"{version} can open a window."
 
 

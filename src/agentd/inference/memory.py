@@ -5,10 +5,10 @@ import json
 import os
 import re
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentd.children import module_command
 from agentd.errors import ModelError, UsageError
 
 GAME_VARIABLE = "AGENTD_GAME_VIDEO_MB"
@@ -49,7 +49,7 @@ def cards() -> list[Device]:
 
 def devices() -> list[Device]:
     """Asked in a child, since a driver that is amiss aborts the process."""
-    command = [sys.executable, "-P", "-m", "agentd.inference.worker.devices"]
+    command = module_command("agentd.inference.worker.devices")
     try:
         child = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_TIMEOUT_S, check=True

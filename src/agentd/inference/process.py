@@ -4,11 +4,11 @@ import contextlib
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 import threading
 from typing import IO, Any, cast
 
+from agentd.children import last_words, module_command, start_child
 from agentd.errors import ModelError
 from agentd.inference.crashes import explain_crash
 from agentd.inference.model import ModelCallError
@@ -20,32 +20,15 @@ QUIET_THREADS = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 NO_BACKTRACE = {"GGML_NO_BACKTRACE": "1"}  # it would bury the reason that llama.cpp gives as it aborts
-LAST_WORDS_BYTES = 300
 DYING_S = 2
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        # Away from the terminal, so that Ctrl+C reaches only the parent, which then ends the run in order.
-        flags = 0
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         try:
             self._chatter = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "agentd.inference.worker",
-                ],  # -P: no imports from the current folder
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._chatter,
-                env=QUIET_THREADS | NO_BACKTRACE | dict(os.environ),
-                start_new_session=True,
-                creationflags=flags,
-            )
+            env = QUIET_THREADS | NO_BACKTRACE | dict(os.environ)
+            self._process = start_child(module_command("agentd.inference.worker"), self._chatter, env)
         except OSError as error:
             raise ModelError(
                 f"Cannot start the model's process: {error}. Free some memory or disk."
@@ -119,6 +102,4 @@ class WorkerProcess:
             return ModelCallError(
                 f"The model gave no answer in {timeout_s:g} s. Raise its preset's `timeout_s` if need be."
             )
-        self._chatter.seek(max(0, self._chatter.seek(0, os.SEEK_END) - LAST_WORDS_BYTES))
-        said = self._chatter.read().decode(errors="replace")
-        return explain_crash(status, said.strip().rpartition("\n")[2])
+        return explain_crash(status, last_words(self._chatter))

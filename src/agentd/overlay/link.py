@@ -13,6 +13,7 @@ from typing import IO, Literal, Self, cast
 
 import structlog
 
+from agentd.children import last_words, module_command, start_child
 from agentd.overlay.feed import Feed
 from agentd.overlay.messages import Reply
 from agentd.perception.observation import Frame, Observation
@@ -20,13 +21,17 @@ from agentd.run.status import Status
 
 log = structlog.get_logger()
 
-DEBIAN_PACKAGES = (
+_DEBIAN_PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libx11-xcb1 libxkbcommon-x11-0 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-keysyms1 libxcb-randr0 libxcb-shape0 libxcb-sync1 libxcb-xfixes0 fonts-dejavu-core"
 )
+QT_REMEDY = (
+    f"Install Qt's libraries (sudo apt-get install {_DEBIAN_PACKAGES})"
+    if sys.platform == "linux"
+    else "Reinstall PySide6-Essentials"
+)
 _PERIOD_S = 0.1
 _CLOSE_S = 1.0
-_LAST_WORDS_BYTES = 2000
 
 
 class OverlayLink:
@@ -89,7 +94,7 @@ class OverlayLink:
                 self._obey(line)
             code = process.wait()
             if not self._leaving.is_set():
-                self._explain(code, _last_words(chatter))
+                self._explain(code, last_words(chatter))
 
     def _obey(self, line: bytes) -> None:
         try:
@@ -108,41 +113,20 @@ class OverlayLink:
             case [Reply.NOTICE, str(text)]:
                 log.warning(text)
 
-    def _explain(self, code: int, last_words: str) -> None:
+    def _explain(self, code: int, cause: str) -> None:
         if code == 0:
             log.info("overlay_closed")
-        elif self._ready.is_set() or not last_words:
-            log.warning("The overlay has ended; the run goes on without it.", status=code, cause=last_words)
+        elif self._ready.is_set() or not cause:
+            log.warning("The overlay has ended; the run goes on without it.", status=code, cause=cause)
         else:
-            remedy = (
-                f"Install Qt's libraries (sudo apt-get install {DEBIAN_PACKAGES})"
-                if sys.platform == "linux"
-                else "Reinstall PySide6-Essentials"
-            )
             log.warning(
-                f"The overlay cannot start; the run goes on without it. {remedy}, or pass --no-overlay.",
-                cause=last_words,
+                f"The overlay cannot start; the run goes on without it. {QT_REMEDY}, or pass --no-overlay.",
+                cause=cause,
             )
 
 
 def _start(mode: str, chatter: IO[bytes]) -> subprocess.Popen[bytes]:
-    # Away from the terminal, so that Ctrl+C reaches only the daemon.
-    flags, env = 0, {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    elif sys.platform == "linux":
+    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    if sys.platform == "linux":
         env["QT_QPA_PLATFORM"] = "xcb"  # the game's display, also inside a Wayland session
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "agentd.overlay", mode],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=chatter,
-        env=env,
-        start_new_session=True,
-        creationflags=flags,
-    )
-
-
-def _last_words(chatter: IO[bytes]) -> str:
-    chatter.seek(max(0, chatter.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
-    return "".join(chatter.read().decode(errors="replace").strip().splitlines()[-1:])
+    return start_child(module_command("agentd.overlay", mode), chatter, env)

@@ -15,6 +15,7 @@ from typing import Any, Literal
 import psutil
 
 from agentd.bench.speed.figures import Settings
+from agentd.children import module_command
 from agentd.errors import AgentdError
 from agentd.game import processes
 from agentd.game.headless import private_display
@@ -52,7 +53,7 @@ def arena(settings: Settings, mode: Literal["still", "flashes", "rounds"], table
     folder.mkdir(parents=True, exist_ok=True)
     shutil.rmtree(folder / "run", ignore_errors=True)  # or its steps would pass for this run's
     (config := folder / "game.toml").write_text(f'format = 1\n[window]\ntitle = "{title}"\n{tables}', "utf-8")
-    command = [sys.executable, "-P", "-m", f"{__package__}.game", mode, title, str(folder / "game.jsonl")]
+    command = module_command(f"{__package__}.game", mode, title, str(folder / "game.jsonl"))
     qt = {"QT_ENABLE_HIGHDPI_SCALING": "0"} | ({"QT_QPA_PLATFORM": "xcb"} if sys.platform == "linux" else {})
     with contextlib.ExitStack() as stack:
         try:
@@ -76,7 +77,7 @@ def arena(settings: Settings, mode: Literal["still", "flashes", "rounds"], table
 @contextlib.contextmanager
 def agentd_run(place: Arena, model: str) -> Iterator[psutil.Process]:
     """As a player starts it, overlay included. Yields once the first step has begun."""
-    command = [sys.executable, "-P", "-m", "agentd", "run", "--game", str(place.config), "--model", model]
+    command = module_command("agentd", "run", "--game", str(place.config), "--model", model)
     command += ["--out", str(place.folder / "run"), "--record-mb", "20"]
     with (place.folder / "run.log").open("wb") as log:
         run = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
