@@ -43,6 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which then takes the path's place. No reader ever finds half a file."""
     draft = path.with_name(f".agentd-{os.getpid()}-{path.name}")
     try:
+        draft.unlink(missing_ok=True)  # a killed process may have had our number
         yield draft
         draft.replace(path)
     finally:

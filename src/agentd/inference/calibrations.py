@@ -1,7 +1,6 @@
 """The files that keep what was measured for a model on this computer, between runs."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,16 +30,11 @@ class CalibrationFile:
         return folders.config_folder() / "calibrations" / f"{name}-{self.version}.json"
 
     def write(self, fields: Mapping[str, object]) -> Path:
-        """A reader finds the old file or the new one, and never half of one."""
         path, record = self.path, {"format": FORMAT, "preset": self.preset.name, **fields}
-        draft = path.with_suffix(f".{os.getpid()}.tmp")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            try:
+            with folders.replacing(path) as draft:
                 draft.write_text(json.dumps(record, indent=2, default=str) + "\n", "utf-8")
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
         except OSError as error:
             raise unwritable(path, error) from error
         return path

@@ -1,6 +1,5 @@
 """Fills the page's template, and streams it into the run folder."""
 
-import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from agentd.errors import UsageError
-from agentd.folders import private
+from agentd.folders import private, replacing
 from agentd.report import tables
 from agentd.report.pictures import Pictures
 from agentd.report.reading import Run, read_run
@@ -17,28 +16,21 @@ from agentd.run.wording import CAUSES, TIMINGS, how_found
 
 
 def write_report(folder: Path) -> Path:
-    """Returns the page's path. It writes a draft first, so that a failure leaves an earlier page intact."""
+    """Returns the page's path. A failure leaves an earlier page intact."""
     run = read_run(folder)
-    path, draft = folder / REPORT, folder / ".agentd-report.part"
+    path = folder / REPORT
     if path.is_file() and not is_report(path):
         raise UsageError(
             f"{path} is not from agentd, and would be overwritten. Move it out of the run folder."
         )
     try:
-        draft.unlink(missing_ok=True)
         # A window's title can hold lone surrogates, which UTF-8 cannot.
-        with open(
-            draft, "x", encoding="utf-8", errors="backslashreplace", newline="\n", opener=private
-        ) as file:
-            file.writelines(_render(run))
-        draft.replace(path)
+        with replacing(path) as draft, open(draft, "xb", opener=private) as file:
+            file.writelines(part.encode(errors="backslashreplace") for part in _render(run))
     except OSError as error:
         raise UsageError(
             f"Cannot write {path}: {error.strerror}. Free some space, or copy the run to a writable folder."
         ) from error
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
     return path
 
 
