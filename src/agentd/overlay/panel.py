@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPushButton
 
 from agentd.overlay.arrangement import arrange
 from agentd.overlay.messages import View
-from agentd.overlay.picture import Picture, fitted
+from agentd.overlay.picture import GamePicture, fitted
 from agentd.overlay.placement import TALL, WIDE
 from agentd.overlay.sections import CLOSE_SIZE
 from agentd.overlay.sheet import BACK, DIM, INK, LINE, Sheet
@@ -34,7 +34,7 @@ class Panel(QuietWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumSize(TALL.least[0], WIDE.least[1])
-        self.picture = Picture(self)
+        self.picture = GamePicture(self)
         self.pause_button = self._button("Pause", PAUSE_COLOUR, INK, 14)
         self.stop_button = self._button("Stop", STOP_COLOUR, INK, 14)
         self.close_button = self._button("×", BACK, DIM, 17)

@@ -27,7 +27,7 @@ _NUMBERS_APART = 36, 17
 """The least distance between two numbers, across and down. Any closer, they would hide the game."""
 
 
-class Picture(QWidget):
+class GamePicture(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # so the text is not painted again

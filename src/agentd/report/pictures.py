@@ -8,7 +8,7 @@ from typing import NamedTuple
 _TYPES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG\r\n\x1a\n": "image/png"}
 
 
-class Picture(NamedTuple):
+class InlinePicture(NamedTuple):
     id: str = ""
     uri: str = ""
     """The picture's data, given only at its first use. Later uses refer to it by `id`."""
@@ -18,35 +18,35 @@ class Picture(NamedTuple):
 class Pictures:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._by_name: dict[str, Picture] = {}
-        self._by_content: dict[bytes, Picture] = {}
+        self._by_name: dict[str, InlinePicture] = {}
+        self._by_content: dict[bytes, InlinePicture] = {}
 
-    def take(self, name: str | None) -> Picture:
+    def take(self, name: str | None) -> InlinePicture:
         if name is None:
-            return Picture(problem="Not recorded: recording was off, or had reached its limit.")
+            return InlinePicture(problem="Not recorded: recording was off, or had reached its limit.")
         if name in self._by_name:
             return self._by_name[name]
         picture = self._load(name)
         self._by_name[name] = picture._replace(uri="")
         return picture
 
-    def _load(self, name: str) -> Picture:
+    def _load(self, name: str) -> InlinePicture:
         try:
             path = self._inside(name)
             if path is None:
-                return Picture(problem=f"{name} lies outside the run folder.")
+                return InlinePicture(problem=f"{name} lies outside the run folder.")
             if not path.is_file():
-                return Picture(problem=f"{name} is missing.")
+                return InlinePicture(problem=f"{name} is missing.")
             data = path.read_bytes()
         except (OSError, ValueError, RuntimeError):  # the last: a loop of links
-            return Picture(problem=f"{name} cannot be read.")
+            return InlinePicture(problem=f"{name} cannot be read.")
         kind = next((kind for magic, kind in _TYPES.items() if data.startswith(magic)), None)
         if kind is None:
-            return Picture(problem=f"{name} is not a picture.")
+            return InlinePicture(problem=f"{name} is not a picture.")
         digest = hashlib.sha256(data).digest()
         if digest in self._by_content:
             return self._by_content[digest]
-        picture = self._by_content[digest] = Picture(f"picture-{len(self._by_content) + 1}")
+        picture = self._by_content[digest] = InlinePicture(f"picture-{len(self._by_content) + 1}")
         return picture._replace(uri=f"data:{kind};base64,{base64.b64encode(data).decode()}")
 
     def _inside(self, name: str) -> Path | None:

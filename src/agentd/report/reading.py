@@ -24,7 +24,7 @@ _SUMMED_UP_BY_THE_AIM = ("cache", "grounding_call")
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class RecordedMark:
     id: int
     box: tuple[int, int, int, int]
     text: str = ""
@@ -36,11 +36,11 @@ class Mark:
         return (self.box[2] - self.box[0]) * (self.box[3] - self.box[1])
 
 
-class View(BaseModel):
+class RecordedScreen(BaseModel):
     image: str | None = None
     size: tuple[PositiveInt, PositiveInt]
     scene: str = ""
-    marks: list[Mark] = []
+    marks: list[RecordedMark] = []
 
 
 class Aim(BaseModel):
@@ -60,8 +60,8 @@ class Result(BaseModel):
     answer: str | None = None
     seconds: FiniteFloat = 0
     timings: dict[str, FiniteFloat] = {}
-    before: View | None = None
-    after: View | None = None
+    before: RecordedScreen | None = None
+    after: RecordedScreen | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Entry:
     level: str
     time: float | None
     fields: Fields
-    views: dict[str, View]
+    views: dict[str, RecordedScreen]
     aim: Aim | None = None
     result: Result | None = None
     sentence: Sentence | None = None
@@ -222,7 +222,7 @@ def _entry(event: Fields) -> Entry:
     views = {
         key: view
         for key, value in event.items()
-        if isinstance(value, dict) and "marks" in value and (view := _shaped(View, value))
+        if isinstance(value, dict) and "marks" in value and (view := _shaped(RecordedScreen, value))
     }
     fields = {key: value for key, value in event.items() if key not in _ENVELOPE and key not in views}
     return Entry(name, level, time, fields, views)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentd.report.reading import Attempt
 
 
-class Timing(NamedTuple):
+class TimeSpent(NamedTuple):
     name: str
     samples: int
     median: float
@@ -27,7 +27,7 @@ def causes(attempts: Sequence[Attempt]) -> list[tuple[str, list[Attempt]]]:
     return sorted(failed.items(), key=lambda item: -len(item[1]))
 
 
-def timings(attempts: Sequence[Attempt]) -> list[Timing]:
+def timings(attempts: Sequence[Attempt]) -> list[TimeSpent]:
     """A time of 0 means that the part did not run: a key press needs no grounding."""
     samples: dict[str, list[float]] = {"perception": [], "grounding": [], "step": []}
     for attempt in attempts:
@@ -40,6 +40,6 @@ def timings(attempts: Sequence[Attempt]) -> list[Timing]:
     return [_timing(name, sorted(values)) for name, values in samples.items() if values]
 
 
-def _timing(name: str, ordered: list[float]) -> Timing:
+def _timing(name: str, ordered: list[float]) -> TimeSpent:
     p95 = ordered[math.ceil(0.95 * len(ordered)) - 1]
-    return Timing(name, len(ordered), statistics.median(ordered), p95, ordered[-1], sum(ordered))
+    return TimeSpent(name, len(ordered), statistics.median(ordered), p95, ordered[-1], sum(ordered))
