@@ -118,7 +118,7 @@ def test_a_group_is_one_call():
     group = {"repeat": 2, "steps": ["click Options", "click Back"]}
     played, replies = run(group, {"intent": "click Play", "if": {"text": "Dragons"}})
     assert [reply.outcome for reply in replies] == ["confirmed", "inconclusive"]
-    assert played.inputs == ["Options", "Back"] * 2
+    assert played.inputs == ["Options", "Back"] * 2 and played.session.rounds == 2
 
 
 def test_reflexes_and_stop_when_go_on_while_the_script_thinks():

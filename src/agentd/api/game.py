@@ -24,6 +24,8 @@ __all__ = [
     "play",
 ]
 
+__tracebackhide__ = True  # pytest then shows the line of the test, and not ours
+
 _BROKEN_OFF = ("error", "game_lost", "stopped")
 
 

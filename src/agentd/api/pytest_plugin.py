@@ -48,8 +48,10 @@ def agentd_game(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator["Gam
         game = play(**keywords)
         yield game
         game.close(failure := request.node.stash.get(_FAILURE, None))
-        if not (has_passed := failure is None and _is_as_its_task_asks(game, keywords)) and not failure:
-            raise AgentdError(game.result.reason if game.result else "")
+        is_judged = keywords.get("task") or keywords.get("until_text")
+        if failure is None and is_judged and game.result is not None and not game.result:
+            pytest.fail(game.result.reason, pytrace=False)
+        has_passed = failure is None
     except AgentdError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     finally:
@@ -92,11 +94,6 @@ def _keywords(item: pytest.Item, tmp_path: Path) -> dict[str, Any]:
 def _setting(config: pytest.Config, name: str) -> str | None:
     value: str = config.getoption(f"agentd_{name}") or config.getini(f"agentd_{name}")
     return value or None
-
-
-def _is_as_its_task_asks(game: "Game", keywords: dict[str, Any]) -> bool:
-    """A test that names a task or `until_text` passes only if the Validator agrees."""
-    return bool(game.result) or not (keywords.get("task") or keywords.get("until_text"))
 
 
 def _report_path(item: pytest.Item) -> Path:

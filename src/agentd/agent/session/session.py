@@ -49,6 +49,8 @@ class Session:
     def rounds(self) -> int:
         """Finished so far, in all groups."""
         policy = self.loop.policy
+        if isinstance(policy, CalledPolicy):
+            return policy.rounds_finished
         return policy.cursor.rounds_finished if isinstance(policy, ScriptedPolicy) else 0
 
     async def play(self) -> Ending:

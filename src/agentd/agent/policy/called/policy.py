@@ -16,6 +16,7 @@ from agentd.agent.observer import Observer
 from agentd.agent.policy.called.calls import Answer, Call, Caller, Do, Holds, Leave, Look, Reach
 from agentd.agent.policy.called.watching import Watcher
 from agentd.agent.policy.decisions import Decision, Done, Policy, Stop
+from agentd.agent.policy.scripted.policy import ScriptedPolicy
 from agentd.agent.recovery.ladder import Ladder, Rung
 from agentd.agent.step.runner import Result, StepRunner
 from agentd.agent.step.stepper import StepRequest
@@ -76,11 +77,17 @@ class CalledPolicy:
     """There was a setback since the Validator last confirmed anything."""
     _end: Done | Stop | None = None
     _steps: int = 0
+    _rounds: int = 0
     _actions: int = 0
 
     @property
     def steps_taken(self) -> int:
         return self._steps + (self._policy.steps_taken if self._policy else 0)
+
+    @property
+    def rounds_finished(self) -> int:
+        policy = self._policy
+        return self._rounds + (policy.cursor.rounds_finished if isinstance(policy, ScriptedPolicy) else 0)
 
     @property
     def current(self) -> tuple[int, str] | None:
@@ -208,7 +215,8 @@ class CalledPolicy:
     def _answer(self, answer: Answer) -> None:
         if isinstance(self._call, Reach) and self._policy:
             self._actions += self._policy.steps_taken
-        self._steps, self._policy, self._call = self.steps_taken, None, None
+        self._steps, self._rounds = self.steps_taken, self.rounds_finished
+        self._policy = self._call = None
         self.held_keys.keep(())
         self.ladder.rung = None
         self.caller.answer(answer)
