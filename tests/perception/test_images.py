@@ -68,3 +68,13 @@ def test_a_huge_image_is_refused_by_its_header(tmp_path, side):
 def test_a_failed_write_raises(tmp_path, name):
     with pytest.raises(OSError, match=name.split("/")[0]):
         write_image(tmp_path / name, blank())
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp"])
+def test_the_rotation_tag_of_a_screenshot_is_honoured(tmp_path, name):
+    picture, exif = PIL.Image.new("RGB", (40, 30)), PIL.Image.Exif()
+    picture.paste("white", (0, 0, 10, 10))
+    exif[0x112] = 6
+    picture.save(tmp_path / name, exif=exif, lossless=True)
+    upright = read_image(tmp_path / name)
+    assert (upright.shape, upright[0, -1, 0]) == ((40, 30, 3), 255)

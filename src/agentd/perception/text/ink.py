@@ -11,7 +11,7 @@ from agentd.perception.geometry import Box, Image
 
 # Shares of the contrast between the text and its background.
 _INK, _STRONG, _SOLID, _FAINT = 0.4, 0.6, 0.25, 0.5
-_LEAST_CONTRAST = 3 * THRESHOLD
+LEAST_CONTRAST = 3 * THRESHOLD
 _LEAST_GLYPH = 7
 _GROUND_KEPT = 0.85
 _WIDEST_SPACE = 0.8
@@ -22,6 +22,11 @@ def background(image: Image) -> tuple[int, ...]:
     pixels = image.reshape(-1, 3)
     sample = np.sort(pixels[:: 1 + len(pixels) // 1000], axis=0)
     return tuple(sample[len(sample) // 2].tolist())
+
+
+def rim(image: Image) -> Image:
+    """The outermost pixels, as one row."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])[None]
 
 
 def distance(image: Image, other: Image | tuple[int, ...]) -> Image:
@@ -119,12 +124,7 @@ def lone_glyph(image: Image, box: Box) -> Box | None:
     ink = strength > _INK * peak
     x, y, width, height = cv2.boundingRect(ink.view(np.uint8))
     clear = min(x, y) > 0 and x + width < patch.shape[1] and y + height < patch.shape[0]
-    if (
-        peak < _LEAST_CONTRAST
-        or not clear
-        or height < _LEAST_GLYPH
-        or not height / 5 <= width <= 1.7 * height
-    ):
+    if peak < LEAST_CONTRAST or not clear or height < _LEAST_GLYPH or not height / 5 <= width <= 1.7 * height:
         return None
     solid = patch[strength > (1 - _SOLID) * peak]
     if np.ptp(solid, axis=0).max() > _FAINT * peak:
@@ -169,7 +169,7 @@ def _ink_colours(line: Image) -> list[tuple[int, ...]]:
 
 def _ink_stays(old: Image, new: Image, moved: NDArray[np.bool_], box: Box, colour: tuple[int, ...]) -> bool:
     contrast = max(abs(a - b) for a, b in zip(colour, background(old), strict=True))
-    if contrast < _LEAST_CONTRAST:
+    if contrast < LEAST_CONTRAST:
         return False
     was, now = distance(old, colour), distance(new, colour)
     solid = was <= _SOLID * contrast

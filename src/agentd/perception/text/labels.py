@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.perception.geometry import Box, Image
-from agentd.perception.text.ink import background, distance, inked_columns
+from agentd.perception.text.ink import background, distance, inked_columns, rim
 from agentd.perception.text.networks import LineReading
 
 # In character pitches. A monospaced font puts exactly two between the letters either side of a space.
@@ -44,7 +44,7 @@ class _Letter(NamedTuple):
 def split_line(image: Image, box: Box, reading: LineReading, crop: Box) -> tuple[Label, ...]:
     """The labels in the line at `box`, given the reading of `crop`. Junk is left out."""
     letters = _letters(reading, crop.x0 - box.x0, box.width)
-    walls = _walls(image, box)
+    walls = walls_in(image, box)
     letters = [
         item for item in letters if not (item.char == "|" and walls[max(0, item.x - 4) : item.x + 5].any())
     ]
@@ -68,6 +68,10 @@ def split_line(image: Image, box: Box, reading: LineReading, crop: Box) -> tuple
     return tuple(label for label in labels if _is_text(image, label))
 
 
+def is_ideograph(char: str) -> bool:
+    return bool(re.match(_IDEOGRAPH, char))
+
+
 def without_pictograms(labels: list[Label]) -> list[Label]:
     """On a screen with no Chinese or Japanese word, a lone ideograph is a misread icon."""
     if any(re.search(_IDEOGRAPH * 2, label.text) for label in labels):
@@ -86,7 +90,7 @@ def _letters(reading: LineReading, offset: int, width: int) -> list[_Letter]:
     ]
 
 
-def _walls(image: Image, box: Box) -> NDArray[np.bool_]:
+def walls_in(image: Image, box: Box) -> NDArray[np.bool_]:
     """Columns where an upright edge runs through the line and beyond it, as a button's side does."""
     walls = np.zeros(box.width, np.bool_)
     reach = max(3, box.height // 4)
@@ -167,6 +171,5 @@ def _is_text(image: Image, label: Label) -> bool:
 
 
 def _on_texture(image: Image, box: Box) -> bool:
-    patch = box.grow(2).crop(image)
-    rim = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])[None]
-    return float(np.median(distance(rim, background(rim)))) > _BUSY
+    around = rim(box.grow(2).crop(image))
+    return float(np.median(distance(around, background(around)))) > _BUSY

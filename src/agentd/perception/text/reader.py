@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from agentd.perception.change import touches
 from agentd.perception.crew import each
 from agentd.perception.geometry import Box, Image
+from agentd.perception.text.blocky import read_blocky
 from agentd.perception.text.ink import background, ink_box, lone_glyph, same_core, same_text
 from agentd.perception.text.labels import Label, split_line, without_pictograms
 from agentd.perception.text.networks import STRIDE, Detector, Recogniser
 from agentd.perception.text.search import LineSearch, detection_scale, is_covered, reach
+from agentd.perception.text.spaced import is_loose, is_upright, read_around
 
 MAX_LINES = 400
+_MOST_PIECES = 80
 _LEAST_HEIGHT = 4
 _SURE_DIGIT = 0.98
 _WIDEST_SPACE = 1.5
@@ -61,13 +64,17 @@ class TextReader:
         pieces = [piece for core in cores for piece in _cut_at_popups(core, popups, Box.of(image))]
         pieces = sorted(pieces, key=lambda piece: -piece[0].area)[:MAX_LINES]
         pieces = [piece for piece in pieces if not is_covered(piece[0], known)]
-        self._lines = _without_repeats(each(lambda piece: self._read_line(image, *piece), pieces) + kept)
+        fresh = each(lambda piece: self._read_line(image, *piece), pieces)
+        self._lines = _without_repeats(fresh + kept)
+        self._gather(image, [(core, line) for (core, _), line in zip(pieces, fresh, strict=True)])
         return without_pictograms([label for line in self._lines for label in line.labels])
 
     def read_field(self, image: Image) -> str:
         """The text in a small region, wherever in the region it lies."""
         if not image.size or not np.ptp(image, axis=(0, 1)).any():
             return ""
+        if number := read_blocky(image, self.recogniser.read):
+            return number
         # The detector needs some room around a line.
         margin = STRIDE // 4
         framed: Image = np.asarray(
@@ -91,6 +98,32 @@ class TextReader:
                 if re.fullmatch("[1-9][0-9]?", reading.text) and min(reading.confidences) >= _SURE_DIGIT:
                     return Label(glyph, reading.text, min(reading.confidences))
         return None
+
+    def _gather(self, image: Image, fresh: list[tuple[Box, _Line]]) -> None:
+        """Puts one line in the place of the pieces of a label that is spaced out, stacked or turned."""
+        pieces = [
+            core if is_upright(core) else line.box
+            for core, line in sorted(fresh, key=lambda pair: not pair[1].labels)
+            if is_upright(core) or is_loose(line.box, " ".join(label.text for label in line.labels))
+        ]
+        done: list[Box] = []
+        for piece in pieces[:_MOST_PIECES]:
+            if any(box.contains(piece.centre) for box in done):
+                continue
+            others = [label for line in self._lines for label in line.labels]
+            whole = read_around(image, piece, others, self.recogniser.read)
+            if whole is None:
+                continue
+            room = whole.box.grow(min(whole.box.width, whole.box.height) // 2)
+            if any(o.box.shared(whole.box) and o.box.share_inside(room) < 0.5 for o in others):
+                continue  # it runs through other words
+            done.append(whole.box)
+            rest = [
+                line._replace(labels=tuple(o for o in line.labels if not o.box.shared(whole.box)))
+                for line in self._lines
+                if not room.contains(line.box.centre) or any(not o.box.shared(room) for o in line.labels)
+            ]
+            self._lines = [_Line(whole.box, (whole,)), *rest]
 
     def _sort_out(
         self, before: Image, image: Image, changed: NDArray[np.bool_]
