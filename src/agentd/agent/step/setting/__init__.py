@@ -1,0 +1,1 @@
+"""The intent `set A to B`."""

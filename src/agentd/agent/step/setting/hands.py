@@ -1,0 +1,129 @@
+"""Sends input to the parts of one setting's row, and reads the row again after each."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import structlog
+
+from agentd.actuation.guard import Guard
+from agentd.agent.observer import Observer
+from agentd.agent.step.aiming import Aimer
+from agentd.agent.step.precautions import AimAgainError
+from agentd.agent.step.revealing.lists import scroll_to
+from agentd.agent.step.sending import Sender
+from agentd.config.intents import Intent, Verb
+from agentd.perception.geometry import Point
+from agentd.perception.observation import Mark, Observation
+from agentd.perception.rows.layout import find_again
+from agentd.perception.rows.row import Row
+from agentd.perception.screens import is_among, likeness
+
+log = structlog.get_logger()
+
+_EFFECT_S = 1.5
+_MOST_AIMS = 3
+_HALF_THE_SCREEN = 0.5
+_FEWEST_ENTRIES = 2
+_ENTRY_WORDS = 5
+
+
+@dataclass
+class Hands:
+    _observer: Observer
+    _aimer: Aimer
+    _guard: Guard
+    _sender: Sender
+    _caption: Mark
+    seen: Observation
+    row: Row | None = None
+    """None while the caption does not show."""
+    entries: list[Mark] = field(default_factory=list)
+    """Those of a list that the last click has opened."""
+    has_acted: bool = False
+
+    @property
+    def value(self) -> str:
+        return self.row.value if self.row else ""
+
+    def shows(self, wanted: str) -> bool | None:
+        return self.row.shows(wanted) if self.row and not self.entries else None
+
+    async def read(self, seen: Observation) -> None:
+        self.seen, self.row = seen, await self._observer.run(partial(self._row_on, seen))
+        self._caption = self.row.caption if self.row else self._caption
+
+    async def click(self, point: Point, on: Mark | None = None) -> None:
+        """`on` is the label that the point keeps its place beside, if that is not the caption."""
+        before = self.seen
+        point, hovered = await self._approach(point, on or self._caption)
+        await self._send(Intent(Verb.CLICK), [point], hovered)
+        await self._watch(before, None if on else point)
+
+    async def drag(self, start: Point, end: Point) -> None:
+        before = self.seen
+        start, hovered = await self._approach(start, self._caption)
+        await self._send(Intent(Verb.DRAG), [start, Point(end.x, start.y)], hovered)
+        await self._watch(before)
+
+    async def keys(self, *intents: Intent) -> None:
+        for intent in intents:
+            await self._send(intent, [], self.seen)
+        await self._watch(self.seen)
+
+    async def scroll_to(self, entry: str) -> list[Mark]:
+        """The labels that scrolling the open list has brought up."""
+        before = self.seen
+        if not await scroll_to(entry, self._observer, self._aimer):
+            return []
+        await self.read(await self._observer.look())
+        return [mark for mark in self.seen.labels if not is_among(mark, before.labels)]
+
+    async def _approach(self, point: Point, anchor: Mark) -> tuple[Point, Observation]:
+        """Some menus shift under the pointer."""
+        seen = self.seen
+        for _ in range(_MOST_AIMS):
+            self._guard.check_aim(seen, point)
+            await self._aimer.move(point, seen)
+            hovered = await self._observer.look()
+            await self._observer.check_interrupts(hovered)
+            now = find_again(anchor, hovered.marks)
+            if now and not now.box.same_row(anchor.box):
+                point, anchor, seen = Point(point.x, point.y + now.box.y0 - anchor.box.y0), now, hovered
+            elif now or likeness(seen.labels, hovered.labels) >= _HALF_THE_SCREEN:
+                return point, hovered
+            else:
+                break
+        raise AimAgainError("the setting keeps moving")
+
+    async def _send(self, intent: Intent, points: list[Point], seen: Observation) -> None:
+        log.info("acted", action=str(await self._sender.send(intent, points, seen)))
+        self.has_acted = True
+
+    async def _watch(self, before: Observation, opens_at: Point | None = None) -> None:
+        """Until two readings agree on something new."""
+        old, last = (self.value, bool(self.entries)), None
+        await self._aimer.park(before, off_icons=True)
+        async for seen, late in self._observer.looks(self._observer.deadline(_EFFECT_S)):
+            await self.read(seen)
+            self.entries = _entries(before, seen, opens_at, self.row is None) if opens_at else []
+            now = self.value, bool(self.entries)
+            if late or (now == last != old and any(now)):
+                return
+            last = now
+
+    def _row_on(self, seen: Observation) -> Row | None:
+        if (caption := find_again(self._caption, seen.marks)) is None:
+            return None
+        row = Row.of(caption, seen.marks, seen.frame.pixels)
+        _ = row.has_control  # the pixels are looked at here, off the event loop
+        return row
+
+
+def _entries(before: Observation, now: Observation, point: Point, is_a_page: bool) -> list[Mark]:
+    """A list opens in its value's column, whereas a line of help may change anywhere."""
+    if len(now.frame.popups) > len(before.frame.popups):
+        return [mark for mark in now.labels if now.frame.popups[-1].contains(mark.box.centre)]
+    fresh = [m for m in now.labels if not is_among(m, before.labels) and len(m.text.split()) <= _ENTRY_WORDS]
+    column = next((mark.box for mark in before.marks_at(point)), None)
+    entries = [m for m in fresh if is_a_page or (column and m.box.same_column(column.grow(m.box.height)))]
+    return entries if len(entries) >= _FEWEST_ENTRIES else []

@@ -1,0 +1,175 @@
+"""Gives a setting a value, whatever its control, and reads it back. If it cannot, it puts the old one back."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from agentd.actuation.guard import Guard
+from agentd.agent.observer import Deadline, Observer
+from agentd.agent.step.aiming import Aimer, LocateOptions, NotFoundError
+from agentd.agent.step.sending import Sender
+from agentd.agent.step.setting.hands import Hands
+from agentd.agent.step.setting.sliding import slide
+from agentd.config.intents import Intent, Verb
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind, Mark
+from agentd.perception.rows.layout import caption_of
+from agentd.perception.rows.row import Row, rows_named
+from agentd.perception.rows.wording import as_labelled, is_value, number_of, split, state_of
+from agentd.run.outcome import Cause, Finding, Verdict
+
+_MOST_TURNS = 120
+_FEW_CLICKS = 3
+"""A number that is further away than this is typed, where it can be."""
+
+
+@dataclass(frozen=True)
+class ValueSetter:
+    _observer: Observer
+    _aimer: Aimer
+    _guard: Guard
+    _sender: Sender
+
+    async def take_up(self, name: str, deadline: Deadline, options: LocateOptions) -> Hands:
+        """Finds the setting. Raises NotFoundError."""
+        await self._aimer.park(await self._observer.look(), off_icons=True)
+        seen = await self._observer.look()
+        if len(rows := await self._observer.run(partial(rows_named, name, seen))) != 1:
+            seen, found = await self._aimer.find(name, deadline, options, may_park=True)
+            rows = await self._observer.run(partial(rows_named, name, seen))
+            caption = found.mark and (caption_of(found.mark, seen.marks) if _is_a_part(found.mark) else found.mark)
+            if len(rows) > 1:
+                raise NotFoundError(name, "several settings have that name. Add its heading's words", seen)
+            if not rows and not (caption and caption.text):
+                raise NotFoundError(name, "it is no setting's label", seen)
+            rows = rows or [Row.of(mark, seen.marks) for mark in (caption,) if mark]
+        hands = Hands(self._observer, self._aimer, self._guard, self._sender, rows[0].caption, seen)
+        await hands.read(seen)
+        return hands
+
+
+async def give(hands: Hands, name: str, value: str) -> Finding:
+    assert hands.row
+    row, was = hands.row, hands.value
+    wanted = as_labelled(value.casefold(), name, row.name) if value.casefold() in ("on", "off") else value
+    if hands.shows(wanted):
+        return Finding(Verdict.CONFIRMED, f"it shows '{was}' already")
+    was_picked = await _reach(hands, wanted)
+    if hands.shows(wanted):
+        return Finding(Verdict.CONFIRMED, f"it shows '{hands.value}'", specific=True)
+    if was_picked and not hands.value:
+        return Finding(Verdict.INCONCLUSIVE, f"'{value}' was chosen, but the setting cannot be read back")
+    if not hands.has_acted:
+        return Finding(Verdict.REFUTED, f"nothing was sent: {_obstacle(row, value)}", Cause.PLAN)
+    if was and hands.shows(was) is False:
+        await _reach(hands, was)
+    if was and hands.value:
+        left = f"It is back at '{was}'" if hands.shows(was) else f"It was '{was}', and is left at '{hands.value}'"
+    else:
+        left = "Its value cannot be read"
+    return Finding(Verdict.REFUTED, f"it did not come to show '{value}'. {left}", Cause.PLAN)
+
+
+async def _reach(hands: Hands, wanted: str) -> bool:
+    """Whether it has clicked on that very value."""
+    assert hands.row
+    row = hands.row
+    if row.track:
+        await slide(hands, wanted)
+    elif row.choices:
+        return await _pick(hands, row.choices, wanted)
+    elif row.field and row.field.kind is Kind.FIELD and not row.arrows and not row.has_list:
+        await _type(hands, row.field, wanted)
+    elif row.switch:
+        await _flip(hands, row.switch, wanted)
+    elif row.has_control:
+        return await _turn(hands, wanted)
+    return False
+
+
+async def _flip(hands: Hands, switch: Box, wanted: str) -> None:
+    if state_of(wanted) is None:
+        return
+    was_known = bool(hands.value)
+    await hands.click(switch.centre)
+    if not was_known and not hands.shows(wanted):  # it was right, or there is no telling
+        await hands.click(switch.centre)
+
+
+async def _pick(hands: Hands, offered: list[Mark], wanted: str) -> bool:
+    if mark := next((mark for mark in offered if is_value(wanted, mark.text)), None):
+        await hands.click((mark.control or mark.box).centre, mark)
+    return mark is not None
+
+
+async def _type(hands: Hands, field: Mark, wanted: str, is_focused: bool = False) -> None:
+    was = hands.value
+    if not is_focused:
+        await hands.click(field.box.centre)
+    # A spin box takes a number when it loses the keyboard. Return might press the dialog's button.
+    typing = Intent(Verb.TYPE, text=wanted), *[_press("tab")] * (number_of(wanted) is not None)
+    await hands.keys(*[_press("ctrl+a")] * bool(was), *typing)
+    if not hands.shows(wanted) and len(hands.value) > len(was) > 0:  # it cannot select all, so it has both
+        await hands.click(field.box.centre)
+        await hands.keys(_press("end"), *[_press("backspace")] * (len(hands.value) + 1), *typing)
+
+
+async def _turn(hands: Hands, wanted: str) -> bool:
+    """By the arrows if there are any, and else by the value itself, which may open a list or take keys."""
+    assert hands.row
+    row, number, now = hands.row, number_of(wanted), number_of(hands.value)
+    if state_of(wanted) == "off" and now is not None:
+        number = 0
+    if row.arrows and row.field and None not in (number, now) and abs((number or 0) - (now or 0)) > _FEW_CLICKS:
+        await _type(hands, row.field, f"{number:g}")
+    for way in _ways(row, number, number_of(hands.value)):
+        shown: list[str] = []
+        while hands.row and not hands.shows(wanted) and hands.value not in shown and len(shown) < _MOST_TURNS:
+            shown.append(before := hands.value)
+            await hands.click(way.shift(0, hands.row.caption.box.y0 - row.caption.box.y0).centre)
+            if hands.entries:
+                return await _pick_from_list(hands, wanted, before)
+            if row.arrows and _has_gone_astray(number, number_of(before), number_of(hands.value)):
+                break
+        if row.field and not row.arrows and shown == [hands.value] and number is not None:
+            await _type(hands, row.field, f"{number:g}", is_focused=True)
+    return False
+
+
+def _ways(row: Row, number: float | None, now: float | None) -> list[Box]:
+    if row.arrows:
+        more, less = row.arrows
+        return [less, more] if number is not None and now is not None and number < now else [more, less]
+    return [next((mark.box for mark in row.values), row.caption.box)]
+
+
+def _has_gone_astray(wanted: float | None, before: float | None, now: float | None) -> bool:
+    if wanted is None or before is None or now is None:
+        return False
+    return abs(now - wanted) > abs(before - wanted)
+
+
+async def _pick_from_list(hands: Hands, wanted: str, was: str) -> bool:
+    if await _pick(hands, hands.entries, wanted) or await _pick(hands, await hands.scroll_to(wanted), wanted):
+        return True
+    if not await _pick(hands, [mark for mark in hands.entries if mark in hands.seen.marks], was):
+        await hands.keys(_press("escape"))
+    return False
+
+
+def _obstacle(row: Row, value: str) -> str:
+    if row.track:
+        return f"'{row.name}' is a slider. Give a share of its track, from 0% to 100%"
+    if row.choices:
+        return f"'{row.name}' offers {', '.join(repr(mark.text) for mark in row.choices)}, and not '{value}'"
+    if row.switch:
+        return f"'{row.name}' is a switch. Set it to on or off"
+    return f"no control or value shows beside '{row.name}'. Click it instead"
+
+
+def _is_a_part(mark: Mark) -> bool:
+    """The Localizer may give a setting's control for its name."""
+    return not mark.text or (mark.kind in (Kind.DROPDOWN, Kind.FIELD) and not split(mark.text)[1])
+
+
+def _press(keys: str) -> Intent:
+    return Intent(Verb.PRESS, text=keys)

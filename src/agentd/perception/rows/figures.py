@@ -1,0 +1,100 @@
+"""What the pixels of a row tell where the detector has no name for a control, or has not seen it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.perception.geometry import Box, Image
+from agentd.perception.observation import Looks, Mark
+
+_INK, _SAME, _LIT = 45, 22, 35
+"""Differences in a colour's strongest channel."""
+_SURE, _ODDS = 0.65, 10
+# In heights of the caption.
+_SMALLEST, _LARGEST = 0.7, 2.4
+
+
+def figures_in(strip: Box, pixels: Image) -> list[Box]:
+    """Shapes of about a line's size on a plain ground, centred on a strip that is as high as the caption."""
+    line = strip.height
+    area = strip.grow(0, line // 3).intersect(Box.of(pixels))
+    if area.width < line:
+        return []
+    ink = _ink(area.crop(pixels), np.median(area.crop(pixels)[::2, ::4], axis=(0, 1)))
+    columns = np.flatnonzero(ink[line // 3 : -(line // 3) or None].any(axis=0))
+    found = []
+    for run in np.split(columns, np.flatnonzero(np.diff(columns) > 2) + 1) if len(columns) else ():
+        if _SMALLEST * line <= len(run) <= _LARGEST * line and run[0] > 0 and run[-1] < area.width - 1:
+            rows = np.flatnonzero(ink[:, run].any(axis=1))
+            found.append(Box(*map(int, (run[0], rows[0], run[-1] + 1, rows[-1] + 1))).shift(area.x0, area.y0))
+    return [box for box in found if box.height >= _SMALLEST * line]
+
+
+def is_arrow_pair(box: Box, pixels: Image) -> bool:
+    """One arrowhead up and one down: narrow at both ends, and wide on both sides of a parting."""
+    ink = _ink(box.crop(pixels), _ground(box, pixels))
+    if min(ink.shape) < 8:
+        return False
+    spans = np.array([np.ptp(np.flatnonzero(row)) if row.any() else 0 for row in ink])
+    spans = np.trim_zeros(spans)
+    if len(spans) < 8:
+        return False
+    top, upper, lower, bottom = (part.mean() for part in np.array_split(spans, 4))
+    middle = spans[len(spans) // 3 : -(len(spans) // 3)]
+    return bool(top < 0.8 * upper and bottom < 0.8 * lower and middle.min() < middle.max() / 2)
+
+
+def is_empty_box(box: Box, pixels: Image) -> bool:
+    """An outline all round, with the ground showing through."""
+    ground, inner = _ground(box, pixels), box.grow(-(box.width * 3 // 10), -(box.height * 3 // 10))
+    ink = _ink(box.grow(1).crop(pixels), ground, _SAME)
+    if min(ink.shape) < 8 or not inner.crop(pixels).size or _ink(inner.crop(pixels), ground, _SAME).any():
+        return False
+    y, x = (side // 2 for side in ink.shape)
+    return all(side.any() for side in (ink[y, :x], ink[y, x:], ink[:y, x], ink[y:, x]))
+
+
+def switch_state(box: Box, looks: Looks, pixels: Image) -> str | None:
+    """A wrong state would pass a condition, so the pixels have to bear the namer out."""
+    on, off = looks.chance("on") + looks.chance("tick"), looks.chance("off")
+    if is_empty_box(box, pixels):
+        return "off" if on < _SURE else None
+    if not _ink(box.crop(pixels), _ground(box, pixels), _SAME).any():
+        return None
+    return "on" if on >= max(_SURE, _ODDS * off) else "off" if off >= max(_SURE, _ODDS * on) else None
+
+
+def lit_one(marks: Sequence[Mark], beside: Box, pixels: Image) -> Mark | None:
+    """The one whose backdrop stands out: from the others, or, of two, from the backdrop of `beside`."""
+    colours = np.array([_backdrop(m.box.grow(-5) if m.is_outlined and m.box.height > 14 else m.box, pixels) for m in marks])
+    usual = np.median(colours, axis=0) if len(marks) > 2 else _backdrop(beside, pixels)
+    *rest, (most, lit) = sorted(zip(np.abs(colours - usual).max(axis=1), range(len(marks)), strict=True))
+    return marks[lit] if rest and most >= _LIT and rest[-1][0] <= most / 3 else None
+
+
+def is_boxed(text: Box, pixels: Image) -> bool:
+    """Whether lines run close above and below it, as round a field."""
+    above = Box(text.x0, text.y0 - text.height - 2, text.x1, text.y0 + 2)
+    sides = (box.crop(pixels).astype(np.int16) for box in (above, above.shift(0, 2 * text.height)))
+    steps = (np.abs(side[2:] - side[:-2]).max(axis=2) > _SAME for side in sides)
+    return all(step.size and step.all(axis=1).any() for step in steps)
+
+
+def _ink(image: Image, ground: NDArray[np.float64], least: int = _INK) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(image - ground).max(axis=2, initial=0) > least)
+
+
+def _ground(box: Box, pixels: Image) -> NDArray[np.float64]:
+    """The colour to its left and right."""
+    return _median(box.grow(3, 0).crop(pixels)[:, [0, -1]]) if box.crop(pixels).size else np.zeros(3)
+
+
+def _backdrop(text: Box, pixels: Image) -> NDArray[np.float64]:
+    """Bold letters may fill their box, so only its rim counts."""
+    around = text.grow(2).crop(pixels)
+    return _median(np.concatenate([around[[0, -1]].reshape(-1, 3), around[:, [0, -1]].reshape(-1, 3)]))
+
+
+def _median(image: Image) -> NDArray[np.float64]:
+    return np.asarray(np.median(image.reshape(-1, 3), axis=0))

@@ -1,0 +1,138 @@
+"""Which marks belong to a caption: those after it in its row, or else those that hang beneath it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agentd.perception.observation import Kind, Mark
+from agentd.perception.rows.wording import number_of, split
+from agentd.perception.screens import same_place
+from agentd.perception.words import same_text, words
+
+MORE = frozenset(("right", "plus", "up", *">›»▶►+▲"))
+LESS = frozenset(("left", "minus", "down", *"<‹«◀◄-−–—▼"))
+# In heights of the caption.
+REACH = 45
+_APART = 5
+"""The choices of one setting stand closer together."""
+_TALLEST_FIGURE, _TALLEST_ARROW = 2.6, 4.5
+_BELOW = 1.5
+_LONGEST_VALUED = 7
+_LIKELY = 0.6
+
+
+def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
+    """From left to right."""
+    if caption.kind in (Kind.CHECKBOX, Kind.TAB):
+        return []
+    marks = [untied(mark) for mark in marks if not _is_scenery(mark, caption)]
+    row = _after(caption, marks)
+    if not caption.is_plain:  # the next button in a row of buttons is no value of this one
+        return [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)]
+    if split(caption.text)[1]:
+        return [mark for mark in row if is_glyph(mark)]
+    is_known = row and (row[0].text or symbol_of(row[0]) in MORE | LESS or looks_like_a_switch(row[0]))
+    if is_known and (row[0].is_outlined or not row[0].text[:1].isalpha()):
+        return row  # a control, an arrow or a value such as <auto>
+    # Where the control hangs beneath its caption, the rest of the row is another column's.
+    return _beneath(caption, marks, is_alone=not row) or row
+
+
+def untied(mark: Mark) -> Mark:
+    """The detector may tie a label to a tile of the scenery."""
+    is_huge = mark.control is not None and mark.control.height > _TALLEST_FIGURE * mark.box.height
+    return replace(mark, kind=Kind.TEXT, control=None) if is_huge and not mark.state else mark
+
+
+def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """The same caption, whose value may have changed and whose menu may have shifted."""
+    name = split(caption.text)[0]
+    named = [mark for mark in marks if mark.text and same_text(split(mark.text)[0], name)]
+    in_place = [m for m in marks if same_place(m, caption) and words(m.text)[:1] == words(name)[:1]]
+    exact = [mark for mark in named if words(split(mark.text)[0]) == words(name)]
+    return next(iter([mark for mark in named if mark in in_place] or exact or named or in_place), None)
+
+
+def caption_of(control: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """The nearest plain label before it in its row."""
+    before = [m for m in marks if m.text and m.is_plain and m.box.x1 <= control.box.x0]
+    return max((m for m in before if m.box.same_row(control.box)), key=lambda m: m.box.x1, default=None)
+
+
+def heading_of(caption: Mark, marks: Sequence[Mark]) -> str:
+    """For a name that several rows share, such as Volume: the label on the line above."""
+    box, name = caption.box, split(caption.text)[0]
+    if sum(same_text(split(mark.text)[0], name) for mark in marks) < 2:
+        return ""
+    above = [m for m in marks if m.text and m.box.y1 <= box.centre.y and m.box.same_column(box)]
+    nearest = max(above, key=lambda mark: mark.box.y1, default=None)
+    return nearest.text if nearest and nearest.box.gap_y(box) <= 2 * box.height else ""
+
+
+def shows_a_name_and_value(mark: Mark) -> bool:
+    return ":" in mark.text and bool(split(mark.text)[1]) and len(words(mark.text)) <= _LONGEST_VALUED
+
+
+def is_glyph(mark: Mark) -> bool:
+    is_wordless = not any(map(str.isalnum, mark.text))
+    return is_wordless and (bool(mark.text) or mark.box.width <= 2 * mark.box.height)
+
+
+def looks_like_a_switch(mark: Mark) -> bool:
+    is_likely = sum(map(mark.looks.chance, ("on", "off", "tick"))) > _LIKELY
+    return mark.is_bare and mark.kind in (Kind.ICON, Kind.CHECKBOX) and (is_likely or mark.state is not None)
+
+
+def symbol_of(mark: Mark) -> str:
+    return (mark.text if mark.text in MORE | LESS else mark.looks.symbol or "") if is_glyph(mark) else ""
+
+
+def _is_scenery(mark: Mark, caption: Mark) -> bool:
+    if mark.text:
+        return False
+    is_sure = mark.state or mark.kind in (Kind.FIELD, Kind.SLIDER) or symbol_of(mark) in MORE | LESS
+    return mark.box.height > (_TALLEST_ARROW if is_sure else _TALLEST_FIGURE) * caption.box.height
+
+
+def _after(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
+    """Up to the next setting, or to words that stand too far from the value to be a choice beside it."""
+    box, row, is_a_group = caption.box, list[Mark](), caption.text.endswith(":")
+    after = (m for m in marks if (box.x1 if m.text or caption.is_plain else box.centre.x) <= m.box.centre.x)
+    in_line = (m for m in after if m.box.same_row(box) and m.box.centre.x <= box.x1 + REACH * box.height)
+    for mark in sorted(in_line, key=lambda m: m.box.x0):
+        worded = [other for other in row if other.text and not is_glyph(other)]
+        is_a_caption = mark.text.endswith((":", ";")) or shows_a_name_and_value(mark)
+        has_its_own = mark.control is not None and (not is_a_group or any(m.control is None for m in worded))
+        is_far = bool(row and mark.text) and row[-1].box.gap_x(mark.box) > _APART * box.height
+        if is_a_caption or has_its_own or (is_far and (worded or number_of(mark.text) is None)):
+            return [other for other in row if other.box != mark.control]
+        row.append(mark)
+    return row
+
+
+def _beneath(caption: Mark, marks: Sequence[Mark], is_alone: bool) -> list[Mark]:
+    """A list or a field under its left end, a row of numbers, or a column of radio buttons."""
+    box, line = caption.box, caption.box.height
+    near = [m for m in marks if -line / 2 < m.box.y0 - box.y1 <= _BELOW * line and m.box.same_column(box)]
+    for mark in sorted(near, key=lambda m: m.box.x0):
+        beside = sorted((m for m in marks if m.box.same_row(mark.box)), key=lambda m: m.box.x0)
+        following = next((m for m in beside if m.box.centre.x > mark.box.x1), None)
+        arrow = [following] if following and is_glyph(following) else []
+        if abs(mark.box.x0 - box.x0) <= line and mark.box.y0 - box.y1 <= line:
+            is_wider = is_alone and mark.is_outlined and mark.box.centre.x - box.centre.x > line
+            is_a_value = mark.text and ":" not in mark.text and mark.control is None
+            has_arrow = is_a_value and arrow and not looks_like_a_switch(arrow[0])
+            if mark.kind in (Kind.DROPDOWN, Kind.FIELD) or is_wider or has_arrow:
+                return [mark, *arrow]
+        if is_alone and len(beside) > 2 and all(m.is_outlined and m.text.isdigit() for m in beside):
+            return beside
+    return _radio_buttons(caption, marks) if is_alone else []
+
+
+def _radio_buttons(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
+    column = [caption]
+    for mark in sorted((m for m in marks if m.text and m.kind is Kind.CHECKBOX), key=lambda m: m.box.y0):
+        last = column[-1].box
+        if last.centre.y < mark.box.y0 <= last.y1 + 2 * last.height and mark.box.same_column(last):
+            column.append(mark)
+    states = [mark.state for mark in column[1:]]
+    return column[1:] if caption.text.endswith(":") and states.count("on") == 1 < len(states) else []

@@ -1,0 +1,114 @@
+"""Finds a slider's track by its pixels: a line or a groove through a handle, or a row of equal cells."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.perception.geometry import Box, Image, Point
+
+_EDGE, _FAINT_EDGE, _HANDLE_EDGE, _SAME_COLOUR = 14, 6, 30, 24
+"""Differences in a colour's strongest channel."""
+_SHADOW_PX, _SAMPLE_PX, _GAP_PX = 3, 4, 3
+_FEWEST_CELLS = 5
+_ROUGH = 0.35
+"""The share of a line along which the picture may change, as it does at the ticks of a scale."""
+_MOST_EDGES = 4
+"""From a caption to the far side of its handle. With more, the row is scenery or lettering."""
+# In heights of the caption.
+_SHORTEST = 5
+_NARROWEST_HANDLE, _LARGEST_HANDLE = 0.3, 3.2
+
+
+class Track(NamedTuple):
+    x0: int
+    x1: int
+    handle: Box
+    has_cells: bool = False
+    """A click chooses one, where a line's handle is dragged."""
+
+    @property
+    def travel(self) -> int:
+        return self.x1 - self.x0 - self.handle.width
+
+    @property
+    def share(self) -> float:
+        return (self.handle.x0 - self.x0) / self.travel
+
+    def point(self, share: float) -> Point:
+        """Where the handle's centre lies at that share. The ends are overshot, to be sure of them."""
+        x = self.x0 + self.handle.width // 2 + round(share * self.travel)
+        if not self.has_cells:
+            x = self.x0 if share <= 0 else self.x1 - 1 if share >= 1 else x
+        return Point(x, self.handle.centre.y)
+
+
+def track_through(handle: Box, pixels: Image, between: tuple[int, int], line: int) -> Track | None:
+    """`between` holds the x at which other things stand, and `line` is the caption's height."""
+    strip = Box(between[0], handle.y0 - 4, between[1], handle.y1 + 4)
+    if not handle.area or strip.intersect(Box.of(pixels)) != strip or handle.share_inside(strip) < 1:
+        return None
+    image, own = strip.crop(pixels).astype(np.int16), handle.shift(-strip.x0, -strip.y0)
+    sides = image[:, : own.x0][:, ::-1], image[:, own.x1 :]
+    left, right = (_cells(side[4:-4], own.width) for side in sides)
+    if not (has_cells := left + right >= (_FEWEST_CELLS - 1) * own.width):
+        left, right = map(_line, sides)
+    is_long = left + right >= max(_SHORTEST * line, 3 * own.width)
+    return Track(handle.x0 - left, handle.x1 + right, handle, has_cells) if is_long else None
+
+
+def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
+    """Small patches of one colour on a strip that is as high as the caption."""
+    line, strip = strip.height, strip.intersect(Box.of(pixels))
+    if strip.width < _SHORTEST * line or strip.height < max(line, 4):
+        return
+    image = strip.crop(pixels).astype(np.int16)
+    steps = np.abs(image[:, 2:] - image[:, :-2]).max(axis=2)
+    upright = np.flatnonzero((steps >= _HANDLE_EDGE).mean(axis=0) >= 0.6)
+    edges = [round(run.mean() + 1.5) for run in _runs(upright, 1)]
+    for x0, x1 in pairwise(strip.x0 + x for x in edges[:_MOST_EDGES]):
+        if _NARROWEST_HANDLE * line <= x1 - x0 <= _LARGEST_HANDLE * line:
+            y, reach = strip.centre.y, round(_LARGEST_HANDLE * line / 2)
+            column = pixels[max(0, y - reach) : y + reach, (x0 + x1) // 2].astype(np.int16)
+            unlike = np.abs(column - pixels[y, (x0 + x1) // 2]).max(axis=1) > _HANDLE_EDGE
+            up, down = (int(side.argmax()) for side in (unlike[: min(y, reach)][::-1], unlike[min(y, reach) :]))
+            up, down = up or down, down or up  # it may touch the handle of the next row
+            if up + down >= 0.7 * line:
+                yield Box(x0, y - up, x1, y + down)
+
+
+def _line(side: NDArray[np.int16]) -> int:
+    """How far the innermost pair of level edges runs from the handle."""
+    if side.shape[1] < _SHADOW_PX + _SAMPLE_PX:
+        return 0
+    steps = np.abs(side[2:] - side[:-2]).max(axis=2)
+    steps = np.maximum(np.maximum(steps[:-2], steps[2:]), steps[1:-1])
+    for up, down in zip(steps[: (len(steps) + 1) // 2][::-1], steps[len(steps) // 2 :], strict=True):
+        both = np.minimum(up, down)
+        if (strength := both[_SHADOW_PX : _SHADOW_PX + _SAMPLE_PX].min()) >= _EDGE:
+            there = np.flatnonzero(both[_SHADOW_PX:] >= max(_FAINT_EDGE, strength / 5))
+            end = int(_runs(there, _GAP_PX)[0][-1]) + _SHADOW_PX + 1
+            is_rough = np.abs(np.diff(side[:, :end], axis=1)).max(axis=2) > _SAME_COLOUR
+            return 0 if is_rough.any(axis=0).mean() > _ROUGH else end
+    return 0
+
+
+def _cells(side: NDArray[np.int16], width: int) -> int:
+    """How far cells as wide as the handle run from it. A gap or a notch parts each from the next."""
+    end, rim = 0, [len(side) // 10, -1 - len(side) // 10]
+    colour = side[len(side) // 2, min(width // 2, side.shape[1] - 1)] if side.size else 0
+    while end + width + _GAP_PX < side.shape[1]:
+        unlike = np.abs(side[rim] - colour).max(axis=2).min(axis=0)
+        near = unlike[max(0, end + width - _GAP_PX) : end + width + _GAP_PX + 1]
+        if unlike[end + width // 2] > _SAME_COLOUR or near.max() <= _SAME_COLOUR:
+            break
+        colour = side[rim[0], end + width // 2]
+        parting = np.flatnonzero(near > _SAME_COLOUR)
+        end += max(1, width - _GAP_PX + round(parting.mean()))
+    return end
+
+
+def _runs(places: NDArray[np.intp], gap: int) -> Sequence[NDArray[np.intp]]:
+    return np.split(places, np.flatnonzero(np.diff(places) > gap) + 1) if len(places) else []

@@ -1,0 +1,126 @@
+"""Whether a label names a setting, and whether it shows a value. It goes by spelling, never by meaning."""
+
+import re
+from collections.abc import Sequence
+
+from agentd.perception.words import is_misreading, joined, key, tokenize, words
+
+STATES = {
+    "on": {"on", "yes", "enabled", "true", "an", "ein", "ja", "oui", "sí", "sim", "activé", "activado"},
+    "off": {"off", "no", "disabled", "false", "none", "aus", "nein", "non", "não", "désactivé", "desactivado"},
+}
+SWITCH_WORDS = frozenset(
+    ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "stop", "play", "choose", "select")
+)
+"""They may stand before a setting's name without making it another setting."""
+_FILLER = frozenset(("the", "a", "an", "my", "of", "number", "mode", "game", "master", "main", "overall"))
+_NEGATED = re.compile(r"(mute|disable|hide|stop|no(?! of)|never|don t|do not)\b")
+_NAME_AND_VALUE = re.compile(
+    r"(.*?[^\W\d].*?)(?::|<|\s(?=[\d.,x×:% ]+\W*$|(?:on|off|yes|no|enabled|disabled)\W*$))(.*)", re.IGNORECASE
+)
+_NUMBER = re.compile(r"[<(‹« ]*([-−+]?\d+(?:[.,]\d+)?) ?(%|[^\W\d]*)[^\w%]*")
+_BRACKETS = re.compile(r"(?<=\S) ?\((.*?)\)")
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
+_SHARES = {
+    **dict.fromkeys(("off", "min", "minimum", "lowest", "zero", "0"), 0.0),
+    **dict.fromkeys(("half", "halfway", "middle"), 0.5),
+    **dict.fromkeys(("max", "maximum", "highest", "full"), 1.0),
+}
+
+
+def split(label: str) -> tuple[str, str]:
+    """A label's name and the value that it shows, as in "Music: On" or "Volume 60%"."""
+    found = _NAME_AND_VALUE.fullmatch(label)
+    return (found[1].strip(), found[2].strip(" <>")) if found else (label.rstrip(";"), "")
+
+
+def state_of(value: str) -> str | None:
+    shown = words(value)[-1:]
+    return next((state for state, names in STATES.items() if names.intersection(shown)), None)
+
+
+def number_of(value: str) -> float | None:
+    """For a number by itself, with at most a unit."""
+    found = _NUMBER.fullmatch(value)
+    digits = re.sub(r",(?=\d{3}$)", "", found[1]) if found else None
+    return float(digits.replace(",", ".").replace("−", "-")) if digits else None
+
+
+def share_of(value: str) -> float | None:
+    """How far along a slider that value lies, where it says so."""
+    number = number_of(value)
+    if number is not None and ("%" in value or "percent" in value.casefold()):
+        return number / 100
+    return _SHARES.get(" ".join(_telling(value)))
+
+
+def is_value(wanted: str, shown: str) -> bool:
+    """Euro (EUR) is Euro. Very Low is not Low, nor is High (off) High."""
+    if key(wanted) == key(shown) and number_of(wanted) == number_of(shown):
+        return True
+    if is_struck_out(shown):
+        return False
+    return any(_is_just(wanted, part) for part in (_BRACKETS.sub("", shown), *_BRACKETS.findall(shown)))
+
+
+def is_struck_out(shown: str) -> bool:
+    return any(state_of(x) == "off" or _NEGATED.match(x) or x[:2] == "un" for x in _BRACKETS.findall(shown.lower()))
+
+
+def names(subject: str, label: str, heading: str = "") -> bool:
+    """Whether the label has the subject's words and no others. Its heading may lend it some."""
+    wanted, shown = _name(subject), _name(_BRACKETS.sub(_unless_a_unit, label))
+    lent = [word for word in _name(heading) if any(_alike([w], [word]) for w in wanted)]
+    return bool(wanted and shown) and any(_alike(wanted, said) for said in (shown, lent + shown))
+
+
+def ends_with(subject: str, label: str) -> bool:
+    """Whether the label narrows the subject down by one word, as Image theme does with "theme"."""
+    return len(shown := _name(label)) > 1 and _alike(_name(subject), shown[1:])
+
+
+def is_specific(subject: str) -> bool:
+    return len(_name(subject)) > 1
+
+
+def as_labelled(state: str, subject: str, label: str) -> str:
+    """To turn the music off, Mute music goes on."""
+    is_negated, says_so = (bool(_NEGATED.match(" ".join(words(text)))) for text in (label, subject))
+    return {"on": "off", "off": "on"}.get(state, state) if is_negated and not says_so else state
+
+
+def _is_just(wanted: str, shown: str) -> bool:
+    if (number := number_of(wanted)) is not None:
+        units = [_name(re.sub(r"[\d.,]|percent", "", text)) for text in (wanted, shown)]
+        return number == number_of(shown) and (not all(units) or units[0][0][0] == units[1][0][0])
+    if len(words(wanted)) == len(words(shown)) == 1 and state_of(wanted):
+        return state_of(wanted) == state_of(shown)
+    return bool(_telling(wanted)) and joined(_telling(wanted)) == joined(_telling(shown))
+
+
+def _unless_a_unit(remark: re.Match[str]) -> str:
+    return "" if len(key(remark[1])) <= 3 and not remark[1].isdigit() else remark[0]
+
+
+def _telling(text: str) -> list[str]:
+    found = tokenize(text)
+    return [_ENDING.sub("", w) if len(w) > 4 and w[-1] == "s" else w for w in found[found[:1] == ["the"] :]]
+
+
+def _name(text: str) -> list[str]:
+    found = tokenize(text)
+    found = found[1:] if len(found) > 1 and (found[0] in SWITCH_WORDS or found[0] == "no") else found
+    return [w for w in found if w not in _FILLER or (len(w) == 1 and w == found[-1])] or found
+
+
+def _alike(wanted: Sequence[str], shown: Sequence[str]) -> bool:
+    """In any order and number, and with look-alike letters mistaken for each other."""
+    stems = [[_ENDING.sub("", word) for word in side] for side in (wanted, shown)]
+    if joined(list(wanted)) == joined(list(shown)) or sorted(map(key, stems[0])) == sorted(map(key, stems[1])):
+        return True
+    return is_misspelt(" ".join(wanted), " ".join(shown))
+
+
+def is_misspelt(said: str, read: str) -> bool:
+    """A reading of as many letters, with one that looks like the right one."""
+    return len(key(said)) == len(key(read)) and is_misreading(tokenize(said), tokenize(read), doubted=False)
