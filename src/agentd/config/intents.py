@@ -28,6 +28,7 @@ class Verb(StrEnum):
     PRESS = "press"
     HOLD = "hold"
     TYPE = "type"
+    SET = "set"
     LOOK = "look"
     WAIT = "wait"
     WAIT_FOR = "wait for"
@@ -64,7 +65,7 @@ class Intent:
     verb: Verb
     targets: tuple[str, ...] = ()
     text: str = ""
-    """A key, a control's name, what to type, or the direction of a scroll."""
+    """A key, a control's name, what to type, a setting's value, or the direction of a scroll."""
     seconds: float = 0.0
     motion: tuple[int, int] = (0, 0)
     variable: str = ""
@@ -93,6 +94,9 @@ class Intent:
                 return f"hold {self.text} for {self.seconds:.10g} s"
             case Verb.TYPE:
                 return f"type ${self.variable}" if self.variable else f'type "{self.text}"'
+            case Verb.SET:
+                value = f'"{self.text}"' if "to" in self.text.casefold().split() else self.text
+                return f"set {self.targets[0]} to {value}"
             case Verb.LOOK:
                 time = f" over {self.seconds:.10g} s" if self.seconds else ""
                 return f"look {self.motion[0]}, {self.motion[1]}{time}"
@@ -124,6 +128,10 @@ _FORMS = {
     Verb.TYPE: (
         rf"type\s++(?:(?P<quote>[\"'])(?P<text>.+)(?P=quote)|\$(?P<variable>(?-i:{SECRET})\w*))",
         f'type "text" or type ${SECRET}_NAME',
+    ),
+    Verb.SET: (
+        rf'set\s++(?P<a>{_QUOTED_OR_PLAIN})(?<=\S)\s++to\s++(?P<quote>"?)(?P<text>[^"]+)(?P=quote)',
+        "set SETTING to VALUE",
     ),
     Verb.LOOK: (
         rf"look\s++(?P<dx>[-+]?\d{{1,9}})\s*,\s*(?P<dy>[-+]?\d{{1,9}})(?:\s++over\s++{_TIME})?",
@@ -172,7 +180,7 @@ def _build(verb: Verb, parts: dict[str, str]) -> Intent:
     for target in targets:
         if not target or _COORDINATES.fullmatch(target):
             raise ValueError(f"'{target}' is no description. Say in words what to {verb}, not where.")
-    if verb is Verb.TYPE and HIDDEN in parts.get("text", ""):
+    if verb in (Verb.TYPE, Verb.SET) and HIDDEN in parts.get("text", ""):
         raise ValueError(f"a run does not print what it typed. Put your text in place of {HIDDEN}.")
     motion = int(parts.get("dx", 0)), int(parts.get("dy", 0))
     if max(map(abs, motion)) > MAX_LOOK:

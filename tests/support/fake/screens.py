@@ -3,8 +3,8 @@
 A screen is a dict, or a function that gives one:
 
     title, note   plain text at the top and at the bottom
-    buttons       each label, and where it leads. "Caption|Label" is a row. "[ ] Label" and "[x] Label" are
-                  checkboxes, of which only the box takes a click.
+    buttons       each label, and where it leads. "Caption|Label" is a row, and "|Label" an entry of its
+                  list. "[ ] Label" and "[x] Label" are checkboxes, of which only the box takes a click.
     keys          each key, and where it leads
     delay         the seconds that the game takes to react on this screen
     after         [seconds, where it leads]: the screen goes by itself
@@ -81,7 +81,7 @@ def _lay_out(screen):
             control = _mark("", y, 180, Kind.CHECKBOX, state=state)
             marks.append(_mark(name[4:], y, 196, Kind.CHECKBOX, state=state, control=control.box))
         else:
-            control = _mark(label, y, 250 if caption else None, Kind.BUTTON)
+            control = _mark(label, y, 250 if "|" in name else None, Kind.BUTTON)
             marks += [_mark(caption, y, 15)] if caption else []
         marks.append(control)
         controls[name] = control.box

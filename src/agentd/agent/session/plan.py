@@ -64,6 +64,8 @@ class Plan:
             free = part.aim is GoalKind.DO or (part.aim is GoalKind.CHOOSE and _FREE_TEXT.search(part.text))
             if part.value and free:
                 yield part.value
+        settings = (intent for intent in intents if intent and intent.verb is Verb.SET)
+        yield from (intent.text for intent in settings if _FREE_TEXT.search(intent.targets[0]))
         yield from (intent.typed for intent in intents if intent and intent.verb is Verb.TYPE)
 
 

@@ -92,5 +92,7 @@ class Sender:
                 return actions.Type(intent.typed)
             case Verb.LOOK:
                 return actions.Look(*intent.motion, intent.seconds)
+            case Verb.SET:
+                raise AssertionError("a setting is made by other intents")
             case Verb.WAIT | Verb.WAIT_FOR:
                 raise AssertionError("a wait sends nothing")

@@ -14,6 +14,7 @@ from agentd.agent.step.precautions import LONGEST_FADE_S, AimAgainError, Precaut
 from agentd.agent.step.pursuit import Pursuit
 from agentd.agent.step.revealing.controls import control_of
 from agentd.agent.step.sending import Sender
+from agentd.agent.step.setting.setter import ValueSetter, give
 from agentd.agent.tick.gate import Gate
 from agentd.agent.verification.evidence import Baseline
 from agentd.agent.verification.verifier import Expectation, Verifier
@@ -90,6 +91,7 @@ class Stepper:
         self._observer, self._aimer, self._guard, self._gate = observer, aimer, guard, gate
         self._sender, self._verifier = sender, verifier
         self._precautions = Precautions(observer, aimer)
+        self._setter = ValueSetter(observer, aimer, guard, sender)
         self._pointer_is_free = False
         """The pointer may be moved away. After a hover it may not, since a menu would close."""
         self._was_plain = False
@@ -146,6 +148,8 @@ class Stepper:
     async def _act(self, request: StepRequest, result: StepResult, deadline: Deadline) -> Finding:
         intent, earlier = result.intent, result.grounding
         await self._gate.wait()
+        if intent.verb is Verb.SET:
+            return await self._set(request, result, deadline)
         before, points = await self._find(request, result, deadline)
         grounding, target = result.grounding, result.grounding.box if result.grounding else None
         self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
@@ -175,6 +179,17 @@ class Stepper:
             if request.step.expect and request.step.expect.reads_labels:
                 await self.clear_view()
             return await self._verifier.verify(claim, request.step.timeout_s, since)
+
+    async def _set(self, request: StepRequest, result: StepResult, deadline: Deadline) -> Finding:
+        """It reads the value back by itself, and has tried every way by the time that it fails."""
+        name, step = result.intent.targets[0], request.step
+        hands = await self._setter.take_up(name, deadline, request.options)
+        result.before, self._pointer_is_free = hands.seen, True
+        finding = await give(hands, name, result.intent.text)
+        result.final = hands.has_acted and finding.cause is not None
+        if step.expect and not finding.cause:
+            return await self._verifier.await_condition(step.expect, step.timeout_s)
+        return finding
 
     async def _find(
         self, request: StepRequest, result: StepResult, deadline: Deadline

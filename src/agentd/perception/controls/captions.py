@@ -7,13 +7,20 @@ from agentd.perception.observation import Kind
 # In heights of the control, or of the text where that is taller.
 _TOUCHING, _CLOSE, _FAR, _ABOVE = 0.3, 2.0, 30.0, 1.5
 _CLEARLY_NEARER = 2.0
+_TALLEST = 2.6
+"""In heights of the text. A larger box without a sure state is a tile of the scenery."""
 
 
 def tied(labels: list[Element], controls: list[Element]) -> list[Element]:
     """All of them. A caption keeps its own box, and takes the kind and the state of its one control."""
     owned: dict[Element, list[Element]] = {}
     for control in controls:
-        if control.kind in (Kind.CHECKBOX, Kind.SLIDER) and (label := _caption(control, labels, controls)):
+        label = _caption(control, labels, controls) if control.kind in (Kind.CHECKBOX, Kind.SLIDER) else None
+        if label and (
+            control.state
+            or control.kind is Kind.SLIDER
+            or control.box.height <= _TALLEST * label.anchor.height
+        ):
             owned.setdefault(label, []).append(control)
     whole = {label: own for label, own in owned.items() if not _runs_on(label, labels)}
     captioned = {control for own in owned.values() for control in own}

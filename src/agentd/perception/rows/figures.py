@@ -67,7 +67,9 @@ def switch_state(box: Box, looks: Looks, pixels: Image) -> str | None:
 
 def lit_one(marks: Sequence[Mark], beside: Box, pixels: Image) -> Mark | None:
     """The one whose backdrop stands out: from the others, or, of two, from the backdrop of `beside`."""
-    colours = np.array([_backdrop(m.box.grow(-5) if m.is_outlined and m.box.height > 14 else m.box, pixels) for m in marks])
+    colours = np.array(
+        [_backdrop(m.box.grow(-5) if m.is_outlined and m.box.height > 14 else m.box, pixels) for m in marks]
+    )
     usual = np.median(colours, axis=0) if len(marks) > 2 else _backdrop(beside, pixels)
     *rest, (most, lit) = sorted(zip(np.abs(colours - usual).max(axis=1), range(len(marks)), strict=True))
     return marks[lit] if rest and most >= _LIT and rest[-1][0] <= most / 3 else None

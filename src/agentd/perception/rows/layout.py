@@ -1,7 +1,6 @@
 """Which marks belong to a caption: those after it in its row, or else those that hang beneath it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.rows.wording import number_of, split
@@ -24,7 +23,7 @@ def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     """From left to right."""
     if caption.kind in (Kind.CHECKBOX, Kind.TAB):
         return []
-    marks = [untied(mark) for mark in marks if not _is_scenery(mark, caption)]
+    marks = [mark for mark in marks if not _is_scenery(mark, caption)]
     row = _after(caption, marks)
     if not caption.is_plain:  # the next button in a row of buttons is no value of this one
         return [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)]
@@ -35,12 +34,6 @@ def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
         return row  # a control, an arrow or a value such as <auto>
     # Where the control hangs beneath its caption, the rest of the row is another column's.
     return _beneath(caption, marks, is_alone=not row) or row
-
-
-def untied(mark: Mark) -> Mark:
-    """The detector may tie a label to a tile of the scenery."""
-    is_huge = mark.control is not None and mark.control.height > _TALLEST_FIGURE * mark.box.height
-    return replace(mark, kind=Kind.TEXT, control=None) if is_huge and not mark.state else mark
 
 
 def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:

@@ -29,7 +29,6 @@ class Row:
 
     @classmethod
     def of(cls, caption: Mark, marks: Sequence[Mark], pixels: Image | None = None) -> "Row":
-        caption = layout.untied(caption)
         return cls(caption, layout.controls_of(caption, marks), marks, pixels)
 
     @property
@@ -169,7 +168,11 @@ class Row:
         glyph, *others = sorted(before, key=lambda mark: -mark.box.x1) or [self.caption]
         gap = glyph.box.gap_x(box)
         is_own = all(other.box.gap_x(glyph.box) > 2 * max(gap, 1) for other in others if other.text)
-        return [glyph] if glyph.is_bare and is_own and gap <= _JUST_BEFORE * max(box.height, glyph.box.height) else []
+        return (
+            [glyph]
+            if glyph.is_bare and is_own and gap <= _JUST_BEFORE * max(box.height, glyph.box.height)
+            else []
+        )
 
     @cached_property
     def _figures(self) -> list[Box]:
@@ -184,7 +187,9 @@ class Row:
     def _is_a_switch(self, mark: Mark) -> bool:
         """By its looks, or by the column of checkboxes in which it stands."""
         is_taken = any(other.control == mark.box for other in self.marks)
-        return mark.is_bare and not is_taken and (layout.looks_like_a_switch(mark) or bool(self._column(mark)))
+        return (
+            mark.is_bare and not is_taken and (layout.looks_like_a_switch(mark) or bool(self._column(mark)))
+        )
 
     def _column(self, mark: Mark) -> set[str]:
         """The states of the checkboxes above and below it."""
@@ -200,7 +205,9 @@ class Row:
             return mark.state
         looks = mark.looks if mark else Looks()
         state = figures.switch_state(box, looks, self.pixels)
-        is_unticked = mark and self._column(mark) == {"on"} and looks.chance("on") + looks.chance("tick") < _UNLIKELY
+        is_unticked = (
+            mark and self._column(mark) == {"on"} and looks.chance("on") + looks.chance("tick") < _UNLIKELY
+        )
         return state or ("off" if is_unticked and looks.symbols else None)
 
     def _chosen(self) -> Mark | None:
@@ -219,8 +226,14 @@ class Row:
         """From the words before it to the words after it."""
         assert self.pixels is not None
         row = [m.box for m in self.marks if m.text and m.box.same_row(box)]
-        before = (min(b.x1, box.x0) if b != self.caption.box or self.caption.is_plain else b.centre.x for b in row if b.centre.x < box.x0)
-        return max(before, default=0), min((b.x0 for b in row if b.x0 >= box.x1), default=self.pixels.shape[1])
+        before = (
+            min(b.x1, box.x0) if b != self.caption.box or self.caption.is_plain else b.centre.x
+            for b in row
+            if b.centre.x < box.x0
+        )
+        return max(before, default=0), min(
+            (b.x0 for b in row if b.x0 >= box.x1), default=self.pixels.shape[1]
+        )
 
     def _is_parted(self, x: int) -> bool:
         """Whether another caption stands between this one and that place."""

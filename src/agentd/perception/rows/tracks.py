@@ -73,7 +73,9 @@ def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
             y, reach = strip.centre.y, round(_LARGEST_HANDLE * line / 2)
             column = pixels[max(0, y - reach) : y + reach, (x0 + x1) // 2].astype(np.int16)
             unlike = np.abs(column - pixels[y, (x0 + x1) // 2]).max(axis=1) > _HANDLE_EDGE
-            up, down = (int(side.argmax()) for side in (unlike[: min(y, reach)][::-1], unlike[min(y, reach) :]))
+            up, down = (
+                int(side.argmax()) for side in (unlike[: min(y, reach)][::-1], unlike[min(y, reach) :])
+            )
             up, down = up or down, down or up  # it may touch the handle of the next row
             if up + down >= 0.7 * line:
                 yield Box(x0, y - up, x1, y + down)

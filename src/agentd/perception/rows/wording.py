@@ -7,10 +7,35 @@ from agentd.perception.words import is_misreading, joined, key, tokenize, words
 
 STATES = {
     "on": {"on", "yes", "enabled", "true", "an", "ein", "ja", "oui", "sí", "sim", "activé", "activado"},
-    "off": {"off", "no", "disabled", "false", "none", "aus", "nein", "non", "não", "désactivé", "desactivado"},
+    "off": {
+        "off",
+        "no",
+        "disabled",
+        "false",
+        "none",
+        "aus",
+        "nein",
+        "non",
+        "não",
+        "désactivé",
+        "desactivado",
+    },
 }
 SWITCH_WORDS = frozenset(
-    ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "stop", "play", "choose", "select")
+    (
+        "show",
+        "enable",
+        "use",
+        "allow",
+        "display",
+        "mute",
+        "disable",
+        "hide",
+        "stop",
+        "play",
+        "choose",
+        "select",
+    )
 )
 """They may stand before a setting's name without making it another setting."""
 _FILLER = frozenset(("the", "a", "an", "my", "of", "number", "mode", "game", "master", "main", "overall"))
@@ -64,7 +89,9 @@ def is_value(wanted: str, shown: str) -> bool:
 
 
 def is_struck_out(shown: str) -> bool:
-    return any(state_of(x) == "off" or _NEGATED.match(x) or x[:2] == "un" for x in _BRACKETS.findall(shown.lower()))
+    return any(
+        state_of(x) == "off" or _NEGATED.match(x) or x[:2] == "un" for x in _BRACKETS.findall(shown.lower())
+    )
 
 
 def names(subject: str, label: str, heading: str = "") -> bool:
@@ -116,7 +143,9 @@ def _name(text: str) -> list[str]:
 def _alike(wanted: Sequence[str], shown: Sequence[str]) -> bool:
     """In any order and number, and with look-alike letters mistaken for each other."""
     stems = [[_ENDING.sub("", word) for word in side] for side in (wanted, shown)]
-    if joined(list(wanted)) == joined(list(shown)) or sorted(map(key, stems[0])) == sorted(map(key, stems[1])):
+    if joined(list(wanted)) == joined(list(shown)) or sorted(map(key, stems[0])) == sorted(
+        map(key, stems[1])
+    ):
         return True
     return is_misspelt(" ".join(wanted), " ".join(shown))
 

@@ -100,7 +100,9 @@ class Scenery:
             rows, columns = np.nonzero(ghosts[y : y + height, x : x + width])
             typical = np.argsort(self._known[rows + y, columns + x].sum(1))[len(rows) // 2]
             seed = int(columns[typical]) + x, int(rows[typical]) + y
-            area = Box(*seed, *seed).grow(round(_LARGEST_REMAINS * max(ghosts.shape))).intersect(Box.of(ghosts))
+            area = (
+                Box(*seed, *seed).grow(round(_LARGEST_REMAINS * max(ghosts.shape))).intersect(Box.of(ghosts))
+            )
             filled = np.zeros((area.height + 2, area.width + 2), np.uint8)
             flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 255 << 8
             within, alike = (seed[0] - area.x0, seed[1] - area.y0), (_CHANGE,) * 3
@@ -136,7 +138,9 @@ class Scenery:
         # Where a wide area keeps changing, the scenery itself is animated.
         cells = cv2.resize(levels, self._noise.shape[::-1], interpolation=cv2.INTER_AREA)
         cv2.accumulateWeighted(cv2.erode(cells, _SQUARE, iterations=2), self._noise, _NOISE_RATE)
-        least = cv2.convertScaleAbs(cv2.dilate(self._noise, _SQUARE, iterations=2), alpha=_NOISE_GAIN, beta=_CHANGE)
+        least = cv2.convertScaleAbs(
+            cv2.dilate(self._noise, _SQUARE, iterations=2), alpha=_NOISE_GAIN, beta=_CHANGE
+        )
         return np.asarray(cv2.compare(levels, cv2.resize(least, levels.shape[::-1]), cv2.CMP_GT), np.uint8)
 
     def _remove_ghosts(self, picture: Image, changed: Levels) -> Levels:

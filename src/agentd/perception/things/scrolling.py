@@ -47,7 +47,9 @@ class Scrolling:
         kept = np.asarray(found).ravel() > 0
         shift = _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])
         if 0 < np.hypot(*shift) < _SLOW:  # water and clouds drift too, behind sharp things that stay
-            after = cv2.warpAffine(before, np.c_[np.eye(2), shift], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            after = cv2.warpAffine(
+                before, np.c_[np.eye(2), shift], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+            )
             return shift if cv2.norm(after, grey) < cv2.norm(before, grey) else (0.0, 0.0)
         return shift
 

@@ -73,7 +73,9 @@ class ThingTracker:
         blobs = Sightings(*(np.concatenate(fields) for fields in zip(movers, wholes, strict=True)))
         things, count = [thing for thing in self.things if thing not in placed], len(shared)
         expected = Sightings.expected(things, self.time, self.camera)
-        owners = {b: things[t] for t, b in pair_up(things, expected, blobs, is_free, max(self.size), self.grain)}
+        owners = {
+            b: things[t] for t, b in pair_up(things, expected, blobs, is_free, max(self.size), self.grain)
+        }
         is_passing = np.array([index in owners and owners[index].has_moved for index in range(count)], bool)
         is_fresh = np.concatenate([np.ones(count, bool), holds[~is_passing].any(0)]).tolist()
         is_part = np.concatenate([holds.any(1) & ~is_passing, holds[is_passing].any(0)]).tolist()

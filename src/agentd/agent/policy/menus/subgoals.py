@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from agentd.config.intents import Intent, parse_intent
+from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.perception.words import words
 
 
@@ -125,7 +125,9 @@ def _read(clause: str) -> Subgoal:
 
 
 def _as_intent(clause: str) -> Intent | None:
+    """As a goal, `set A to B` has its setting searched for."""
     try:
-        return parse_intent(clause)
+        intent = parse_intent(clause)
     except ValueError:
         return None
+    return None if intent.verb is Verb.SET else intent

@@ -1,4 +1,4 @@
-"""Gives a setting a value, whatever its control, and reads it back. If it cannot, it puts the old one back."""
+"""Gives a setting a value, whatever its control, and reads it back. If not, it puts the old one back."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +18,7 @@ from agentd.perception.rows.wording import as_labelled, is_value, number_of, spl
 from agentd.run.outcome import Cause, Finding, Verdict
 
 _MOST_TURNS = 120
+_LONG_LIST = 5
 _FEW_CLICKS = 3
 """A number that is further away than this is typed, where it can be."""
 
@@ -36,7 +37,9 @@ class ValueSetter:
         if len(rows := await self._observer.run(partial(rows_named, name, seen))) != 1:
             seen, found = await self._aimer.find(name, deadline, options, may_park=True)
             rows = await self._observer.run(partial(rows_named, name, seen))
-            caption = found.mark and (caption_of(found.mark, seen.marks) if _is_a_part(found.mark) else found.mark)
+            caption = found.mark and (
+                caption_of(found.mark, seen.marks) if _is_a_part(found.mark) else found.mark
+            )
             if len(rows) > 1:
                 raise NotFoundError(name, "several settings have that name. Add its heading's words", seen)
             if not rows and not (caption and caption.text):
@@ -63,7 +66,11 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
     if was and hands.shows(was) is False:
         await _reach(hands, was)
     if was and hands.value:
-        left = f"It is back at '{was}'" if hands.shows(was) else f"It was '{was}', and is left at '{hands.value}'"
+        left = (
+            f"It is back at '{was}'"
+            if hands.shows(was)
+            else f"It was '{was}', and is left at '{hands.value}'"
+        )
     else:
         left = "Its value cannot be read"
     return Finding(Verdict.REFUTED, f"it did not come to show '{value}'. {left}", Cause.PLAN)
@@ -119,7 +126,12 @@ async def _turn(hands: Hands, wanted: str) -> bool:
     row, number, now = hands.row, number_of(wanted), number_of(hands.value)
     if state_of(wanted) == "off" and now is not None:
         number = 0
-    if row.arrows and row.field and None not in (number, now) and abs((number or 0) - (now or 0)) > _FEW_CLICKS:
+    if (
+        row.arrows
+        and row.field
+        and None not in (number, now)
+        and abs((number or 0) - (now or 0)) > _FEW_CLICKS
+    ):
         await _type(hands, row.field, f"{number:g}")
     for way in _ways(row, number, number_of(hands.value)):
         shown: list[str] = []
@@ -149,9 +161,12 @@ def _has_gone_astray(wanted: float | None, before: float | None, now: float | No
 
 
 async def _pick_from_list(hands: Hands, wanted: str, was: str) -> bool:
-    if await _pick(hands, hands.entries, wanted) or await _pick(hands, await hands.scroll_to(wanted), wanted):
+    entries = hands.entries
+    if await _pick(hands, entries, wanted):
         return True
-    if not await _pick(hands, [mark for mark in hands.entries if mark in hands.seen.marks], was):
+    if len(entries) >= _LONG_LIST and await _pick(hands, await hands.scroll_to(wanted), wanted):
+        return True
+    if not await _pick(hands, [m for m in hands.seen.labels if m.box.same_column(entries[0].box)], was):
         await hands.keys(_press("escape"))
     return False
 

@@ -1,0 +1,71 @@
+"""The intent `set A to B`, on the fake game."""
+
+import pytest
+
+from agentd.config.intents import parse_intent
+from tests.support.fake import play
+
+WIND = {
+    "start": {"buttons": {"Wind: Calm": "b", "Rain: On": ""}},
+    "b": {"buttons": {"Wind: Light gale": "c", "Rain: On": ""}},
+    "c": {"buttons": {"Wind: Gale": "start", "Rain: On": ""}},
+}
+BOXES = {
+    "start": {"buttons": {"[x] Music": "off", "[ ] Mute voices": "mute"}},
+    "off": {"buttons": {"[ ] Music": "start", "[ ] Mute voices": ""}},
+    "mute": {"buttons": {"[x] Music": "", "[x] Mute voices": "start"}},
+}
+LIST = {
+    "start": {"buttons": {"Fog: On": "", "Tide|Ebb": "open"}},
+    "open": {"buttons": {"Fog: On": "", "Tide|Ebb": "start", "|Flood": "flood", "|Neap": ""}},
+    "flood": {"buttons": {"Fog: On": "", "Tide|Flood": "open"}},
+}
+
+
+@pytest.mark.parametrize(
+    ("screens", "step", "shown"),
+    [
+        (WIND, "set Wind to gale", ["start", "b", "c"]),
+        (WIND, "set the wind to Calm", ["start"]),
+        (BOXES, "set Music to off", ["start", "off"]),
+        (BOXES, "set Music to yes", ["start"]),
+        (BOXES, "set voices to off", ["start", "mute"]),
+        (LIST, "set Tide to Flood", ["start", "open", "flood"]),
+    ],
+)
+def test_it_sends_no_more_than_the_value_needs(screens, step, shown):
+    run = play(screens, steps=[step])
+    assert run.shown == shown
+    assert [event["verdict"] for event in run.events("verdict")] == ["confirmed"]
+
+
+@pytest.mark.parametrize(
+    ("screens", "step", "says"),
+    [
+        (WIND, "set Wind to hurricane", "It is back at 'Calm'"),
+        (LIST, "set Tide to Spring", "It is back at 'Ebb'"),
+        (BOXES, "set Music to loud", "is a switch"),
+        (BOXES, "set Parrot to on", "was not found"),
+    ],
+)
+def test_a_value_that_is_not_on_offer_fails_and_leaves_the_old_one(screens, step, says):
+    run = play(screens, steps=[step])
+    assert (run.outcome, run.shown[-1]) == ("failed", "start")
+    assert says in run.reason
+
+
+def test_never_click_covers_a_settings_control():
+    run = play(BOXES, steps=["set Music to off"], forbidden=["Music"])
+    assert (run.outcome, run.inputs) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "value"),
+    [
+        ("set Time to live to 5", "Time to live", "5"),
+        ('set Order to "Back to front"', "Order", "Back to front"),
+    ],
+)
+def test_a_name_or_a_value_may_have_the_word_to(words, name, value):
+    intent = parse_intent(words)
+    assert (intent.targets, intent.text, str(intent)) == ((name,), value, words)
