@@ -57,7 +57,19 @@ def bare_tick():
     """With nothing that has to react."""
     state = RunState()
     observer, executor = Observer(None, state, None), Mock(holding=False)
-    return Tick(state, observer, Mock(), executor, Mock(), Mock(any=False), Mock(), None, None, Mock())
+    return Tick(
+        state,
+        observer,
+        Mock(),
+        executor,
+        Mock(),
+        Mock(any=False),
+        Mock(),
+        Mock(is_steering=False),
+        None,
+        None,
+        Mock(),
+    )
 
 
 def test_the_tick_rests_only_while_nothing_needs_it():

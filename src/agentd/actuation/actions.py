@@ -109,7 +109,18 @@ class Look:
         return f"moved the mouse by ({self.dx}, {self.dy}){time}"
 
 
-Action = Move | Click | Chase | Drag | Scroll | Press | Hold | Type | Look
+@dataclass(frozen=True)
+class Nudge:
+    """Moves the pointer from wherever it is, at once, and never out of the window."""
+
+    dx: int
+    dy: int
+
+    def __str__(self) -> str:
+        return f"moved the pointer by ({self.dx}, {self.dy})"
+
+
+Action = Nudge | Move | Click | Chase | Drag | Scroll | Press | Hold | Type | Look
 
 
 def _place(point: Point) -> str:

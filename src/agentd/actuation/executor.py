@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import assert_never
 
-from agentd.actuation.actions import Action, Chase, Click, Drag, Hold, Look, Move, Press, Scroll, Type
+from agentd.actuation.actions import Action, Chase, Click, Drag, Hold, Look, Move, Nudge, Press, Scroll, Type
 from agentd.actuation.backends import Backend, Switch
 from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.held import Held, Turn
@@ -62,6 +62,8 @@ class Executor:
                     await self._type(turn, text)
                 case Look():
                     await self._look(turn, action)
+                case Nudge():
+                    self._nudge(turn, action, observation.frame)
                 case Chase():
                     async with self._pointer_free:
                         await self._chase(turn, observation, action)
@@ -206,6 +208,14 @@ class Executor:
         with self._held.sending(turn) as backend:
             backend.move_to(*target)
             self.pointer_target = target
+
+    def _nudge(self, turn: Turn, nudge: Nudge, frame: Frame) -> None:
+        room, (x, y) = frame.window.grow(-2), frame.from_screen(self._guard.window.desktop.pointer())
+        within = Point(min(max(x + nudge.dx, room.x0), room.x1), min(max(y + nudge.dy, room.y0), room.y1))
+        self._hovering = False
+        self._move(
+            turn, self._guard.locate(frame, within if frame.window.contains(Point(x, y)) else room.centre)
+        )
 
     async def _approach(self, turn: Turn, frame: Frame, point: Point) -> None:
         self._held.check(turn)

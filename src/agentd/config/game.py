@@ -1,13 +1,13 @@
 """The whole of a game's config."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from agentd.actuation.keys import Chord, barred, parse_chord
 from agentd.config.conditions import MAX_DEPTH, Condition, Sensor
-from agentd.config.fields import Key, Names, WordList, Words, as_list
+from agentd.config.fields import Key, Names, WordList, Words, any_case, as_list
 from agentd.config.intents import WAITS, Verb
 from agentd.config.models import Models
 from agentd.config.realtime import Grid, Interrupt, Reflex
@@ -53,6 +53,9 @@ class Grounding(Table):
 
 class Input(Table):
     hold_ms: int = Field(100, ge=1, le=5000, description="How long a key or button stays down.")
+    steer: Annotated[Literal["keys", "mouse"] | None, BeforeValidator(any_case)] = Field(
+        None, description="What steering uses. By default the keys, and the pointer if they move nothing."
+    )
     stop_key: Key = Field("f12", description="Stops the run, whichever window is in front.")
     pause_key: Key = Field("f8", description="Pauses and resumes the run.")
 
@@ -124,6 +127,14 @@ class GameConfig(Table):
                 ) from error
             if reason:
                 raise ValueError(f"{field}: '{key}' can never be sent: {reason}")
+        return self
+
+    @model_validator(mode="after")
+    def _can_steer(self) -> Self:
+        if self.input.steer == "keys" and self.controls.keys() & {"left", "right", "up", "down", "fire"} == {
+            "fire"
+        }:
+            raise ValueError("controls: steering by keys needs one of left, right, up and down. Add it.")
         return self
 
     @model_validator(mode="after")

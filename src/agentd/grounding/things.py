@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from agentd.grounding.ranking.depiction import depict
+from agentd.grounding.ranking.description import Place
+from agentd.perception.geometry import Box
 from agentd.perception.things.thing import ThingKind
 from agentd.perception.words import words
 
@@ -14,6 +16,15 @@ _ANY_MOVER = re.compile(
     r"|enem(?:y|ies)|foes?|monsters?|hazards?|dangers?|obstacles?|traffic)"
 )
 """Words for a part in a game, which say nothing about looks."""
+_NEAR, _FAR = 0.1, 0.9
+_PLACES: dict[str, Place] = {
+    "left": (_NEAR, None),
+    "right": (_FAR, None),
+    **dict.fromkeys(("top", "upper"), (None, _NEAR)),
+    **dict.fromkeys(("bottom", "lower"), (None, _FAR)),
+    **dict.fromkeys(("middle", "centre", "center"), (0.5, 0.5)),
+}
+_PLACE_FILLERS = {"the", "of", "corner", "side", "edge", "screen", "window"}
 _OBLONG = 1.6
 _SAME_SIZE = 1.35
 _NAMED_SHARE = 0.3
@@ -62,8 +73,9 @@ _SIEVES: dict[str, Sieve] = {
 class ThingWords:
     """A description, and what has been found out about which kinds it fits."""
 
-    def __init__(self, text: str, by_picture: bool = False) -> None:
-        self.text, self.by_picture = text, by_picture
+    def __init__(self, text: str, pictures: Sequence[str] = ()) -> None:
+        """With example pictures, the text is only a name."""
+        self.text, self.pictures, by_picture = text, pictures, bool(pictures)
         said = [] if by_picture else words(text)
         self.is_general = bool(_ANY_MOVER.fullmatch(" ".join(said)))
         """It means whatever moves."""
@@ -76,7 +88,7 @@ class ThingWords:
         """The answers of an example picture, or of a model that knows what things are called."""
 
     def meant(self, kinds: Kinds, player_side: float = float("inf")) -> Kinds:
-        if self.by_picture:
+        if self.pictures:
             return [kind for kind in kinds if self.recognised.get(kind)]
         if self.is_general:
             return [kind for kind in kinds if kind.moves]
@@ -85,9 +97,20 @@ class ThingWords:
         for sieve in self._sieves:
             kinds = sieve(kinds)
         if self._is_ball:  # too few pixels for any model, but its shape tells
-            rollers = [k for k in kinds if k.moves and k.look.side <= 2.5 * min(k.look[:2])]
+            rollers = [k for k in kinds if k.moves and k.look.side <= 2.5 * min(k.look.size)]
             kinds = _smallest([kind for kind in rollers if kind.look.side < player_side]) or rollers or kinds
         return [kind for kind in kinds if self.recognised.get(kind)] or kinds
+
+
+def place_named(text: str, window: Box) -> Place | None:
+    """The point of "the top left corner" or "the middle". A side says nothing about the other axis."""
+    said = set(words(text)) - _PLACE_FILLERS
+    if not said or not said <= _PLACES.keys():
+        return None
+    # In "the top middle", the middle is only what the top leaves open.
+    places = sorted((_PLACES[word] for word in said), key=lambda place: None not in place)
+    across, down = (next(filter(None, shares), None) for shares in zip(*places, strict=True))
+    return across and window.x0 + across * window.width, down and window.y0 + down * window.height
 
 
 def describe(kind: ThingKind, among: Kinds) -> str:

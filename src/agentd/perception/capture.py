@@ -151,6 +151,8 @@ class FrameSource:
         self._period = 1 / rate
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
+        self.staggers = False
+        """Some grabs come half a period late, to catch things that are drawn on every other frame."""
         self.dropped = 0
         """Ticks that were skipped because a grab or a callback ran late."""
 
@@ -168,10 +170,10 @@ class FrameSource:
             while not self._stopping.is_set():
                 if slot % RESTING_SLOTS == 0 or not self._may_rest():
                     self._on_frame(camera.grab())
-                missed = max(0, self._slot() - slot)
+                missed = max(0, self._slot() - slot - self.staggers)
                 self.dropped += missed
                 slot += missed + 1
-                self._sleep_until(slot * self._period)
+                self._sleep_until((slot + 0.5 * (self.staggers and slot % 6 > 2)) * self._period)
         except Exception as error:  # noqa: BLE001 - handed to the owner, who would otherwise wait for ever
             if not self._stopping.is_set():
                 self._on_error(error)

@@ -1,1 +1,1 @@
-"""From things and orders to the controls to hold. It knows no window, no input and no clock but the frames'."""
+"""From things and orders to the controls to hold. It knows no window, and sends nothing."""

@@ -9,6 +9,7 @@ import numpy as np
 from agentd.steering.response import Floats, Response
 
 DIRECTIONS = ("left", "right", "up", "down")
+FIRE = "fire"
 _STRIDES = (-1.0, -0.25, 0.0, 0.25, 1.0)
 _FASTEST_POINTER = 0.045
 """Of the window's longer side in a tick."""
@@ -30,6 +31,9 @@ class Keys:
     def __init__(self, available: Sequence[str]) -> None:
         self._available = np.array([name in available for name in DIRECTIONS], float)
         self.rest = np.zeros(len(DIRECTIONS))
+
+    def __str__(self) -> str:
+        return "the keys"
 
     def trial(self, round_number: int) -> Iterator[Floats]:
         """Each key twice, for uneven times, so that no rhythm of the game's own can pass for an answer."""
@@ -58,6 +62,9 @@ class Pointer:
         self._fastest = round(_FASTEST_POINTER * side)
         self.rest = np.zeros(2)
 
+    def __str__(self) -> str:
+        return "the pointer"
+
     def trial(self, round_number: int) -> Iterator[Floats]:
         """There and back, so that the pointer stays well inside the window."""
         for axis, sign, ticks in (0, 1, 5), (1, -1, 4), (0, -1, 7), (1, 1, 6):
@@ -69,7 +76,7 @@ class Pointer:
         used = np.any([axis.gains != 0 for axis in response.axes if axis], 0)
         strides = np.array(sorted(product(*(_STRIDES if use else [0.0] for use in used)), key=any))
         is_even = (np.abs(strides[:, 0]) == np.abs(strides[:, 1])) | (strides.prod(1) == 0)
-        return np.round(strides[is_even] * self._fastest)
+        return np.asarray(np.round(strides[is_even] * self._fastest))
 
     def command(self, setting: Floats) -> Command:
         return Command(motion=(int(setting[0]), int(setting[1])))
@@ -79,7 +86,7 @@ Device = Keys | Pointer
 
 
 def trials(devices: Sequence[Device], is_promising: Callable[[], bool]) -> Iterator[tuple[Device, Floats]]:
-    """Without end. A device keeps its turn for two rounds, and for two more while something seems to answer."""
+    """Each device in turn gets two rounds, and two more while something seems to answer it."""
     rounds = count()
     for device in cycle(devices):
         for turn in range(4):

@@ -66,11 +66,14 @@ class Outlook:
                 _split((thing.x, thing.y), line),
                 _split((thing.vx, thing.vy), line),
             )
-            gap, touch = place[1 - line] - across, (self.player.look[1 - line] + thing.look[1 - line]) / 2
+            gap, touch = (
+                place[1 - line] - across,
+                (self.player.look.size[1 - line] + thing.look.size[1 - line]) / 2,
+            )
             if abs(gap) < touch or gap * closing > 0:
                 seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
                 spot = self.forecast.bounced(thing, line, along + sideways * seconds, self.range[:, line])
-                way = max(0.0, abs(spot - place[line]) - self.player.look[line]) / self.speeds[line]
+                way = max(0.0, abs(spot - place[line]) - self.player.look.size[line]) / self.speeds[line]
                 arrivals.append((way > 1.3 * seconds * RATE + 3, seconds * RATE, spot))
         if arrivals and min(arrivals)[1] < _LONGEST_WAIT:
             goal[line] = min(arrivals)[2]
@@ -80,7 +83,7 @@ class Outlook:
 
     def avoid(self, things: Sequence[Thing], walls: Floats) -> Floats:
         places, halves, doubt = self.forecast.paths(things, TICKS)
-        halves = halves + np.array(self.player.look[:2]) / 2
+        halves = halves + np.array(self.player.look.size) / 2
         paths = self.paths.clip(walls[0], walls[1]).astype(np.float32)
         reach = (np.abs(places - self.place) - halves[:, None]).clip(0) / (self.speeds * TICKS[:, None] + 20)
         nearest = np.argsort(reach.max(2).min(1) + 1e-4 * np.abs(places[:, 0] - self.place).sum(1))
@@ -88,7 +91,9 @@ class Outlook:
         danger = np.float32(1)
         for axis in (0, 1):
             margin = (
-                0.2 * self.player.look[axis] + 0.7 * self.speeds[axis] + doubt[nearest, axis, None] * TICKS
+                0.2 * self.player.look.size[axis]
+                + 0.7 * self.speeds[axis]
+                + doubt[nearest, axis, None] * TICKS
             )
             centre, half = (
                 places[nearest, :, axis].astype(np.float32),

@@ -48,7 +48,8 @@ class Forecast:
 
     def paths(self, things: Sequence[Thing], ticks: Floats) -> Paths:
         rows = [
-            (*t.at(self._world.time), t.vx / RATE, t.vy / RATE, *t.look[:2], self._veering(t)) for t in things
+            (*t.at(self._world.time), t.vx / RATE, t.vy / RATE, *t.look.size, self._veering(t))
+            for t in things
         ]
         table = np.array(rows).reshape(-1, 7)
         speeds = np.abs(table[:, 2:4])

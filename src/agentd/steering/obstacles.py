@@ -42,11 +42,12 @@ class Obstacles:
             or abs((place - stuck.place)[stuck.axis]) > 6 * size
         ):
             self.give_up()
-        pushes = sum(push for push, _ in self._pushes)
+        settings, places = np.array(self._pushes).swapaxes(0, 1)
+        pushes = settings.sum(0)
         for axis in np.flatnonzero(np.abs(pushes) >= _PUSH_TICKS - 1).tolist():
-            moved = np.ptp([earlier[axis] for _, earlier in self._pushes])
+            moved = np.ptp(places[:, axis])
             if moved < min(2.5 * self._world.grain, 0.2 * speeds[axis] * _PUSH_TICKS):
-                wall = Wall(axis, float(np.sign(np.asarray(pushes)[axis])), place, now)
+                wall = Wall(axis, float(np.sign(pushes[axis])), place, now)
                 self._walls[axis, wall.sign] = wall
                 self._bump(wall)
 
@@ -65,7 +66,7 @@ class Obstacles:
         """The least and the greatest place that the player can get to from here."""
         world, thing, response = self._world, self._player.thing, self._player.response
         assert thing and response
-        place, half = np.array([thing.x, thing.y]), np.array(thing.look[:2]) / 2
+        place, half = np.array([thing.x, thing.y]), np.array(thing.look.size) / 2
         room = np.array([world.camera + half, np.add(world.camera, world.size) - half])
         for axis, sign, at, time in self._walls.values():
             is_the_end = abs(self._player.range[int(sign > 0), axis] - at[axis]) < 2 * world.grain

@@ -9,7 +9,7 @@ from agentd.config.intents import Manoeuvre
 from agentd.perception.capture import RATE
 from agentd.perception.things.thing import Thing
 from agentd.perception.things.tracker import ThingTracker
-from agentd.steering.controls import Command
+from agentd.steering.controls import FIRE, Command
 from agentd.steering.costs import Outlook
 from agentd.steering.forecast import Forecast
 from agentd.steering.obstacles import Obstacles
@@ -25,6 +25,7 @@ _SERVE_AFTER_S, _SERVE_EVERY_S = 0.6, 1.0
 _START_AFTER_S = 4.0
 """If no control has moved anything by then, the game may be waiting for `fire`."""
 _OUT_OF_REACH_S, _SHUN_S = 3.0, 12.0
+_FIRST_SIDE_S = 1.0
 _FIDGET = 0.04
 """The cost of changing the controls."""
 
@@ -39,8 +40,10 @@ class Pilot:
         self.has_arrived = False
         self._plans: Plans | None = None
         self._shunned: dict[int, float] = {}
-        self._fired_at = self._leapt_at = self._began = -math.inf
-        self._ground = self._level_since = 0.0
+        self._fired_at = self._leapt_at = -math.inf
+        self.steering_since = 0.0
+        """Since when the player has been in hand."""
+        self._ground = 0.0
 
     def begin(self, targets: Sequence[Target]) -> None:
         self.targets, self.has_arrived = sorted(targets, key=lambda target: target.precedence), False
@@ -48,7 +51,7 @@ class Pilot:
 
     def rest(self) -> None:
         """Call it after a pause, or before steering goes on."""
-        self._began = self.world.time
+        self.steering_since = self.world.time
         self.player.rest()
         self.obstacles.give_up()
 
@@ -58,13 +61,14 @@ class Pilot:
         if (setting := player.see()) is None:
             setting, fires = self._look_ahead()
         else:
+            self.steering_since = now
             is_late = now - (player.trying_since or now) > _START_AFTER_S
             fires = self._serves() and (is_late or player.response is not None)
         player.note(setting)
         if fires and now - self._fired_at > 2 * _TAP_S:
             self._fired_at = now
         command = player.device.command(setting)
-        return command._replace(keys=command.keys | {"fire"}) if now - self._fired_at < _TAP_S else command
+        return command._replace(keys=command.keys | {FIRE}) if now - self._fired_at < _TAP_S else command
 
     def _serves(self) -> bool:
         now = self.world.time
@@ -97,6 +101,12 @@ class Pilot:
         self._shunned = {number: until for number, until in self._shunned.items() if until > now}
         others = [thing for thing in self.world.things if thing is not me]
         for target in self.targets:
+            if target.side and not target.place:  # where it is on the screen as the step begins
+                across, down = (
+                    at if to is None else corner + to
+                    for at, corner, to in zip((me.x, me.y), self.world.camera, target.side, strict=True)
+                )
+                target.place = across, down
             if target.order.manoeuvre is Manoeuvre.HEAD or target.place:
                 target.seen_at = now
                 continue
@@ -125,10 +135,20 @@ class Pilot:
         assert self.player.response
         if wishes and self.player.response.line is None and (way := self.obstacles.detour()):
             wishes = [outlook.head(*way)]
+        if not wishes and any(self.world.camera) and any(t.is_sought and not t.rivals for t in self.targets):
+            wishes = [outlook.head(*self._search_heading())]
         if not wishes:  # the middle leaves room on all sides
             middle = self.player.range.mean(0) if not any(self.world.camera) else outlook.place
             wishes = [0.3 * outlook.stay_at(middle)]
         return sum(wishes, outlook.avoid(dangers, self.obstacles.room()) if dangers else 0 * wishes[0]), fires
+
+    def _search_heading(self) -> tuple[int, float]:
+        """What is not in sight may lie beyond it, so the player goes round in a growing square."""
+        unseen_s = self.world.time - max(
+            self.steering_since, *(t.seen_at for t in self.targets if t.is_sought)
+        )
+        side = int(math.sqrt(2 * max(0.0, unseen_s) / _FIRST_SIDE_S))
+        return side % 2, -1.0 if side % 4 > 1 else 1.0
 
     def _wish(self, outlook: Outlook, target: Target) -> Floats | None:
         manoeuvre, me = target.order.manoeuvre, outlook.player
@@ -147,21 +167,21 @@ class Pilot:
             self._shun_if_vain(prize, me)
             return costs
         if manoeuvre is Manoeuvre.WALK_TO:
-            self.has_arrived |= self._touches(me, (nearest.x, nearest.y), nearest.look[:2], outlook.line)
+            self.has_arrived |= self._touches(me, (nearest.x, nearest.y), nearest.look.size, outlook.line)
         return outlook.follow(nearest)
 
     def _touches(self, me: Thing, place: Sequence[float], size: Sequence[float], line: int | None) -> bool:
         """Well onto it, or against it where it is solid."""
         share = 0.5 if self.obstacles.stuck else 0.35
-        gaps = np.abs(np.subtract((me.x, me.y), place)) - share * np.add(me.look[:2], size)
+        gaps = np.abs(np.subtract((me.x, me.y), place)) - share * np.add(me.look.size, size)
         return bool((gaps if line is None else gaps[line]).max() <= 3 * self.world.grain)
 
     def _shun_if_vain(self, prize: Thing, me: Thing) -> None:
-        """A prize behind a wall, or one that stays when it is touched, would keep the player from the others."""
+        """A prize behind a wall, or one that stays when it is touched, would hold the player up for ever."""
         now, stuck = self.world.time, self.obstacles.stuck
         is_walled = stuck is not None and now - stuck.time > _OUT_OF_REACH_S
         has_stayed = not prize.has_moved and math.dist(me.ago(1.0)[1:], (prize.x, prize.y)) < me.look.side
-        if is_walled or (has_stayed and self._touches(me, (prize.x, prize.y), prize.look[:2], None)):
+        if is_walled or (has_stayed and self._touches(me, (prize.x, prize.y), prize.look.size, None)):
             self._shunned[prize.number] = now + _SHUN_S
             self.obstacles.give_up()
 

@@ -7,13 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from agentd.perception.capture import RATE
-from agentd.perception.things.thing import HISTORY, Look, Thing
+from agentd.perception.things.thing import HISTORY, Thing
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
 from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn
 
-VIEW = 0
-"""The number of the thing that stands for the middle of the view, in a game that shows no player."""
 _LIKELY, _UNRELATED = 0.5, 0.12
 _SURE = (2.1, 4.5, 9.0), (0.9, 0.72, 0.55)
 """By the seconds of trial: the fit that a thing which moves by itself does not reach by chance."""
@@ -47,7 +45,6 @@ class Player:
         self._track: deque[tuple[float, float, float]] = deque(maxlen=HISTORY)
         self._fits: dict[Thing, float] = {}
         self._waiting: list[Thing] = []
-        self._view = Thing(VIEW, 0, 0, Look(1, 1, (0, 0, 0)), 0, 0)
         self._learned_at = self._pushed_s = self._best_fit = 0.0
         self._still_at, self._doubts = (0.0, 0.0), 0
 
@@ -60,7 +57,6 @@ class Player:
     def see(self) -> Floats | None:
         """Takes in the newest frame. Gives the setting to try, or None once the player answers."""
         world = self._world
-        self._follow_view()
         if self.thing:
             self._follow(self.thing)
         if self.trying_since is None and self._is_in_hand():
@@ -94,11 +90,6 @@ class Player:
 
     def _is_promising(self) -> bool:
         return self._best_fit > _LIKELY
-
-    def _follow_view(self) -> None:
-        world, view = self._world, self._view
-        x, y = (corner + side / 2 for corner, side in zip(world.camera, world.size, strict=True))
-        view.see(world.time, x, y, Look(*[max(world.size) / 40] * 2, (0, 0, 0)), world.grain)
 
     def _follow(self, thing: Thing) -> None:
         world = self._world
@@ -196,7 +187,9 @@ class Player:
         """Whether some control seems to have been overlooked."""
         spans = np.ptp(np.array(thing.track)[:, 1:], axis=0)
         leaps = response.leap.axis if response.leap else None
-        strays = any(not axis and i != leaps and spans[i] > 0.4 * spans.max() for i, axis in enumerate(response.axes))
+        strays = any(
+            not axis and i != leaps and spans[i] > 0.4 * spans.max() for i, axis in enumerate(response.axes)
+        )
         return strays or response.is_one_sided
 
     def _samples(self, thing: Thing) -> Samples:
@@ -209,11 +202,11 @@ class Player:
             return [thing for thing in movers if self._may_be(thing)][:_MOST_CANDIDATES]
         # Under a camera that follows it, the player is the one that moves least on the screen.
         movers.sort(key=self._prominence if any(world.camera) else _turns, reverse=True)
-        return movers[:_MOST_CANDIDATES] + [self._view] * any(world.camera)
+        return movers[:_MOST_CANDIDATES] + [world.view] * any(world.camera)
 
     def _prominence(self, thing: Thing) -> float:
         """A score moves with the camera as the player does, and a shadow with the thing that casts it."""
-        world, view = self._world, self._view
+        world, view = self._world, self._world.view
         if np.ptp(np.array(view.track)[:, 1:], axis=0).max() < 8 * world.grain:
             return thing.look.width * thing.look.height * (50 + max(thing.look.colour))
         return -0.33 * max(world.size) if thing is view else -math.dist((thing.x, thing.y), (view.x, view.y))

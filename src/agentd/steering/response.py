@@ -106,7 +106,13 @@ def learn(samples: Samples, grain: float, least_fit: float, known: Response | No
     axes: list[Axis | None] = []
     for index, old in enumerate(known.axes if known else (None, None)):
         new = None if leap and leap.axis == index else _axis(samples, index, grain, old)
-        axes.append(new if new and new.fit >= max(least_fit, 0.8 * old.fit if old else 0) else None if leap and leap.axis == index else old)
+        axes.append(
+            new
+            if new and new.fit >= max(least_fit, 0.8 * old.fit if old else 0)
+            else None
+            if leap and leap.axis == index
+            else old
+        )
     speeds = [np.abs(axis.gains).max() * axis.reach if axis else 0.0 for axis in axes]
     across, down = (
         axis if speed > 0.12 * max(speeds) else None for axis, speed in zip(axes, speeds, strict=True)

@@ -50,7 +50,7 @@ class Gun:
         paces = np.array([_pace(thing, along) for thing in things])
         distances = np.abs(offsets[:, 1 - along])
         spots = offsets[:, along] + paces * (0.1 + distances / max(speed, 0.3 * self._world.size[1 - along]))
-        misses = np.abs(spots) / np.array([thing.look[along] for thing in things])
+        misses = np.abs(spots) / np.array([thing.look.size[along] for thing in things])
         best = int((np.abs(spots) + 0.35 * distances).argmin())
         goal = place[along] + spots[best] + paces[best] * TICKS / RATE
         costs = np.abs(outlook.paths[..., along] - goal).mean(1) / outlook.speeds[along]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agentd.config.intents import Manoeuvre, Order
+from agentd.grounding.ranking.description import Place
 from agentd.grounding.things import ThingWords
 from agentd.perception.things.thing import Pair, Thing, ThingKind
 from agentd.perception.things.tracker import ThingTracker
@@ -23,14 +24,27 @@ class Target:
     words: ThingWords
     place: Pair | None = None
     """In the world, where the words name a place and no thing."""
+    side: Place | None = None
+    """On the frame, where the words name a side or a corner."""
     things: list[Thing] = field(default_factory=list)
     kinds: set[ThingKind] = field(default_factory=set)
     """What the words have been taken to mean."""
     rivals: list[ThingKind] = field(default_factory=list)
     """The kinds that fit the verb, while the words do not choose between them."""
+    is_ambiguous: bool = False
+    """Nor does any model."""
     seen_at: float = -math.inf
+    moved_at: float = -math.inf
     _fitted: dict[ThingKind, tuple[float, float]] = field(default_factory=dict)
     """From when to when each kind has fitted the verb."""
+
+    @property
+    def was_seen(self) -> bool:
+        return self.seen_at > -math.inf
+
+    @property
+    def is_sought(self) -> bool:
+        return self.order.manoeuvre not in (Manoeuvre.AVOID, Manoeuvre.HEAD)
 
     @property
     def precedence(self) -> tuple[bool, bool, bool]:
@@ -50,7 +64,9 @@ class Target:
         is_one = self.order.manoeuvre in (Manoeuvre.CATCH, Manoeuvre.FOLLOW) and len(self.things) == 1
         kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
         self.things = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
-        self.seen_at = now if self.things or self.place else self.seen_at
+        self.seen_at = now if self.things else self.seen_at
+        if any(math.dist(t.ago(0.2)[1:], (t.x, t.y)) > world.grain for t in self.things if t.seen_at == now):
+            self.moved_at = now
 
     def _name(self, world: ThingTracker, player: Thing) -> None:
         now, fitted = world.time, self._fitted
@@ -63,7 +79,8 @@ class Target:
         by_shape = self.order.manoeuvre in _HOSTILE
         if not any(now - fitted[kind][1] < _FORGET_S for kind in self.kinds):
             recent = [kind for kind in meant if now - fitted[kind][1] < _RECENT_S]
-            is_one = len(recent) == 1 or (by_shape and _one_shape(recent, world.grain))
+            is_known = any(map(self.words.recognised.get, recent))
+            is_one = len(recent) == 1 or is_known or (by_shape and _one_shape(recent, world.grain))
             self.kinds |= set(recent if is_one else ())
             self.rivals = [] if is_one else recent
         elif by_shape:
@@ -86,7 +103,7 @@ class Target:
         if line is None:
             return True
         # A paddle can catch only what is on its line or crosses it. The other paddle does neither.
-        across, size = (thing.y, thing.x)[line], (player.look[1 - line] + thing.look[1 - line]) / 2
+        across, size = (thing.y, thing.x)[line], (player.look.size[1 - line] + thing.look.size[1 - line]) / 2
         gap, start = abs(across - (player.y, player.x)[line]), thing.track[0][2 - line]
         if manoeuvre is Manoeuvre.WALK_TO:
             return gap < 2 * size

@@ -54,7 +54,8 @@ class Move:
 
 def request_for(move: Move, number: int, risks: Grounding, may_close: bool = False) -> StepRequest:
     decisive = move.purpose in (Purpose.SET, Purpose.CONFIRM)
-    step = Step(intent=move.intent, timeout_s=_DECISIVE_S if decisive else _EFFECT_S)
+    timeout = {} if move.intent.orders else {"timeout_s": _DECISIVE_S if decisive else _EFFECT_S}
+    step = Step.model_validate({"intent": move.intent, **timeout})
     return StepRequest(
         number,
         step,

@@ -2,8 +2,9 @@
 
 from pydantic import ValidationError
 
-from agentd.agent.policy.menus.subgoals import clauses, written_steps
+from agentd.agent.policy.menus.subgoals import clauses, subgoals, written_steps
 from agentd.config.game import GameConfig
+from agentd.config.intents import Intent, Manoeuvre
 from agentd.config.tasks import Task
 from agentd.errors import UsageError
 from agentd.tomlfile import problems, suggestion
@@ -26,6 +27,8 @@ def choose_task(
         name = _task_name(config, name)
     fields = _goal_fields(goal) if name is None else config.tasks[name].model_dump(exclude_unset=True)
     task = checked_task(config, _until(fields, until_text))
+    if not task.steps and endless_steering(task):
+        task = checked_task(config, _until(fields | _goal_fields(task.goal), until_text))
     if not task.steps and not clauses(task.goal or ""):
         raise UsageError(_EMPTY)
     return name, task
@@ -39,6 +42,15 @@ def called_task(
     fields = config.tasks[name].model_dump(exclude_unset=True, exclude={"steps"}) if name else {}
     fields["goal"] = goal or fields.get("goal") or name or "Do what the script says"
     return name, checked_task(config, _until(fields, until_text))
+
+
+def endless_steering(task: Task) -> Intent | None:
+    """The steering that the task's goal ends with, unless that has an end of its own."""
+    intent = next((part.intent for part in reversed(subgoals(task.goal or ""))), None)
+    goes_on = (
+        intent and intent.orders and all(order.manoeuvre is not Manoeuvre.WALK_TO for order in intent.orders)
+    )
+    return intent if intent and goes_on and not intent.seconds else None
 
 
 def checked_task(config: GameConfig, fields: dict[str, object]) -> Task:

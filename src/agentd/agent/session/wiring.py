@@ -28,7 +28,7 @@ from agentd.agent.policy.search.policy import MAX_ACTIONS, SearchPolicy
 from agentd.agent.recovery.ladder import Ladder
 from agentd.agent.recovery.recovery import Recovery
 from agentd.agent.recovery.rungs import Rungs
-from agentd.agent.session.goals import OpenEnded
+from agentd.agent.session.goals import OpenEnded, endless_steering
 from agentd.agent.session.plan import Plan
 from agentd.agent.session.session import Job, Session
 from agentd.agent.step.aiming import Aimer
@@ -39,9 +39,12 @@ from agentd.agent.step.places import ConfiguredTargets
 from agentd.agent.step.runner import StepRunner
 from agentd.agent.step.scoring import ArbiterFeedback
 from agentd.agent.step.sending import Sender
+from agentd.agent.step.steering.naming import Namer, words_for
+from agentd.agent.step.steering.steerer import Steerer
 from agentd.agent.step.stepper import Stepper
 from agentd.agent.step.view import SettledView
 from agentd.agent.tick.gate import Gate
+from agentd.agent.tick.helm import Helm
 from agentd.agent.tick.live import LiveConditions
 from agentd.agent.tick.lookout import ScreenLookout
 from agentd.agent.tick.readings import Progress, Readings
@@ -56,6 +59,7 @@ from agentd.agent.validator.validator import Validator
 from agentd.agent.verification.verifier import Verifier
 from agentd.config.realtime import Interrupt
 from agentd.config.tasks import Task
+from agentd.config.things import ME
 from agentd.control.takeover import MouseWatch
 from agentd.game import processes
 from agentd.game.lifecycle import Game
@@ -178,6 +182,8 @@ class Wiring:
         self.stop = StopMonitor(stop_when, live, evaluator, observer, popups) if stop_when else None
         self.gate = Gate(observer, self.stop, self.files, self.ready_by)
         self.readings = Readings(observer, evaluator, live, Progress(plan.task.progress))
+        me = words_for(ME, config.things) if ME in config.things else None
+        self.helm = Helm(config, me, self.background, observer, self.state, self.stop)
         has_a_user = not (plan.headless or plan.dry_run)
         self.tick = Tick(
             self.state,
@@ -187,6 +193,7 @@ class Wiring:
             evaluator.pixel_sensors,
             Reflexes(reflexes, config, live, self.background, observer, self.state),
             self.held_keys,
+            self.helm,
             self.stop,
             MouseWatch(self.game.window.desktop, self.executor, self.state) if has_a_user else None,
             report,
@@ -199,6 +206,10 @@ class Wiring:
         self.verifier = Verifier(observer, self.evaluator)
         sender = Sender(self.config, self.executor, observer, self.gate)
         self.stepper = Stepper(observer, self.aimer, self.guard, self.gate, sender, self.verifier)
+        namer = Namer(
+            self.config.things, self.helm.world, observer, self.aimer, self.evaluator.pixel_sensors.template
+        )
+        self.steerer = Steerer(observer, self.helm, namer, self.evaluator, self.live, self.gate)
         self.feedback = ArbiterFeedback(localizer.arbiter, self.aimer)
         self.covers = Covers(observer)
 
@@ -210,6 +221,7 @@ class Wiring:
             observer,
             self.aimer,
             self.stepper,
+            partial(self.steerer.carry_out, endless_steering(task), task.done_when),
             self.verifier,
             validator,
             BranchDecider(observer, self.evaluator),

@@ -24,7 +24,7 @@ from agentd.agent.step.stepper import Stepper, StepRequest, StepResult
 from agentd.agent.tick.reflexes import HeldKeys
 from agentd.agent.validator.validator import Check, CheckResult, Glance, Validator
 from agentd.agent.verification.verifier import Verifier
-from agentd.config.intents import WAITS, Intent, Verb
+from agentd.config.intents import MAX_SECONDS, WAITS, Intent, Verb
 from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.game.lifecycle import GameClosedError
 from agentd.run.outcome import Cause, Finding, Verdict, log_verdict
@@ -44,6 +44,7 @@ class StepRunner:
     _observer: Observer
     _aimer: Aimer
     _stepper: Stepper
+    _steer: Callable[[StepRequest, bool], Awaitable[StepResult]]
     _verifier: Verifier
     _validator: Validator
     _decider: BranchDecider
@@ -110,7 +111,10 @@ class StepRunner:
 
     async def _persist(self, request: StepRequest, dry: bool) -> StepResult:
         """Takes the step up again after each interrupt. Input goes out again only if it was swallowed."""
-        step_time, resends = StepTime(request.step.timeout_s, self._observer.clock), 0
+        seconds = (
+            MAX_SECONDS if request.intent.verb is Verb.STEER else request.step.timeout_s
+        )  # it times itself
+        step_time, resends = StepTime(seconds, self._observer.clock), 0
         if request.intent.verb is Verb.WAIT and not dry:
             await self._interrupts.handle()
         while (result := await self._try(request, dry)).interrupted:
@@ -132,7 +136,8 @@ class StepRunner:
         log.info("step", step=request.number, intent=str(request.intent))
         began, grounding_s = time.perf_counter(), self._aimer.seconds
         with self._observer.interruptible(self._interrupts.any):
-            result = await self._stepper.carry_out(request, dry)
+            carry_out = self._steer if request.intent.verb is Verb.STEER else self._stepper.carry_out
+            result = await carry_out(request, dry)
         await self._conclude(result, began, self._aimer.seconds - grounding_s)
         return result
 
@@ -196,7 +201,8 @@ class StepRunner:
             str(request.intent),
             result.finding,
             began,
-            acted=result.claim is not None,
+            acted=result.claim is not None
+            or (request.intent.verb is Verb.STEER and self._observer.has_acted),
             again=again,
             timings={name: round(seconds, 4) for name, seconds in timings.items()},
             before=await self._record.view(result.before),

@@ -92,7 +92,5 @@ class Sender:
                 return actions.Type(intent.typed)
             case Verb.LOOK:
                 return actions.Look(*intent.motion, intent.seconds)
-            case Verb.SET:
-                raise AssertionError("a setting is made by other intents")
-            case Verb.WAIT | Verb.WAIT_FOR:
-                raise AssertionError("a wait sends nothing")
+            case Verb.WAIT | Verb.WAIT_FOR | Verb.SET | Verb.STEER:
+                raise AssertionError("that is no single action")

@@ -69,6 +69,10 @@ class LiveConditions:
         whens = self._sensors.preconditions(name)
         return bool(self._sensors.sensors[name].number or any(any(self._slow_leaves(when)) for when in whens))
 
+    def needs_marks(self, condition: Condition) -> bool:
+        """Whether the whole screen must be read to answer it."""
+        return any(map(self._needs_marks, condition.leaves()))
+
     async def refresh_forever(self) -> NoReturn:
         """Keeps the background answers fresh, with at most half of the perception thread's time."""
         with contextlib.suppress(GameClosedError):

@@ -61,11 +61,16 @@ class StopMonitor:
         while True:
             await asyncio.Event().wait()
 
+    @property
+    def holds_back(self) -> bool:
+        """Whether the condition seems to hold, and that is neither confirmed nor has passed."""
+        if not self._true_since or time.perf_counter() - self._true_since >= 2 * _ELSEWHERE_S:
+            return False
+        # Under a pop-up the steps must go on, so that an interrupt can close it.
+        return not (self._popup and self._observer.frame and alike(self._popup, self._observer.frame))
+
     async def settle(self) -> None:
-        """Holds the steps back while the condition seems to hold, until that is confirmed or has passed."""
-        while self._true_since and time.perf_counter() - self._true_since < 2 * _ELSEWHERE_S:
-            if self._popup and self._observer.frame and alike(self._popup, self._observer.frame):
-                return  # the steps must go on, so that an interrupt can close the pop-up
+        while self.holds_back:
             await self._observer.next_frame()
 
     async def _confirm(self) -> bool:

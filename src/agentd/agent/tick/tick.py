@@ -9,6 +9,7 @@ from typing import NoReturn
 from agentd.actuation.executor import Executor
 from agentd.agent.conditions.sensors import PixelSensors
 from agentd.agent.observer import Observer
+from agentd.agent.tick.helm import Helm
 from agentd.agent.tick.reflexes import HeldKeys, Reflexes
 from agentd.agent.tick.stopping import StopMonitor
 from agentd.agent.tick.window import WindowMonitor
@@ -31,6 +32,7 @@ class Tick:
     sensors: PixelSensors
     reflexes: Reflexes
     held_keys: HeldKeys
+    helm: Helm
     stop: StopMonitor | None
     mouse: MouseWatch | None
     report: Callable[[Frame, float], None]
@@ -51,6 +53,7 @@ class Tick:
         self.observer.has_acted |= self.executor.holding
         if self.stop:
             self.stop.tick(frame)
+        self.helm.tick(frame)
         self.observer.note_motion(previous, frame)
         self.window.check_picture(is_black=self.executor.blind)
         if self.mouse:
@@ -82,6 +85,7 @@ class Tick:
                 if isinstance(item := newest, Exception):
                     raise item
                 self.tick(item)
+                source.staggers = self.helm.is_steering
         finally:
             source.stop()
 

@@ -28,7 +28,7 @@ class Sightings(NamedTuple):
 
     @classmethod
     def expected(cls, things: Sequence[Thing], time: float, camera: Pair) -> "Sightings":
-        rows = [(*thing.at(time), *thing.look[:2], *thing.look.colour) for thing in things]
+        rows = [(*thing.at(time), *thing.look.size, *thing.look.colour) for thing in things]
         table = np.array(rows).reshape(-1, 7)
         return cls(table[:, :2] - camera, table[:, 2:4], table[:, 4:])
 

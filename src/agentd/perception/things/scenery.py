@@ -45,6 +45,8 @@ class Parted(NamedTuple):
     """What stands out from its surroundings, whether it moves or not."""
     mask: Levels
     """The pixels of both."""
+    is_upheaval: bool
+    """Something has changed that is too large for a thing, as when a menu opens."""
 
 
 class Scenery:
@@ -66,9 +68,9 @@ class Scenery:
         if self._frames % _SURVEY_EVERY == 0 or (any(shift) and self._frames % 2):
             self._survey()
         excess, changed = _outside(picture, self._low, self._high), self._changed(picture, shift)
-        if cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
+        if is_new := cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
             self._known, self._taken[:], changed[:] = picture.copy(), 0, 0
-        left = cv2.bitwise_and(changed, self._taken)
+        left = changed & self._taken
         changed -= left
         ghosts = self._remove_ghosts(picture, changed)
         if not any(shift):
@@ -84,7 +86,7 @@ class Scenery:
             self.absorb(box)
         standing = np.asarray(cv2.compare(excess, self._least_excess, cv2.CMP_GT), np.uint8)
         mask = np.asarray(cv2.bitwise_or(changed, standing), np.uint8)
-        return Parted(moving, _standing_blobs(picture, standing), mask)
+        return Parted(moving, _standing_blobs(picture, standing), mask, is_new or bool(large))
 
     def absorb(self, box: Box) -> None:
         """Makes what is there now part of the scenery."""
@@ -156,7 +158,7 @@ class Scenery:
         changed.flat[where[blends_in[0]]] = 0
         # The outline of a ghost was sharper before than it is now.
         count, labels = cv2.connectedComponents(changed, connectivity=4)
-        owners, votes, edges = np.asarray(labels).ravel()[where], np.zeros(count), np.zeros(count)
+        owners, votes, edges = np.asarray(labels, np.int32).ravel()[where], np.zeros(count), np.zeros(count)
         for step in (1, -1, changed.shape[1], -changed.shape[1]):
             beside = np.clip(where + step, 0, changed.size - 1)
             on_edge = changed.ravel()[beside] == 0
@@ -179,7 +181,7 @@ def _shifted(known: Image, shift: Shift, picture: Image) -> Image:
     moved = np.asarray(cv2.warpAffine(known, matrix, known.shape[1::-1], borderMode=cv2.BORDER_REPLICATE))
     across, down = (slice(0, int(step) + 1) if step >= 0 else slice(int(step) - 1, None) for step in shift)
     moved[:, across], moved[down] = picture[:, across], picture[down]
-    return moved
+    return np.asarray(moved, np.uint8)
 
 
 def _outside(picture: cv2.typing.MatLike, low: cv2.typing.MatLike, high: cv2.typing.MatLike) -> Levels:

@@ -27,6 +27,10 @@ class Look(NamedTuple):
     colour: Colour
 
     @property
+    def size(self) -> Pair:
+        return self.width, self.height
+
+    @property
     def side(self) -> float:
         return max(self.width, self.height)
 

@@ -44,6 +44,14 @@ class ThingTracker:
         self.grain = 1
         """How many pixels of the frame make one of ours. Places are no finer than this."""
         self.time = 0.0
+        self.upheaval_at = -math.inf
+        """When more changed than things do, as when a menu opens."""
+        self.view = Thing(0, 0, 0, Look(1, 1, (0, 0, 0)), 0, 0)
+        """The middle of the frame, which is the player in a game that shows none."""
+
+    def camera_at(self, time: float) -> Pair:
+        _, x, y = self.view.ago(self.time - time)
+        return x - self.size[0] / 2, y - self.size[1] / 2
 
     def see(self, frame: Frame) -> None:
         is_new = frame.pixels.shape != self._shape
@@ -55,7 +63,12 @@ class ThingTracker:
             self._scenery, self._scrolling, self.things = Scenery(picture), Scrolling(), []
         shift = self._scrolling.shift(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8))
         self.camera = self.camera[0] - shift[0] * self.grain, self.camera[1] - shift[1] * self.grain
-        moving, standing, mask = self._scenery.part(picture, shift)
+        moving, standing, mask, is_upheaval = self._scenery.part(picture, shift)
+        self.upheaval_at = self.time if is_upheaval else self.upheaval_at
+        (x, y), (width, height) = self.camera, self.size
+        self.view.see(
+            self.time, x + width / 2, y + height / 2, Look(width / 40, width / 40, (0, 0, 0)), self.grain
+        )
         self._follow(picture, mask, moving, standing)
         self.things = [thing for thing in self.things if self._lasts(thing)]
         for thing in self.things:
@@ -149,7 +162,7 @@ class ThingTracker:
         if (thing.sightings + thing.number) % _SORT_EVERY == 0:
             box = thing.box(self.camera).grow(3 * self.grain)
             if not any(other.has_moved and other.box(self.camera).shared(box) for other in self.things):
-                self._scenery.absorb(self._small(on_screen, thing.look[:2]).grow(2))
+                self._scenery.absorb(self._small(on_screen, thing.look.size).grow(2))
 
     def _sort(self, thing: Thing, frame: Frame, mask: Levels) -> None:
         box, kind = thing.box(self.camera), thing.kind
@@ -157,9 +170,9 @@ class ThingTracker:
         if kind is None or (not is_cut_off and thing.look.apart(kind.look, self.grain) > 1.3):
             kind = min(self.kinds, key=lambda kind: thing.look.apart(kind.look, self.grain), default=None)
             if kind is None or thing.look.apart(kind.look, self.grain) > 1:
-                if not (kind := self._new_kind(thing, frame, mask)):
-                    return
-            thing.kind, kind.count = kind, kind.count + 1
+                kind = self._new_kind(thing, frame, mask)
+            if kind:
+                thing.kind, kind.count = kind, kind.count + 1
         elif not is_cut_off:
             kind.look = kind.look.towards(thing.look, 0.05)
             if (
@@ -181,7 +194,7 @@ class ThingTracker:
 
     def _cut(self, thing: Thing, frame: Frame, mask: Levels) -> Image | None:
         grain, centre = self.grain, (thing.x - self.camera[0], thing.y - self.camera[1])
-        small = self._small(centre, thing.look[:2]).intersect(Box.of(mask))
+        small = self._small(centre, thing.look.size).intersect(Box.of(mask))
         if not small.crop(mask).any():
             return None
         pixels = Box(*(side * grain for side in small)).crop(frame.pixels)

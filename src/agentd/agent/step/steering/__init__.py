@@ -1,0 +1,1 @@
+"""A steering step: it sets the helm to work, and watches until the step is over or something is wrong."""
