@@ -1,14 +1,19 @@
-"""Reads the text files that people type, and explains what is wrong with them."""
+"""Reads the text files that people type, explains what is wrong with them, and adds to them."""
 
 import difflib
 import io
 import json
+import os
 import re
+import shutil
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+import tomlkit
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from agentd.errors import UsageError
@@ -80,8 +85,11 @@ def read_lines(path: Path, max_bytes: int) -> list[tuple[str, str]]:
 
 
 def load_table(path: Path, model: type[T]) -> T:
+    return parse_table(read_text(path, MAX_TOML_BYTES), path, model)
+
+
+def parse_table(text: str, path: Path, model: type[T]) -> T:
     """Validators find the file's folder, for relative paths, under `folder` in their context."""
-    text = read_text(path, MAX_TOML_BYTES)
     try:
         return model.model_validate(tomllib.loads(text), context={"folder": path.resolve().parent})
     except tomllib.TOMLDecodeError as error:
@@ -105,6 +113,70 @@ def problems(error: ValidationError) -> list[str]:
         lines.append(f"{field.lstrip('.')}: {cause}" if field else cause)
     more = error.error_count() - len(lines)
     return [*lines, f"and {more:,} more."] if more else lines
+
+
+def table_text(keys: tuple[str, str], table: Mapping[str, Any]) -> str:
+    """As a person would write it: each value on its key's line, and each of the `steps` on its own."""
+    written = tomlkit.table()
+    for key, value in table.items():
+        written.add(key, _inline(value).multiline(True) if key == "steps" else _inline(value))
+    return tomlkit.dumps({keys[0]: {keys[1]: written}}).strip() + "\n"
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        pairs = (f"{tomlkit.key(key).as_string()} = {_inline(v).as_string()}" for key, v in value.items())
+        return tomlkit.value(f"{{ {', '.join(pairs)} }}")
+    if isinstance(value, list | tuple):
+        return tomlkit.array(f"[{', '.join(_inline(item).as_string() for item in value)}]")
+    is_literal = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+    return tomlkit.string(value, literal=True) if is_literal else tomlkit.item(value)  # spares backslashes
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    """A valid file, with the encoding and the line endings that its editor gave it."""
+
+    text: str
+    encoding: str
+    mark: str
+    """The byte order mark, if it has one."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        data = path.read_bytes()
+        encoding = json.detect_encoding(data).removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):  # by its mark
+            encoding += "-le" if data[0] == 0xFF else "-be"
+        text = data.decode(encoding)
+        return cls(text.removeprefix("\ufeff"), encoding, "\ufeff" * text.startswith("\ufeff"))
+
+    def with_table(self, keys: tuple[str, str], table: Mapping[str, Any]) -> Self:
+        """It goes at the end, so that nothing that was there moves."""
+        outer = next((key for key in tomllib.loads(self.text) if key.casefold() == keys[0]), keys[0])
+        added = "\n" * (2 - self.text.endswith("\n")) + table_text((outer, keys[1]), table)
+        text = self.text + (added.replace("\n", "\r\n") if "\r\n" in self.text else added)
+        try:
+            tomllib.loads(text)
+        except tomllib.TOMLDecodeError:  # the outer table stands in braces, which nothing later can add to
+            document: Any = tomlkit.parse(self.text)
+            document[outer][keys[1]] = _inline(dict(table))
+            text = tomlkit.dumps(document)
+        return replace(self, text=text)
+
+    def write(self, path: Path) -> None:
+        """Whole or not at all, even on a full disk."""
+        path = path.resolve()
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            with draft.open("xb") as file:
+                file.write((self.mark + self.text).encode(self.encoding))
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def _syntax_hint(text: str, message: str) -> str:

@@ -31,7 +31,7 @@ def init(
 
     with closing(open_desktop()) as desktop:
         windows = candidates(desktop)
-    chosen = _choose(starter.matching(windows, window), ask=window is None)
+    chosen = choose_window(starter.matching(windows, window), ask=window is None)
     path = starter.write_config(chosen, windows, name, force)
     say(
         f"Wrote {path}\n\nNext:\n"
@@ -67,12 +67,12 @@ def doctor(model: Model = None, model_url: ModelUrl = None, as_json: Json = Fals
     raise typer.Exit(0 if ready else 1)
 
 
-def _choose(windows: list["WindowInfo"], ask: bool) -> "WindowInfo":
+def choose_window(windows: list["WindowInfo"], ask: bool) -> "WindowInfo":
     if len(windows) == 1 and not ask:
         return windows[0]
     say("\n".join(f"{n:>3}. {w.title}  ({w.process or w.window_class})" for n, w in enumerate(windows, 1)))
     if not (sys.stdin and sys.stdin.isatty()):
-        raise UsageError("Say which of these windows is the game's: agentd init --window TITLE")
+        raise UsageError("Say which of these windows is the game's, with --window TITLE.")
     while not 1 <= (number := typer.prompt("Which is the game's window", type=int)) <= len(windows):
         say(f"Give a number from 1 to {len(windows)}.")
     return windows[int(number) - 1]

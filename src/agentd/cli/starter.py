@@ -90,7 +90,7 @@ def matching(windows: Sequence[WindowInfo], title: str | None) -> list[WindowInf
 
 
 def write_config(window: WindowInfo, windows: Sequence[WindowInfo], name: str | None, force: bool) -> Path:
-    name = _checked(name) if name is not None else _name_for(window)
+    name = _checked(name) if name is not None else name_for(window)
     text, folder = config_text(window, windows, name), user_games_folder()
     namesakes = (path for path in folder.glob("*.toml") if path.stem.casefold() == name.casefold())
     path = next(namesakes, folder / f"{name}.toml")
@@ -151,7 +151,7 @@ def _match_for(window: WindowInfo, windows: Sequence[WindowInfo]) -> Match:
     return min(trusted or choices, key=lambda match: sum(map(match.fits, windows)))
 
 
-def _name_for(window: WindowInfo) -> str:
+def name_for(window: WindowInfo) -> str:
     words = lasting_title(window) or PureWindowsPath(window.process).stem
     name = "-".join(re.findall(r"\w+", re.sub("['’]", "", words).casefold()))[:_LONGEST_NAME].strip("-")
     return name if name and not _RESERVED_ON_WINDOWS.fullmatch(name) else "game"

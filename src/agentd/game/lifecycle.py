@@ -76,6 +76,7 @@ class Game:
         self._older_pids: set[int] = set()
         self._doubted = False
         self._child: subprocess.Popen[bytes] | None = None
+        self._log_path: Path | None = None
         self._wrapper: subprocess.Popen[bytes] | None = None
         self._owner: processes.Watched | None = None
         self._pid: int | None = None
@@ -249,7 +250,7 @@ class Game:
         if self._launch is None:
             raise self._not_running()
         self._older, self._older_pids = self._open_windows(), set(psutil.pids())
-        self._child = processes.start(self._launch, log_path)
+        self._child, self._log_path = processes.start(self._launch, log_path), log_path
         log.info("launched", command=list(self._launch.command), pid=self._child.pid)
         deadline = time.perf_counter() + self._launch.timeout_s
         while time.perf_counter() < deadline:
@@ -291,4 +292,4 @@ class Game:
         return f"signal {-status}" if status < 0 else f"exit status {status}"
 
     def _log_hint(self) -> str:
-        return " Its output is in the run folder's game.log." if self._child else ""
+        return f" Its output is in {self._log_path}." if self._child else ""

@@ -75,7 +75,7 @@ def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed:
     command += ["--task", case.name if mode is Mode.STEPS else _TASK, "--max-seconds", str(case.max_seconds)]
     with (home / "output.txt").open("w") as output:
         prefix, out = without_network() if offline else (), ["--out", str(home / "run")]
-        done = subprocess.run([*prefix, *command, *out], env=_environment(home), stdout=output, stderr=output)
+        done = subprocess.run([*prefix, *command, *out], env=environment(home), stdout=output, stderr=output)
     summary, events = _read_record(home)
     return TaskRun(
         game=case.game,
@@ -100,7 +100,7 @@ def _with_typed_text(printed: str, case: Case) -> str:
     return printed.replace(HIDDEN, next(filter(None, values), ""))
 
 
-def _environment(home: Path) -> dict[str, str]:
+def environment(home: Path) -> dict[str, str]:
     ours = {"AGENTD_CACHE": str(cache_folder()), "AGENTD_CONFIG": str(config_folder()), "HOME": str(home)}
     return {key: value for key, value in os.environ.items() if not key.startswith("XDG_")} | _QUIET | ours
 

@@ -1,0 +1,1 @@
+"""`agentd record`: the user plays, and gets a task in words."""

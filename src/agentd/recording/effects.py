@@ -1,0 +1,103 @@
+"""Says what an input has done, as a condition that will hold again when the step is replayed."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.config.conditions import Condition
+from agentd.perception.change import changed_tiles, touches
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Frame, Kind, Mark
+from agentd.perception.screens import is_among, same_place
+from agentd.perception.words import has_phrase, same_text
+from agentd.recording.describing import Target
+from agentd.recording.film import Shot
+from agentd.recording.views import View
+
+_MOST_NEW = 0.6
+"""With a greater share of new labels, it is another screen."""
+_REMEMBERED_SCREENS = 8
+_HEADLINE = re.compile(r"([^\W\d]{4,}(?: [^\W\d]+){0,2})(?:!|: ?\d)")
+"""The start of a line with figures, as in "Solved! Moves: 3"."""
+_ROW_LINES = 20
+_TOOLTIP_LINES = 3
+_VALUE = re.compile(r"[^:\"]*\w[^:\"]*|[^\d\"]+: [^:\"]+|\d:\d")
+"""Not a time of day, which changes by itself."""
+
+
+class Effects:
+    def __init__(self, evaluator: ConditionEvaluator) -> None:
+        self._evaluator = evaluator
+        self._earlier: list[tuple[Mark, ...]] = []
+
+    def of(self, target: Target | None, before: View, after: View, then: Mark | None) -> Condition | None:
+        """`then` is the label that the next step needs, which therefore has to come in any case."""
+        earlier, self._earlier = self._earlier, [*self._earlier, before.last.labels][-_REMEMBERED_SCREENS:]
+        for condition in _candidates(target, before, after, then, [m for labels in earlier for m in labels]):
+            # Words that come and go with the pointer have been left out already, but missing ones have not.
+            holds = self.holds if condition.no_text else self.held
+            if not self.held(condition, before) and holds(condition, after):
+                return condition
+        return None
+
+    def held(self, condition: Condition, view: View) -> bool:
+        """In any reading."""
+        return any(self._evaluator.holds(condition, seen) for seen in view.readings)
+
+    def holds(self, condition: Condition, view: View) -> bool:
+        return all(self._evaluator.holds(condition, seen) for seen in view.readings)
+
+
+def shows_nothing(box: Box | None, before: Frame, after: Shot) -> bool:
+    """No pixel has changed at the target, nor elsewhere unless the picture moves by itself."""
+    changed = changed_tiles(before.pixels, after.frame.pixels)
+    return not changed.any() or (box is not None and not after.still and not touches(changed, box))
+
+
+def _candidates(
+    target: Target | None, before: View, after: View, then: Mark | None, earlier: list[Mark]
+) -> Iterator[Condition]:
+    """The most telling first."""
+    new = [mark for mark in after.steady if not any(is_among(mark, seen.labels) for seen in before.readings)]
+    gone = [mark for mark in before.names if not is_among(mark, after.last.labels)]
+    if target and len(new) <= _MOST_NEW * len(after.steady):
+        yield from _settings(target, before, after, new, gone)
+    if then:
+        yield Condition(text=then.text)
+    if target and len(after.readings) == 1:  # the pointer may still be there, with a tooltip
+        new = [mark for mark in new if mark.box.gap_y(target.box) > _TOOLTIP_LINES * mark.box.height]
+    order = partial(_plainness, target.label.text if target and target.label else "")
+    named = sorted(set(new).intersection(after.names), key=order)
+    # What a closing dialog uncovers depends on the window's size.
+    uncovered = [mark for mark in named if is_among(mark, earlier)]
+    yield from (Condition(text=mark.text) for mark in named if mark not in uncovered)
+    yield from (Condition(text=found[1]) for mark in new if (found := _HEADLINE.match(mark.text)))
+    yield from (Condition(no_text=mark.text) for mark in sorted(gone, key=order))
+    yield from (Condition(text=mark.text) for mark in uncovered)
+
+
+def _settings(
+    target: Target, before: View, after: View, new: list[Mark], gone: list[Mark]
+) -> Iterator[Condition]:
+    """A tick, the entry that a list now shows, or the new value in the target's row."""
+    for mark in after.last.labels:
+        if mark.kind is Kind.CHECKBOX and mark.state and mark.box.same_row(target.box):
+            old = [m for m in before.last.labels if m.kind is Kind.CHECKBOX and same_place(m, mark)]
+            if old and old[0].state != mark.state:
+                yield Condition(checked=mark.text) if mark.state == "on" else Condition(unchecked=mark.text)
+    chosen = target.mark.text if target.mark else ""
+    if chosen and any(same_text(chosen, m.text) and not m.box.shared(target.box) for m in after.last.labels):
+        others = [mark for mark in gone if mark.box.same_column(target.box) and mark.text != chosen]
+        for other in sorted(others, key=lambda mark: mark.box.gap_y(target.box)):
+            yield Condition(all=(Condition(text=chosen), Condition(no_text=other.text)))
+    for mark in new:
+        in_row = mark.box.same_row(target.box) and mark.box.gap_x(target.box) <= _ROW_LINES * mark.box.height
+        if in_row and _VALUE.fullmatch(mark.text) and any(same_place(mark, m) for m in before.last.labels):
+            yield Condition(text=mark.text.strip("<>◀▶ "))
+
+
+def _plainness(clicked: str, mark: Mark) -> tuple[bool, bool, int, int]:
+    """Smaller is better: words that echo the click, then controls, which are the same in every game."""
+    echoes = bool(clicked) and has_phrase(mark.text, clicked)
+    return not echoes, mark.kind is Kind.TEXT, -mark.box.height, mark.id

@@ -1,0 +1,190 @@
+"""One recording's life: the game, the user's controls, and the steps as they form."""
+
+import math
+import queue
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import structlog
+
+from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.conditions.files import WrittenFiles
+from agentd.agent.step.places import ConfiguredTargets
+from agentd.config.game import GameConfig
+from agentd.control.channel import serve
+from agentd.control.hotkeys import hotkeys
+from agentd.control.signals import stop_signals
+from agentd.folders import runs_folder
+from agentd.game.lifecycle import Game, GameClosedError
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.inference.embeddings import Embedder
+from agentd.overlay.link import OverlayLink
+from agentd.perception.capture import FrameSource
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Frame, Observation
+from agentd.perception.perceiver import Perceiver
+from agentd.perception.windows import open_desktop
+from agentd.recording.describing import Describer
+from agentd.recording.effects import Effects
+from agentd.recording.film import RATE, Film
+from agentd.recording.gestures import Gestures
+from agentd.recording.hearing import listen
+from agentd.recording.pictures import Pictures
+from agentd.recording.saving import Recording
+from agentd.recording.writing import Writer
+from agentd.run.events import Events
+from agentd.run.narrator import narrate, tell
+from agentd.run.state import Pause, RunState
+from agentd.run.status import Status, StatusBoard
+
+log = structlog.get_logger()
+
+_POLL_S = 0.1
+_HEARING_S = 0.3
+"""How long an input may take to get past the film."""
+_SETTLE_S = 1.0
+"""How long the game gets to answer the last input, however soon the user stops."""
+_QUIT_S = 10.0
+_MOST_UNREAD_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Result:
+    recording: Recording
+    variables: list[str]
+    """Those that its steps type."""
+    reason: str
+    failure: Exception | None
+
+
+class Recorder:
+    def __init__(
+        self,
+        game: str,
+        config: GameConfig,
+        task: str,
+        overlay: Literal["beside", "over"] | None,
+        events: Events,
+    ) -> None:
+        self._config, self._task, self._overlay, self._events = config, task, overlay, events
+        self._state, self._film, self._gestures = RunState(), Film(), Gestures(config.input.reserved)
+        keys = config.input
+        first = Status(game=game, goal=f"Recording {task}", model="none")
+        self._board = StatusBoard(
+            self._state, replace(first, stop_key=keys.stop_key, pause_key=keys.pause_key)
+        )
+        self._writer: Writer | None = None
+        self._front_at = time.perf_counter()
+        self._failure: Exception | None = None
+        self._gone_at: float | None = None
+        self._closed, self._log = False, runs_folder().with_name("recorded-game.log")
+        self._stopped_at = math.inf
+
+    def record(self, stack: ExitStack) -> Result:
+        """Until the stack closes, a second Ctrl+C cannot break into the saving."""
+        state, keys = self._state, self._config.input
+        stack.enter_context(serve(state, self._status))
+        for listener in (self._board.hear, narrate):
+            stack.enter_context(self._events.heard_by(listener))
+        game = Game(stack.enter_context(closing(open_desktop())), self._config.window, self._config.launch)
+        stack.callback(game.close, end_game=False)
+        game.check_available()
+        writer, pictures = new_writer(self._config, self._task, Perceiver(), Embedder())
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        self._log.unlink(missing_ok=True)
+        game.open(self._log)
+        stack.enter_context(stop_signals(state.request_stop))
+        stack.enter_context(hotkeys(state, keys.stop_key, keys.pause_key))
+        if self._overlay:
+            controls = state.toggle_pause, lambda: state.stop("Stopped in the overlay.")
+            stack.enter_context(OverlayLink(self._overlay, self._status, self._view, *controls))
+        frames = FrameSource(game.window, lambda frame: self._see(game, frame), self._fail, RATE)
+        stack.callback(frames.stop)
+        frames.start()
+        with listen(lambda event: self._film.hear(event, wanted=self._is_listening())):
+            while self._film.frame is None and not (state.stop_reason or state.pauses):
+                time.sleep(_POLL_S / 5)
+            tell(f"Recording. Play the task, and then press {keys.stop_key.title()}.")
+            self._writer = writer
+            try:
+                self._write(writer)
+            except Exception as error:  # noqa: BLE001 - the steps so far must still be saved
+                self._fail(error)
+        recording = Recording(self._task, writer.task(), pictures.cuttings)
+        return Result(recording, writer.variables, state.stop_reason or "", self._failure)
+
+    def _write(self, writer: Writer) -> None:
+        film, gestures = self._film, self._gestures
+        while not (self._is_over() and film.heard.empty()):
+            with suppress(queue.Empty):
+                gestures.hear(heard := film.heard.get(timeout=_POLL_S))
+                for gesture in gestures.finished(heard.input.time):
+                    writer.add(gesture)
+                continue
+            for gesture in gestures.finished(time.perf_counter() - _HEARING_S):
+                writer.add(gesture)
+        for gesture in gestures.finished(math.inf):
+            writer.add(gesture)
+        by_other_means = max(film.elsewhere_at, gestures.barred_at) >= film.input_at
+        soon = self._gone_at is not None and self._gone_at - film.input_at < _QUIT_S
+        writer.finish(film.ending(), self._closed and soon and not by_other_means)
+
+    def _is_listening(self) -> bool:
+        return self._state.stop_reason is None and Pause.USER not in self._state.pauses
+
+    def _is_over(self) -> bool:
+        if self._state.stop_reason is None:
+            return False
+        self._stopped_at = min(self._stopped_at, time.perf_counter())
+        return time.perf_counter() > max(self._stopped_at + _HEARING_S, self._film.input_at + _SETTLE_S)
+
+    def _see(self, game: Game, frame: Frame | None) -> None:
+        """On the capture thread. After the end, the film keeps the last screen for the reading to get to."""
+        if self._is_over():
+            return
+        asked_at, state = time.perf_counter(), self._state
+        in_front = game.window.in_front()
+        self._film.see(frame, game.window.desktop.pointer(), in_front, asked_at)
+        self._gone_at = None if frame else self._gone_at or asked_at
+        self._front_at = asked_at if in_front or frame is None else self._front_at
+        state.set_pause(Pause.FOCUS, asked_at - self._front_at > _HEARING_S)
+        if frame is None:
+            self._follow(game)
+        elif self._film.heard.qsize() * frame.pixels.nbytes > _MOST_UNREAD_BYTES:
+            state.stop("The reading fell too far behind the play, so the recording has ended here.")
+
+    def _follow(self, game: Game) -> None:
+        try:
+            game.follow(starting=self._film.input_at < 0)
+        except GameClosedError:
+            self._closed = True
+            self._state.stop("The game has closed.")
+
+    def _fail(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        self._state.stop("The recording has ended early.")
+
+    def _status(self) -> Status:
+        status = self._board.read()
+        if self._writer is None:  # nothing is heard yet
+            return replace(status, state="starting")
+        return replace(status, detail="Recording your input") if status.state == "running" else status
+
+    def _view(self) -> tuple[Frame | None, Observation | None]:
+        """Marks from an older screen would mislead."""
+        frame, view = self._film.frame, self._writer.view if self._writer else None
+        return frame, view.last if frame and view and view.last.frame.pixels is frame.pixels else None
+
+
+def new_writer(
+    config: GameConfig, task: str, perceiver: Perceiver, embedder: Embedder
+) -> tuple[Writer, Pictures]:
+    evaluator = ConditionEvaluator(config.sensors, WrittenFiles([], {}), perceiver.read_line, config.grids)
+    pictures = Pictures(config, task, ConfiguredTargets(config.grids, evaluator, perceiver, config.things))
+
+    def observe(frame: Frame) -> Observation:
+        return perceiver.observe(frame, [Box.of(frame.pixels)])
+
+    return Writer(config, task, observe, Describer(Ranker(embedder), pictures), Effects(evaluator)), pictures

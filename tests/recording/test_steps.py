@@ -1,0 +1,176 @@
+"""What a person does becomes steps in words."""
+
+from functools import partial
+
+import pytest
+
+from agentd.perception.geometry import Box
+from agentd.recording.hearing import Device
+from tests.recording.rig import Person
+from tests.support.fake import play
+
+TITLE = {"title": "Tidewatch", "buttons": {"Play": "", "Options": "options", "Quit": ""}}
+
+
+def options(music="x"):
+    return {"title": "Harbour Rules", "buttons": {f"[{music}] Music": "quiet", "Back": "start"}}
+
+
+def login(name="", password="", caption="Password"):
+    return {"title": "Sign on", "buttons": {f"Captain|{name or '_'}": "", f"{caption}|{password or '_'}": ""}}
+
+
+@pytest.fixture
+def person(embedder):
+    return partial(Person, embedder)
+
+
+def test_a_recorded_task_replays(person):
+    user = person(TITLE)
+    user.click("Options", options())
+    user.click("[x] Music", options(" "))
+    task = user.task()
+    assert task == {
+        "steps": [
+            {"intent": "click Options", "expect": {"text": "Music"}},
+            {"intent": "click the checkbox next to Music", "expect": {"unchecked": "Music"}},
+        ],
+        "done_when": {"unchecked": "Music"},
+    }
+    run = play({"start": TITLE, "options": options(), "quiet": options(" ")}, **task)
+    assert (run.outcome, run.inputs) == ("success", ["Options", "[x] Music"])
+
+
+def test_a_quick_user_is_read_on_the_frame_before_each_click(person):
+    user = person(TITLE)
+    user.click("Options", options(), rest=0.3)
+    user.click(None, TITLE, rest=0.3)  # Back has come up under the pointer
+    assert user.intents() == ["click Options", "click Back"]
+
+
+def test_a_repeated_label_names_its_neighbour(person):
+    user = person({"buttons": {"Shadow|Off": "", "Water|Off": "", "Clouds|Off": ""}})
+    user.click("Water|Off")
+    assert user.intents() == ["click Off right of Water"]
+
+
+def test_a_target_without_words_is_cut_out_once(person):
+    spots = {(300, 200, 316, 216): (0, 0, 255), (304, 204, 312, 208): (255, 255, 0)}
+    user = person({**TITLE, "pixels": spots})
+    for place in (308, 208), "Play", (306, 210):
+        user.click(place)
+    assert user.intents() == ["click it-picture", "click Play", "click it-picture"]
+    (picture,) = user.pictures.cuttings.values()
+    around = Box(308, 208, 308, 208).grow(len(picture) // 2)
+    assert (picture == around.crop(user.picture.seen.frame.pixels)).all()
+
+
+def test_a_cell_of_a_known_board_goes_by_its_name(person, monkeypatch):
+    monkeypatch.setattr("agentd.agent.step.places.ConfiguredTargets._digits", lambda *_: "")
+    user = person(TITLE, "grids.board = { region = [0, 0.5, 1, 1], columns = 4, rows = 2 }")
+    user.click((130, 300), button="right")
+    assert user.intents() == ["right-click board column 2 row 2"]
+
+
+def test_each_kind_of_pointing(person):
+    user = person(TITLE)
+    user.click("Play", rest=0.1)
+    user.click(None)
+    user.click("Options", held=2.0)
+    user.click("Play", to="Quit")
+    user.click("Play", {"buttons": {"Play": "", "Harbour": "", "Island": ""}}, to="Island")
+    for _ in range(4):
+        user.send(Device.WHEEL, "down", True)
+    user.show(None)
+    assert user.intents() == [
+        *("double-click Play", 'hold "Options" for 2 s', "drag Play to Quit"),
+        *("click Play", "click Island", "scroll down on Island"),
+    ]
+
+
+def test_a_modifier_is_held_during_its_click(person):
+    user = person(TITLE)
+    user.send(Device.KEY, "shift", True)
+    user.click("Play", options())
+    user.send(Device.KEY, "shift", False)
+    user.show(None)
+    assert [step["holding"] for step in user.task()["steps"]] == [["shift"]]
+
+
+def test_keys_go_by_their_controls_and_system_shortcuts_are_left_out(person):
+    user = person(TITLE, "controls.jump = 'space'")
+    for chord in "ctrl+s", "alt+tab", "f12", "shift":
+        user.press(chord)
+    user.press("right", held=1.5)
+    user.type(" ")
+    assert user.intents() == [
+        *("wait for Tidewatch", "press Ctrl+S", "press Shift", "hold Right for 1.5 s", "press jump")
+    ]
+
+
+def test_a_click_that_shows_nothing_is_no_failure_in_a_replay(person):
+    user = person(TITLE)
+    user.click("Play")
+    user.click("Options", options())
+    assert play({"start": TITLE, "options": options()}, **user.task()).outcome == "success"
+
+
+def test_nothing_is_heard_while_another_window_is_in_front(person):
+    user = person(TITLE)
+    user.click((600, 100), rest=0, held=0)
+    user.in_front = False
+    user.type("my letter")
+    user.click("Play")
+    user.in_front = True
+    user.show(None)
+    user.click("Options", options())
+    assert user.intents() == ["click Options"]
+
+
+def test_a_key_is_dropped_if_another_window_has_just_come_up(person):
+    user = person(TITLE)
+    user.in_front = False
+    user.press("escape")
+    assert user.intents() == []
+
+
+def test_only_a_step_that_led_nowhere_else_has_closed_the_game(person):
+    quitting, interrupted = person(TITLE), person(TITLE)
+    quitting.click("Quit")
+    interrupted.click("Options", options())
+    assert quitting.task(closed=True) == {"steps": ["click Quit"], "done_when": {"window": "closed"}}
+    assert "window" not in interrupted.task(closed=True)["done_when"]
+
+
+def test_text_that_shows_is_stored_with_its_corrections(person):
+    user = person(login())
+    user.type("Annx\ba", login("Anna"))
+    assert user.intents()[-1] == 'type "Anna"'
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "after"),
+    [
+        (login(), "hunter2", login(password="*******")),
+        (login(), "hunter2", login(password="hunter2")),
+        (login(), "ab", login()),
+        (login("hunter2", caption="Wort"), "hunter2", login("hunter2", "•••••••", "Wort")),
+        (login(caption="Wort"), "0000", login("", "0000", "Wort")),
+        (login(caption="Wort"), "sad", login("", "mm", "Wort")),
+        (login(caption="Wort"), "hunter2", login(caption="Wort")),
+    ],
+)
+@pytest.mark.parametrize("pace", [0.1, 1.5])
+def test_what_may_be_a_secret_is_not_stored(person, before, text, after, pace):
+    user = person(before)
+    user.type(text, after, pace)
+    user.press("enter", {"title": f"Hello {text}"})
+    assert user.intents()[1:] == ["type $AGENTD_SECRET_IT", "press Enter"]
+    assert text not in str(user.task()).replace("Captain", "") or text in str(before)
+
+
+def test_letters_that_play_the_game_are_keys(person):
+    user = person(TITLE)
+    user.type("i", options())
+    user.type("wwad")
+    assert user.intents()[1:] == ["press I", "press W", "press W", "press A", "press D"]
