@@ -18,23 +18,13 @@ __all__ = [
     "describe_windows",
     "find_window",
     "open_desktop",
-    "prepare_process",
 ]
-
-
-def prepare_process() -> None:
-    """Makes Windows give real pixels. The first library to choose a DPI mode wins, so call this first."""
-    if sys.platform == "win32":
-        from agentd.perception.windows.win32api import use_real_pixels
-
-        use_real_pixels()
 
 
 def open_desktop() -> Desktop:
     if sys.platform == "win32":
         from agentd.perception.windows.win32 import Win32Desktop
 
-        prepare_process()
         return Win32Desktop()
     elif sys.platform == "darwin":  # noqa: RET505 - mypy follows platforms only through if and else
         raise GameLostError(

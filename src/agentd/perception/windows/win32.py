@@ -5,6 +5,7 @@ import os
 from agentd.errors import GameLostError
 from agentd.perception.geometry import Box, Point
 from agentd.perception.windows.desktop import OVERLAY_TITLE, Layout, StackedWindow, WindowInfo
+from agentd.perception.windows.dpi import use_real_pixels
 from agentd.perception.windows.win32api import (
     WS_EX_APPWINDOW,
     WS_EX_LAYERED,
@@ -18,6 +19,7 @@ _DIALOG_CLASS, _MENU_CLASS, _TOOLTIP_CLASS = "#32770", "#32768", "tooltips_class
 
 class Win32Desktop:
     def __init__(self) -> None:
+        use_real_pixels()  # before mss: the first library to choose a DPI mode wins
         self._api = Win32()
         self._pointer = Point(0, 0)
 

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from agentd.perception.geometry import Box, Point
-from agentd.perception.windows.dpi import use_real_pixels as use_real_pixels
+from agentd.perception.windows.dpi import use_real_pixels
 from agentd.perception.windows.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
 
 WS_EX_TRANSPARENT, WS_EX_TOOLWINDOW, WS_EX_APPWINDOW, WS_EX_LAYERED = 0x20, 0x80, 0x40000, 0x80000
