@@ -177,6 +177,37 @@ def tasks(
 
 
 @app.command()
+def play(
+    only: Annotated[
+        list[str] | None, typer.Argument(metavar="[GAME]...", help="All of the suite by default.")
+    ] = None,
+    suite: Annotated[Path | None, typer.Option(metavar="FILE", help="A suite of your own.")] = None,
+    runs: Annotated[int, typer.Option(min=1, metavar="N", help="How often each game is played.")] = 5,
+    seconds: Annotated[int, typer.Option(min=1, max=3000, metavar="N", help="The length of a run.")] = 120,
+    turned: Annotated[
+        bool, typer.Option("--turned", help="Play the games on their side, and in other colours.")
+    ] = False,
+    model: Model = None,
+    model_url: ModelUrl = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For results.json and each run's files.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Steer in games from one sentence each, in real windows, beside random keys and human scores."""
+    from agentd.bench.play.benchmark import fixtures_of, run_suite, tabulate
+    from agentd.bench.play.suite import SHIPPED, load_suite
+    from agentd.inference.presets import default_name, model_name
+
+    fixtures = fixtures_of(load_suite(suite or SHIPPED, only or []), seconds, turned)
+    out = (out or _default_folder("play")).resolve()
+    with _interruptible(f"The runs so far are in {out}."):
+        results = run_suite(fixtures, runs, model_name(model, model_url) or default_name(), out)
+    say(json.dumps(results) if as_json else tabulate(results))
+    say(f"Wrote {out / RESULTS}", sys.stderr)
+
+
+@app.command()
 def speed(
     recordings: Annotated[
         Path | None,

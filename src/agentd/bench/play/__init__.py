@@ -1,0 +1,1 @@
+"""`agentd bench play`: steering in real windows, beside random keys."""
