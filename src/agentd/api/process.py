@@ -1,7 +1,6 @@
 """The process of a script's run, as the script sees it."""
 
 import contextlib
-import os
 import pickle
 import queue
 import subprocess
@@ -11,6 +10,7 @@ from typing import IO, cast
 
 from agentd.api.messages import Ended, Request
 from agentd.api.values import Result
+from agentd.children import module_command, start_child
 
 _POLL_S = 0.2
 """On Windows, Ctrl+C cannot break into a wait."""
@@ -19,17 +19,11 @@ _POLL_S = 0.2
 class RunProcess:
     def __init__(self, is_detached: bool) -> None:
         """Unless it is detached, Ctrl+C reaches it directly, however busy the script is."""
-        flags = 0
-        if sys.platform == "win32" and is_detached:
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "agentd.api"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-            start_new_session=is_detached,
-            creationflags=flags,
-        )
+        command = module_command("agentd.api")
+        if is_detached:
+            self._process = start_child(command, sys.stderr.fileno())
+        else:
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._sending, self._gone = threading.Lock(), threading.Event()
