@@ -63,8 +63,12 @@ def test_an_exception_in_a_script_releases_its_keys_and_closes_the_record(run, c
 def test_an_mcp_client_completes_a_task_but_cannot_pass_never_click(run):
     flags = ["--game", str(run.config), "--task", "test", "--headless", "--out", str(run.out)]
     server = StdioServerParameters(
-        command=sys.executable, args=["-m", "agentd", "mcp", *flags], env=os.environ
+        command=sys.executable,
+        args=["-m", "agentd", "mcp", *flags],
+        env={**os.environ, "AGENTD_SECRET": "Blackbeard"},
     )
+
+    save = {"intent": "click Save", "expect": {"file": str(run.folder / "settings.json")}}
 
     async def assist():
         async with Client(server) as client:
@@ -78,15 +82,17 @@ def test_an_mcp_client_completes_a_task_but_cannot_pass_never_click(run):
             waiting = client.call_tool("do", {"step": "wait 600 s"})
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(waiting, 0.5)
-            for step in ("click Options", "click Music", {"intent": "click Save", "expect": {"file": saved}}):
+            for step in ("click Options", "click Music", save):
                 assert not (await client.call_tool("do", {"step": step})).is_error
+            await client.call_tool("do", {"step": "click the Captain field"})
+            typed = await client.call_tool("do", {"step": "type $AGENTD_SECRET"})
+            assert not typed.is_error and "Blackbeard" not in typed.content[0].text
             answer = await client.call_tool("holds", {"condition": {"text": "Subtitles"}})
             assert answer.structured_content == {"holds": True}
 
-    saved = str(run.folder / "settings.json")
     asyncio.run(assist())
     wait_until(lambda: run.summary["outcome"] != "error")
-    assert (run.summary["outcome"], run.clicks) == ("success", ["Options", "Music", "Save"])
+    assert (run.summary["outcome"], run.clicks) == ("success", ["Options", "Music", "Save", "Captain"])
 
 
 def test_pytest_keeps_the_report_of_a_failed_test(run):

@@ -87,11 +87,15 @@ class Daemon:
             self._end_game(ending)
             log.info("run_ended", **summary)
             record.finish(summary, frame.pixels if frame else None, seen)
-        return replace(ending, reason=self._privacy.conceal(ending.reason)), record.folder
+        return replace(ending, reason=self.conceal(ending.reason)), record.folder
 
     def stop(self, reason: str) -> None:
         """Safe from any thread."""
         self._state.stop(reason)
+
+    def conceal(self, words: str) -> str:
+        """Without the text that the run has typed."""
+        return str(self._privacy.conceal(words))
 
     def _censor(self, record: RunRecord, event: Event) -> Event:
         if self._privacy.hear(event) and self._privacy.conceal(self._plan.goal) != self._plan.goal:

@@ -149,6 +149,8 @@ def _farewell(error: BaseException | None) -> Request:
 
 
 def _abandon(process: RunProcess, owner: int) -> None:
-    if os.getpid() == owner:  # and not a fork of it
-        process.send(Request("stop", ("The script ended without closing the game.",)))
+    if os.getpid() != owner:  # a fork of the script is ending
+        return
+    process.send(Request("stop", ("The script ended without closing the game.",)))
+    if threading.current_thread() is threading.main_thread():  # the collector may run on the one that listens
         process.wait()

@@ -74,6 +74,8 @@ class Script:
         return call
 
     def answer(self, answer: Answer) -> None:
+        if isinstance(answer, Finding | Ending):  # a reason may quote a secret that was typed
+            answer = replace(answer, reason=self._daemon.conceal(answer.reason))
         self.send(reply_to(answer))
 
     def send(self, reply: object) -> None:

@@ -12,7 +12,6 @@ import anyio
 import cv2
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
 
 from agentd.agent.session.plan import Plan
 from agentd.api.flags import Flags
@@ -26,7 +25,6 @@ from agentd.errors import AgentdError
 T = TypeVar("T")
 
 _WITHDRAW_S = 0.1
-_READS = ToolAnnotations(read_only_hint=True)
 _SAID_OF_A_MARK = ("text", "kind", "state", "symbol", "colour")
 
 
@@ -34,10 +32,9 @@ def serve(flags: Flags) -> None:
     """Until the client closes stdin. A bad config is refused at once; the game waits for a call."""
     tools = Tools(flags)
     server = MCPServer("agentd", instructions=_instructions(flags.plan()), log_level="WARNING")
-    server.add_tool(tools.look, annotations=_READS, structured_output=False)
-    server.add_tool(tools.do)
-    server.add_tool(tools.holds, annotations=_READS)
-    server.add_tool(tools.reach)
+    server.add_tool(tools.look, structured_output=False)
+    for tool in (tools.do, tools.holds, tools.reach):
+        server.add_tool(tool)
     server.run("stdio")
     tools.close()
 

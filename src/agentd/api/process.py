@@ -26,7 +26,7 @@ class RunProcess:
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self._sending, self._gone = threading.Lock(), threading.Event()
+        self._sending, self._gone = threading.RLock(), threading.Event()
         self.ended: Ended | None = None
         """Set once the process has gone."""
         threading.Thread(target=self._listen, name="agentd", daemon=True).start()

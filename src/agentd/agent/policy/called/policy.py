@@ -34,7 +34,6 @@ log = structlog.get_logger()
 _POLL_S = 0.05
 _PAUSED_AT_THE_END_S = 3.0
 _SKIPPED = Finding(Verdict.INCONCLUSIVE, "no step had to be taken")
-_WITHDRAWN = Ending(Outcome.FAILED, "The call was withdrawn.")
 
 
 class GoalLoop(Protocol):
@@ -117,7 +116,8 @@ class CalledPolicy:
             finally:
                 playing.cancel()
                 await asyncio.gather(playing, return_exceptions=True)
-            self._answer(_WITHDRAWN)
+            withdrawn = Ending(Outcome.FAILED, f"The call was withdrawn. {self.aftermath}".rstrip())
+            (self._settle if self._policy else self._answer)(withdrawn)
 
     async def decide(self, seen: Observation | None) -> Decision:
         while self._end is None:
