@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agentd.actuation.keys import Chord, barred, parse_chord
+from agentd.actuation.keys import SCAN_CODES, Chord, barred, parse_chord
 from agentd.config.conditions import MAX_DEPTH, Condition, Sensor
 from agentd.config.fields import Key, Names, WordList, Words, any_case, as_list
 from agentd.config.intents import WAITS, Verb
@@ -115,6 +115,17 @@ class GameConfig(Table):
             )
         return number
 
+    @field_validator("tasks", "interrupts")
+    @classmethod
+    def _long_presses(cls, entries: Any, info: ValidationInfo) -> Any:
+        def settled(entry: Task | Interrupt) -> Task | Interrupt:
+            steps = tuple(step.with_long_presses(info.data.get("controls", ())) for step in entry.steps)
+            return entry.model_copy(update={"steps": steps}) if steps else entry
+
+        if isinstance(entries, dict):
+            return {name: settled(task) for name, task in entries.items()}
+        return tuple(map(settled, entries))
+
     @model_validator(mode="after")
     def _keys_can_be_sent(self) -> Self:
         for field, key in self._keys():
@@ -188,6 +199,9 @@ class GameConfig(Table):
         for field, step in self._steps():
             if step.hints.independent_grounding and step.intent and not step.intent.targets:
                 yield f"{field} has no target for independent_grounding to check."
+            held = step.intent.targets[0] if step.intent and step.intent.is_long_press else ""
+            if held.islower() and (hint := suggestion(held, [*self.controls, *SCAN_CODES])):
+                yield f"{field}: '{held}' is no key or control, so it is looked for on the screen.{hint}"
 
     def chord(self, name: str) -> Chord:
         """The keys of a control, or of a key's own name."""

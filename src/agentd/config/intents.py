@@ -82,8 +82,14 @@ class Intent:
             )
         return os.environ[self.variable] if self.variable else self.text
 
+    @property
+    def is_long_press(self) -> bool:
+        return self.verb is Verb.CLICK and self.seconds > 0
+
     def __str__(self) -> str:
         match self.verb:
+            case Verb.CLICK if self.is_long_press:
+                return f"hold {self.targets[0]} for {self.seconds:.10g} s"
             case Verb.DRAG:
                 return f"drag {self.targets[0]} to {self.targets[1]}"
             case Verb.SCROLL:
@@ -122,9 +128,12 @@ _FORMS = {
         rf"drag\s++(?P<a>{_QUOTED_OR_PLAIN})\s++(?:on)?to\s++(?P<b>{_QUOTED_OR_PLAIN})",
         "drag A to B",
     ),
-    Verb.SCROLL: (r"scroll\s++(?P<way>up|down)(?:\s++(?:on|in|over)\s++(?P<a>.+))?", "scroll up|down [on A]"),
+    Verb.SCROLL: (
+        r"scroll\s++(?P<way>up|down|left|right)(?:\s++(?:on|in|over)\s++(?P<a>.+))?",
+        "scroll up|down|left|right [on A]",
+    ),
     Verb.PRESS: (r"press\s++(?P<text>.+)", "press KEY"),
-    Verb.HOLD: (rf"hold\s++(?P<text>.+?)\s++for\s++{_TIME}", "hold KEY for N s"),
+    Verb.HOLD: (rf"hold\s++(?P<text>.+?)\s++for\s++{_TIME}", "hold KEY for N s, or hold TARGET for N s"),
     Verb.TYPE: (
         rf"type\s++(?:(?P<quote>[\"'])(?P<text>.+)(?P=quote)|\$(?P<variable>(?-i:{SECRET})\w*))",
         f'type "text" or type ${SECRET}_NAME',
