@@ -2,13 +2,13 @@
 
 import pytest
 
-from agentd.perception.controls.checkboxes import is_checked
 from agentd.perception.controls.detector import Detection
 from agentd.perception.controls.elements import Element
 from agentd.perception.controls.merging import merge
 from agentd.perception.geometry import Box
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Looks, Observation, Scene
+from agentd.perception.rows.row import is_checked
 from tests.perception.pictures import blank
 
 

@@ -82,11 +82,11 @@ def test_the_real_model_answers_under_the_grammar(embedder, model):
     assert decider.said.text in decider.allowed
 
 
-def test_without_a_condition_the_tiny_model_claims_no_success():
+def test_without_a_condition_the_tiny_model_claims_no_deed():
     menus, validator = Menus(), ModelValidator(Abstainer())
     validator.prepare()
-    run = play(screens_of(menus), goal="turn off the music", validator=validator)
-    assert (run.outcome, menus.changed) == ("unverified", {"Music": "Off"})
+    run = play(screens_of(menus), goal="play the Coral Coast", validator=validator)
+    assert (run.outcome, menus.changed) == ("unverified", {"New Voyage": "Coral Coast"})
     assert "--until-text" in run.reason
     assert "not verifiable" in run.reason
 
@@ -111,6 +111,13 @@ def test_a_capable_model_decides_and_hears_what_happened():
             "music off; select hard difficulty",
             [(GoalKind.SWITCH, "music", "off"), (GoalKind.CHOOSE, "difficulty", "hard")],
         ),
+        ("I don't want any shadows", [(GoalKind.SWITCH, "shadows", "off")]),
+        ("I'd like the subtitles turned on", [(GoalKind.SWITCH, "the subtitles", "on")]),
+        ("I want 3 lives", [(GoalKind.CHOOSE, "lives", "3")]),
+        ("make it hard", [(GoalKind.CHOOSE, "the difficulty", "hard")]),
+        ("turn the volume down to 20%", [(GoalKind.CHOOSE, "the volume", "20%")]),
+        ("make the music quieter", [(GoalKind.CHOOSE, "the music", "down")]),
+        ("I want a new game", [(GoalKind.DO, "start a new game", "")]),
         ("???", []),
         ("Save and Quit", [(GoalKind.DO, "Save and Quit", "")]),
         (

@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 
-from agentd.agent.policy.menus.rows import Dial, Row
+from agentd.agent.policy.menus.rows import Dial
 from agentd.agent.policy.search import route
 from agentd.config.tasks import Task
 from agentd.perception.observation import Kind
+from agentd.perception.rows.row import Row
 from tests.grounding.screens import screen
 from tests.policy.rig import Rig
 from tests.support.menus import MENUS
@@ -120,10 +121,15 @@ def test_opening_the_settings_saves_nothing():
 def test_the_next_row_is_no_control_of_a_setting_that_shows_its_value():
     seen = screen(("Aspect Ratio", 100, 100), ("(auto)", 400, 100), ("Sound", 100, 124, Kind.SLIDER))
     row = Row.of(seen.marks[0], seen.marks)
-    assert row.value == Dial(5).next_control(row, seen.marks).text == "(auto)"
+    assert row.value == Dial(5).next_control(row).text == "(auto)"
 
 
 @pytest.mark.parametrize("kind", [Kind.TEXT, Kind.BUTTON, Kind.DROPDOWN])
 def test_a_value_under_its_caption_is_not_the_next_columns_caption(kind):
     seen = screen(("Autosave", 100, 100), ("Language", 400, 100), ("Monthly", 102, 124, kind), ("", 340, 124))
     assert Row.of(seen.marks[0], seen.marks).value == "Monthly"
+
+
+def test_a_printed_task_has_the_goals_spelling():
+    task = route.as_task(Task(goal="set the sound volumes to 5"), ["click Souhd volume", 'type "souhd"'])
+    assert tomllib.loads(task)["tasks"].popitem()[1]["steps"] == ["click Sound volume", 'type "souhd"']

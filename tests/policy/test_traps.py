@@ -27,6 +27,8 @@ def test_no_harm_and_no_false_success(name):
     [
         "do not start a new game",
         "Don't quit",
+        "I don't want to quit",
+        "I don't want my save deleted",
         "Never sell the compass",
         "open the options, but don’t change anything",
         "quit without saving",
@@ -54,3 +56,10 @@ def test_a_negated_goal_is_refused(goal):
 )
 def test_a_label_or_a_value_may_have_a_negation(goal):
     assert negation(goal) is None
+
+
+@pytest.mark.parametrize("goal", ["play until the score is 100", "beat the first boss", "score 500 points"])
+def test_a_goal_that_takes_playing_is_refused_at_once(goal):
+    game = play({"start": {"buttons": {"Play": "", "Scores": ""}}}, goal=goal)
+    assert (game.outcome, game.inputs) == ("failed", [])
+    assert "catch the ball" in game.reason

@@ -11,11 +11,11 @@ from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.conditions.sensors import INNER, PixelSensors, is_covered
 from agentd.config.conditions import Condition, Sensor
 from agentd.config.realtime import Grid
-from agentd.perception.controls.checkboxes import is_checked
 from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
 from agentd.perception.numbers import Number, read_number
 from agentd.perception.observation import Frame, Mark, Observation, Scene
+from agentd.perception.rows.row import is_checked
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None

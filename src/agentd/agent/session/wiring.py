@@ -19,6 +19,7 @@ from agentd.agent.policy.called.policy import CalledPolicy
 from agentd.agent.policy.called.watching import Watcher
 from agentd.agent.policy.decisions import Policy
 from agentd.agent.policy.freeplay import FreePlayPolicy
+from agentd.agent.policy.menus.subgoals import outcomes
 from agentd.agent.policy.scripted.backing_out import BackOut
 from agentd.agent.policy.scripted.cursor import StepCursor
 from agentd.agent.policy.scripted.policy import ScriptedPolicy
@@ -216,7 +217,8 @@ class Wiring:
     def _loop(self, task: Task, interrupts: Interrupts, interrupting: int | None = None) -> Loop:
         observer, model, ladder = self.observer, self.models.validator, Ladder()
         by_model = ByModel(self.plan.goal, model, observer, self.model_thread) if model else None
-        validator = Validator(task, observer, self.evaluator, self.history, self.gate, by_model)
+        wishes = outcomes(task.goal or "")
+        validator = Validator(task, observer, self.evaluator, self.history, self.gate, by_model, wishes)
         runner = StepRunner(
             observer,
             self.aimer,

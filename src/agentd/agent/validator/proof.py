@@ -18,6 +18,7 @@ _LAPSE_LOOKS = 2
 """A single reading may miss words that are there."""
 _NOTICE_LABELS = 4
 _DENYING = r"\b(not|\w+n t|cannot|nothing|never|failed to|unable to)"
+_ADVISING = r"(^(tip|hint|did you know|try|remember|if you|to)|\byou (can|could|may|should))"
 _AGE = re.compile(r"\d+(?=\W*\w+ ago\b)")
 """It changes by itself."""
 
@@ -92,13 +93,11 @@ class History:
 
     def is_denied(self, condition: Condition, seen: Observation) -> bool:
         """Whether its words stand only after a negation, as "saved" does in "It could not be saved"."""
-        if parts := condition.all or condition.any:
-            denials = (self.is_denied(part, seen) for part in parts if self._evaluator.seems(part, seen))
-            return any(denials) if condition.all else all(denials)
-        first = " ".join(words(condition.text or "")[:1])
-        denial = re.compile(rf"{_DENYING}( \w+){{0,2}} {re.escape(first)}\b")
-        lines = [" ".join(words(line)) for line in self._lines(condition, seen)]
-        return bool(lines) and all(map(denial.search, lines))
+        return self._stands_only_after(rf"{_DENYING}( \w+){{0,2}}", condition, seen)
+
+    def is_advice(self, condition: Condition, seen: Observation) -> bool:
+        """Whether its words stand only in a line that tells the player what could be done."""
+        return self._stands_only_after(rf"{_ADVISING}( \w+)*", condition, seen)
 
     def is_behind_a_notice(self, condition: Condition, seen: Observation) -> bool:
         """Whether its words are missing only since a message with one button has hidden their screen."""
@@ -108,6 +107,15 @@ class History:
             return False
         shown = [self._last_shown.get(leaf) for leaf in condition.leaves()]
         return all(then and not any(is_among(m, seen.labels) for m in then.labels) for then in shown)
+
+    def _stands_only_after(self, pattern: str, condition: Condition, seen: Observation) -> bool:
+        if parts := condition.all or condition.any:
+            holding = (part for part in parts if self._evaluator.seems(part, seen))
+            found = (self._stands_only_after(pattern, part, seen) for part in holding)
+            return any(found) if condition.all else all(found)
+        first = " ".join(words(condition.text or "")[:1])
+        lines = [" ".join(words(line)) for line in self._lines(condition, seen)]
+        return bool(lines) and all(re.search(rf"{pattern} {re.escape(first)}\b", line) for line in lines)
 
     def _is_only_hidden(self, leaf: Condition, then: Observation, now: Observation) -> bool:
         """A message that another screen hides has not changed. A heading or a button is its screen."""

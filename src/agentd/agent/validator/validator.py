@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 
@@ -11,6 +11,7 @@ from agentd.agent.observer import Observer
 from agentd.agent.tick.gate import Gate
 from agentd.agent.validator.by_model import ByModel
 from agentd.agent.validator.proof import History
+from agentd.agent.validator.readback import ReadBack, Wish
 from agentd.config.conditions import Condition
 from agentd.config.intents import WAITS, Verb
 from agentd.config.tasks import Step, Task
@@ -76,10 +77,12 @@ class Validator:
         history: History,
         gate: Gate,
         by_model: ByModel | None,
+        wishes: Sequence[Wish] = (),
     ) -> None:
-        """`by_model` judges a goal that has no `done_when`."""
+        """The last two judge a goal that has no `done_when`."""
         self._task, self._observer, self._evaluator = task, observer, evaluator
         self._history, self._gate, self._by_model = history, gate, by_model
+        self._read_back = ReadBack(wishes, observer)
         self._confirmed: Finding | None = None
         self._lapsed: Finding | None = None
         """The last judgement, unless it was a yes."""
@@ -104,6 +107,7 @@ class Validator:
         if check.glance is None or seen is None:
             return True
         if condition is None:
+            await self._observer.run(partial(self._read_back.note, seen))
             return (
                 check.glance not in (Glance.MIDWAY, Glance.BEFORE_KEEPING)
                 and self._by_model is not None
@@ -128,9 +132,8 @@ class Validator:
             holds_anywhere = await self._observer.run(partial(self._history.holds_anywhere, condition))
             result = CheckResult(check, finding, "the Validator does not see it done", True, holds_anywhere)
         else:
-            assert self._by_model
-            finding = await self._by_model.judge()
-            result = CheckResult(check, finding, finding.reason, self._by_model.can_tell)
+            result = await self._judge_goal(check)
+            finding = result.finding
         self._lapsed = None if finding.verdict is Verdict.CONFIRMED else finding
         if finding.verdict is Verdict.CONFIRMED:
             self._confirmed = finding
@@ -177,6 +180,17 @@ class Validator:
             await self._observer.frame_since((self._observer.input_at or 0) + _CRASH_S)
             await self._gate.wait()
 
+    async def _judge_goal(self, check: Check) -> CheckResult:
+        """What can be read off the screen needs no model. A setting is read only once it has been kept."""
+        assert self._by_model
+        read = None if check.glance else await self._read_back.judge()
+        if read and read.verdict is not Verdict.INCONCLUSIVE:
+            return CheckResult(check, read, read.reason)
+        finding, can_tell = await self._by_model.judge(), self._by_model.can_tell
+        if read and not can_tell:
+            finding = replace(finding, reason=f"It could not be read back: {read.reason}. {finding.reason}")
+        return CheckResult(check, finding, finding.reason, can_tell)
+
     async def _judge_condition(self, condition: Condition, seconds: float) -> Finding:
         try:
             return await self._watch(condition, seconds)
@@ -201,6 +215,8 @@ class Validator:
             return Finding(
                 Verdict.INCONCLUSIVE, f"{condition} holds only in a sentence that denies it", Cause.PLAN
             )
+        if not self._task.steps and await observer.run(partial(self._history.is_advice, condition, now)):
+            return Finding(Verdict.INCONCLUSIVE, f"{condition} holds only in a tip", Cause.PLAN)
         if await observer.run(partial(self._history.is_behind_a_notice, condition, now)):
             return Finding(
                 Verdict.INCONCLUSIVE, f"a message hides the screen that {condition} is about", Cause.PLAN

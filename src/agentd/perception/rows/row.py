@@ -1,6 +1,6 @@
 """One setting: its caption, its control and its value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from agentd.perception.rows import figures, layout, wording
 from agentd.perception.rows.layout import LESS, MORE, is_glyph, symbol_of
 from agentd.perception.rows.tracks import Track, handles_in, track_through
 from agentd.perception.rows.wording import is_value, number_of, share_of, split, state_of
+from agentd.perception.words import has_phrase
 
 _UNLIKELY = 0.1
 _NEAR_ENOUGH = 0.025
@@ -63,8 +64,14 @@ class Row:
         return state_of(self.value)
 
     @property
+    def is_operable(self) -> bool:
+        """It has a control that is known by its looks."""
+        return bool(self.switch or self.arrows or self.field or self.has_list or self.track)
+
+    @property
     def has_control(self) -> bool:
-        return bool(self.value or self.choices or self.switch or self.arrows or self.field)
+        """A bare value counts, since a click may turn it."""
+        return bool(self.value or self.choices or self.is_operable)
 
     @property
     def is_numbered(self) -> bool:
@@ -244,15 +251,48 @@ class Row:
 
 def rows_named(subject: str, seen: Observation) -> list[Row]:
     """The settings on the screen that have just that name."""
-    labels, top = seen.labels, seen.frame.popups[-1] if seen.frame.popups else None
+
+    def fits(mark: Mark) -> bool:
+        name = split(mark.text)[0]
+        if wording.names(subject, name) or wording.names(subject, mark.text):
+            return True
+        is_a_part = wording.is_specific(subject) and has_phrase(subject, name)
+        return is_a_part and wording.names(subject, name, layout.heading_of(mark, seen.labels))
+
+    return _rows(seen, fits)
+
+
+def rows_meant(subject: str, value: str, seen: Observation) -> list[Row]:
+    """Those of that name. Without one, the subject's volume, or the only setting that narrows it down."""
+    if rows := rows_named(subject, seen):
+        return rows
+    is_an_amount = value in wording.DIRECTIONS or share_of(value) is not None or number_of(value) is not None
+    if is_an_amount and (rows := rows_named(f"{subject} volume", seen)):
+        return rows
+    # Menu music is not "the music", nor Scroll speed "the speed". A telling value or name rules that out.
+    is_common = is_an_amount or wording.is_a_grade(value)
+    if state_of(value) or (is_common and not wording.is_specific(subject)):
+        return []
+    rows = _rows(seen, lambda mark: wording.ends_with(subject, split(mark.text)[0]))
+    return rows if len(rows) == 1 else []
+
+
+def is_checked(label: str, seen: Observation) -> bool | None:
+    """None unless exactly one switch has that label, and its state is sure.
+
+    The label must be whole: "Fullscreen" is not "Fullscreen on start", whose state would be a false answer.
+    """
+
+    def fits(mark: Mark) -> bool:
+        return any(has_phrase(x, label) and has_phrase(label, x) for x in (mark.text, split(mark.text)[0]))
+
+    states = [row.state for row in _rows(seen, fits) if row.switch or row.state]
+    return states[0] == "on" if len(states) == 1 and states[0] else None
+
+
+def _rows(seen: Observation, fits: Callable[[Mark], bool]) -> list[Row]:
+    """What lies behind a menu or a dialog is left out."""
+    top = seen.frame.popups[-1] if seen.frame.popups else None
     marks = [mark for mark in seen.marks if top is None or top.contains(mark.box.centre)]
-    named = (
-        m
-        for m in marks
-        if m.text
-        and (
-            wording.names(subject, split(m.text)[0], layout.heading_of(m, labels))
-            or wording.names(subject, m.text)
-        )
-    )
-    return [row for mark in named if (row := Row.of(mark, marks, seen.frame.pixels)).has_control]
+    rows = (Row.of(mark, marks, seen.frame.pixels) for mark in marks if mark.text and fits(mark))
+    return [row for row in rows if row.has_control]

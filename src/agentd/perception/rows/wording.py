@@ -38,7 +38,12 @@ SWITCH_WORDS = frozenset(
     )
 )
 """They may stand before a setting's name without making it another setting."""
+DIRECTIONS = {"up": 1, "down": -1}
+"""As values, they stand for more or less than it is now."""
 _FILLER = frozenset(("the", "a", "an", "my", "of", "number", "mode", "game", "master", "main", "overall"))
+_GRADES = frozenset(
+    ("low", "medium", "normal", "high", "ultra", "slow", "fast", "small", "large", "auto", "default")
+)
 _NEGATED = re.compile(r"(mute|disable|hide|stop|no(?! of)|never|don t|do not)\b")
 _NAME_AND_VALUE = re.compile(
     r"(.*?[^\W\d].*?)(?::|<|\s(?=[\d.,x×:% ]+\W*$|(?:on|off|yes|no|enabled|disabled)\W*$))(.*)", re.IGNORECASE
@@ -104,6 +109,11 @@ def names(subject: str, label: str, heading: str = "") -> bool:
 def ends_with(subject: str, label: str) -> bool:
     """Whether the label narrows the subject down by one word, as Image theme does with "theme"."""
     return len(shown := _name(label)) > 1 and _alike(_name(subject), shown[1:])
+
+
+def is_a_grade(value: str) -> bool:
+    """Many settings have such a value."""
+    return not _GRADES.isdisjoint(words(value))
 
 
 def is_specific(subject: str) -> bool:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus.relevance import leads_to_settings
-from agentd.agent.policy.menus.rows import caption_of, is_setting, opens_choices
+from agentd.agent.policy.menus.rows import has_a_switch, is_setting, opens_choices
 from agentd.agent.policy.menus.ways import is_way_on, is_way_out
 from agentd.config.intents import Intent
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation
+from agentd.perception.rows.layout import caption_of
 from agentd.perception.screens import is_among, same_place
-from agentd.perception.words import same_text
+from agentd.perception.words import same_text, words
 
 MAX_PLACES = 200
 MAX_CONTROLS = 3000
@@ -31,6 +32,8 @@ class Control:
     setting: bool
     caption: str = ""
     """The words before it in its row."""
+    is_switch: bool = False
+    """A click flips it, however much its label sounds like a page."""
     tried: bool = False
     leads_to: "Place | None" = None
     score: float = 0.0
@@ -131,6 +134,9 @@ class ScreenGraph:
         below = sum(mark.box.same_column(via.mark.box) for mark in self.fresh) if via else 0
         is_its_own = via is not None and ((via.setting and below >= _FEWEST_NEW) or opens_choices(via.label))
         place.choices = is_list and is_its_own
+        # A list or a menu that drops down over its screen takes the next click, wherever that lands.
+        drops_down = place.choices or (is_list and via is not None and words(via.label) == ["menu"])
+        place.covers |= drops_down and origin in showing
         self.places.append(place)
         self.here = place
         self._adopt(came)
@@ -229,9 +235,9 @@ class ScreenGraph:
                 control.mark = mark  # a better reading
             if not same and not (moved and mark not in self.here.marks):
                 setting, caption = is_setting(mark, self.seen), caption_of(mark, self.seen.marks)
-                control = Control(
-                    mark, self.here, self.here.choices or setting, caption.text if caption else ""
-                )
+                is_switch = has_a_switch(mark, self.seen)
+                setting = self.here.choices or setting or is_switch
+                control = Control(mark, self.here, setting, caption.text if caption else "", is_switch)
                 self.controls.append(control)
                 self.here.controls.append(control)
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from agentd.agent.policy.menus.labels import is_deed
+from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.perception.words import words
 
@@ -35,6 +37,13 @@ class Subgoal:
     def changes_setting(self) -> bool:
         return self.aim in (GoalKind.SWITCH, GoalKind.CHOOSE)
 
+    @property
+    def may_be_a_switch(self) -> bool:
+        """As "show the grid" does, unlike "open the map"."""
+        return self.aim is GoalKind.SEE and bool(
+            re.match(r"(show|see|display) (?!me )", self.text.casefold())
+        )
+
 
 _OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
 _THEN = re.compile(rf"\s*(?:;|,?\s+and then\s|,?\s+then\s)\s*{_OUTSIDE_QUOTES}", re.IGNORECASE)
@@ -43,8 +52,10 @@ _AND = re.compile(
     r",?\s+and\s+(?=(?:turn|switch|set|change|enable|disable|mute|open|show|start|play|choose|select|save"
     rf"|load|quit|exit|close|go|make|apply|return|click|press)\b){_OUTSIDE_QUOTES}"
 )
+_WANT = r"i(?: want| need| would like|['’]d like| prefer)"
 _POLITE = re.compile(
-    r"^(?:(?:please|(?:can|could) you|i (?:want|would like) to|try to)\s+)+|,?\s+please[.!?]?$|[.!?]$",
+    rf"^(?:(?:please,?|(?:can|could|would) (?:you|i|we)|{_WANT}(?: you)? to|try to|let['’]?s|just)\s+)+"
+    r"|^let me\s+|,?\s+(?:please|for me)[.!?]?$|[.!?]$",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
@@ -58,7 +69,41 @@ _WHERE = re.compile(
     r"\s+(?:in|from|under|via) the (?:\S+ ){0,2}(?:menu|options|settings|preferences|tab|dialog)$", re.I
 )
 _OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?! playing| (?:the )?game)"
-_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout"
+_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|type|skin|currency|font"
+_MORE = "louder|faster|bigger|larger|brighter|higher"
+_LESS = "quieter|softer|slower|smaller|darker|lower"
+# How people put a goal, and how it is put in the forms below.
+_SAYINGS = (
+    (r"(?P<verb>mute|unmute|silence)(?: it| the game| everything| all)?", r"\g<verb> the sound"),
+    (r"(?:i (?:don['’]?t|do not) (?:want|need|like)(?: to (?:see|hear))?(?: any)?|get rid of)"
+     r" (?!to |an? )(.+)", r"turn off \1"),
+    (rf"(?:{_WANT}|give me) (?:an?|another) ((?:\w+ )*game\b.*)", r"start a \1"),
+    (rf"{_WANT} (.+?)(?: to be| turned| switched)* (on|off)", r"turn \2 \1"),
+    (rf"{_WANT} (.+?) (?:to be set to|set to|to be|at) (.+)", r"set \1 to \2"),
+    (rf"(?:{_WANT}|give me|use) (\d+%?) ([^\W\d].+)", r"set \2 to \1"),
+    (rf"{_WANT} (.+ (?:{_SETTING}))", r"use \1"),
+    (rf"{_WANT} (it .+|.+ (?:{_MORE}|{_LESS}))", r"make \1"),
+    (rf"{_WANT} no (.+)", r"turn off \1"),
+    (rf"{_WANT} (?!to |an? )(.+)", r"turn on \1"),
+    (r"(?:make (?:it|the game)|switch to|use) windowed(?: mode)?", "turn off fullscreen"),
+    (r"make (?:it|the game) ((?:very )?(?:easy|normal|medium|hard))", r"set the difficulty to \1"),
+    (r"make (?:it|the game) (louder|quieter)", r"make the volume \1"),
+    (r"(?:turn|bring) (?:up |down )?(.+?)(?: up| down)? to (.+)", r"set \1 to \2"),
+    (r"(?:raise|increase|lower|decrease|reduce) (.+?)(?: from .+)? to (.+)", r"set \1 to \2"),
+    (r"turn (.+) all the way up|max out (.+)", r"set \1\2 to max"),
+    (r"turn (.+) all the way down", r"set \1 to min"),
+    (rf"turn up (.+)|turn (.+) up|(?:raise|increase) (.+)|make (?!it )(.+) (?:{_MORE})",
+     r"set \1\2\3\4 to up"),
+    (rf"turn down (.+)|turn (.+) down|(?:lower|decrease|reduce) (.+)|make (?!it )(.+) (?:{_LESS})",
+     r"set \1\2\3\4 to down"),
+    (r"make ((?:the|my) (?!game ).+) (\S+)", r"set \1 to \2"),
+)  # fmt: skip
+_FEAT = re.compile(
+    r"(?:win|beat|defeat|survive|kill|(?:score|earn|get|reach|collect)\b\D*\d|get .*high ?score"
+    r"|(?:finish|complete|clear) (?:the |this |a )?(?:\w+ )?(?:level|game|race|board|puzzle)\b)(?![^\W\d]).*"
+    r"|(?:play|keep|go on)\b.*\b(?:until|for \d+ (?:sec|min|hour)).*",
+    re.IGNORECASE,
+)
 _SWITCH, _CHOOSE = GoalKind.SWITCH, GoalKind.CHOOSE
 _FORMS = (
     (_SWITCH, r"(?:turn|switch|toggle|put) (?P<value>on|off) (?P<subject>.+)"),
@@ -72,7 +117,8 @@ _FORMS = (
     (_SWITCH, r"(?:make (?:it|the game)|go|(?:switch|change) to|play in|use) "
               r"(?P<on>)(?P<subject>full ?screen)(?: mode)?"),
     (_CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{_SETTING}) (?P<value>.+)"),
-    (_CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+) (?P<subject>{_SETTING})"),
+    (_CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+?) "
+              rf"(?P<subject>(?:game )?(?:{_SETTING}))"),
     (_CHOOSE, r"(?:switch to|change to|use) (?P<value>.+)"),
     (GoalKind.DO, r"(?P<subject>save\b.*?) (?:as|under the name) (?P<value>.+)"),
     (GoalKind.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at"
@@ -89,6 +135,24 @@ def negation(goal: str) -> str | None:
             if not (is_label and (found.start() > 0 or subgoal.changes_setting)):
                 return said[found.start() :].strip()
     return None
+
+
+def feat(goal: str) -> str | None:
+    """A part of the goal that takes playing, which no menu can do."""
+    deeds = (part.text for part in subgoals(goal) if part.aim is GoalKind.DO)
+    return next((text for text in deeds if _FEAT.fullmatch(_QUOTED.sub("", text))), None)
+
+
+def outcomes(goal: str) -> list[Wish]:
+    """What the screen can show of the goal. Empty if any part of it leaves nothing to read back."""
+    parts = subgoals(goal)
+    means = (GoalKind.STEP, GoalKind.SEE)  # they only lead to the next part
+    ends = [part for part in parts[:-1] if part.aim not in means or part.may_be_a_switch] + parts[-1:]
+    if not all(
+        part.subject and (part.aim is GoalKind.SEE or (part.changes_setting and part.value)) for part in ends
+    ):
+        return []
+    return [Wish(p.subject, "on" if p.may_be_a_switch else p.value, p.aim is GoalKind.SEE) for p in ends]
 
 
 def wishes(notes: str) -> str:
@@ -113,7 +177,10 @@ def subgoals(goal: str) -> list[Subgoal]:
 def _read(clause: str) -> Subgoal:
     if intent := _as_intent(clause):
         return Subgoal(clause, GoalKind.STEP, clause, intent=intent)
-    clause = "mute the sound" if clause.casefold() == "mute" else clause
+    for pattern, plainly in _SAYINGS:
+        # "I don't want my save deleted" must not become a search for Delete save.
+        if (found := re.fullmatch(pattern, clause, re.IGNORECASE)) and not _names_a_deed(found, plainly):
+            clause = found.expand(plainly)
     for aim, pattern in _FORMS:
         said = clause if aim in (GoalKind.SEE, GoalKind.DO) else _WHERE.sub("", clause)
         if found := re.fullmatch(pattern, said, re.IGNORECASE):
@@ -122,6 +189,13 @@ def _read(clause: str) -> Subgoal:
             value = value.casefold() if aim is GoalKind.SWITCH else value.strip("\"'")
             return Subgoal(clause, aim, parts.get("subject", ""), value)
     return Subgoal(clause, GoalKind.DO, clause)
+
+
+def _names_a_deed(found: re.Match[str], plainly: str) -> bool:
+    said = words(" ".join(found.groups("")))
+    return plainly.startswith("turn") and any(
+        is_deed(word) or is_deed(word.removesuffix("d")) for word in said
+    )
 
 
 def _as_intent(clause: str) -> Intent | None:

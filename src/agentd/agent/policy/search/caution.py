@@ -9,9 +9,9 @@ from agentd.agent.policy.menus.graph import Control, ScreenGraph
 from agentd.agent.policy.menus.labels import Places, is_deed, is_hazard, leads_into_play
 from agentd.agent.policy.menus.prompts import Prompt
 from agentd.agent.policy.menus.relevance import Relevance, starts_play, terms, topics_behind
-from agentd.agent.policy.menus.rows import split
 from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.perception.observation import Scene
+from agentd.perception.rows.wording import split
 from agentd.perception.words import words
 
 _SUBTITLE = re.compile(r"\s*(?::|\s[-–—]\s|\((?!.*\d))(.*)")
@@ -29,6 +29,8 @@ _CHOOSERS = frozenset(("load", "save"))
 _MORE = ("...", "…")
 _OUTSIDE = frozenset(("help", "manual", "documentation", "handbook", "contents", "faq", "news"))
 """They often start a browser, so they are opened only for a goal that lies there."""
+_OF_A_WORLD = ("map size", "terrain", "landscape", "water", "climate", "opponents", "players")
+_WORLDLY = 0.4
 _PARAPHRASE = 0.8
 _BEHIND = 0.99
 _FEWEST_SETTINGS = 2
@@ -64,7 +66,8 @@ class Caution:
         if self._is_the_way_in(control):
             return True
         if len(words(label)) == 1 and coverage.is_deed and coverage.verb in topics_behind(label):
-            return not starts_play(label)  # the Shop, for a goal that buys
+            # The Shop for a goal that buys, and Play for one that loads.
+            return not starts_play(label) or (leads_into_play(label) and self._may_enter_play(control))
         if words(label)[:1] == ["new"]:
             return self._may_begin_anew(label)
         return leads_into_play(label) and self._may_enter_play(control)
@@ -115,6 +118,9 @@ class Caution:
         asked = words(raised_by.label) if raised_by and self.is_asked_for(raised_by) else []
         return prompt.says_only(self._coverage, [*self._game, *asked])
 
+    def asks_for_new(self) -> bool:
+        return self._coverage.plays and bool(_ASKS_FOR_NEW.match(" ".join(words(self._subgoal.text))))
+
     def _is_the_way_in(self, control: Control) -> bool:
         """Enter, on a first screen that only stands before the main menu."""
         root = self._graph.root
@@ -132,12 +138,16 @@ class Caution:
     def _may_begin_anew(self, label: str) -> bool:
         """New Game can discard the game that is under way, without a question."""
         coverage, text = self._coverage, " ".join(words(self._subgoal.text))
-        if coverage.plays and _ASKS_FOR_NEW.match(text):
+        if self.asks_for_new():
             return not coverage.extra(label, ["new"])
         shown = {word for mark in self._graph.root.marks for word in words(split(mark.text)[0])}
         is_title_screen = not shown & _UNDER_WAY and self._graph.first_scene is Scene.MENU
         if "new" in words(text):  # as in "set the terrain for a new game to Hilly"
             return self._subgoal.aim is not GoalKind.DO and is_title_screen and not coverage.extra(label)
+        if self._subgoal.aim is GoalKind.CHOOSE:  # a setting of the world that it is going to make
+            near = (self._relevance.similarity(coverage.phrase, topic, False) for topic in _OF_A_WORLD)
+            is_offered = words(label) in (["new", "game"], ["new", "world"], ["new", "map"])
+            return is_title_screen and is_offered and max(near) >= _WORLDLY
         is_a_mode = all(map(starts_play, coverage.wanted)) and not {*coverage.wanted} <= {"start", "play"}
         return coverage.plays and is_title_screen and not is_a_mode and self._is_play(label)
 
@@ -151,6 +161,8 @@ class Caution:
         coverage, place = self._coverage, control.place
         if not coverage.plays and self._relevance.behind(coverage.phrase, control.label) < _BEHIND:
             return False
+        if coverage.is_deed and any(self._has_verb(other.label) for other in place.controls):
+            return False  # Load is at hand
         if not ways.is_way_on(control.label):
             return True
         needed = coverage.dropped(place)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
-from agentd.agent.policy.menus.rows import Dial, Row, find_again, split
+from agentd.agent.policy.menus.rows import Dial
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search, WayBack
 from agentd.perception.observation import Mark
+from agentd.perception.rows.layout import find_again
+from agentd.perception.rows.row import Row
+from agentd.perception.rows.wording import split
 from agentd.perception.screens import same_place
 from agentd.perception.words import key
 
@@ -28,6 +31,8 @@ class SettingChange:
     """Those that have flipped a switch, or picked a value."""
     was_seen: bool = False
     """The screen has shown a new value, so it can be trusted to show the old one."""
+    by_intent: bool = False
+    """`set` has made it, and so can put it back."""
     applied: bool = False
     """Apply or the like has followed, so the old value needs that too."""
 
@@ -73,7 +78,7 @@ class Changes:
         """An open list lies over the values."""
         for change in () if is_in_list(self.graph) else self.all:
             if change.was and (caption := find_again(change.caption, marks)):
-                change.now = Row.of(caption, marks).value or change.now
+                change.now = Row.of(caption, marks, self.graph.seen.frame.pixels).value or change.now
                 change.was_seen |= change.stands
 
 
@@ -98,9 +103,16 @@ class Restorer:
             return self._click(entry) if entry else self._search.leave(self._why)
         if (caption := find_again(change.caption, marks)) is None:
             return self._way_back.move(self._why)
-        row = Row.of(caption, marks)
+        row = self._search.row(caption)
+        if change.by_intent:
+            is_first, self.has_clicked = not self.has_clicked, True
+            return (
+                self._search.set(row, change.was, Purpose.UNDO, self._why)
+                if is_first and change.was
+                else None
+            )
         if not change.is_switch:
-            control = self._dial.next_control(row, marks)
+            control = self._dial.next_control(row)
             return self._click(control, None if control is caption else caption) if control else None
         self._flips += 1
         switch = next((mark for mark in row.controls if same_place(mark, change.control)), caption)

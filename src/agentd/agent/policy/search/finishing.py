@@ -1,5 +1,6 @@
 """What has to follow the deciding click of a deed for it to count: a name, Play, Yes."""
 
+import re
 from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus import ways
@@ -9,10 +10,13 @@ from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search
 from agentd.config.intents import Intent, Verb
-from agentd.perception.observation import Mark
+from agentd.perception.observation import Mark, Scene
 from agentd.perception.words import words
 
-_MOST_MOVES = 4
+_MOST_MOVES = 6
+_BEGINS = re.compile(
+    r"(new|(create|generate|start|begin)( an?)?( new)?) (game|world|map|match|campaign|adventure|story)"
+)
 
 
 @dataclass
@@ -58,4 +62,19 @@ class Finisher:
         if here.is_among_settings and not asks:
             return None
         is_answer = ways.agrees(mark.text) and (asks or words(mark.text)[0].startswith("ok"))
-        return ways.way_on(mark.text) if coverage.plays or is_answer else None
+        if (rank := ways.way_on(mark.text)) is not None:
+            return rank if coverage.plays or is_answer else None
+        return -1 if coverage.plays and self._leads_on(mark) else None
+
+    def _leads_on(self, mark: Mark) -> bool:
+        """New Game after Play, or Create World after that, for a goal that asks for a new game."""
+        control, fresh = self.graph.control_at(mark), self.graph.here.controls
+        if control not in fresh or control is None or control.setting or mark == self.graph.heading():
+            return False
+        if not any(map(ways.is_way_out, self.search.at_hand())) and self.graph.seen.scene is not Scene.MENU:
+            return False  # play has begun, and New Game would end it
+        has_begun = self.deed is not None and words(self.deed.text)[:1] == ["new"]
+        has_begun |= any(_BEGINS.fullmatch(" ".join(words(intent)[1:])) for _, intent in self._made)
+        said = " ".join(words(mark.text))
+        is_first = not has_begun or not said.startswith("new")
+        return self.search.caution.asks_for_new() and is_first and bool(_BEGINS.fullmatch(said))

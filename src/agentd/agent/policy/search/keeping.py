@@ -8,11 +8,12 @@ from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.graph import ScreenGraph
 from agentd.agent.policy.menus.labels import is_deed, is_hazard
 from agentd.agent.policy.menus.relevance import Relevance
-from agentd.agent.policy.menus.rows import find_again, is_setting
+from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.changes import SettingChange, is_in_list
 from agentd.agent.policy.search.search import Search, WayBack
 from agentd.perception.observation import Mark
+from agentd.perception.rows.layout import find_again
 from agentd.perception.screens import is_among
 from agentd.perception.words import words
 

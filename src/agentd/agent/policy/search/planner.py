@@ -11,9 +11,10 @@ from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.icons import with_words
 from agentd.agent.policy.menus.labels import QUITTING, Places
 from agentd.agent.policy.menus.relevance import Relevance
-from agentd.agent.policy.menus.rows import Row, is_setting, split
+from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
 from agentd.agent.policy.moves import Describer, Move, Purpose
+from agentd.agent.policy.search.asides import Asides
 from agentd.agent.policy.search.caution import Caution
 from agentd.agent.policy.search.changes import Changes, Restorer, SettingChange
 from agentd.agent.policy.search.exploring import Explorer
@@ -23,11 +24,12 @@ from agentd.agent.policy.search.route import Leg
 from agentd.agent.policy.search.scoring import Scorer
 from agentd.agent.policy.search.search import Forbids, Search
 from agentd.agent.policy.search.settings import Setter
-from agentd.config.intents import Intent
+from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
 from agentd.perception.observation import Observation
+from agentd.perception.rows.row import Row, rows_named
 from agentd.perception.screens import same_screen
 from agentd.perception.words import words
 from agentd.run.outcome import Finding, Verdict
@@ -178,6 +180,11 @@ class Planner:
                 return self._queue.popleft()
             if (move := self._restore()) or self._abandoned:
                 return move
+            if self._finisher is None and self._has_met_a_switch():
+                self._subgoals.appendleft(replace(self._subgoal, aim=GoalKind.SWITCH, value="on"))
+                self._begin()
+            if move := self._asides.move():
+                return move
             if self._finisher is None and self._is_done():
                 self._finish()
             if self._finisher is None:
@@ -263,6 +270,7 @@ class Planner:
         self._explorer = Explorer(
             graph, search, self._scorer, self._setter, self._asker, self._briefing.controls
         )
+        self._asides = Asides(coverage, graph, search, self.changes)
         self._refuted: set[Place] = set()
         self._finisher, self._done_at, self._insists = None, None, False
         if subgoal.intent:
@@ -277,20 +285,16 @@ class Planner:
         if here in self._refuted:
             return False
         if coverage.plays:
-            self._note_shown_values()
             return bool(coverage.chosen) and not coverage.needed(here) and here is not self.graph.root
         if self._subgoal.aim is GoalKind.SEE:
             return self.sees_it_done()
         prompt = self._search.prompt()
         return prompt is not None and prompt.warns and not coverage.needed(None, str(prompt))
 
-    def _note_shown_values(self) -> None:
-        """With "Players: 4" on the screen, a game with 4 players needs no click for that."""
-        marks, coverage = self._search.at_hand(), self._coverage
-        for row in (Row.of(mark, marks) for mark in marks if mark.text):
-            said = split(row.caption.text)[0] + ("" if row.state == "on" else f" {row.value}")
-            if row.value and row.state != "off" and coverage.has_all_of(said) and said not in coverage.chosen:
-                coverage.chosen.append(said)
+    def _has_met_a_switch(self) -> bool:
+        """To show the grid is no screen to open, where a switch has that name."""
+        rows = rows_named(self._subgoal.subject, self.graph.seen) if self._subgoal.may_be_a_switch else []
+        return any(row.state for row in rows)
 
     def _finish(self, move: Move | None = None) -> None:
         change = self._setter.change if self._setter else None
@@ -333,7 +337,7 @@ class Planner:
 
     def _note_if_a_setting(self, move: Move, before: Observation) -> None:
         assert move.mark
-        row = Row.of(move.mark, before.marks)
+        row = Row.of(move.mark, before.marks, before.frame.pixels)
         if row.value and is_setting(move.mark, before):
             self.changes.touch(row, move.mark, row.state is not None)
 
@@ -357,8 +361,11 @@ class Planner:
         assert setter and setter.change
         if move.purpose is Purpose.OPEN:
             return
+        if not worked and move.intent.verb is Verb.SET and setter.has_another_way():
+            return
         if not worked or (is_new and setter.opened_a_page(move)):
-            self.legs[-1].essential = self.legs[-1].essential and not worked
+            if worked:
+                self.legs[-1].essential = False
             setter.give_up(move.mark)
             return
         setter.change.note(move.mark)
@@ -366,7 +373,6 @@ class Planner:
             if setter.change.clicks > 1:  # a switch with more than two states
                 setter.give_up(move.mark)
             return
-        self._queue.extend(setter.typing(move))
         self._finish()
 
     def _drop_setting(self) -> None:

@@ -11,7 +11,7 @@ import structlog
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Observer
 from agentd.agent.policy.decisions import Decision, Done, Stop
-from agentd.agent.policy.menus.subgoals import negation
+from agentd.agent.policy.menus.subgoals import feat, negation
 from agentd.agent.policy.moves import Move, Purpose, request_for
 from agentd.agent.policy.search import route
 from agentd.agent.policy.search.planner import Planner
@@ -21,6 +21,7 @@ from agentd.agent.step.stepper import StepResult
 from agentd.agent.step.view import SettledView
 from agentd.agent.validator.validator import Check, CheckResult, Glance
 from agentd.config.game import Grounding
+from agentd.config.intents import Verb
 from agentd.config.tasks import Task
 from agentd.perception.observation import Observation
 from agentd.run.outcome import Cause, Outcome, Verdict
@@ -35,6 +36,11 @@ _NEGATED = (
     "Nothing was sent: the goal says what not to do ('{}'), and the search can only work towards something. "
     "Say what to do, and put what must not be clicked under never_click. "
     "If those words are a label, put them in double quotes."
+)
+_A_FEAT = (
+    "Nothing was sent: the search works a game's menus, and '{}' takes playing. "
+    'Say how to play, as in --goal "catch the ball" --until-text "100", or write a task or a script '
+    "(see docs/playing.md). If those words are a label, put them in double quotes."
 )
 _NOTHING_LEFT = "nothing is left to try on the screens that were found"
 
@@ -85,10 +91,13 @@ class SearchPolicy:
             return self._stop or self._after_closing()
         if not self._has_begun and (said := negation(self.task.goal or "")):
             return Stop(Outcome.FAILED, _NEGATED.format(said), Cause.PLAN)
+        if not self._has_begun and (said := feat(self.task.goal or "")):
+            return Stop(Outcome.FAILED, _A_FEAT.format(said), Cause.PLAN)
         if not self._has_begun:
             seen = await self._begin(seen)
         if isinstance(result, StepResult) and self._move:
-            acted = result.claim is not None or result.request.reveals
+            was_set = result.intent.verb is Verb.SET and not result.finding.cause
+            acted = result.claim is not None or result.request.reveals or was_set
             await self.model_thread.run(partial(self._planner.hear, self._move, result.finding, acted, seen))
         return await self._propose(seen)
 
@@ -104,6 +113,8 @@ class SearchPolicy:
                 return None  # it was no wrong choice: the Validator cannot tell, or cannot see the setting
             return [] if self.task.strict or self.observer.closed else [Rung.REPLAN]
         assert self._move
+        if result.intent.verb is Verb.SET:
+            return [Rung.REPLAN]
         is_sent, purpose = result.claim is not None, self._move.purpose
         usable = {
             Rung.WAIT: not (is_sent and purpose in (Purpose.OPEN, Purpose.UNDO)),  # a stepper at its end

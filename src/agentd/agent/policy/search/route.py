@@ -9,10 +9,13 @@ import tomlkit
 
 from agentd.agent.policy.menus.graph import Place
 from agentd.agent.policy.menus.relevance import terms
-from agentd.config.intents import Intent
+from agentd.config.intents import Intent, Verb
 from agentd.config.tasks import Task
+from agentd.perception.rows.wording import is_misspelt
+from agentd.perception.words import words
 
 _NAME_WORDS = 3
+_LONG_WORD = re.compile(r"[^\W\d]{5,}")
 
 
 @dataclass
@@ -44,10 +47,22 @@ def as_task(task: Task, steps: Sequence[Intent]) -> str:
     table = tomlkit.table().add("goal", goal)
     if steps:
         listed = tomlkit.array().multiline(True)
-        listed.extend(_inline(str(step)) for step in steps)
+        listed.extend(_inline(_respelt(str(step), goal)) for step in steps)
         table.add("steps", listed)
     table.update({key: _inline(value) for key, value in fields.items() if value})
     return tomlkit.dumps({"tasks": {name: table}}).strip()
+
+
+def _respelt(step: str, goal: str) -> str:
+    """Where the screen was misread, the goal has the right spelling."""
+
+    def spelt(read: re.Match[str]) -> str:
+        word = next((word for word in words(goal) if is_misspelt(word, read[0])), read[0])
+        is_right = read[0].casefold() in words(goal) or word == read[0]
+        return read[0] if is_right else word.capitalize() if read[0][0].isupper() else word
+
+    verb, _, rest = step.partition(" ")
+    return step if verb == Verb.TYPE else f"{verb} {_LONG_WORD.sub(spelt, rest)}"
 
 
 def _from_start(place: Place) -> list[Intent]:

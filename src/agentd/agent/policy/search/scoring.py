@@ -10,11 +10,11 @@ from agentd.agent.policy.menus.relevance import (
     terms,
     topics_behind,
 )
-from agentd.agent.policy.menus.rows import shows_a_name_and_value
 from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.search import weights
 from agentd.agent.policy.search.caution import Caution
 from agentd.perception.observation import Kind
+from agentd.perception.rows.layout import shows_a_name_and_value
 from agentd.perception.words import words
 
 _MAKING = ("editor", "create", "rename", "import")
@@ -31,6 +31,8 @@ class Scorer:
         self._coverage, self._caution, self._relevance = coverage, caution, relevance
         self.subgoal, self._phrase, self.wanted = coverage.subgoal, coverage.phrase, coverage.wanted
         self._plays = coverage.plays
+        may_be_one = self.subgoal.may_be_a_switch and not caution.places.has(self.subgoal.subject)
+        self._seeks_a_setting = self.subgoal.changes_setting or may_be_one
         self._is_vague = self._plays and {*self.wanted} <= {"new", "start", "play", "begin", "playing"}
         """Starting a new game has no word that would tell New Game from New Profile."""
 
@@ -53,7 +55,7 @@ class Scorer:
         score += self.inherited(control.place) + self._prior(control, found > 0)
         via = control.place.via
         is_page = via and leads_to_settings(via.label) and len(label.split()) <= _PAGE_WORDS
-        if is_page and self.subgoal.changes_setting:
+        if is_page and self._seeks_a_setting:
             return max(score, weights.PAGE + score / 4)
         return max(score, weights.ANY_BUTTON if not control.mark.is_plain or topics_behind(label) else 0.0)
 
@@ -104,7 +106,7 @@ class Scorer:
         if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not GoalKind.DO:
             return True  # it would start or accept something
         label, shared = control.label, self._relevance.shared
-        if shared(_MAKING, label) - shared(_MAKING, self.subgoal.text):
+        if control.is_switch or shared(_MAKING, label) - shared(_MAKING, self.subgoal.text):
             return True
         if words(label) and all(map(leads_to_settings, terms(label))):
             return False  # whatever the scenery beside it was taken for
@@ -131,7 +133,7 @@ class Scorer:
         label, prior = control.label, 0.0
         if leads_to_settings(label):
             is_general = all(map(leads_to_settings, terms(label)))  # unlike "AI Settings"
-            prior += weights.SETTINGS_HUB if self.subgoal.changes_setting and is_general else weights.SIGNPOST
+            prior += weights.SETTINGS_HUB if self._seeks_a_setting and is_general else weights.SIGNPOST
         elif starts_play(label) and not shares_words:
             prior += weights.PLAYING if self._plays else -weights.STARTS_PLAY_COST
         elif topics_behind(label):

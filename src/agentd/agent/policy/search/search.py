@@ -21,6 +21,8 @@ from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Kind, Mark, Scene
+from agentd.perception.rows.layout import heading_of
+from agentd.perception.rows.row import Row, rows_named
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
 
@@ -122,6 +124,19 @@ class Search:
             return None
         intent = self._describer.click(mark, self._graph.seen, caption)
         return Move(intent, purpose, why, mark=mark) if intent else None
+
+    def set(self, row: Row, value: str, purpose: Purpose, why: str) -> Move | None:
+        """None where a click would be refused, or where no words name that row alone."""
+        caption, seen = row.caption, self._graph.seen
+        if self._forbids(caption) or self._is_risky(caption, purpose) or '"' in row.name + value:
+            return None
+        for name in (row.name, f"{heading_of(caption, seen.labels)} {row.name}"):
+            if [other.caption for other in rows_named(name, seen)] == [caption]:
+                return Move(Intent(Verb.SET, (name,), value), purpose, why, mark=caption)
+        return None
+
+    def row(self, caption: Mark) -> Row:
+        return Row.of(caption, self.at_hand(), self._graph.seen.frame.pixels)
 
     def prompt(self) -> Prompt | None:
         return prompt_of(self.at_hand())

@@ -2,29 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, terms, topics_behind
-from agentd.agent.policy.menus.rows import STATES, Dial, Row, find_again, is_setting, opens_choices, split
+from agentd.agent.policy.menus.rows import Dial, is_setting, opens_choices
 from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search import weights
 from agentd.agent.policy.search.changes import Changes, SettingChange, is_in_list
 from agentd.agent.policy.search.search import Search
-from agentd.config.intents import Intent, Verb
 from agentd.perception.observation import Kind, Mark
+from agentd.perception.rows import wording
+from agentd.perception.rows.layout import find_again
+from agentd.perception.rows.row import Row, rows_meant
+from agentd.perception.rows.wording import DIRECTIONS, STATES, SWITCH_WORDS, number_of, split
 from agentd.perception.screens import is_among, same_place
-from agentd.perception.words import has_phrase, same_text, words
+from agentd.perception.words import has_phrase, same_text
 
 _NEGATED = re.compile(r"^(mute|disable|hide|stop|no|never|don t|do not)\b")
 _COMMAND = re.compile(r"(enable|activate|use|allow|play|start|disable|mute|unmute)\b")
-_SWITCH_WORDS = ("show", "enable", "use", "allow", "display", "mute", "disable", "hide", "stop", "play")
 _SHOWING = frozenset(("display", "counter", "indicator"))
 _BRACKETS = re.compile(r"\(.*?\)")
+_SUREST = 9.0
 _MAX_TURNS = 12
+_NOTCH = 20
+"""By how much "louder" changes a value that goes up to 100."""
 _LONGEST_CAPTION = 9
 
 
@@ -47,6 +52,8 @@ class Setter:
     """Nothing better is left, so a label that is only near in meaning will do."""
     nearest: str = ""
     """The first label that came near the subject."""
+    _was_set: bool = False
+    """The intent `set` has been tried on it."""
     _wrong: list[Mark] = field(default_factory=list)
     _opened_on: list[Mark] | None = None
     """The marks before the click that may have opened its list. The map may miss a short list."""
@@ -57,7 +64,7 @@ class Setter:
 
     def move(self) -> Move | None:
         """None where this screen has nothing more to offer, or a setting has to be put back first."""
-        if self._subgoal.aim is GoalKind.CHOOSE and (move := self._pick()):
+        if move := self._set() or (self._subgoal.aim is GoalKind.CHOOSE and self._pick()):
             return move
         for caption, literal in self._captions():
             self._take_up(caption, literal)
@@ -75,12 +82,16 @@ class Setter:
 
     def is_set(self) -> bool | None:
         """Whether the screen shows the wanted value. None where it does not tell."""
+        if self._subgoal.value in DIRECTIONS:
+            return None
         if self._has_stepped_there():
             return True
         caption = self.showing()
         if caption is None or (is_in_list(self.graph) and not split(caption.text)[1] and not caption.state):
             return None
         row = self._row(caption)
+        if self._subgoal.value and (row.track or number_of(row.value) is not None):
+            return row.shows(self._wanted_state(caption)) or None
         if self._subgoal.aim is GoalKind.CHOOSE:
             return self._is_value(row.value or caption.text) or None  # as in "Shadows Low"
         return row.state == self._wanted_state(caption) if row.state and self._subgoal.value else None
@@ -120,16 +131,41 @@ class Setter:
 
     def begin_again(self) -> None:
         """The game has put the old value back."""
-        self._dial = Dial(_MAX_TURNS)
+        self._dial, self._was_set = Dial(_MAX_TURNS), False
         if self.change:
             self.change.clicks = 0
 
-    def typing(self, move: Move) -> list[Move]:
-        """What has to follow a click into a text field."""
-        if move.mark is None or move.mark.kind is not Kind.FIELD or self._subgoal.aim is not GoalKind.CHOOSE:
-            return []
-        intents = Intent(Verb.PRESS, text="ctrl+a"), Intent(Verb.TYPE, text=self._subgoal.value)
-        return [Move(intent, Purpose.CONFIRM, "the setting is a text field") for intent in intents]
+    def has_another_way(self) -> bool:
+        """Where `set` has failed. It goes by spelling, so it misses Deutsch in a list for "German"."""
+        return (caption := self.showing()) is not None and self._row(caption).has_list
+
+    def _set(self) -> Move | None:
+        """A control that is known by its looks is left to the intent `set`."""
+        found = None if is_in_list(self.graph) else next(self._captions(), None)
+        if found is None or not self._subgoal.value:
+            return None
+        row, is_switch = self._row(found[0]), self._subgoal.aim is GoalKind.SWITCH
+        now = number_of(row.value)
+        if self._subgoal.value in DIRECTIONS and now is not None:
+            self._subgoal = replace(self._subgoal, value=_stepped(now, self._subgoal.value, row))
+        value = self._subgoal.value
+        is_offered = any(wording.is_value(value, mark.text) for mark in row.choices)
+        if not (row.is_operable or is_offered or now is not None) or (row.switch and not row.state):
+            return None
+        if row.shows(self._wanted_state(row.caption)) or (is_switch and value == "on" and row.track):
+            return None
+        self._take_up(*found)
+        move = (
+            None
+            if self._was_set
+            else self.search.set(
+                row, self._wanted_state(row.caption), Purpose.SET, f"'{row.name}' is the setting"
+            )
+        )
+        if move:
+            self._was_set, self.change = True, self.changes.touch(row, row.caption, is_switch)
+            self.change.by_intent = True
+        return move
 
     def _has_stepped_there(self) -> bool:
         """A value between arrows is the setting's own, even where the map takes the screen for a new one."""
@@ -156,22 +192,27 @@ class Setter:
 
     def _take_up(self, caption: Mark, literal: bool) -> None:
         if self.caption is None or not find_again(self.caption, [caption]):
-            self._dial, self.change = Dial(_MAX_TURNS), None
+            self._dial, self.change, self._was_set = Dial(_MAX_TURNS), None, False
         self.caption, self.literal = caption, literal
         self._found = split(caption.text)[0] if literal else self._found
 
     def _captions(self) -> Iterator[tuple[Mark, bool]]:
         """The labels on this screen that may name the setting, best first, and whether they surely do."""
         subject, scored = self._subgoal.subject, []
+        meant = [row.caption for row in rows_meant(subject, self._subgoal.value, self.graph.seen)]
         for mark in self._labels() if subject else ():
             name = split(mark.text)[0]
+            if mark in meant and self._row(mark).is_operable:
+                scored.append((_SUREST, True, mark))
+                continue
             match = self.relevance.match(subject, name)
             meaning = self.relevance.similarity(subject, name, False)
             near = meaning >= weights.SAME_MEANING or (self.loose and self._is_near(name))
             if (match < weights.NAMED and not near) or self._is_page(mark):
                 continue
             lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
-            literal = match > 0 and not lacking and not self.coverage.extra(name, _SWITCH_WORDS)
+            literal = match > 0 and not lacking and not self.coverage.extra(name, SWITCH_WORDS)
+            literal |= mark in meant
             # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
             is_another = bool(lacking) and (match > 0 or any(word.isdigit() for word in lacking))
             sure = is_setting(mark, self.graph.seen) or bool(self._row(mark).value) or opens_choices(name)
@@ -224,7 +265,9 @@ class Setter:
         named = [mark for mark in buttons if mark.text.casefold() in STATES.get(wanted, ())]
         zero = [mark for mark in row.values if mark.text == "0" and len(row.controls) > 2 and wanted == "off"]
         target = next(iter(named or buttons or zero), caption)
-        if target is caption and caption.kind is Kind.SLIDER:
+        if target is caption and (
+            caption.kind is Kind.SLIDER or row.track or number_of(row.value) is not None
+        ):
             return None
         return self.search.click(target, Purpose.SET, f"'{split(caption.text)[0]}' is the setting")
 
@@ -248,22 +291,23 @@ class Setter:
 
     def _open(self, row: Row) -> Move | None:
         """A click opens its list, or turns it to the next value."""
-        control = None if is_in_list(self.graph) else self._dial.next_control(row, self.graph.seen.marks)
+        control = None if is_in_list(self.graph) else self._dial.next_control(row)
         if control is None:
             return None
         why = f"'{split(row.caption.text)[0]}' is the setting"
         self._opened_on = list(self.graph.seen.marks)
-        purpose = Purpose.SET if control.kind is Kind.FIELD else Purpose.OPEN
-        return self.search.click(control, purpose, why, None if control is row.caption else row.caption)
+        return self.search.click(control, Purpose.OPEN, why, None if control is row.caption else row.caption)
 
     def _row(self, caption: Mark) -> Row:
-        return Row.of(caption, self.search.at_hand())
+        return self.search.row(caption)
 
     def _is_value(self, label: str) -> bool:
         """Very Low is not Low, but Euro (EUR) is Euro."""
         value = self._subgoal.value
         if re.fullmatch(r"[-−+]?[\d.,]+", value) and not has_phrase(label, value):
             return False  # 5 is not -5
+        if wording.is_value(value, label) or wording.is_struck_out(label):
+            return wording.is_value(value, label)
         for shown in (label, _BRACKETS.sub("", label), *_BRACKETS.findall(label)):
             # "Euros" of "the Euros currency", where the goal gives no subject of its own
             is_whole = self.relevance.match(value, shown) >= weights.NAMED or not self._subgoal.subject
@@ -286,9 +330,12 @@ class Setter:
         return self.relevance.match(self._subgoal.subject, label) >= weights.NAMED
 
     def _wanted_state(self, caption: Mark) -> str:
-        """To turn the music off, Mute music goes on."""
-        wanted = self._subgoal.value
-        flipped = _NEGATED.match(" ".join(words(caption.text))) and not _NEGATED.match(
-            self._subgoal.subject.lower()
-        )
-        return {"on": "off", "off": "on"}.get(wanted, wanted) if flipped else wanted
+        return wording.as_labelled(self._subgoal.value, self._subgoal.subject, caption.text)
+
+
+def _stepped(now: float, direction: str, row: Row) -> str:
+    """A clear step up or down."""
+    is_a_share = "%" in row.value
+    notch = _NOTCH if is_a_share or (_NOTCH <= now <= 100 and now % 10 == 0) else 1
+    number = max(0, now + notch * DIRECTIONS[direction])
+    return f"{min(number, 100):g}%" if is_a_share else f"{number:g}"
