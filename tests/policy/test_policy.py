@@ -57,6 +57,7 @@ def test_an_intent_has_no_room_for_a_point_or_a_verdict():
         "text",
         "seconds",
         "motion",
+        "variable",
     }
 
 

@@ -15,8 +15,8 @@ from agentd.recording.describing import Target
 from agentd.recording.film import Shot
 from agentd.recording.views import View
 
-_MOST_NEW = 0.6
-"""With a greater share of new labels, it is another screen."""
+_FEWEST_KEPT = 3
+"""With fewer labels left from before, it is another screen."""
 _REMEMBERED_SCREENS = 8
 _HEADLINE = re.compile(r"([^\W\d]{4,}(?: [^\W\d]+){0,2})(?:!|: ?\d)")
 """The start of a line with figures, as in "Solved! Moves: 3"."""
@@ -61,7 +61,7 @@ def _candidates(
     """The most telling first."""
     new = [mark for mark in after.steady if not any(is_among(mark, seen.labels) for seen in before.readings)]
     gone = [mark for mark in before.names if not is_among(mark, after.last.labels)]
-    if target and len(new) <= _MOST_NEW * len(after.steady):
+    if target and len(after.steady) - len(new) >= min(_FEWEST_KEPT, len(after.steady) / 3):
         yield from _settings(target, before, after, new, gone)
     if then:
         yield Condition(text=then.text)

@@ -122,7 +122,7 @@ class Writer:
     def _result(self, end: View) -> Condition | None:
         """The last effect that still shows. If that only leads back to the start, one that has lasted too."""
         shown = [d.effect for d in reversed(self.drafts) if d.effect and self._effects.holds(d.effect, end)]
-        lasting = [effect for effect in shown if not self._effects.held(effect, self.drafts[0].before)]
+        lasting = [e for e in shown if not (e.no_text or self._effects.held(e, self.drafts[0].before))]
         if lasting and lasting[0] != shown[0]:
             return Condition(all=(*lasting[0].leaves(), *shown[0].leaves()))
         return shown[0] if shown else None
@@ -247,8 +247,8 @@ class Writer:
     def _wait(self, last: Draft | None, view: View, pause: float) -> Intent | None:
         """A key has no target to wait for, and would go to whatever screen is still up."""
         if last is None:
-            tallest = sorted(view.names, key=lambda mark: -mark.box.height)
-            found = next(filter(None, (self._describer.in_words(mark, view.last) for mark in tallest)), None)
+            labels = sorted(view.names, key=lambda mark: (mark.kind is not Kind.BUTTON, -mark.box.area))
+            found = next(filter(None, (self._describer.in_words(mark, view.last) for mark in labels)), None)
             return Intent(Verb.WAIT_FOR, (found.words,)) if found else None
         if pause >= _WAIT_S and not same_screen(last.before.last, view.last):
             return Intent(Verb.WAIT, seconds=min(_LONGEST_WAIT_S, math.ceil(pause)))
