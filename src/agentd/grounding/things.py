@@ -16,6 +16,7 @@ _ANY_MOVER = re.compile(
     r"|enem(?:y|ies)|foes?|monsters?|hazards?|dangers?|obstacles?|traffic)"
 )
 """Words for a part in a game, which say nothing about looks."""
+_MISSILES = {"bullet", "shot", "missile", "laser", "projectile"}
 _NEAR, _FAR = 0.1, 0.9
 _PLACES: dict[str, Place] = {
     "left": (_NEAR, None),
@@ -82,6 +83,7 @@ class ThingWords:
         self._colours = () if by_picture else depict(text).colours
         self._sieves = [sieve for names, sieve in _SIEVES.items() if set(names.split()) & set(said)]
         self._is_ball = bool({"ball", "balls"} & set(said))
+        self._is_missile = bool(_MISSILES & {word.removesuffix("s") for word in said})
         self.is_telling = by_picture or bool(self._colours or self._sieves)
         """It says what the thing looks like, so every kind that looks so is meant."""
         self.recognised: dict[ThingKind, bool] = {}
@@ -99,7 +101,13 @@ class ThingWords:
         if self._is_ball:  # too few pixels for any model, but its shape tells
             rollers = [k for k in kinds if k.moves and k.look.side <= 2.5 * min(k.look.size)]
             kinds = _smallest([kind for kind in rollers if kind.look.side < player_side]) or rollers or kinds
+        if self._is_missile:
+            kinds = [kind for kind in kinds if is_missile(kind, player_side)]
         return [kind for kind in kinds if self.recognised.get(kind)] or kinds
+
+
+def is_missile(kind: ThingKind, player_side: float) -> bool:
+    return kind.moves and min(kind.look.size) < 0.45 * player_side
 
 
 def place_named(text: str, window: Box) -> Place | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agentd.perception.capture import RATE
 from agentd.perception.things.thing import Thing
@@ -11,7 +12,8 @@ from agentd.steering.forecast import Forecast
 from agentd.steering.plans import TICKS
 from agentd.steering.response import Floats
 
-_HIT = 90.0
+_HIT, _AT_AN_ENTRANCE = 90.0, 25.0
+_ENTRANCE_SIZES = 3
 _NEAREST_HAZARDS = 10
 _NEAREST_PRIZES = 4
 _LONGEST_WAIT = 6 * RATE
@@ -103,7 +105,16 @@ class Outlook:
             # Even within a hit, less deep is better, so that a cornered player still tries to get out.
             danger = danger * (1 - np.maximum(gap, 0.08 * gap)).clip(0, 1.3)
         worst = np.asarray(danger).max(1) ** 2 * _URGENCY
-        return np.asarray(_HIT * (worst.max(1) + 0.5 * worst.mean(1)), float)
+        return np.asarray(_HIT * (worst.max(1) + 0.5 * worst.mean(1)) + self._exposure(paths, things), float)
+
+    def _exposure(self, paths: NDArray[np.float32], things: Sequence[Thing]) -> Floats | float:
+        entrances = self.forecast.entrances(things)
+        entrances = entrances[np.argsort(np.abs(entrances - self.place).sum(1))[:_NEAREST_HAZARDS]]
+        if not len(entrances):
+            return 0.0
+        across, down = (np.abs(paths[:, 3:12:2, axis, None] - entrances[:, axis]) for axis in (0, 1))
+        nearness = 1 - np.maximum(across, down).min(2) / (_ENTRANCE_SIZES * self.player.look.side)
+        return np.asarray(_AT_AN_ENTRANCE * nearness.clip(0).mean(1))
 
     def _ticks_apart(self, offsets: Floats) -> Floats:
         if self.line is not None:

@@ -1,6 +1,7 @@
 """Where things will be. Each kind's walls are learned from where its things have turned round."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from agentd.perception.capture import RATE
-from agentd.perception.things.thing import Thing, ThingKind
+from agentd.perception.things.thing import Pair, Thing, ThingKind
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.response import Floats
 
@@ -31,6 +32,8 @@ class _Habits:
     farthest: list[list[float]] = field(default_factory=lambda: [[-math.inf] * 2, [-math.inf] * 2])
     turned: list[list[float]] = field(default_factory=lambda: [[-math.inf] * 2, [-math.inf] * 2])
     """By axis and side. Those of the lower side are negated, so that more is always farther out."""
+    entrances: deque[Pair] = field(default_factory=lambda: deque(maxlen=24))
+    """Where its things have come in."""
     veering: float = 0.0
     """From 0 for straight lines to 1 for wandering."""
 
@@ -56,6 +59,11 @@ class Forecast:
         doubt = 0.1 * speeds + 0.45 * table[:, 6:] * speeds.max(1, keepdims=True)
         return Paths(table[:, None, :2] + table[:, None, 2:4] * ticks[:, None], table[:, 4:6] / 2, doubt)
 
+    def entrances(self, things: Sequence[Thing]) -> Floats:
+        """Where more of the same kinds may turn up without warning."""
+        habits = [self._habits[kind] for kind in {t.kind for t in things if t.kind} if kind in self._habits]
+        return np.array([place for each in habits for place in each.entrances]).reshape(-1, 2)
+
     def bounced(self, thing: Thing, axis: int, place: float, at_least: Floats) -> float:
         """Folds a place on a straight path back between the walls, which lie outside `at_least`."""
         world, habits = self._world, self._habits.get(thing.kind, _Habits()) if thing.kind else _Habits()
@@ -79,6 +87,8 @@ class Forecast:
                 habits.farthest[axis][side] = max(habits.farthest[axis][side], sign * middle[axis])
                 if sign * before > self._world.grain < -sign * after:
                     habits.turned[axis][side] = max(habits.turned[axis][side], sign * middle[axis])
+        if thing not in self._headings and not any(self._world.camera):
+            habits.entrances.append(thing.track[0][1:])
         time, vx, vy = self._headings.setdefault(thing, (thing.seen_at, thing.vx, thing.vy))
         if thing.seen_at - time > 0.5:
             self._headings[thing] = thing.seen_at, thing.vx, thing.vy

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from agentd.perception.capture import RATE
-from agentd.perception.things.thing import HISTORY, Thing
+from agentd.perception.things.thing import HISTORY, Look, Thing
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
 from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn
@@ -20,6 +20,8 @@ _RECENT = 6 * RATE
 _LEARN_EVERY_S = 1.0
 _DEAF_S = 2.0
 _GONE_S = 0.7
+_OTHER_COLOUR = 50.0
+_MOST_DOUBTS = 3
 _MOST_CANDIDATES = 24
 
 
@@ -46,6 +48,7 @@ class Player:
         self._fits: dict[Thing, float] = {}
         self._waiting: list[Thing] = []
         self._learned_at = self._pushed_s = self._best_fit = 0.0
+        self._look = Look(1, 1, (0, 0, 0))
         self._still_at, self._doubts = (0.0, 0.0), 0
 
     @property
@@ -86,20 +89,22 @@ class Player:
 
     def _is_in_hand(self) -> bool:
         is_seen = self.thing is not None and self._world.time - self.thing.seen_at < _GONE_S
-        return is_seen and self._pushed_s < _DEAF_S and self._doubts < 3
+        return is_seen and self._pushed_s < _DEAF_S and self._doubts < _MOST_DOUBTS
 
     def _is_promising(self) -> bool:
         return self._best_fit > _LIKELY
 
     def _follow(self, thing: Thing) -> None:
         world = self._world
-        if thing.seen_at < world.time - 0.05 and (successor := self._successor(thing)):
+        is_changed = math.dist(thing.look.colour, self._look.colour) > _OTHER_COLOUR
+        if (thing.seen_at < world.time - 0.05 or is_changed) and (successor := self._successor(thing)):
             if math.dist((thing.x, thing.y), (successor.x, successor.y)) > 3 * thing.look.side:
                 self._track.clear()
             thing = self.thing = successor
         if thing.seen_at < world.time or not self.response:
             return
         thing.has_moved = True  # or it would become scenery while it waits
+        self._look = self._look.towards(thing.look, 0.003 if is_changed else 0.02)
         self._track.append(thing.track[-1])
         place = np.array([thing.x, thing.y])
         self.range = np.array([np.minimum(self.range[0], place), np.maximum(self.range[1], place)])
@@ -139,18 +144,21 @@ class Player:
         world, line = self._world, self.response.line if self.response and not self.response.leap else None
 
         def unlikeness(thing: Thing) -> float:
-            away = math.dist((thing.x, thing.y), (old.x, old.y)) / old.look.side
+            away = math.dist((thing.x, thing.y), (old.x, old.y)) / self._look.side
             is_off_line = line is not None and abs((thing.y - old.y, thing.x - old.x)[line]) > old.look.side
-            if thing is old or is_off_line or (away > 1 and thing.born_at < old.seen_at - 0.3):
-                return math.inf
-            return (
-                0.5 * old.look.shape_apart(thing.look, world.grain)
-                + min(0.2 * away, 0.4)
-                + (math.dist(thing.look.colour, old.look.colour) / 70)
+            shape, colour = (
+                self._look.shape_apart(thing.look, world.grain),
+                math.dist(thing.look.colour, self._look.colour),
             )
+            is_bystander = (
+                away > 1 and thing.born_at < old.seen_at - 0.3 and not (thing.has_moved and away < 4)
+            )
+            if thing is old or is_off_line or is_bystander or shape > 1.3 or colour > _OTHER_COLOUR:
+                return math.inf
+            return 0.5 * shape + min(0.2 * away, 0.6) + colour / _OTHER_COLOUR + 0.5 * (not thing.is_fresh)
 
         best = min((t for t in world.things if t.seen_at == world.time), key=unlikeness, default=None)
-        return best if best and unlikeness(best) < 1.5 else None
+        return best if best and unlikeness(best) < math.inf else None
 
     def _identify(self) -> bool:
         """Examines one candidate in each tick, and chooses when all have had their turn."""
@@ -168,7 +176,11 @@ class Player:
         if self._waiting or best < (_LIKELY if self._may_be else np.interp(tried_s, *_SURE)):
             return False
         thing = max((thing for thing, fit in self._fits.items() if fit > 0.85 * best), key=self._prominence)
-        known = self.response if self.thing and thing.kind is self.thing.kind else None
+        known = (
+            self.response
+            if self._doubts < _MOST_DOUBTS and self._look.apart(thing.look, world.grain) < 2
+            else None
+        )
         response = learn(self._samples(thing), world.grain, _LIKELY * 0.8, known)
         # It must have been awake for a whole round, or some controls have not had their chance.
         first = thing.track[0][1:]
@@ -180,7 +192,7 @@ class Player:
         self.thing, self.response, self._track = thing, response, thing.track.copy()
         places = np.array(thing.track)[:, 1:]
         self.range, self._learned_at = np.array([places.min(0), places.max(0)]), world.time
-        self._pushed_s, self._doubts = 0.0, 0
+        self._pushed_s, self._doubts, self._look = 0.0, 0, thing.look
         return True
 
     def _has_gaps(self, thing: Thing, response: Response) -> bool:

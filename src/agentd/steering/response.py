@@ -22,9 +22,14 @@ _SMOOTH, _AHEAD = 3, 4
 _LONGEST_GAP_S = 0.15
 _FEWEST_SAMPLES = 24
 _FEWEST_CHANGES = 8
+_TUNING = 1.25
+_FROZEN_TICKS = 7
 _PRIOR = 4.0
 _NEGLIGIBLE = 0.22
 _POWERS = _KEEPS[:, None] ** np.arange(_AHEAD)
+_NEW_AXIS_FIT = 0.7
+_SMOOTH_FIT = 0.85
+"""No jump fits so well."""
 _LEAP_TICKS = 42
 _SHORTEST_HOLD = 8
 
@@ -64,8 +69,12 @@ class Axis:
 
     @property
     def reach(self) -> float:
-        """How many ticks' worth of a push it has gathered after a third of a second."""
-        return float((1 - self.keep**10) / (1 - self.keep))
+        return float(_reach(self.keep))
+
+
+def _reach(keep: float | Floats) -> Floats:
+    """How many ticks' worth of a push is gathered in a third of a second."""
+    return np.asarray((1 - keep**10) / (1 - keep))
 
 
 class Leap(NamedTuple):
@@ -103,16 +112,13 @@ class Response:
 def learn(samples: Samples, grain: float, least_fit: float, known: Response | None = None) -> Response | None:
     """None unless the controls explain that much of the motion on an axis. What is `known` is a start."""
     leap = _leap(samples, grain, known.leap if known else None)
+    if leap and known and (axis := known.axes[leap.axis]) and axis.fit > _SMOOTH_FIT:
+        leap = None
     axes: list[Axis | None] = []
     for index, old in enumerate(known.axes if known else (None, None)):
         new = None if leap and leap.axis == index else _axis(samples, index, grain, old)
-        axes.append(
-            new
-            if new and new.fit >= max(least_fit, 0.8 * old.fit if old else 0)
-            else None
-            if leap and leap.axis == index
-            else old
-        )
+        least = _NEW_AXIS_FIT if known and not old else max(least_fit, 0.8 * old.fit if old else 0)
+        axes.append(new if new and new.fit >= least else None if leap and leap.axis == index else old)
     speeds = [np.abs(axis.gains).max() * axis.reach if axis else 0.0 for axis in axes]
     across, down = (
         axis if speed > 0.12 * max(speeds) else None for axis, speed in zip(axes, speeds, strict=True)
@@ -130,7 +136,12 @@ def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis 
     if len(places) < first + _AHEAD + _FEWEST_SAMPLES or np.ptp(places) < 5 * grain:
         return None
     ticks = np.arange(first, len(places) - _AHEAD)
-    ticks = ticks[np.convolve(_spoilt(samples, index, grain), np.ones(_SMOOTH + _AHEAD))[ticks + _AHEAD] == 0]
+    ticks = ticks[
+        np.convolve(_spoilt(samples, index, grain, old is not None), np.ones(_SMOOTH + _AHEAD))[
+            ticks + _AHEAD
+        ]
+        == 0
+    ]
     if len(ticks) < _FEWEST_SAMPLES:
         return None
     if old and np.count_nonzero(np.diff(np.sign(samples.controls[ticks] @ old.gains))) < _FEWEST_CHANGES:
@@ -149,8 +160,7 @@ def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis 
     pull = scale * (_PRIOR if old else 0.3)
     prior = np.zeros((len(_KEEPS), 1, len(scale)))
     if old:
-        reaches = (1 - _KEEPS**10) / (1 - _KEEPS)
-        prior[:, 0] = np.append(old.gains, old.drift) * (old.reach / reaches * _POWERS.sum(1))[:, None]
+        prior[:, 0] = np.append(old.gains, old.drift) * (old.reach / _reach(_KEEPS) * _POWERS.sum(1))[:, None]
     # A long delay with no inertia looks much like a short one with some. In doubt, it stays as it was.
     oddness = 1 + 0.05 * np.abs(np.arange(MOST_DELAY + 1) - (old.delay if old else 1))
     oddness = oddness + np.abs(_KEEPS - old.keep)[:, None] if old else oddness
@@ -167,16 +177,25 @@ def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis 
     gains, drift, strongest = found[:-1], found[-1], np.abs(found[:-1]).max()
     gains = np.where(np.abs(gains) < _NEGLIGIBLE * strongest, 0, gains)
     drift *= abs(drift) > 0.15 * strongest * np.sqrt(scale[0])
+    if old:  # play is a poor experiment, so it may tune what the trial has found, but not overturn it
+        was = np.append(old.gains, old.drift) * old.reach / _reach(_KEEPS[keep])
+        *tuned, drift = np.clip(
+            found, np.minimum(was / _TUNING, was * _TUNING), np.maximum(was / _TUNING, was * _TUNING)
+        )
+        gains = np.array(tuned)
     fit = 1 - (errors[keep, delay][counts > 0].mean() + (0.08 * grain) ** 2) / unaided
     return Axis(float(_KEEPS[keep]), delay, gains, float(drift), float(fit))
 
 
-def _spoilt(samples: Samples, index: int, grain: float) -> NDArray[np.bool_]:
+def _spoilt(samples: Samples, index: int, grain: float, in_play: bool) -> NDArray[np.bool_]:
     """The ticks on which the thing was unseen, was put elsewhere, or rested against the end of its way."""
     places = samples.places[:, index]
     steps = np.abs(np.diff(places, prepend=places[0]))
     at_an_end = np.minimum(places - places.min(), places.max() - places) <= grain
     rests = at_an_end & (steps < 0.3 * grain) & (np.roll(steps, 1) < 0.3 * grain)
+    if in_play:  # a wall, or a pause after a lost life
+        window = np.ones(_FROZEN_TICKS)
+        rests |= np.convolve(np.convolve(steps > 0.6 * grain, window, "same") == 0, window, "same") > 0
     return np.asarray(~samples.is_seen | rests | (steps > 35 * grain))
 
 

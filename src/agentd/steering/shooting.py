@@ -35,6 +35,10 @@ class Gun:
                 at_first < (_MUZZLE if now > at_first + 2 * self._world.grain else 0.7) * player.look.side
             )
             self._own[thing] = is_near and thing.born_at >= player.born_at
+        gap = player.x - thing.x, player.y - thing.y
+        closing = (gap[0] * thing.vx + gap[1] * thing.vy) / max(1.0, math.hypot(*gap))
+        if closing > 0.7 * thing.speed > 0 and math.hypot(*gap) > player.look.side:
+            self._own[thing] = False
         is_own = self._own.get(thing, False)
         if is_own and len(thing.track) > 6 and thing.speed > 0.2 * max(self._world.size):
             self._shot = thing.vx, thing.vy

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agentd.config.intents import Manoeuvre, Order
 from agentd.grounding.ranking.description import Place
-from agentd.grounding.things import ThingWords
+from agentd.grounding.things import ThingWords, is_missile
 from agentd.perception.things.thing import Pair, Thing, ThingKind
 from agentd.perception.things.tracker import ThingTracker
 
@@ -61,7 +61,7 @@ class Target:
             self._fitted[thing.kind] = min(self._fitted.get(thing.kind, (since, now))[0], since), now
         self._fitted = {k: span for k, span in self._fitted.items() if now - span[1] < 60 or k in self.kinds}
         self._name(world, player)
-        is_one = self.order.manoeuvre in (Manoeuvre.CATCH, Manoeuvre.FOLLOW) and len(self.things) == 1
+        is_one = self.order.manoeuvre not in _HOSTILE and line is not None and len(self.things) == 1
         kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
         self.things = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
         self.seen_at = now if self.things else self.seen_at
@@ -72,6 +72,8 @@ class Target:
         now, fitted = world.time, self._fitted
         proven = [kind for kind, (first, last) in fitted.items() if last - first >= _PROVEN_S * 0.99]
         meant = self.words.meant(proven, player.look.side)
+        if self.order.manoeuvre is Manoeuvre.SHOOT and not self.words.is_telling:
+            meant = [kind for kind in meant if not is_missile(kind, player.look.side)]
         if self.words.is_telling or self.words.is_general:
             self.kinds = set(meant)
             return
@@ -97,9 +99,8 @@ class Target:
         if thing.is_pinned or (self.words.is_general and not moves):
             return False
         if manoeuvre in _HOSTILE or manoeuvre is Manoeuvre.FOLLOW:
-            return (
-                moves or thing.kind in self.kinds or (is_named and not (thing.kind.moves or line is not None))
-            )
+            rests = thing.kind in self.kinds and (thing.is_fresh or line is None)
+            return moves or rests or (is_named and not thing.kind.moves and line is None)
         if line is None:
             return True
         # A paddle can catch only what is on its line or crosses it. The other paddle does neither.

@@ -53,7 +53,7 @@ def pair_up(
     sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
     colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR
     # A thing may change its colour or its shape where it is expected, but not while it jumps.
-    costs = 2 * gaps[own, other] / reach[own] + 1.5 * np.abs(sizes).sum(1) + np.minimum(colours, 1.7)
+    costs = 1.7 * gaps[own, other] / reach[own] + 1.5 * np.abs(sizes).sum(1) + np.minimum(colours, 2.1)
     costs += np.array([0.4 * (thing.sightings < 3) for thing in things])[own]
     pairs, taken, found = [], set(), set()
     for index in np.argsort(costs)[: np.count_nonzero(costs < _WORST)].tolist():
@@ -68,7 +68,10 @@ def _reach(thing: Thing, side: float) -> float:
     if not thing.has_moved and (not thing.is_fresh or thing.seen_at - thing.born_at > 0.5):
         return (1.5 if thing.is_fresh else 0.7) * thing.look.side
     is_known = thing.sightings > 2
-    return max(_FASTEST * side * (0.7 if is_known else 1), 1.8 * thing.look.side) + 0.07 * thing.speed
+    return (
+        max(_FASTEST * side * (0.7 if is_known else 1), 2.2 * thing.look.side, 4 * thing.agility)
+        + 0.07 * thing.speed
+    )
 
 
 def find_within(picture: Image, mask: Levels, blob: Box, colour: Floats, expected: Box) -> tuple[Pair, float]:

@@ -58,7 +58,7 @@ class ThingKind:
     colours: tuple[tuple[str, float], ...]
     """Names with their shares, the dominant one first."""
     seen_at: float
-    count: int = 0
+    examples: int = 0
     seen_moving: int = 0
     seen_still: int = 0
 
@@ -89,6 +89,10 @@ class Thing:
     """It differs from the remembered scenery, and does not merely stand out."""
     alone_at: float = 0.0
     """When it last overlapped no other thing."""
+    unrest: float = 0.0
+    """How much its shape has changed from frame to frame of late. A shred of scenery never keeps one."""
+    agility: float = 0.0
+    """How far it can get in a tick, where that is known."""
     on_screen: Pair = (0.0, 0.0)
     camera: Pair = (0.0, 0.0)
     """Where it and the camera were when it last moved on the screen."""
@@ -126,7 +130,12 @@ class Thing:
         self.x, self.y, self.seen_at, self.sightings = x, y, time, self.sightings + 1
         self.track.append((time, x, y))
         if look:
-            self.look, self.alone_at = self.look.towards(look, 1 / min(self.sightings, _SETTLING)), time
+            self.unrest += (look.shape_apart(self.look, grain) - self.unrest) / min(
+                self.sightings - 1, _SETTLING
+            )
+            is_other = math.dist(look.colour, self.look.colour) > _COLOUR_APART
+            self.look = self.look.towards(look, 0.6 if is_other else 1 / min(self.sightings, _SETTLING))
+            self.alone_at = time
         if not self.has_moved and self.sightings > 2:
             _, old_x, old_y = self.track[0]
             across, down = abs(x - old_x) - 0.35 * self.look.width, abs(y - old_y) - 0.35 * self.look.height

@@ -28,6 +28,9 @@ _ONE_THING_S = 0.5
 _SHOWS = 0.25
 _SIGHTINGS_FOR_A_KIND = 3
 _SORT_EVERY = 6
+_STEADY = 0.7
+_RETAKES = (2, 6)
+"""The first picture of a kind may show only a part of it."""
 _PALE = 105
 _MOST_KINDS = 80
 
@@ -80,6 +83,7 @@ class ThingTracker:
         movers, wholes = self._on_frame(moving), self._on_frame(standing)
         holds = inside(movers, wholes, 0.9)
         is_double = (holds & (movers.sizes.prod(1)[:, None] > 0.6 * wholes.sizes.prod(1))).any(0)
+        is_double |= inside(wholes, movers, 0.7).any(1)
         holds &= ~is_double
         shared, placed = self._part_overlaps(picture, mask, movers)
         is_free = np.concatenate([~shared, ~(is_double | holds[shared].any(0))])
@@ -121,7 +125,8 @@ class ThingTracker:
             box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), list[tuple[Thing, Pair]]()
             for index in np.flatnonzero(within[:, blob]).tolist():
                 thing, guess = movers[index], self._small(expected.centres[index], expected.sizes[index])
-                has_merged = self.time - thing.alone_at > _ONE_THING_S and any(
+                is_one = self.time - thing.alone_at > _ONE_THING_S or box.area < 1.15 * guess.area
+                has_merged = is_one and any(
                     math.dist(thing.look.colour, older.look.colour) < 45 for older, _ in found
                 )
                 if thing not in placed and not has_merged:
@@ -147,7 +152,12 @@ class ThingTracker:
             thing.is_pinned = True
         if thing.is_fresh and not thing.has_moved and self.time - thing.born_at > _SETTLE_S:
             self._settle(thing, on_screen)
-        is_due = thing.kind is None or (thing.sightings + thing.number) % _SORT_EVERY == 0
+        is_due = (thing.sightings + thing.number) % (_SORT_EVERY if thing.has_moved else 3 * _SORT_EVERY) == 0
+        is_due |= (
+            math.dist(thing.look.colour, thing.kind.look.colour) > 45
+            if thing.kind
+            else thing.sightings < _SORT_EVERY
+        )
         if is_due and thing.sightings >= _SIGHTINGS_FOR_A_KIND and thing.alone_at == self.time:
             self._sort(thing, frame, mask)
         if thing.kind:
@@ -165,22 +175,22 @@ class ThingTracker:
                 self._scenery.absorb(self._small(on_screen, thing.look.size).grow(2))
 
     def _sort(self, thing: Thing, frame: Frame, mask: Levels) -> None:
-        box, kind = thing.box(self.camera), thing.kind
-        is_cut_off = box.grow(2 * self.grain).intersect(frame.window) != box.grow(2 * self.grain)
-        if kind is None or (not is_cut_off and thing.look.apart(kind.look, self.grain) > 1.3):
-            kind = min(self.kinds, key=lambda kind: thing.look.apart(kind.look, self.grain), default=None)
-            if kind is None or thing.look.apart(kind.look, self.grain) > 1:
-                kind = self._new_kind(thing, frame, mask)
-            if kind:
-                thing.kind, kind.count = kind, kind.count + 1
-        elif not is_cut_off:
-            kind.look = kind.look.towards(thing.look, 0.05)
-            if (
-                thing.sightings < 5 * _SORT_EVERY
-                and kind.count < 4
-                and (cut := self._cut(thing, frame, mask)) is not None
-            ):
-                kind.picture, kind.colours = cut, _colours(cut)  # the first picture may have been a part
+        """Of the kinds that it looks like, it joins the one that has been seen most."""
+        box, grain = thing.box(self.camera).grow(self.grain), self.grain
+        is_cut_off = box.intersect(frame.window) != box and (
+            thing.kind or self.time - thing.born_at < _SETTLE_S
+        )
+        alike = [k for k in self.kinds if thing.look.apart(k.look, grain) < (1.3 if k is thing.kind else 1)]
+        kind = max(alike, key=lambda kind: kind.seen_moving + kind.seen_still, default=None)
+        if is_cut_off or thing.unrest > _STEADY:  # what shows of it may be only a part
+            thing.kind = thing.kind or kind
+        elif kind is None:
+            thing.kind = self._new_kind(thing, frame, mask) or thing.kind
+        else:
+            thing.kind, kind.examples = kind, kind.examples + 1
+            kind.look = kind.look.towards(thing.look, max(0.003, 1 / (kind.examples + 1)))
+            if kind.examples in _RETAKES and (cut := self._cut(thing, frame, mask)) is not None:
+                kind.picture, kind.colours = cut, _colours(cut)
 
     def _new_kind(self, thing: Thing, frame: Frame, mask: Levels) -> ThingKind | None:
         if (picture := self._cut(thing, frame, mask)) is None:
