@@ -121,6 +121,13 @@ def test_a_group_is_one_call():
     assert played.inputs == ["Options", "Back"] * 2 and played.session.rounds == 2
 
 
+def test_a_setting_and_an_optional_step_work_as_in_a_config():
+    screens = {"start": {"buttons": {"[x] Music": "off"}}, "off": {"buttons": {"[ ] Music": "start"}}}
+    skip = {"intent": "click Dragons", "optional": True}
+    played, (first, again, skipped) = run("set Music to off", "set Music to off", skip, screens=screens)
+    assert first and again and skipped.outcome == "inconclusive" and played.shown == ["start", "off"]
+
+
 def test_reflexes_and_stop_when_go_on_while_the_script_thinks():
     screens = {
         "start": {"title": "Calm", "after": [2, "wave"]},
