@@ -58,6 +58,7 @@ def test_an_intent_has_no_room_for_a_point_or_a_verdict():
         "seconds",
         "motion",
         "variable",
+        "orders",
     }
 
 

@@ -104,7 +104,7 @@ def test_keys_go_by_their_controls_and_system_shortcuts_are_left_out(person):
     user.press("right", held=1.5)
     user.type(" ")
     assert user.intents() == [
-        *("wait for Tidewatch", "press Ctrl+S", "press Shift", "hold Right for 1.5 s", "press jump")
+        *("wait for Options", "press Ctrl+S", "press Shift", "hold Right for 1.5 s", "press jump")
     ]
 
 

@@ -87,7 +87,8 @@ def _settings(
             if old and old[0].state != mark.state:
                 yield Condition(checked=mark.text) if mark.state == "on" else Condition(unchecked=mark.text)
     chosen = target.mark.text if target.mark else ""
-    if chosen and any(same_text(chosen, m.text) and not m.box.shared(target.box) for m in after.last.labels):
+    places = [mark.box for mark in after.last.labels if same_text(chosen, mark.text)]
+    if chosen and places and not any(box.shared(target.box) for box in places):
         others = [mark for mark in gone if mark.box.same_column(target.box) and mark.text != chosen]
         for other in sorted(others, key=lambda mark: mark.box.gap_y(target.box)):
             yield Condition(all=(Condition(text=chosen), Condition(no_text=other.text)))
