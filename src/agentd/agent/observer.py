@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from agentd.config.realtime import Interrupt
 from agentd.game.lifecycle import GameClosedError
-from agentd.perception.geometry import Box
+from agentd.perception.geometry import Box, Point
 from agentd.perception.motion import Activity, Envelope
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
@@ -81,6 +81,8 @@ class Observer:
         self.closed: GameClosedError | None = None
         self.input_at: float | None = None
         """When a step last sent input."""
+        self.input_began: tuple[float, Point | None] = math.inf, None
+        """When that input began to go out, and where on the frame."""
         self.reflex_at = -math.inf
         """The time of the last frame on which a reflex was sending input."""
         self.has_acted = False

@@ -25,6 +25,9 @@ class Desktop:
     def pointer(self):
         return self.game.pointer
 
+    def hides_pointer(self):
+        return False
+
     def screen(self):
         return Box(0, 0, 2 * WIDTH, 2 * HEIGHT)
 

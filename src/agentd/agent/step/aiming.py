@@ -10,12 +10,13 @@ from typing import TypeVar
 import numpy as np
 import structlog
 
-from agentd.actuation.actions import Move, Scroll
+from agentd.actuation.actions import Drag, Move, Scroll
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.places import ConfiguredTargets
+from agentd.agent.step.pointing import Pointing
 from agentd.agent.step.revealing.names import IconNames
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
@@ -62,9 +63,10 @@ class Aimer:
         places: ConfiguredTargets,
         model_thread: ModelThread,
     ) -> None:
-        self._observer, self._executor, self._desktop = observer, executor, desktop
+        self._observer, self._executor = observer, executor
         self._localizer, self.places = localizer, places
         self._model_thread = model_thread
+        self._pointing = Pointing(observer, executor, desktop)
         self.names = IconNames()
         self.seconds = 0.0
         """The time that has been spent on grounding so far."""
@@ -142,21 +144,25 @@ class Aimer:
         self._localizer.forget(self.places.spelled_out(description))
 
     async def move(self, point: Point, seen: Observation) -> None:
-        await self._executor.perform(Move(point), seen)
+        await self._pointing.point_at(point, seen)
         await asyncio.sleep(_HOVER_S)
 
-    async def scroll(self, notches: int, point: Point, seen: Observation) -> None:
-        await self._executor.perform(Scroll(notches, point), seen)
+    async def scroll(self, notches: int, point: Point, seen: Observation, sideways: bool = False) -> None:
+        await self._executor.perform(Scroll(notches, point, sideways), seen)
+
+    async def drag(self, start: Point, end: Point, seen: Observation) -> None:
+        await self._executor.perform(Drag(start, end), seen)
 
     async def park(self, seen: Observation, off_icons: bool = False) -> bool:
         """Moves the pointer off the labels, if it is on them: a game's cursor and its tooltips hide text."""
         spot = _free_spot(
-            seen, seen.marks if off_icons else seen.labels, seen.frame.from_screen(self._desktop.pointer())
+            seen, seen.marks if off_icons else seen.labels, seen.frame.from_screen(self._pointing.place)
         )
         if spot is None:
             return False
         try:
-            await self.move(spot, seen)
+            await self._executor.perform(Move(spot), seen)
+            await asyncio.sleep(_HOVER_S)
         except RefusedError as error:
             log.debug("not_parked", reason=str(error))
             return False
@@ -164,16 +170,15 @@ class Aimer:
 
     def under_the_pointer(self, frame: Frame) -> list[Box]:
         """The whole rows under the pointer and a drag's end, since a caption may be far from its control."""
-        points = [
-            frame.from_screen(point) for point in (self._executor.pointer_target, self.drag_end) if point
-        ]
+        aimed_at = own.place if (own := self._executor.own_cursor) else self._executor.pointer_target
+        points = [frame.from_screen(point) for point in (aimed_at, self.drag_end) if point]
         return [Box(0, y, frame.pixels.shape[1], y).grow(0, frame.window.height // 30) for _, y in points]
 
     def shows_only_a_cursor(self, seen: Observation) -> bool:
         """Whether the picture is empty but for the game's own cursor, as in many games while they load."""
         if any(len(label.text) > 1 for label in seen.labels):
             return False
-        pixels, (x, y) = seen.frame.pixels.copy(), seen.frame.from_screen(self._desktop.pointer())
+        pixels, (x, y) = seen.frame.pixels.copy(), seen.frame.from_screen(self._pointing.place)
         Box(x, y, x, y).grow(_CURSOR_PX * max(1, round(len(pixels) / 1080))).crop(pixels)[:] = 0
         return not pixels.any()
 

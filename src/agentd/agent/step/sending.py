@@ -41,6 +41,7 @@ class Sender:
             click = action if isinstance(action, actions.Click) else actions.Click(points[0], count=0)
             action = actions.Chase(moving, click.button, click.count, click.seconds)
         self._observer.has_acted = True
+        self._observer.input_began = time.perf_counter(), next(iter(points), None)
         try:
             await self._executor.perform(action, seen)
         except RefusedError as error:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from agentd.actuation.confirming import is_way_out
 from agentd.agent.conditions.evaluator import ConditionEvaluator
+from agentd.agent.validator.messages import Messages
 from agentd.config.conditions import Condition
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.screens import is_among, same_place, same_screen
@@ -37,6 +38,7 @@ class History:
     def __init__(self, conditions: Iterable[Condition], evaluator: ConditionEvaluator) -> None:
         self._leaves = [leaf for condition in conditions for leaf in condition.leaves() if _can_be_old(leaf)]
         self._evaluator = evaluator
+        self.messages = Messages(evaluator)
         self._first: deque[Observation] = deque(maxlen=_LAST_LOOKS)
         self._last_shown: dict[Condition, Observation] = {}
         self._held: dict[Condition, _Held] | None = None
@@ -50,6 +52,7 @@ class History:
             self._held |= self._holding_at_first(new)
 
     def note(self, seen: Observation, has_acted: bool) -> None:
+        self.messages.note(self._leaves, seen)
         for leaf in self._leaves:
             if leaf.no_text and self._evaluator.holds(leaf, seen) is False:
                 self._last_shown[leaf] = seen

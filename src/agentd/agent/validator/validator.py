@@ -115,6 +115,11 @@ class Validator:
             )
 
         def seems_reached() -> bool:
+            if check.glance is not Glance.MIDWAY and any(
+                history.messages.is_passing(leaf, seen, self._observer.input_began)
+                for leaf in condition.leaves()
+            ):
+                return True
             if not self._evaluator.seems(condition, seen):
                 return False
             on_the_way = check.glance is Glance.ON_THE_WAY
@@ -205,6 +210,10 @@ class Validator:
         first: Observation | None = None
         async for now, late in observer.looks(observer.deadline(seconds), evaluator.worded_areas(condition)):
             truth = await observer.run(partial(evaluator.holds, condition, now))
+            passed = partial(self._history.messages.passed, condition, now, observer.input_began)
+            if not truth and (shown := await observer.run(passed)):
+                first = now = shown
+                break
             first = (first or now) if truth else None
             if now.frame.time - first.frame.time >= _time_to_hold(condition, first, now) if first else late:
                 break

@@ -15,7 +15,11 @@ from agentd.perception.text.networks import LineReading
 
 # In character pitches. A monospaced font puts exactly two between the letters either side of a space.
 _LABEL_GAP, _MONOSPACED_GAP, _LABEL_STEP, _SURE_STEP = 1.35, 1.75, 2.5, 4.0
-_CELL_GAP = 0.6
+_CELL_GAP, _TAB_GAP, _NARROW_STEP = 0.6, 1.15, 0.87
+_NARROW = "fijlrtI"
+_DIVIDER_ROOM = 0.35
+"""In heights of the line."""
+_FEWEST_LETTERS = 6
 _WALL_CONTRAST, _SURFACE_CONTRAST = 10, 30
 _LEAST_CONFIDENCE, _SHORT_CONFIDENCE, _BUSY_CONFIDENCE = 0.7, 0.8, 0.97
 _BUSY = 14
@@ -45,17 +49,24 @@ def split_line(image: Image, box: Box, reading: LineReading, crop: Box) -> tuple
     """The labels in the line at `box`, given the reading of `crop`. Junk is left out."""
     letters = _letters(reading, crop.x0 - box.x0, box.width)
     walls = walls_in(image, box)
+    inked = inked_columns(box.grow(0, 1).crop(image))
+    for divider in _dividers(reading.text, letters, inked, box.height):
+        walls[divider], inked[divider] = inked[divider], False
     letters = [
         item for item in letters if not (item.char == "|" and walls[max(0, item.x - 4) : item.x + 5].any())
     ]
     if not letters:
         return ()
-    inked = inked_columns(box.grow(0, 1).crop(image))
     steps = [b.x - a.x for a, b in itertools.pairwise(letters) if not b.spaced]
     pitch = float(np.clip(np.mean(steps) if steps else 0, 0.45 * box.height, 1.0 * box.height))
+    tabs = _between_tabs(letters, inked, pitch)
     groups, edges = [[letters[0]]], [0]
     for a, b in itertools.pairwise(letters):
-        if gap := _break_between(a, b, inked, walls, pitch) or _change_of_surface(image, box, a, b):
+        if (
+            gap := _break_between(a, b, inked, walls, pitch)
+            or tabs.get(b)
+            or _change_of_surface(image, box, a, b)
+        ):
             groups.append([])
             edges += gap
         groups[-1].append(b)
@@ -118,6 +129,34 @@ def _break_between(
     if len(found):
         return int(found[0]), int(found[-1]) + 1
     return (a.x + round(pitch), b.x - round(pitch)) if step > _SURE_STEP * pitch else None
+
+
+def _dividers(text: str, letters: list[_Letter], inked: NDArray[np.bool_], height: int) -> list[slice]:
+    """The short strokes between tabs. One stands apart, and is read as a bar or as a space."""
+    if sum(map(str.isalpha, text)) < _FEWEST_LETTERS:
+        return []
+    edges = np.flatnonzero(np.diff(inked, prepend=False, append=False)).tolist()
+    runs = list(zip(edges[::2], edges[1::2], strict=True))
+    return [
+        slice(start, end)
+        for (_, before), (start, end), (after, _) in zip(runs, runs[1:], runs[2:], strict=False)
+        if end - start <= 2
+        and min(start - before, after - end) >= _DIVIDER_ROOM * height
+        and all(item.char == "|" for item in letters if before < item.x < after)
+    ]
+
+
+def _between_tabs(
+    letters: list[_Letter], inked: NDArray[np.bool_], pitch: float
+) -> dict[_Letter, tuple[int, int]]:
+    """Bare tabs begin with capitals, and stand further apart than the words of a proportional font."""
+    spaces = {b: _widest_gap(inked, a.x, b.x) for a, b in itertools.pairwise(letters) if b.spaced}
+    wide = {b: gap for b, gap in spaces.items() if gap[1] - gap[0] >= _TAB_GAP * pitch}
+    if len(wide) < 2 or not all(b.char.isupper() for b in wide) or not all(a.char.isalpha() for a in letters):
+        return {}
+    pairs = [(a, b) for a, b in itertools.pairwise(letters) if not b.spaced]
+    narrow = [b.x - a.x for a, b in pairs if a.char in _NARROW or b.char in _NARROW]
+    return wide if len(narrow) >= 3 and np.mean(narrow) < _NARROW_STEP * pitch else {}
 
 
 def _change_of_surface(image: Image, box: Box, a: _Letter, b: _Letter) -> tuple[int, int] | None:

@@ -50,6 +50,9 @@ class Desktop(Protocol):
 
     def pointer(self) -> Point: ...
 
+    def hides_pointer(self) -> bool:
+        """Whether the system draws no pointer where it is now."""
+
     def screen(self) -> Box:
         """The box around all monitors."""
 

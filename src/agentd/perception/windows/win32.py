@@ -41,6 +41,9 @@ class Win32Desktop:
         self._pointer = self._api.pointer() or self._pointer  # Windows does not say while it is locked
         return self._pointer
 
+    def hides_pointer(self) -> bool:
+        return self._api.hides_pointer()
+
     def screen(self) -> Box:
         return self._api.screen()
 

@@ -20,6 +20,7 @@ _GWL_EXSTYLE = -20
 _SM_VIRTUAL_SCREEN = (76, 77, 78, 79)
 _SM_CYMENU = 15
 _OBJID_MENU = -3
+_CURSOR_SHOWING = 0x1
 _SW_SHOW, _SW_RESTORE = 5, 9
 _SWP_NOZORDER, _SWP_NOACTIVATE, _SWP_ASYNCWINDOWPOS = 0x4, 0x10, 0x4000
 _DWMWA_EXTENDED_FRAME_BOUNDS, _DWMWA_CLOAKED = 9, 14
@@ -41,11 +42,16 @@ class _MenuBarInfo(ctypes.Structure):
     _fields_ = (("size", UINT), ("bar", _Rect), ("menu", HANDLE), ("window", HANDLE), ("flags", UINT))
 
 
+class _CursorInfo(ctypes.Structure):
+    _fields_ = (("size", UINT), ("flags", UINT), ("cursor", HANDLE), ("place", POINT))
+
+
 _QUERIES = {
     "ClientToScreen": (BOOL, HANDLE, POINTER),
     "GetAncestor": (HANDLE, HANDLE, UINT),
     "GetClassNameW": (INT, HANDLE, POINTER, INT),
     "GetClientRect": (BOOL, HANDLE, POINTER),
+    "GetCursorInfo": (BOOL, POINTER),
     "GetCursorPos": (BOOL, POINTER),
     "GetForegroundWindow": (HANDLE,),
     "GetLastActivePopup": (HANDLE, HANDLE),
@@ -115,6 +121,12 @@ class Win32:
     def pointer(self) -> Point | None:
         point = POINT()
         return Point(point.x, point.y) if self._ask.GetCursorPos(byref(point)) else None
+
+    def hides_pointer(self) -> bool:
+        info = _CursorInfo(sizeof(_CursorInfo))
+        return bool(self._ask.GetCursorInfo(byref(info))) and not (
+            info.flags & _CURSOR_SHOWING and info.cursor
+        )
 
     def is_locked(self) -> bool:
         """The sign-in screen and the administrator prompt are on a desktop that we may not open."""

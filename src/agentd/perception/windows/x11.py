@@ -54,6 +54,13 @@ class X11Desktop:
             reply = self._root.query_pointer()
         return Point(reply.root_x, reply.root_y)
 
+    def hides_pointer(self) -> bool:
+        with self._connection.use() as display, suppress(XError):  # a cursor whose owner has gone is withheld
+            if display.has_extension("XFIXES"):
+                display.xfixes_query_version()  # the server answers nothing else before this
+                return not any(pixel >> 24 for pixel in display.xfixes_get_cursor_image(None).cursor_image)
+        return False
+
     def screen(self) -> Box:
         with self._connection.use() as display:
             self._catch_up(display, synced=True)  # a new size is announced, and need not be asked for
