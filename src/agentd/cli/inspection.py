@@ -77,9 +77,8 @@ class Viewer:
         self._evaluator = ConditionEvaluator(
             config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line
         )
-        self.places = ConfiguredTargets(
-            config.grids if config else {}, self._evaluator, self._perceiver, config and config.things
-        )
+        grids, things = (config.grids, config.things) if config else ({}, {})
+        self.places = ConfiguredTargets(grids, self._evaluator, self._perceiver, things)
 
     def observe(self, frames: list[Frame]) -> Observation:
         """The last of them. An answer must not depend on the picture before."""

@@ -42,7 +42,8 @@ class Template:
             if _variance(picture, solid) < _PLAIN_VARIANCE and not solid.all():
                 picture, solid = self._as_a_shape(picture, opacity, solid)
         self._picture, self._mask = picture, solid.astype(np.uint8)
-        self._pixels, self._weights = picture.astype(np.float32), solid.astype(np.float32)
+        self._pixels: _Values = picture.astype(np.float32)
+        self._weights: _Values = solid.astype(np.float32)
         self._variance = _variance(picture, solid)
         self._sized = lru_cache(64)(self._at)
         self._level = cache(self._softened)
@@ -238,7 +239,7 @@ class _Scene:
             self._planes[shrink] = [blue, green, red, blue * blue + green * green + red * red]
         planes, weights = self._planes[shrink], patch.weights / (3 * patch.weights.sum())
         kernels = [*(-2 * weights * patch.pixels[..., n] for n in range(3)), weights]
-        total = np.full(planes[0].shape, (weights[..., None] * patch.pixels**2).sum(), np.float32)
+        total: _Values = np.full(planes[0].shape, (weights[..., None] * patch.pixels**2).sum(), np.float32)
         for plane, kernel in zip(planes, kernels, strict=True):
             total += cv2.filter2D(plane, -1, kernel, anchor=(0, 0))
         return total[: len(total) - len(weights) + 1, : total.shape[1] - weights.shape[1] + 1]

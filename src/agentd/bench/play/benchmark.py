@@ -83,7 +83,7 @@ def summed_up(fixture: Fixture, tallies: Tallies) -> dict[str, Any]:
 
 def tabulate(results: Mapping[str, Any]) -> str:
     columns = (AGENTD, RANDOM, HOLDING, "human")
-    rows = [("game", "measure", "target", "met", "runs", *columns)]
+    rows: list[tuple[object, ...]] = [("game", "measure", "target", "met", "runs", *columns)]
     for name, game in results["games"].items():
         runs = game["tallies"][AGENTD]
         lasted = f"{sum(tally is not None for tally in runs)}/{len(runs)}"
@@ -92,7 +92,7 @@ def tabulate(results: Mapping[str, Any]) -> str:
         ]
         for target in game["targets"] or bare:
             values = (game["medians"].get(player, {}).get(target["measure"]) for player in columns)
-            met = {True: "yes", False: "NO", None: ""}[target["met"]]
+            met = "" if target["met"] is None else "yes" if target["met"] else "NO"
             figures = ("" if value is None else f"{round(value, 2):g}" for value in values)
             rows.append((name, target["measure"], target["target"], met, lasted, *figures))
     return (
@@ -146,4 +146,5 @@ def _is_installed(name: str, entry: Entry) -> bool:
 
 def _line(run: Played) -> str:
     tally = ", ".join(f"{name} {round(value, 2):g}" for name, value in (run.tally or {}).items())
-    return f"{run.game}, run {run.seed}: {tally or 'it did not last'}. agentd ended with: {run.reason}"
+    ending = f" agentd ended early: {run.gave_up}" if run.gave_up else ""
+    return f"{run.game}, run {run.seed}: {tally or 'it did not last'}.{ending}"

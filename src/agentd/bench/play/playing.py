@@ -50,8 +50,8 @@ class Played:
     tally: dict[str, float] | None
     """None if the play never began, or the game did not last."""
     frames_a_second: float | None
-    exit_code: int
-    reason: str
+    gave_up: str | None
+    """Why agentd ended, if it did so before the time was up."""
 
 
 def play(fixture: Fixture, seed: int, home: Path, model: str, prefix: Sequence[str] = ()) -> Played:
@@ -74,13 +74,14 @@ def play(fixture: Fixture, seed: int, home: Path, model: str, prefix: Sequence[s
         game: list[psutil.Process] = []
         stack.callback(_end, run, game)
         reading = _watch(oracle, fixture.seconds, run, game, home)
+        ended_early = not reading or run.poll() is not None
     try:
         reason = json.loads((home / "run" / "summary.json").read_text("utf-8"))["reason"]
     except (OSError, ValueError) as error:
         said = (home / "output.txt").read_text(errors="replace").strip()[-500:]
         raise AgentdError(f"A run of {fixture} left no record. It said: {said}") from error
     tally, rate = (reading.tally, reading.frames_a_second) if reading else (None, None)
-    return Played(str(fixture), seed, tally, rate, run.returncode, reason)
+    return Played(str(fixture), seed, tally, rate, reason if ended_early else None)
 
 
 def _furnish(home: Path, fixture: Fixture, seed: int) -> Path:
