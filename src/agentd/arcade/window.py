@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import cv2
-from PySide6.QtCore import QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QMessageLogContext, QRect, QSize, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import (
     QFocusEvent,
     QGuiApplication,
@@ -42,7 +42,7 @@ class Window(QRasterWindow):
     def __init__(self, game: Game, seconds: float | None, tally_file: Path | None) -> None:
         super().__init__()
         self._game, self._tally_file = game, tally_file
-        self._last_step = round(seconds * STEPS_A_SECOND) if seconds else sys.maxsize
+        self._last_step = max(1, round(seconds * STEPS_A_SECOND)) if seconds else sys.maxsize
         self._held: set[str] = set()
         self._tapped: set[str] = set()  # a tap between two steps counts for one
         self._pointer: Pointer = None
@@ -136,6 +136,7 @@ def show(game: Game, title: str, seconds: float | None = None, tally_file: Path 
         os.environ["QT_QPA_PLATFORM"] = "xcb"  # agentd cannot see a Wayland window
     os.environ["QT_QPA_UPDATE_IDLE_TIME"] = "0"  # or Qt draws each frame 5 ms late
     cv2.setNumThreads(0)
+    qInstallMessageHandler(_hear_qt)
     application = QGuiApplication(["agentd-arcade"])
     window = Window(game, seconds, tally_file)
     for ending in (signal.SIGINT, signal.SIGTERM):
@@ -148,3 +149,11 @@ def show(game: Game, title: str, seconds: float | None = None, tally_file: Path 
         window.save()
     except OSError as error:
         raise UsageError(f"Cannot write {tally_file}: {error.strerror}. Name another file.") from error
+
+
+def _hear_qt(kind: QtMsgType, _context: QMessageLogContext, message: str) -> None:
+    """Qt gives the cause before its fatal message, and would then abort with a core dump."""
+    if kind == QtMsgType.QtFatalMsg:
+        os.write(2, b"agentd: The window could not be opened. `agentd doctor` says what is missing.\n")
+        os._exit(AgentdError.exit_code)
+    sys.stderr.write(f"{message}\n")
