@@ -14,7 +14,6 @@ import time
 import tomllib
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -24,7 +23,7 @@ from agentd.config.catalog import load_config
 from agentd.game.headless import private_display
 from agentd.game.lifecycle import match_of
 from agentd.inference.presets import default_name
-from agentd.perception.geometry import Point
+from agentd.perception.geometry import Box, Point
 from agentd.perception.windows import find_window, open_desktop
 
 GAMES = tomllib.loads(Path(__file__).with_name("recordings.toml").read_text("utf-8"))
@@ -42,13 +41,23 @@ def xdotool(*words: object) -> None:
     subprocess.run(["xdotool", *map(str, words)], check=True)
 
 
-def click(start: Point, end: Point) -> None:
-    """The pointer glides there, rests for a moment, and presses for a tenth of a second."""
-    words: list[Any] = []
+def glide(start: Point, end: Point) -> list[object]:
+    """The pointer rests there for a moment."""
+    words: list[object] = []
     for step in range(1, GLIDE_STEPS + 1):
         x, y = (a + (b - a) * step // GLIDE_STEPS for a, b in zip(start, end, strict=True))
         words += ["mousemove", x, y, "sleep", GLIDE_S]
-    xdotool(*words, "sleep", 0.2, "mousedown", 1, "sleep", 0.1, "mouseup", 1)
+    return [*words, "sleep", 0.2]
+
+
+def act(action: str, pointer: Point, client: Box) -> None:
+    verb, *rest = action.split()
+    if verb in ("click", "drag"):
+        start, end = (Point(client.x0 + int(x), client.y0 + int(y)) for x, y in (rest[:2], rest[-2:]))
+        pressed = glide(start, end) if verb == "drag" else ["sleep", 0.1]
+        xdotool(*glide(pointer, start), "mousedown", 1, *pressed, "mouseup", 1)
+    else:
+        xdotool(verb, "--delay", 150, *rest)
 
 
 def record(game: str, task: str, folder: Path) -> str:
@@ -79,13 +88,8 @@ def record(game: str, task: str, folder: Path) -> str:
         window = find_window(desktop, match_of(load_config(str(config)).window))
         layout = window and desktop.layout(window)
         assert window and window.pid and layout, output.read_text()
-        for verb, *rest in map(str.split, GAMES[game]["tasks"][task]["input"]):
-            if verb == "click":
-                click(
-                    desktop.pointer(), Point(layout.client.x0 + int(rest[0]), layout.client.y0 + int(rest[1]))
-                )
-            else:
-                xdotool(verb, "--delay", 150, *rest)
+        for action in GAMES[game]["tasks"][task]["input"]:
+            act(action, desktop.pointer(), layout.client)
             time.sleep(PAUSE_S)
         time.sleep(PAUSE_S)
         xdotool("key", "F12")

@@ -9,6 +9,7 @@ from agentd.config.conditions import Condition
 from agentd.perception.change import changed_tiles, touches
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark
+from agentd.perception.rows.row import is_checked
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text
 from agentd.recording.describing import Target
@@ -81,11 +82,10 @@ def _settings(
     target: Target, before: View, after: View, new: list[Mark], gone: list[Mark]
 ) -> Iterator[Condition]:
     """A tick, the entry that a list now shows, or the new value in the target's row."""
-    for mark in after.last.labels:
-        if mark.kind is Kind.CHECKBOX and mark.state and mark.box.same_row(target.box):
-            old = [m for m in before.last.labels if m.kind is Kind.CHECKBOX and same_place(m, mark)]
-            if old and old[0].state != mark.state:
-                yield Condition(checked=mark.text) if mark.state == "on" else Condition(unchecked=mark.text)
+    if target.label and target.label.box.same_row(target.box):
+        on, off = Condition(checked=target.label.text), Condition(unchecked=target.label.text)
+        states = {is_checked(target.label.text, seen) for seen in before.readings}
+        yield from (condition for condition, was in ((on, False), (off, True)) if was in states)
     chosen = target.mark.text if target.mark else ""
     places = [mark.box for mark in after.last.labels if same_text(chosen, mark.text)]
     if chosen and places and not any(box.shared(target.box) for box in places):

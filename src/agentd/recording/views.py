@@ -85,7 +85,9 @@ def names(seen: Observation) -> list[Mark]:
 def _is_name(mark: Mark) -> bool:
     letters, text = sum(map(str.isalpha, mark.text)), mark.text
     short = len(text.split()) <= _MOST_WORDS and not re.search(r'[\d"]|,$', text)
-    return short and mark.confidence >= _SURE and letters >= max(2 if mark.is_outlined else 3, 0.6 * len(text))
+    return (
+        short and mark.confidence >= _SURE and letters >= max(2 if mark.is_outlined else 3, 0.6 * len(text))
+    )
 
 
 def _goes_on(sentence: Box, mark: Mark) -> bool:

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import structlog
@@ -18,7 +18,7 @@ from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Kind, Mark, Observation, Scene
 from agentd.perception.screens import is_among, same_screen
 from agentd.perception.words import same_text
-from agentd.recording import typed, views
+from agentd.recording import sliders, typed, views
 from agentd.recording.controls import control_at
 from agentd.recording.describing import Describer, Target
 from agentd.recording.effects import Effects, shows_nothing
@@ -145,6 +145,12 @@ class Writer:
                 Intent(Verb.SCROLL, (entry.words,) if entry else (), gesture.key), gesture, view, entry
             )
             return
+        if gesture.verb is not Verb.RIGHT_CLICK and (slider := sliders.slider_at(point, seen)):
+            end = gesture.release.input.point if gesture.release else None
+            value = slider.value(point, seen.frame.from_screen(end or gesture.point))
+            target = Target(slider.name, slider.track.handle)
+            self._write(Intent(Verb.SET, (slider.name,), value), gesture, view, target)
+            return
         last = self.drafts[-1] if self.drafts else None
         rested = last and last.gesture.point == gesture.point and same_screen(last.before.last, seen)
         target = self._describer.describe(point, seen, last.target if last and rested else None)
@@ -262,11 +268,18 @@ class Writer:
         """How far a scroll goes depends on the window, and a secret's dots prove nothing."""
         if draft.intent.verb is Verb.SCROLL or draft.intent.variable:
             return
+        if draft.intent.verb is Verb.SET:  # it reads its own value back
+            shown = (sliders.shown_value(draft.intent.targets[0], seen) for seen in reversed(after.readings))
+            if (value := next(filter(None, shown), draft.intent.text)) != draft.intent.text:
+                draft.intent = replace(draft.intent, text=value)
+                log.info("step", step=len(self.drafts), intent=str(draft.intent))
+            return
         if draft.intent.verb is Verb.TYPE:
             draft.effect = Condition(text=draft.intent.text) if draft.intent.text.strip() else None
             return
         draft.effect = self._effects.of(draft.target, draft.before, after, then)
-        box = draft.target.box if draft.target else None
+        box, mark = (draft.target.box, draft.target.mark) if draft.target else (None, None)
+        box = box.union(mark.control) if box and mark and mark.control else box
         if not draft.effect and shows_nothing(box, draft.gesture.shots.last, shots.stayed):
             own = [draft.target.label] if draft.target and draft.target.label else []
             staying = (Condition(text=mark.text) for mark in (*own, *after.names))
