@@ -3,9 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import tomlkit
 
 from agentd.agent.policy.menus.graph import Place
 from agentd.agent.policy.menus.relevance import terms
@@ -13,6 +10,7 @@ from agentd.config.intents import Intent, Verb
 from agentd.config.tasks import Task
 from agentd.perception.rows.wording import is_misspelt
 from agentd.perception.words import words
+from agentd.tomlfile import table_text
 
 _NAME_WORDS = 3
 _LONG_WORD = re.compile(r"[^\W\d]{5,}")
@@ -44,13 +42,10 @@ def as_task(task: Task, steps: Sequence[Intent]) -> str:
     goal = task.goal or ""
     name = "-".join(re.findall(r"[a-z0-9]+", " ".join(terms(goal)))[:_NAME_WORDS]) or "goal"
     fields = task.model_dump(include={"launch", "done_when"}, exclude_unset=True, by_alias=True, mode="json")
-    table = tomlkit.table().add("goal", goal)
-    if steps:
-        listed = tomlkit.array().multiline(True)
-        listed.extend(_inline(_respelt(str(step), goal)) for step in steps)
-        table.add("steps", listed)
-    table.update({key: _inline(value) for key, value in fields.items() if value})
-    return tomlkit.dumps({"tasks": {name: table}}).strip()
+    table = {"steps": [_respelt(str(step), goal) for step in steps], **fields}
+    return table_text(
+        ("tasks", name), {"goal": goal} | {key: value for key, value in table.items() if value}
+    ).strip()
 
 
 def _respelt(step: str, goal: str) -> str:
@@ -77,13 +72,3 @@ def _without_loops(legs: Sequence[Leg]) -> list[Intent]:
         origins = [earlier.origin for earlier in (*kept, leg)]
         kept = kept[: origins.index(leg.reached)] if leg.reached in origins else [*kept, leg]
     return [leg.intent for leg in kept]
-
-
-def _inline(value: Any) -> Any:
-    """Keeps a value on its key's line, and spares a text in double quotes its backslashes."""
-    if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update(value)
-        return table
-    is_literal = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
-    return tomlkit.string(value, literal=True) if is_literal else value
