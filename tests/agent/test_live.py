@@ -73,7 +73,10 @@ def test_words_are_read_in_the_background_and_expire():
         await asyncio.sleep(0)
         task.cancel()
 
-    boss, observer = Condition(text="Boss"), SimpleNamespace(observation=None, look=look, run=run)
+    boss, observer = (
+        Condition(text="Boss"),
+        SimpleNamespace(observation=None, may_read=True, look=look, run=run),
+    )
     live = LiveConditions(observer, ConditionEvaluator({}, WrittenFiles([], {}), str), [boss])
     before = perf_counter()
     assert live.truth(boss, frame(time=before)) is None

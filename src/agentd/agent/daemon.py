@@ -111,8 +111,8 @@ class Daemon:
         return replace(status, goal=conceal(status.goal), steps=tuple(conceal(status.steps)))
 
     def _view(self) -> tuple[Frame | None, Observation | None]:
-        observer = self._session.observer if self._session else None
-        return (observer.frame, observer.observation) if observer else (None, None)
+        session = self._session
+        return (session.observer.frame, session.tick.helm.view()) if session else (None, None)
 
     def _note_tick(self, record: RunRecord, _frame: Frame, seconds: float) -> None:
         self._board.note_tick(seconds)

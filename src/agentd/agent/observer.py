@@ -24,6 +24,9 @@ Areas = Callable[[Frame], list[Box]]
 LOADING_LIMIT_S = 120.0
 STILL_S = 1.5
 """A picture that has not changed for this long has shown all it will, a blinking caret included."""
+SPARING = 4
+"""While steering, reading rests so many times as long as it has worked, since the tick goes first."""
+_LONGEST_REST_S = 1.2
 _FEWEST_LOOKS = 3
 _LOOKS_APART_S = 0.05
 _AT_REST_S = 0.09
@@ -92,6 +95,8 @@ class Observer:
         self._changed_at, self._first_read_at = math.inf, 0.0
         self._ticked = asyncio.Event()
         self._envelopes: list[Envelope] = []
+        self._steering_areas: Sequence[Areas] | None = None
+        self._rests_until = 0.0
 
     def deadline(self, seconds: float) -> Deadline:
         return Deadline(self.clock, seconds)
@@ -110,6 +115,7 @@ class Observer:
 
     async def look(self, *full_read_areas: Areas) -> Observation:
         """Looks are spaced out, but the first change to a picture that had stood is read at once."""
+        self._rests_until = time.perf_counter() + _LONGEST_REST_S
         frame, last = await self.next_frame(), self.observation
         while last and frame.time < last.frame.time + _LOOKS_APART_S:
             if self._stood and frame.pixels is not last.frame.pixels:
@@ -118,8 +124,24 @@ class Observer:
         if self._first_read_at <= (self.input_at or 0):
             self._first_read_at = frame.time
         self._stood = last is not None and frame.pixels is last.frame.pixels
-        self.observation = await self.run(partial(self._read, frame, full_read_areas))
+        areas = *full_read_areas, *(self._steering_areas or ())
+        self.observation = await self.run(partial(self._read, frame, areas))
+        self._rests_until = time.perf_counter() + min(SPARING * self.observation.seconds, _LONGEST_REST_S)
         return self.observation
+
+    @contextlib.contextmanager
+    def sparing(self, full_read_areas: Sequence[Areas]) -> Iterator[None]:
+        """For steering. Readings are few then, so each one covers these areas too, whoever asks for it."""
+        self._steering_areas = full_read_areas
+        try:
+            yield
+        finally:
+            self._steering_areas = None
+
+    @property
+    def may_read(self) -> bool:
+        """Whether it is time for a reading that could also wait."""
+        return self._steering_areas is None or time.perf_counter() >= self._rests_until
 
     async def looks(self, deadline: Deadline, *areas: Areas) -> AsyncIterator[tuple[Observation, bool]]:
         """The one way to wait for something on the screen: each reading, and whether the time is up.

@@ -47,13 +47,14 @@ def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
     step, steps = now["step"], dict(enumerate(now["steps"], now.get("first_step", 1)))
     stop_key, pause_key = now["stop_key"].title(), now["pause_key"].title()
     doing = f"{step} of {max(steps)}: {steps[step]}" if step in steps else "checking the result"
+    why = {name: f" ({reason})" for name, reason in now.get("sensor_reasons", {}).items()}
     return [
         ("state", _state(now)),
         ("game", now["game"]),
         ("goal", now["goal"]),
         ("step", doing if step else ""),
         ("rounds", now.get("rounds", "")),
-        ("sensors", ", ".join(f"{name} {reading_text(value)}" for name, value in now["sensors"].items())),
+        ("sensors", ", ".join(f"{n} {reading_text(v)}{why.get(n, '')}" for n, v in now["sensors"].items())),
         ("verdict", f"{now['verdict']}: {now['reason']}" if now["verdict"] else ""),
         ("ladder", f"rung {now['rung']}" if now["rung"] else ""),
         ("model", f"{now['model']}, {now['model_calls']} calls"),

@@ -1,7 +1,10 @@
 """Perception and grounding on single pictures, outside a run."""
 
+import itertools
 import json
+import os
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,6 +16,7 @@ from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.conditions.sensors import MOTION_S
 from agentd.agent.step.places import ConfiguredTargets
+from agentd.agent.tick.sightings import KindInSight, kinds_of, noteworthy
 from agentd.config.catalog import choose_config
 from agentd.config.game import GameConfig
 from agentd.errors import GameLostError, UsageError
@@ -22,20 +26,23 @@ from agentd.grounding.result import Grounding
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.inference.model import Model, ModelCallError
-from agentd.perception.capture import Camera
+from agentd.perception.capture import RATE, Camera
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Box
 from agentd.perception.grids import shown_marks
 from agentd.perception.images import read_image, write_image
-from agentd.perception.observation import Frame, Observation
+from agentd.perception.observation import Frame, Mark, Observation, Scene
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.regions import draw_regions
+from agentd.perception.things.tracker import ThingTracker
 from agentd.perception.windows import GameWindow, find_window, open_desktop
 from agentd.run.narrator import reading_text
 from agentd.tomlfile import read_lines
 
 MAX_BATCH_BYTES = 100_000_000
 _REDRAW_S = 0.3
+_WATCH_S, _STILL_S = 1.5, 0.3
+"""How long a window is watched for things, and how long one on which nothing stirs."""
 _RED = (0, 0, 255)
 
 
@@ -47,8 +54,10 @@ class Sensed(NamedTuple):
     box: Box | None
 
 
-def take_frames(image: Path | None, game: str | None, title: str | None) -> list[Frame]:
-    """A picture alone, or a live window twice, a moment apart."""
+def take_frames(
+    image: Path | None, game: str | None, title: str | None, world: ThingTracker | None = None
+) -> list[Frame]:
+    """A picture alone, or a live window's last moment. With a `world`, the window is watched for things."""
     if (image and title) or not (image or game is not None or title is not None):
         raise UsageError("Give either an image, or --game or --window for a live window.")
     if image:
@@ -62,11 +71,49 @@ def take_frames(image: Path | None, game: str | None, title: str | None) -> list
             window.focus()
             time.sleep(_REDRAW_S)
         with closing(Camera(window)) as camera:
-            first = camera.grab()
-            time.sleep(MOTION_S)
-            if first is None or (second := camera.grab()) is None:
-                raise GameLostError(f"The window '{info.title}' is minimised or off screen. Restore it.")
-            return [first, second]
+            if frames := _watch(camera, world):
+                return frames
+            raise GameLostError(f"The window '{info.title}' is minimised or off screen. Restore it.")
+
+
+def _watch(camera: Camera, world: ThingTracker | None) -> list[Frame] | None:
+    frames, first = deque[Frame](maxlen=round(MOTION_S * RATE) + 2), None
+    while frame := camera.grab():
+        first = first or frame
+        frames.append(frame)
+        if world:
+            world.see(frame)
+        seconds = MOTION_S if world is None else _STILL_S if frame.pixels is first.pixels else _WATCH_S
+        if frame.time - first.time >= seconds:
+            return list(frames)
+        time.sleep(max(0.0, frame.time + 1 / RATE - time.perf_counter()))
+    return None
+
+
+def kinds_on(seen: Observation, world: ThingTracker) -> list[KindInSight]:
+    """Letters stand out as things do, and so does all that is on a menu."""
+    is_menu = seen.scene is Scene.DIALOG or sum(mark.is_outlined for mark in seen.labels) > 1
+    return kinds_of(
+        thing
+        for thing in noteworthy(world)
+        if thing.has_moved
+        or not (is_menu or any(mark.box.intersect(thing.box(world.camera)).area for mark in seen.labels))
+    )
+
+
+def save_example(folder: Path, each: KindInSight) -> Path:
+    """Under a name that is not taken."""
+    stem = "-".join(each.words.split()[1:])
+    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.png" for number in itertools.count(1))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (path := next(path for path in paths if not os.path.lexists(path))).open("xb") as file:
+            file.write(cv2.imencode(".png", each.kind.picture)[1].tobytes())
+    except OSError as error:
+        raise UsageError(
+            f"Cannot save a picture in {folder}: {error.strerror}. Name another folder."
+        ) from error
+    return path
 
 
 class Viewer:
@@ -94,9 +141,13 @@ class Viewer:
 
 
 def save_marked(
-    path: Path, seen: Observation, found: Grounding | None = None, sensors: Sequence[Sensed] = ()
+    path: Path,
+    seen: Observation,
+    found: Grounding | None = None,
+    sensors: Sequence[Sensed] = (),
+    things: Sequence[Mark] = (),
 ) -> None:
-    picture = draw_marks(seen.frame.pixels, shown_marks(seen), found.mark if found else None)
+    picture = draw_marks(seen.frame.pixels, (*shown_marks(seen), *things), found.mark if found else None)
     draw_regions(picture, [(f"{name} {reading_text(value)}", box) for name, value, _, box in sensors if box])
     if found and found.point and not found.mark:
         cv2.drawMarker(picture, found.point, _RED, cv2.MARKER_TILTED_CROSS, 24, 3)

@@ -19,32 +19,62 @@ def look(
     game: Game = None,
     window: Window = None,
     save: Save = None,
+    save_things: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write an example picture of each kind of thing here.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show the marks on a picture, or on a game's live window; with --game, its cells and sensors too."""
+    """Show a picture's marks, or a live window's marks and things; with --game, cells and sensors too."""
+    from agentd.agent.tick.sightings import marks_of
     from agentd.cli import inspection
     from agentd.config.catalog import load_config
     from agentd.perception.grids import shown_marks
+    from agentd.perception.things.tracker import ThingTracker
     from agentd.run.records import mark_json
 
-    frames = inspection.take_frames(image, game, window)
+    if image and save_things:
+        raise UsageError("Things are found by watching. Give --game or --window in place of the picture.")
+    frames = inspection.take_frames(image, game, window, world := ThingTracker())
     viewer = inspection.Viewer(load_config(game) if game else None)
     seen = viewer.observe(frames)
     marks, sensors = shown_marks(seen), viewer.sensors(seen)
+    kinds = inspection.kinds_on(seen, world)
+    things = [(thing, each) for each in kinds for thing in each.things]
     if save:
-        inspection.save_marked(save, seen, sensors=sensors)
+        inspection.save_marked(save, seen, sensors=sensors, things=marks_of(world, (t for t, _ in things)))
+    pictures = [str(inspection.save_example(save_things, each)) if save_things else None for each in kinds]
     if as_json:
         readings = {
             name: {"value": value, "box": box} | ({"reason": reason} if reason else {})
             for name, value, reason, box in sensors
         }
         found = {"scene": seen.scene.value, "marks": [mark_json(mark) for mark in marks]}
+        if not image:
+            found["things"] = [
+                {
+                    "id": thing.number,
+                    "box": list(thing.box(world.camera)),
+                    "velocity": [round(thing.vx), round(thing.vy)],
+                    "colour": each.kind.colours[0][0],
+                    "kind": each.words,
+                }
+                for thing, each in things
+            ]
+            found["kinds"] = [
+                {"words": each.words, "count": len(each.things), "moves": each.moves, "picture": picture}
+                for each, picture in zip(kinds, pictures, strict=True)
+            ]
         say(json.dumps(found | {"sensors": readings} if game else found))
         return
     say(f"scene: {seen.scene}")
     for mark in marks:
         words = ": ".join(filter(None, (mark.text or mark.looks.symbol, mark.state)))
         say(f"{mark.id:>4}  {mark.kind:<8} {list(mark.box)!s:<24} {words}".rstrip())
+    for each, picture in zip(kinds, pictures, strict=True):
+        count = f"{len(each.things)}, {'moving' if each.moves else 'still'}"
+        say(f"      things   {count:<24} {each.words}{f'  ({picture})' if picture else ''}")
+    if save_things and not kinds:
+        say("No thing is in sight, so no picture was saved. Look again while the game is in play.")
     for name, value, reason, box in sensors:
         why = f" ({reason})" if reason else ""
         say(f"      sensor  {list(box or ())!s:<24} {name}: {reading_text(value)}{why}")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from agentd.overlay.messages import View
 from agentd.overlay.sheet import BACK
-from agentd.perception.drawing import draw_marks
+from agentd.perception.drawing import draw_legend, draw_marks, draw_thing
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.regions import draw_regions
@@ -64,15 +64,19 @@ def fitted(area: QRect, aspect: float) -> QRect:
 def marks_image(view: View, target: Target | None, width: int, height: int) -> QImage:
     """Clear wherever nothing is drawn. Numbers keep their size, however small the picture."""
     scale = width / view.extent.width
-    marks = [replace(mark, box=_scaled(mark.box, scale)) for mark in view.marks]
+    marks = [_scaled_mark(mark, scale) for mark in view.marks]
     chosen = None
     if target and target.mark is not None:
         marks = [mark for mark in marks if mark.id != target.mark]
         chosen = Mark(target.mark, _scaled(target.box, scale), "", Kind.TEXT)
     canvas, numbered = np.full((height, width, 3), _CLEAR, np.uint8), _well_spaced(marks)
     for mark in set(marks).difference(numbered):
-        cv2.rectangle(canvas, mark.box[:2], mark.box[2:], _UNNUMBERED)
+        if mark.kind is Kind.THING:
+            draw_thing(canvas, mark)
+        else:
+            cv2.rectangle(canvas, mark.box[:2], mark.box[2:], _UNNUMBERED)
     canvas = draw_marks(canvas, numbered, chosen)
+    draw_legend(canvas, marks)
     draw_regions(canvas, [(words, _scaled(box, scale)) for words, box in view.sensors])
     if target:
         centre = _scaled(Box(*target.point, *target.point), scale)
@@ -90,7 +94,7 @@ def to_qimage(pixels: Image, layout: QImage.Format) -> QImage:
 
 def _well_spaced(marks: list[Mark]) -> list[Mark]:
     kept: list[Mark] = []
-    for mark in sorted(marks, key=lambda mark: (not mark.text, -mark.box.area)):
+    for mark in sorted(marks, key=lambda mark: (mark.part is None, mark.part, not mark.text, -mark.box.area)):
         near = Box(*mark.box[:2], *mark.box[:2]).grow(*_NUMBERS_APART)
         if not any(near.contains(Point(*other.box[:2])) for other in kept):
             kept.append(mark)
@@ -101,6 +105,11 @@ def _cross(centre: Box) -> list[Box]:
     reach = (_ARM + _HOLE) // 2
     arms = [centre.shift(way * reach, 0).grow(_ARM - reach, 1) for way in (-1, 1)]
     return arms + [centre.shift(0, way * reach).grow(1, _ARM - reach) for way in (-1, 1)]
+
+
+def _scaled_mark(mark: Mark, scale: float) -> Mark:
+    track = tuple(Point(round(x * scale), round(y * scale)) for x, y in mark.track)
+    return replace(mark, box=_scaled(mark.box, scale), track=track)
 
 
 def _scaled(box: Box, scale: float) -> Box:

@@ -180,6 +180,8 @@ def timings(sheet: Sheet, status: Status) -> None:
 def sensors(sheet: Sheet, status: Status) -> None:
     readings = [(name, reading_text(value)) for name, value in status.sensors.items()]
     _figures(sheet, readings, _MOST_FIGURE_LINES)
+    for name, reason in list(status.sensor_reasons.items())[:_MOST_FIGURE_LINES]:
+        sheet.row(f"{name}: {reason}", SMALL)
 
 
 def keys(sheet: Sheet, status: Status) -> None:

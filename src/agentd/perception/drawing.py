@@ -17,7 +17,10 @@ _COLOURS: dict[Kind, Colour] = {
     Kind.CLOSE: (0, 95, 205),
     Kind.TAB: (40, 125, 0),
     **dict.fromkeys((Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD), (125, 125, 0)),
+    Kind.THING: (150, 110, 70),
 }
+_PLAYER: Colour = (50, 165, 20)
+_ORDERS: tuple[Colour, ...] = (0, 135, 235), (45, 50, 240), (220, 70, 175), (150, 160, 15)
 _CHOSEN: Colour = (30, 20, 235)
 _WHITE: Colour = (255, 255, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -36,12 +39,36 @@ def draw_marks(image: Image, marks: Sequence[Mark], chosen: Mark | None = None) 
     shown = [mark for mark in marks if mark != chosen] + ([chosen] if chosen else [])
     taken = np.zeros(image.shape[:2], np.uint8)
     for mark in shown:
-        colour, width = (_CHOSEN, 3 * line) if mark is chosen else (_COLOURS[mark.kind], line)
-        _outline(picture, mark.box, colour, width)
+        if mark.kind is Kind.THING:
+            draw_thing(picture, mark, line)
+        else:
+            _outline(picture, mark.box, *((_CHOSEN, 3 * line) if mark is chosen else (_colour(mark), line)))
         _reserve(taken, image, mark)
     for mark in shown:
-        _tag(picture, taken, mark, _CHOSEN if mark is chosen else _COLOURS[mark.kind], zoom)
+        _tag(picture, taken, mark, _CHOSEN if mark is chosen else _colour(mark), zoom)
     return picture
+
+
+def draw_thing(picture: Image, mark: Mark, line: int = 1) -> None:
+    """In place: its track and its outline, which is bolder if steering is about it."""
+    cv2.polylines(picture, [np.array(mark.track, np.int32).reshape(-1, 2)], False, _colour(mark), line)
+    _outline(picture, mark.box, _colour(mark), line if mark.part is None else 2 * line)
+
+
+def draw_legend(picture: Image, marks: Sequence[Mark]) -> None:
+    """In place: what each colour of the things stands for, in the lower left corner."""
+    bottom = len(picture)
+    for _, mark in sorted({m.part: m for m in marks if m.part is not None}.items(), reverse=True):
+        letters = _lettering(mark.state or "?", 1.0)
+        height, width = letters.shape
+        _print(picture, Box(0, bottom - height, width, bottom), letters, _colour(mark))
+        bottom -= height
+
+
+def _colour(mark: Mark) -> Colour:
+    if mark.part is None:
+        return _COLOURS[mark.kind]
+    return _ORDERS[(mark.part - 1) % len(_ORDERS)] if mark.part else _PLAYER
 
 
 def _outline(picture: Image, box: Box, colour: Colour, width: int) -> None:
@@ -72,8 +99,12 @@ def _tag(picture: Image, taken: Image, mark: Mark, colour: Colour, zoom: float) 
     places = [_onto(place, Box.of(picture)) for place in _places(mark, width, height)]
     place = min(places, key=lambda box: int(box.crop(taken).sum()))
     place.crop(taken)[:] = _OVER_TAG
+    _print(picture, place, digits, colour)
+
+
+def _print(picture: Image, place: Box, letters: Image, colour: Colour) -> None:
     patch = place.crop(picture)
-    opacity = digits[: patch.shape[0], : patch.shape[1], None] / 255
+    opacity = letters[: patch.shape[0], : patch.shape[1], None] / 255
     patch[:] = opacity * _WHITE + (1 - opacity) * colour
 
 

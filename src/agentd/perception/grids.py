@@ -40,7 +40,9 @@ def cells_of(seen: Observation) -> tuple[Mark, ...]:
 
 
 def shown_marks(seen: Observation) -> tuple[Mark, ...]:
-    """Every mark, with a cell in place of what was found inside it."""
+    """Every mark, with a cell in place of what was found inside it. A view of steering shows its things."""
+    if seen.things:
+        return seen.things
     cells = cells_of(seen)
     outside = (m for m in seen.marks if not any(m.box.share_inside(c.box) >= _INSIDE_SHARE for c in cells))
     return (*outside, *cells)

@@ -67,6 +67,8 @@ class Kind(StrEnum):
     DROPDOWN = "dropdown"
     FIELD = "field"
     TAB = "tab"
+    THING = "thing"
+    """Something in the game's world. Things have a numbering of their own."""
 
 
 class Looks(NamedTuple):
@@ -103,6 +105,10 @@ class Mark:
     looks: Looks = field(default_factory=Looks)
     control: Box | None = None
     """For a caption: its checkbox, or its slider's handle."""
+    part: int | None = None
+    """For a thing: 0 for the player, or the number of the order that is about it. `state` has the words."""
+    track: tuple[Point, ...] = ()
+    """Where a thing has been lately, the newest place first."""
 
     @property
     def is_plain(self) -> bool:
@@ -129,6 +135,8 @@ class Observation:
     """How long perception took."""
     skimmed: NDArray[np.bool_] | None = None
     """The tiles of a moving picture on which text may have been overlooked."""
+    things: tuple[Mark, ...] = ()
+    """Only in a view of steering, whose other marks are from an older frame."""
 
     @property
     def labels(self) -> tuple[Mark, ...]:

@@ -30,6 +30,8 @@ class RecordedMark:
     text: str = ""
     kind: str = ""
     state: str | None = None
+    part: int | None = None
+    track: tuple[tuple[int, int], ...] = ()
 
     @property
     def area(self) -> int:
@@ -41,6 +43,11 @@ class RecordedScreen(BaseModel):
     size: tuple[PositiveInt, PositiveInt]
     scene: str = ""
     marks: list[RecordedMark] = []
+
+    @property
+    def parts(self) -> list[tuple[int, str]]:
+        """The player and the orders that have things on the picture."""
+        return sorted({(mark.part, mark.state or "") for mark in self.marks if mark.part is not None})
 
 
 class Aim(BaseModel):

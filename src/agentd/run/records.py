@@ -22,7 +22,7 @@ from agentd.folders import LOCK, private, runs_folder, sole_use, write_private
 from agentd.perception.geometry import Image
 from agentd.perception.grids import shown_marks
 from agentd.perception.images import write_image
-from agentd.perception.observation import Mark, Observation
+from agentd.perception.observation import Kind, Mark, Observation
 from agentd.run.events import Event
 from agentd.run.privacy import Privacy
 
@@ -50,7 +50,14 @@ _COVER = 128, 128, 128
 
 
 def mark_json(mark: Mark) -> dict[str, Any]:
-    fields = {"id": mark.id, "box": list(mark.box), "text": mark.text, "kind": mark.kind.value}
+    fields: dict[str, Any] = {
+        "id": mark.id,
+        "box": list(mark.box),
+        "text": mark.text,
+        "kind": mark.kind.value,
+    }
+    if mark.kind is Kind.THING:
+        fields |= {"part": mark.part, "track": [list(point) for point in mark.track]}
     return fields | {
         "state": mark.state,
         "symbol": mark.looks.symbol,

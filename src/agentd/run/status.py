@@ -59,6 +59,8 @@ class Status:
     """In seconds: tick, and the latest perception, grounding and step."""
     tick_hz: float = 0.0
     sensors: Mapping[str, float | None] = field(default_factory=dict)
+    sensor_reasons: Mapping[str, str] = field(default_factory=dict)
+    """Why a sensor is unknown."""
     sensor_areas: Mapping[str, Box] = field(default_factory=dict)
     """In frame pixels."""
     rounds: str = ""

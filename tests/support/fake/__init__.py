@@ -77,7 +77,7 @@ def play(
 
     `fields` are the task's, such as `goal`, `steps` and `done_when`, which may be bare words. `task` and
     `config` hold more, as TOML. `forbidden` is `never_click`. A `launched` game may still be starting.
-    A `caller` says what to do, in place of the task.
+    A `caller` says what to do, in place of the task. In place of screens, a function may make the game.
     """
     if isinstance(fields.get("done_when"), str):
         fields["done_when"] = {"text": fields["done_when"]}
@@ -103,7 +103,7 @@ async def _play(stack, plan, screens, models, launched, thread):
     stack.enter_context(mock.patch("agentd.actuation.held.Releaser"))  # it would start a process
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     record = stack.enter_context(closing(RunRecord(folder, plan.game, 0)))
-    game = ScriptedGame(screens, state)
+    game = screens(state) if callable(screens) else ScriptedGame(screens, state)
     game.go("start")
     game.later(ENDLESS_S, lambda _: state.stop("It went on for ever."))
     process, camera = Process(game, launched), Camera(game)

@@ -16,6 +16,7 @@ from agentd.perception.windows.desktop import Layout, StackedWindow, WindowInfo
 from tests.support.fake.screens import HEIGHT, WIDTH, lettering
 
 CLIENT = Box(0, 0, WIDTH, HEIGHT)
+_REMEMBERED = 60
 
 
 class Desktop:
@@ -116,7 +117,9 @@ class Camera:
             self._deliver(None)
         else:
             seen = self.game.picture.seen
-            self._shown[id(seen.frame.pixels)] = seen
+            self._shown[id(seen.frame.pixels)] = self._shown.pop(id(seen.frame.pixels), seen)
+            if len(self._shown) > _REMEMBERED:
+                del self._shown[next(iter(self._shown))]
             self._deliver(replace(seen.frame, time=time.perf_counter()))
 
     def stop(self):

@@ -20,6 +20,7 @@ from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None
 
+BETWEEN_SCREENS = "the screen is blank or loading"
 _CAREFUL_S = 2.0
 _DETAIL_SHARE = 0.0005
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
@@ -116,9 +117,20 @@ class ConditionEvaluator:
         """What is wrong, in words."""
         truths = [(leaf, self.holds(leaf, seen)) for leaf in condition.leaves()]
         wrong = [
-            f"{leaf} is {'false' if truth is False else 'unknown'}" for leaf, truth in truths if not truth
+            f"{leaf} is {'false' if truth is False else f'unknown{self.why_unknown(leaf, seen)}'}"
+            for leaf, truth in truths
+            if not truth
         ]
         return ", ".join(wrong) or f"{condition} did not stay true"
+
+    def why_unknown(self, condition: Condition, seen: Observation | None) -> str:
+        """Why its sensors have no answer, in brackets, or else nothing."""
+        reasons = [
+            self.explained(leaf.sensor, seen).reason or "it had no reading beforehand" * leaf.is_relative
+            for leaf in condition.leaves()
+            if leaf.sensor and seen
+        ]
+        return "".join(f" ({reason})" for reason in dict.fromkeys(reasons) if reason)
 
     def lines(self, condition: Condition, seen: Observation) -> list[str]:
         """The text in the condition's region."""
@@ -131,15 +143,14 @@ class ConditionEvaluator:
     def explained(self, name: str, seen: Observation) -> Number:
         """The sensor's reading, or why it is unknown."""
         if seen.scene is Scene.LOADING:
-            return Number(None, "the screen is blank or loading")
+            return Number(None, BETWEEN_SCREENS)
         for when in self.pixel_sensors.preconditions(name):
             if not self.holds(when, seen):
                 return Number(None, f"it is read only when {when}")
         sensor = self.pixel_sensors.sensors[name]
         if sensor.number is None:
             value = self.pixel_sensors.read(name, seen.frame, thorough=True)
-            why = "motion needs a live, uncovered window" if sensor.motion else "it is out of sight"
-            return Number(value, why if value is None else "")
+            return Number(value, self.pixel_sensors.why_unknown(name, seen.frame) if value is None else "")
         if is_covered(area := _area(seen.frame, sensor.number), seen.frame, share=0):
             return Number(None, "part of its region is hidden")  # half a number is another number
         pixels = area.crop(seen.frame.pixels)

@@ -108,6 +108,17 @@ class PixelSensors:
             return colour_share(area.crop(frame.pixels), sensor.colour, sensor.tolerance)
         return None
 
+    def why_unknown(self, name: str, frame: Frame) -> str:
+        """For a sensor that `read` has given no value."""
+        sensor = self.sensors[name]
+        if sensor.motion:
+            return "motion needs a live, uncovered window"
+        if sensor.near and self.area(name, frame) is None:
+            return f"it follows '{sensor.near}', which is out of sight"
+        if sensor.finds:
+            return f"its {'colour' if sensor.colour else 'picture'} is out of sight"
+        return "its region is under another window, or off the screen"
+
     def outlines(self, frame: Frame) -> dict[str, Box]:
         """What to draw for each sensor: the thing that it has found, or else where it looks."""
         boxes = {

@@ -1,7 +1,7 @@
 """Open-ended play: no goal, so no success. It goes on until it is stopped or out of budget."""
 
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from agentd.agent.models.thread import ModelThread, StaleError
@@ -16,6 +16,7 @@ from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, st
 from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.menus.subgoals import wishes
 from agentd.agent.policy.moves import Describer, Move, Purpose, request_for
+from agentd.agent.policy.playing import SteeringMoves
 from agentd.agent.recovery.ladder import Ladder, Rung
 from agentd.agent.step.runner import Result
 from agentd.agent.step.stepper import StepResult
@@ -26,7 +27,7 @@ from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model
 from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import has_phrase
-from agentd.run.outcome import Outcome
+from agentd.run.outcome import Outcome, Verdict
 
 _RECENT = 24
 _HOLD_S = 1.0
@@ -38,11 +39,14 @@ _MENTIONED = 0.4
 _LEADS_ON = 0.35
 _LEADS_OUT = 0.15
 _REPEAT_COST = 0.06
+_FAILED_STEERING = 12
+"""As so many repeats. It is then tried again once the other moves have had their turns."""
 _LONGEST_LABEL = 5
 
 
 class FreePlayPolicy:
-    needs_a_settled_screen = True
+    needs_a_settled_screen = False
+    """It asks for one itself, since a game that is being steered never settles."""
     current = None
     aim = aftermath = ""
 
@@ -53,6 +57,8 @@ class FreePlayPolicy:
         embedder: Embedder,
         forbids: Callable[[Mark], bool],
         observer: Observer,
+        settled: Callable[[], Awaitable[Observation | None]],
+        steering: SteeringMoves,
         model_thread: ModelThread,
         ladder: Ladder,
         risks: Grounding,
@@ -64,14 +70,17 @@ class FreePlayPolicy:
         self._asker, self._relevance = Asker(model, briefing), Relevance(embedder)
         self._describer, self._places = Describer(Ranker(embedder)), Places(embedder)
         self._recent: deque[Intent] = deque(maxlen=_RECENT)
+        self._settled, self._steering = settled, steering
+        self._is_steering_well = False
+        steering.helm.is_watching = self._asker.decides and bool(briefing.notes.strip())
         self.steps_taken = 0
 
     async def decide(self, seen: Observation | None) -> Decision:
         if self._max_actions is not None and self.steps_taken >= self._max_actions:
             return Stop(Outcome.FAILED, f"The budget of {self._max_actions} actions ran out.")
-        seen = seen or await self._observer.look()
+        seen = await self._look()
         try:
-            move = await self._model_thread.about(seen, partial(self._propose, seen))
+            move = await self._model_thread.about(seen, partial(self._propose, seen, self._steering.on(seen)))
         except StaleError:
             return await self.decide(None)
         self.steps_taken += 1
@@ -81,7 +90,11 @@ class FreePlayPolicy:
         assert isinstance(result, StepResult)
         self._briefing.remember(f"{result.intent}: {result.finding.verdict}, {result.finding.reason}")
         # What did nothing counts twice against being tried again.
-        self._recent.extend([result.intent] * (1 + bool(result.finding.cause)))
+        repeats = 1 + bool(result.finding.cause)
+        self._is_steering_well = bool(result.intent.orders) and result.finding.verdict is Verdict.CONFIRMED
+        if result.intent.orders:
+            repeats = 0 if self._is_steering_well else _FAILED_STEERING
+        self._recent.extend([result.intent] * repeats)
         self._ladder.progress()
 
     def allowed_rungs(self, result: Result) -> Collection[Rung]:
@@ -92,13 +105,22 @@ class FreePlayPolicy:
         await self.record(result)
         return True
 
-    def _propose(self, seen: Observation) -> Move:
+    async def _look(self) -> Observation:
+        observer = self._observer
+        if self._is_steering_well and observer.observation and not self._asker.decides:
+            return observer.observation  # the steering step would have ended on a menu
+        may_steer = self._is_steering_well or self._steering.noted
+        if may_steer and self._steering.is_in_play(seen := await observer.look()):
+            return seen
+        return await self._settled() or await observer.look()
+
+    def _propose(self, seen: Observation, steering: list[Move]) -> Move:
         wait = Move(
             Intent(Verb.WAIT, seconds=_WAIT_S), Purpose.WAIT, "nothing else is called for", score=_WAIT
         )
         if not self._briefing.notes.strip():  # the reflexes play alone
             return wait
-        moves = [wait, *self._keys(seen), *self._clicks(seen)]
+        moves = [wait, *steering, *self._keys(seen), *self._clicks(seen)]
         moves = [self._worn(move) if move is not wait else move for move in moves]
         best = sorted(moves, key=lambda move: -move.score)[: self._asker.width]
         return self._asker.choose(best, self._briefing.notes, seen)

@@ -75,6 +75,8 @@ class Recovery:
         number = result.request.number if isinstance(result, StepResult) else result.check.number
         result = await self._wait_while_rising(await self._wait_while_covered(result))
         while result.finding.cause and (allowed := self.policy.allowed_rungs(result)) is not None:
+            if isinstance(result, StepResult) and result.has_got_on:
+                self.ladder.progress()
             rung = self.ladder.climb(self._usable(allowed, result), number, result.finding.reason)
             if rung is Rung.STOP:
                 break

@@ -79,7 +79,11 @@ class Session:
         """Adds what no event tells."""
         readings = self.readings
         return replace(
-            status, tallies=self.arbiter.tallies(), sensors=readings.values, sensor_areas=readings.areas
+            status,
+            tallies=self.arbiter.tallies(),
+            sensors=readings.values,
+            sensor_reasons=readings.reasons,
+            sensor_areas=readings.areas,
         )
 
     async def _until_stopped(self) -> Ending:

@@ -20,6 +20,7 @@ from agentd.agent.policy.called.watching import Watcher
 from agentd.agent.policy.decisions import Policy
 from agentd.agent.policy.freeplay import FreePlayPolicy
 from agentd.agent.policy.menus.subgoals import outcomes
+from agentd.agent.policy.playing import SteeringMoves, noted_steering
 from agentd.agent.policy.scripted.backing_out import BackOut
 from agentd.agent.policy.scripted.cursor import StepCursor
 from agentd.agent.policy.scripted.policy import ScriptedPolicy
@@ -40,6 +41,7 @@ from agentd.agent.step.places import ConfiguredTargets
 from agentd.agent.step.runner import StepRunner
 from agentd.agent.step.scoring import ArbiterFeedback
 from agentd.agent.step.sending import Sender
+from agentd.agent.step.steering.menus import MenuWatch
 from agentd.agent.step.steering.naming import Namer, words_for
 from agentd.agent.step.steering.steerer import Steerer
 from agentd.agent.step.stepper import Stepper
@@ -184,7 +186,7 @@ class Wiring:
         self.gate = Gate(observer, self.stop, self.files, self.ready_by)
         self.readings = Readings(observer, evaluator, live, Progress(plan.task.progress))
         me = words_for(ME, config.things) if ME in config.things else None
-        self.helm = Helm(config, me, self.background, observer, self.state, self.stop)
+        self.helm = Helm(config, me, self.background, observer, self.state, self.stop, self._barring_entry)
         has_a_user = not (plan.headless or plan.dry_run)
         self.tick = Tick(
             self.state,
@@ -207,10 +209,9 @@ class Wiring:
         self.verifier = Verifier(observer, self.evaluator)
         sender = Sender(self.config, self.executor, observer, self.gate)
         self.stepper = Stepper(observer, self.aimer, self.guard, self.gate, sender, self.verifier)
-        namer = Namer(
-            self.config.things, self.helm.world, observer, self.aimer, self.evaluator.pixel_sensors.template
-        )
-        self.steerer = Steerer(observer, self.helm, namer, self.evaluator, self.live, self.gate)
+        judges = self.evaluator.pixel_sensors.template, lambda _words, _pictures: None
+        namer = Namer(self.config.things, self.helm, observer, self.aimer, self.model_thread, *judges)
+        self.steerer = Steerer(observer, self.helm, namer, self.evaluator, self.live, self.gate, MenuWatch())
         self.feedback = ArbiterFeedback(localizer.arbiter, self.aimer)
         self.covers = Covers(observer)
 
@@ -264,8 +265,16 @@ class Wiring:
         briefing = Briefing(plan.goal, config.notes, list(config.controls), lambda: self.readings.values)
         knowledge = briefing, self.models.policy, self.models.embedder, self._forbids
         if isinstance(plan.task, OpenEnded):
+            steering = SteeringMoves(self.helm, self.steerer.menus, noted_steering(config.notes))
             return FreePlayPolicy(
-                *knowledge, self.observer, thread, ladder, config.grounding, plan.max_actions
+                *knowledge,
+                self.observer,
+                view.look,
+                steering,
+                thread,
+                ladder,
+                config.grounding,
+                plan.max_actions,
             )
         new_planner = partial(
             Planner, *knowledge, game=config.window.title or config.window.process or plan.game
@@ -345,6 +354,9 @@ class Wiring:
         for history in self.histories:
             history.note(seen, self.observer.has_acted)
         return seen
+
+    def _barring_entry(self) -> str | None:
+        return self.lookout.latest.entry if self.lookout and self.lookout.latest else None
 
     def _forbids(self, mark: Mark) -> bool:
         seen = self.observer.observation

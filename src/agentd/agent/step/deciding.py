@@ -42,6 +42,10 @@ class BranchDecider:
         except GameClosedError:
             return self._evaluator.holds(branch.condition, None)
 
+    async def why_unknown(self, condition: Condition) -> str:
+        observer = self._observer
+        return await observer.run(partial(self._evaluator.why_unknown, condition, observer.observation))
+
     async def _watch(self, branch: Branch, deadline: Deadline) -> Truth:
         condition, run = branch.condition, self._observer.run
         old = await run(partial(self._evidence, condition, branch.old)) if branch.old else None

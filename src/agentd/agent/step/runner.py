@@ -24,6 +24,7 @@ from agentd.agent.step.stepper import Stepper, StepRequest, StepResult
 from agentd.agent.tick.reflexes import HeldKeys
 from agentd.agent.validator.validator import Check, CheckResult, Glance, Validator
 from agentd.agent.verification.verifier import Verifier
+from agentd.config.conditions import Condition
 from agentd.config.intents import MAX_SECONDS, WAITS, Intent, Verb
 from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.game.lifecycle import GameClosedError
@@ -44,7 +45,7 @@ class StepRunner:
     _observer: Observer
     _aimer: Aimer
     _stepper: Stepper
-    _steer: Callable[[StepRequest, bool], Awaitable[StepResult]]
+    _steer: Callable[[StepResult, bool], Awaitable[None]]
     _verifier: Verifier
     _validator: Validator
     _decider: BranchDecider
@@ -109,6 +110,9 @@ class StepRunner:
             await self._stepper.clear_view()
         return await self._between_interrupts(partial(self._decider.decide, branch), branch.seconds)
 
+    async def why_unknown(self, condition: Condition) -> str:
+        return await self._decider.why_unknown(condition)
+
     async def _persist(self, request: StepRequest, dry: bool) -> StepResult:
         """Takes the step up again after each interrupt. Input goes out again only if it was swallowed."""
         seconds = (
@@ -136,9 +140,21 @@ class StepRunner:
         log.info("step", step=request.number, intent=str(request.intent))
         began, grounding_s = time.perf_counter(), self._aimer.seconds
         with self._observer.interruptible(self._interrupts.any):
-            carry_out = self._steer if request.intent.verb is Verb.STEER else self._stepper.carry_out
+            carry_out = self._steered if request.intent.verb is Verb.STEER else self._stepper.carry_out
             result = await carry_out(request, dry)
         await self._conclude(result, began, self._aimer.seconds - grounding_s)
+        return result
+
+    async def _steered(self, request: StepRequest, dry: bool) -> StepResult:
+        """Steering often lasts until the run ends, and is recorded then too."""
+        result, began = StepResult(request), time.perf_counter()
+        try:
+            await self._steer(result, dry)
+        except (asyncio.CancelledError, GameClosedError):
+            if result.after:
+                result.finding = Finding(Verdict.INCONCLUSIVE, "it steered until it was broken off")
+                await self._conclude(result, began, 0)
+            raise
         return result
 
     async def _reveal(self, request: StepRequest, dry: bool) -> StepResult:
@@ -201,12 +217,11 @@ class StepRunner:
             str(request.intent),
             result.finding,
             began,
-            acted=result.claim is not None
-            or (request.intent.verb is Verb.STEER and self._observer.has_acted),
+            acted=result.claim is not None or result.after is not None,
             again=again,
             timings={name: round(seconds, 4) for name, seconds in timings.items()},
             before=await self._record.view(result.before),
-            after=await self._record.view(self._observer.observation),
+            after=await self._record.view(result.after or self._observer.observation),
         )
         refuted = result.claim and not result.claim.optional and result.finding.verdict is Verdict.REFUTED
         if refuted and request.intent.targets:

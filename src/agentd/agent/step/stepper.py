@@ -78,6 +78,10 @@ class StepResult:
     """No recovery is safe: the guard forbids the action, or only half of it went out."""
     interrupted: bool = False
     """An interrupt became due, before the input or during its verification."""
+    after: Observation | None = None
+    """How steering left the game. The last reading may be much older."""
+    has_got_on: bool = False
+    """It failed only after so long that the ladder starts again from its first rung."""
 
     @property
     def intent(self) -> Intent:

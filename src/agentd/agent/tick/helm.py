@@ -2,15 +2,17 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from agentd.actuation import actions
 from agentd.agent.observer import Observer
 from agentd.agent.tick.reflexes import BackgroundActions
+from agentd.agent.tick.sightings import PLAYER, marks_of, noteworthy
 from agentd.agent.tick.stopping import StopMonitor
 from agentd.config.game import GameConfig
 from agentd.grounding.things import ThingWords
-from agentd.perception.observation import Frame
+from agentd.perception.observation import Frame, Observation
 from agentd.perception.things.thing import Thing
 from agentd.perception.things.tracker import ThingTracker
 from agentd.run.state import RunState
@@ -21,7 +23,11 @@ from agentd.steering.targets import Target
 
 _DEFAULT_KEYS = {**{name: name for name in DIRECTIONS}, FIRE: "space"}
 _CLEAR_S = 3.0
-_LIVELY_S = 0.7
+_LIVELY_S = 0.35
+_GAP_S = 0.5
+_MENU_SHARE = 0.002
+"""Of the window. So much must turn up and stand still, before it may be a menu."""
+_STANDING_S = 0.25
 
 
 class Helm:
@@ -33,9 +39,11 @@ class Helm:
         observer: Observer,
         state: RunState,
         stop: StopMonitor | None,
+        barred_by: Callable[[], str | None],
     ) -> None:
+        """`barred_by` gives the entry of `never_confirm` that holds."""
         self._config, self._background, self._observer = config, background, observer
-        self._state, self._stop, self.me = state, stop, me
+        self._state, self._stop, self.me, self.barred_by = state, stop, me, barred_by
         named = {name: name for name in _DEFAULT_KEYS if name in config.controls}
         self._chords = {name: config.chord(key) for name, key in (named or _DEFAULT_KEYS).items()}
         self.world = ThingTracker()
@@ -43,8 +51,9 @@ class Helm:
         self.is_steering = False
         self.is_watching = False
         """Things are followed between steering steps too."""
-        self.cleared_at = -math.inf
-        """The time of the last frame that was read and showed no menu."""
+        self._read_at, self._is_clear = -math.inf, False
+        self._stirred_at = -math.inf
+        """When something last turned up that may be a menu."""
         self.needs_a_look = False
         """`fire` is held back until the screen has been read, since in a menu it would choose an entry."""
         self._was_held_back = False
@@ -58,10 +67,36 @@ class Helm:
     def may_point(self) -> bool:
         return self._config.input.steer != "keys"
 
+    @property
+    def may_fire(self) -> bool:
+        return FIRE in self._chords
+
+    @property
+    def player(self) -> Thing | None:
+        return self._pilot.player.thing if self._pilot else None
+
+    def view(self) -> Observation | None:
+        """The last reading, or while steering the newest frame with its things. Any thread may ask."""
+        seen, frame, pilot = self._observer.observation, self._observer.frame, self._pilot
+        if not (seen and frame and pilot and self.is_steering):
+            return seen
+        player = [thing for thing in self.world.things if thing is self.player]
+        orders = sorted(pilot.targets, key=lambda target: not target.is_sought)
+        parts = [(PLAYER, player), *((str(target.order), target.things) for target in orders)]
+        return replace(seen, frame=frame, things=marks_of(self.world, noteworthy(self.world), parts))
+
+    def see(self, frame: Frame) -> None:
+        if frame.time > self.world.time:
+            self.world.see(frame)
+
+    def note_reading(self, frame_time: float, is_clear: bool) -> None:
+        """`is_clear` says that the screen offers no choice."""
+        self._read_at, self._is_clear, self.needs_a_look = frame_time, is_clear, False
+
     @contextlib.contextmanager
     def steering(self, targets: Sequence[Target], frame: Frame) -> Iterator[Pilot]:
         """However the block ends, the keys come up."""
-        self.world.see(frame)
+        self.see(frame)
         pilot = self._pilot = self._pilot or self._new_pilot()
         pilot.begin(targets)
         self.is_steering = True
@@ -74,19 +109,24 @@ class Helm:
     def tick(self, frame: Frame) -> None:
         if not (self.is_steering or self.is_watching) or frame.time <= self.world.time:
             return
+        self._was_held_back |= frame.time - self.world.time > _GAP_S
         self.world.see(frame)
         if not (self.is_steering and self._pilot):
             return
-        if not self._state.running or (self._stop and self._stop.holds_back):
+        is_barred = self.barred_by() is not None
+        self.needs_a_look |= is_barred or self.world.upheaval_at == frame.time
+        if is_barred or not self._state.running or (self._stop and self._stop.holds_back):
             self._was_held_back = True
             self._send(Command(), frame)
             return
         if self._was_held_back:
             self._was_held_back = False
             self._pilot.rest()
-        command = self._pilot.steer()
-        if FIRE in command.keys and not self._is_surely_in_play(self._pilot):
-            self.needs_a_look, command = True, command._replace(keys=command.keys - {FIRE})
+        command, is_arriving = self._pilot.steer(), self._watch_arrivals()
+        if FIRE in command.keys and self.may_fire:
+            is_unread = not self._is_surely_in_play(self._pilot)
+            self.needs_a_look |= is_unread
+            command = command._replace(keys=command.keys - {FIRE}) if is_unread or is_arriving else command
         self._observer.has_acted = True
         self._send(command, frame)
 
@@ -94,8 +134,18 @@ class Helm:
         """Either the things are moving, or the screen has been read since they stopped."""
         world, now = self.world, self.world.time
         moved_at = max((target.moved_at for target in pilot.targets), default=-math.inf)
-        is_fresh = self.cleared_at > max(moved_at, now - _CLEAR_S)
-        return self.cleared_at >= world.upheaval_at and (is_fresh or now - moved_at < _LIVELY_S / 2)
+        is_fresh = self._read_at > max(moved_at, now - _CLEAR_S)
+        is_known = self._is_clear and self._read_at >= max(world.upheaval_at, self._stirred_at)
+        return is_known and (is_fresh or now - moved_at < _LIVELY_S)
+
+    def _watch_arrivals(self) -> bool:
+        """Whether much has turned up since the last reading and has not moved yet, as a menu's entries do."""
+        world = self.world
+        new = [t for t in world.things if t.born_at > self._read_at and t.is_fresh and not t.has_moved]
+        least = _MENU_SHARE * math.prod(world.size)
+        if sum(math.prod(t.look.size) for t in new if t.seen_at - t.born_at > _STANDING_S) > least:
+            self._stirred_at = max(thing.born_at for thing in new)
+        return sum(math.prod(thing.look.size) for thing in new) > least
 
     def _new_pilot(self) -> Pilot:
         devices: list[Device] = [Keys(self.directions)] if self.directions else []

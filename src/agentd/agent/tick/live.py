@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NoReturn, TypeVar, cast
 
-from agentd.agent.conditions.evaluator import ConditionEvaluator, Truth, joined, within
+from agentd.agent.conditions.evaluator import BETWEEN_SCREENS, ConditionEvaluator, Truth, joined, within
 from agentd.agent.observer import Observer
 from agentd.config.conditions import Condition
 from agentd.game.lifecycle import GameClosedError
@@ -65,6 +65,17 @@ class LiveConditions:
         read = partial(self._sensors.read, name, frame)
         return read() if self._sensors.sensors[name].motion else self._once(name, frame, read)
 
+    def why_unknown(self, name: str, frame: Frame) -> str:
+        """For a sensor that has no `reading`."""
+        if self._is_between_screens(frame):
+            return BETWEEN_SCREENS
+        when = next((w for w in self._sensors.preconditions(name) if not self.truth(w, frame)), None)
+        return f"it is read only when {when}" if when else self._sensors.why_unknown(name, frame)
+
+    def unread(self, frame: Frame) -> Observation:
+        """A view without marks, for conditions that need none."""
+        return Observation(frame, (), Scene.LOADING if self._is_between_screens(frame) else Scene.WORLD)
+
     def needs_reading(self, name: str) -> bool:
         whens = self._sensors.preconditions(name)
         return bool(self._sensors.sensors[name].number or any(any(self._slow_leaves(when)) for when in whens))
@@ -112,8 +123,10 @@ class LiveConditions:
 
     async def _view(self) -> Observation:
         if not any(map(self._needs_marks, self._slow)):
-            frame = await self._observer.next_frame()
-            return Observation(frame, (), Scene.LOADING if self._is_between_screens(frame) else Scene.WORLD)
+            return self.unread(await self._observer.next_frame())
+        earlier = self._observer.observation
+        while not self._observer.may_read and self._observer.observation is earlier:
+            await self._observer.next_frame()
         latest = self._observer.observation
         fresh = latest and time.perf_counter() - latest.frame.time - latest.seconds < _REFRESH_S
         return latest if latest and fresh else await self._observer.look()

@@ -43,6 +43,8 @@ class Readings:
     ) -> None:
         self._observer, self._evaluator, self._live, self.progress = observer, evaluator, live, progress
         self.values: dict[str, float | None] = dict.fromkeys(evaluator.pixel_sensors.sensors)
+        self.reasons: dict[str, str] = {}
+        """Why those that are unknown are."""
         self.areas: dict[str, Box] = {}
 
     async def read_progress(self) -> float | None:
@@ -63,14 +65,16 @@ class Readings:
             if not (frame := self._observer.frame):
                 continue
             fresh = {name: self._live.reading(name, frame) for name in self.values if name not in slow}
+            why = {n: self._live.why_unknown(n, frame) if v is None else "" for n, v in fresh.items()}
             self.areas = self._evaluator.pixel_sensors.outlines(frame)
             if slow and (seen := self._observer.observation) and frame.time >= due:
                 for name in slow:
-                    fresh[name] = await self._observer.run(
-                        partial(self._evaluator.reading, name, replace(seen, frame=frame))
+                    fresh[name], why[name] = await self._observer.run(
+                        partial(self._evaluator.explained, name, replace(seen, frame=frame))
                     )
                 now = time.perf_counter()
                 due = now + max(_TEXT_S, now - frame.time)
             self.values = self.values | fresh
+            self.reasons = {name: reason for name, reason in (self.reasons | why).items() if reason}
             if self.progress.sensor in fresh:
                 self.progress.note(fresh[self.progress.sensor])

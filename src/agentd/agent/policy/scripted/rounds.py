@@ -49,6 +49,7 @@ class Rounds:
         branch = Branch(step.only_if, _own_time(step) or _UNKNOWN_IF_S, old, _own_time(step) or _LAG_S)
         if not (truth := await self._runner.decide(number, branch)):
             why = f"skipped, as {step.only_if} is {'false' if truth is False else 'unknown'}"
+            why += "" if truth is False else await self._runner.why_unknown(step.only_if)
             log.info("step", step=number, intent=str(step))
             log_verdict(number, str(step), Finding(Verdict.INCONCLUSIVE, why), began)
         return bool(truth)

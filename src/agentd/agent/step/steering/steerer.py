@@ -3,16 +3,17 @@
 import asyncio
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import structlog
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
-from agentd.agent.observer import InterruptionError, Observer
+from agentd.agent.observer import SPARING, InterruptionError, Observer
+from agentd.agent.step.steering.menus import MenuWatch
 from agentd.agent.step.steering.naming import Namer
-from agentd.agent.step.steering.troubles import menu_on, news_on, trouble, wording
-from agentd.agent.step.stepper import StepRequest, StepResult
+from agentd.agent.step.steering.troubles import SIGHTING_S, has_recovered, lacking_control, trouble
+from agentd.agent.step.stepper import StepResult
 from agentd.agent.tick.gate import Gate
 from agentd.agent.tick.helm import Helm
 from agentd.agent.tick.live import LiveConditions
@@ -24,17 +25,19 @@ from agentd.grounding.things import describe
 from agentd.perception.observation import Observation, Scene
 from agentd.run.outcome import Cause, Finding, Verdict
 from agentd.steering.pilot import Pilot
+from agentd.steering.targets import Target
 
 log = structlog.get_logger()
 
 _ERRAND_S = 60.0
 """For a step that ends by itself and has no `timeout_s`."""
 _LONGEST_MENU_S = 15.0
+_LONGEST_BAR_S = 5.0
 _POLL_S = 0.1
-_READING_SHARE = 0.2
-"""Of the time. Reading text must leave the processor to the tick."""
-_PICTURES_EVERY_S = 0.4
-_DOUBT_S, _PATIENCE_S, _FIRST_TRIAL_S = 1.0, 1.5, 5.0
+_AT_ONCE_S = 0.5
+_PROGRESS_S = 30.0
+"""Longer than any trouble takes to be noticed."""
+_DOUBT_S, _FIRST_TRIAL_S = 1.0, 5.0
 
 
 def _time_for(step: Step) -> float:
@@ -45,172 +48,207 @@ def _time_for(step: Step) -> float:
 
 
 @dataclass
-class _Leg:
-    """One stretch of a step, up to an interrupt or a failure."""
+class _Course:
+    """A step's steering, which outlasts an interrupt and a rung of the ladder."""
 
-    seen: Observation
-    seconds: float
+    step: Step
+    left_s: float
     until: Condition | None
     held_before: bool = False
-    read_at: float = field(default_factory=time.perf_counter)
+    targets: list[Target] | None = None
+    is_interrupted: bool = False
+    trouble: Finding | None = None
+    """What ended it last time."""
 
 
+@dataclass
 class Steerer:
-    def __init__(
-        self,
-        observer: Observer,
-        helm: Helm,
-        namer: Namer,
-        evaluator: ConditionEvaluator,
-        live: LiveConditions,
-        gate: Gate,
-    ) -> None:
-        self._observer, self._helm, self._namer = observer, helm, namer
-        self._evaluator, self._live, self._gate = evaluator, live, gate
-        self._in_play: set[str] | None = None
-        self._unfinished: tuple[Step, float] | None = None
-        """A step that was broken off, and the time that it has had."""
+    _observer: Observer
+    _helm: Helm
+    _namer: Namer
+    _evaluator: ConditionEvaluator
+    _live: LiveConditions
+    _gate: Gate
+    menus: MenuWatch
+    _unfinished: _Course | None = None
+    _ended_at: float = -math.inf
+    _last_view: Observation | None = None
 
     async def carry_out(
-        self, endless: Intent | None, done_when: Condition | None, request: StepRequest, dry: bool
-    ) -> StepResult:
+        self, endless: Intent | None, done_when: Condition | None, result: StepResult, dry: bool
+    ) -> None:
         """`endless` is the steering that a goal ends with. It has no time limit, and stops at `done_when`."""
-        result, step = StepResult(request), request.step
+        step = result.request.step
         is_endless = step.intent == endless and not step.model_fields_set & {"timeout_s", "expect"}
+        course = self._resumed(step, result.request.find_s) or (
+            _Course(step, math.inf, done_when) if is_endless else _Course(step, _time_for(step), step.expect)
+        )
+        if lack := lacking_control(self._helm, result.intent):
+            result.finding, result.final = lack, True
+            return
         try:
-            seen = result.before = await self._await_play(request.find_s)
-            if menu := menu_on(seen, self._in_play):
-                result.finding = menu
-            elif dry:
-                result.finding = Finding(Verdict.INCONCLUSIVE, "dry run: nothing was sent")
-            else:
-                leg = (
-                    _Leg(seen, math.inf, done_when)
-                    if is_endless
-                    else _Leg(seen, _time_for(step), step.expect)
-                )
-                result.finding = await self._steer(step, leg)
+            await self._take(course, result, dry)
         except InterruptionError:
             result.interrupted = True
         except GameClosedError:
             if not (self._evaluator.holds(step.expect, None) if step.expect else is_endless):
                 raise
             result.finding = Finding(Verdict.CONFIRMED, "the game closed")
-        return result
+        course.is_interrupted = result.interrupted
+        if result.interrupted or (result.finding.cause and course.targets):
+            self._unfinished = course
+
+    def _resumed(self, step: Step, seconds: float) -> _Course | None:
+        """After a failure it has at least the rung's time. Once other input has gone out, it starts anew."""
+        course = self._unfinished
+        if course is None or course.step is not step:
+            return None
+        self._unfinished = None
+        if course.is_interrupted:
+            return course
+        course.left_s = max(course.left_s, seconds)
+        return course if self._observer.input_at == self._ended_at else None
+
+    async def _take(self, course: _Course, result: StepResult, dry: bool) -> None:
+        observer, seen = self._observer, self._observer.observation
+        await self._gate.wait()
+        follows_on = observer.input_at == self._ended_at > time.perf_counter() - _AT_ONCE_S
+        if seen and follows_on and not (course.until or course.targets or self.menus.menu_on(seen)):
+            result.before = self._last_view  # a game does not wait while the screen is read
+        else:
+            seen = result.before = await self._await_play(result.request.find_s)
+            self._note_reading(seen)
+        if menu := self.menus.menu_on(seen):
+            result.finding = menu
+        elif dry:
+            result.finding = Finding(Verdict.INCONCLUSIVE, "dry run: nothing was sent")
+        else:
+            if course.targets is None:
+                await self._prepare(course, seen)
+            await self._steer(course, result)
 
     async def _await_play(self, seconds: float) -> Observation:
-        await self._gate.wait()
         async for seen, late in self._observer.looks(self._observer.deadline(min(seconds, _LONGEST_MENU_S))):
             is_loading = seen.scene is Scene.LOADING and (seen.labels or not seen.frame.pixels.any())
-            if late or not (is_loading or menu_on(seen, self._in_play)):
+            if late or not (is_loading or self.menus.menu_on(seen)):
                 break
         return seen
 
-    async def _steer(self, step: Step, leg: _Leg) -> Finding:
-        assert step.intent
-        observer, helm, seen = self._observer, self._helm, leg.seen
-        if leg.until and leg.until.is_relative:
-            leg.until = await observer.run(
-                partial(leg.until.pinned, partial(self._evaluator.reading, seen=seen))
-            )
-        if leg.until:
-            leg.held_before = await observer.run(partial(self._evaluator.seems, leg.until, seen))
-        had = self._unfinished[1] if self._unfinished and self._unfinished[0] is step else 0.0
-        helm.cleared_at, began, finding = seen.frame.time, observer.clock() - had, None
-        frame = await observer.next_frame()
-        with helm.steering(self._namer.targets(step.intent.orders, frame), frame) as pilot:
+    async def _prepare(self, course: _Course, seen: Observation) -> None:
+        assert course.step.intent
+        run = self._observer.run
+        if until := course.until:
+            course.until = await run(partial(until.pinned, partial(self._evaluator.reading, seen=seen)))
+            course.held_before = await run(partial(self._evaluator.seems, course.until, seen))
+        course.targets = await self._namer.targets(course.step.intent.orders, seen)
+
+    async def _steer(self, course: _Course, result: StepResult) -> None:
+        observer, helm = self._observer, self._helm
+        frame, began = await observer.next_frame(), observer.clock()
+        areas = [self._evaluator.worded_areas(course.until)] if course.until else []
+        with helm.steering(course.targets or (), frame) as pilot, observer.sparing(areas):
             log.info("acted", action="steered")
-            watches = [self._until_over(step, pilot, leg, began), self._keep_reading(step, pilot, leg)]
-            tasks = [asyncio.create_task(watch) for watch in (*watches, self._keep_naming(pilot))]
+            watches = self._keep_reading(course, pilot), self._until_over(course, pilot, began)
+            tasks = [asyncio.create_task(watch) for watch in (*watches, self._namer.keep_naming(pilot))]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                finding = next(task for task in reversed(tasks) if task in done).result()
+                result.finding = next(task for task in tasks if task in done).result()
+                result.final = bool(result.finding.cause and helm.barred_by())
             finally:
                 for task in tasks:
                     task.cancel()
-                is_over = finding and not finding.cause
-                self._unfinished = None if is_over else (step, observer.clock() - began)
-                observer.input_at = time.perf_counter()
-        return finding
+                course.left_s -= (steered_s := observer.clock() - began)
+                result.has_got_on = steered_s > _PROGRESS_S and course.left_s == math.inf
+                seen = observer.observation
+                result.after = self._last_view = seen if seen and self.menus.menu_on(seen) else helm.view()
+                self._ended_at = observer.input_at = time.perf_counter()
 
-    async def _until_over(self, step: Step, pilot: Pilot, leg: _Leg, began: float) -> Finding:
-        helm, known = self._helm, pilot.player.response
+    async def _until_over(self, course: _Course, pilot: Pilot, began: float) -> Finding:
+        observer, helm, since, step = self._observer, self._helm, pilot.world.time, course.step
+        known, free_at, seconds = pilot.player.response, began, course.left_s
+        assert step.intent
         while True:
-            await self._observer.frame_since(time.perf_counter() + _POLL_S / 2)
+            frame = await observer.frame_since(time.perf_counter() + _POLL_S / 2)
+            seen, now = observer.observation, observer.clock()
+            assert seen
+            if not known and not step.intent.seconds:  # a time limit waits for the search for the player
+                seconds = max(seconds, now - began + SIGHTING_S + _POLL_S)
             if not known and (known := pilot.player.response):
                 _log_player(pilot)
-                self._in_play = wording(leg.seen).union(self._in_play or ())
+                self.menus.learn(seen, frame)
             if pilot.has_arrived and not step.expect:
                 return Finding(Verdict.CONFIRMED, "the player has arrived")
-            is_over = self._observer.clock() - began >= leg.seconds
-            if finding := trouble(helm, pilot, is_over, news_on(leg.seen, self._in_play)):
+            is_over = now - began >= seconds
+            if entry := helm.barred_by():
+                if is_over or now - free_at > _LONGEST_BAR_S:
+                    reason = f"never_confirm allows only cancel or back while {entry} holds"
+                    return Finding(Verdict.REFUTED, reason, Cause.INPUT)
+                continue
+            free_at = now
+            if is_over and (held := await self._last_look(course)):
+                return held
+            if is_over and course.trouble and not has_recovered(pilot, since):
+                return course.trouble
+            if finding := trouble(helm, pilot, is_over, self.menus.news_on(seen)):
+                course.trouble = finding
                 return finding
             if is_over:
-                return await self._timed_out(step, pilot, leg)
+                return await self._timed_out(course, pilot)
 
-    async def _timed_out(self, step: Step, pilot: Pilot, leg: _Leg) -> Finding:
-        if step.expect and leg.until:
-            seen = await self._observer.look(self._evaluator.worded_areas(leg.until))
-            if await self._observer.run(partial(self._evaluator.holds, leg.until, seen)):
-                return Finding(Verdict.CONFIRMED, f"{leg.until} holds", specific=not leg.held_before)
-            unmet = await self._observer.run(partial(self._evaluator.unmet, leg.until, seen))
+    async def _last_look(self, course: _Course) -> Finding | None:
+        return await self._reached(course, await self._observer.look()) if course.until else None
+
+    async def _reached(self, course: _Course, seen: Observation) -> Finding | None:
+        """A goal's end that held from the start must lapse first, or there would be no play at all."""
+        assert course.until
+        holds = await self._observer.run(partial(self._evaluator.holds, course.until, seen))
+        course.held_before &= holds is not False
+        if holds and (course.step.expect or not course.held_before):
+            return Finding(Verdict.CONFIRMED, f"{course.until} holds", specific=not course.held_before)
+        return None
+
+    async def _timed_out(self, course: _Course, pilot: Pilot) -> Finding:
+        if course.until:
+            observer = self._observer
+            unmet = await observer.run(partial(self._evaluator.unmet, course.until, observer.observation))
             return Finding(Verdict.REFUTED, f"the time ran out, and {unmet}", Cause.PLAN)
         if errand := next((t.order for t in pilot.targets if t.order.manoeuvre is Manoeuvre.WALK_TO), None):
             why = "is stuck at a wall" if pilot.obstacles.stuck else "has not got there"
             return Finding(Verdict.REFUTED, f"the time to {errand} ran out, and the player {why}", Cause.PLAN)
         if pilot.player.trying_since is not None:
             return Finding(Verdict.INCONCLUSIVE, "the time is up, and at the end the player did not answer")
-        return Finding(Verdict.CONFIRMED, f"it steered for {leg.seconds:g} s")
+        if unseen := next((t.order.target for t in pilot.targets if t.is_sought and not t.was_seen), None):
+            return Finding(Verdict.INCONCLUSIVE, f"the time was up before '{unseen}' had been seen")
+        return Finding(Verdict.CONFIRMED, f"it steered for {_time_for(course.step):g} s")
 
-    async def _keep_reading(self, step: Step, pilot: Pilot, leg: _Leg) -> Finding:
-        """Watches for the step's end, for interrupts and for menus."""
-        observer, evaluator, until = self._observer, self._evaluator, leg.until
-        is_worded = bool(until and self._live.needs_marks(until))
+    async def _keep_reading(self, course: _Course, pilot: Pilot) -> Finding:
+        """Watches for the step's end, for interrupts and for menus. Anybody's reading serves."""
+        observer, last, rest_s = self._observer, self._observer.observation, _POLL_S
+        is_worded = bool(course.until and self._live.needs_marks(course.until))
         while True:
-            seen = Observation(await observer.frame_since(time.perf_counter() + _POLL_S), (), Scene.WORLD)
-            if is_read := self._is_reading_due(pilot, leg, is_worded or observer.is_interruptible):
-                seen = leg.seen = await observer.look(*([evaluator.worded_areas(until)] if until else ()))
-                leg.read_at = time.perf_counter()
-            if until and (is_read or not is_worded):
-                holds = await observer.run(partial(evaluator.holds, until, seen))
-                leg.held_before &= holds is not False
-                if holds and (step.expect or not leg.held_before):
-                    return Finding(Verdict.CONFIRMED, f"{until} holds", specific=not leg.held_before)
-            if is_read:
+            frame = await observer.frame_since(time.perf_counter() + rest_s)
+            if observer.may_read and (is_worded or observer.is_interruptible or self._is_in_doubt(pilot)):
+                await observer.look()
+            seen, last = None if observer.observation is last else observer.observation, observer.observation
+            if course.until and (seen or not is_worded):
+                began = time.perf_counter()
+                if reached := await self._reached(course, seen or self._live.unread(frame)):
+                    return reached
+                rest_s = max(_POLL_S, SPARING * (time.perf_counter() - began))
+            if seen:
                 await observer.check_interrupts(seen)
-                if menu := menu_on(seen, self._in_play):
+                if not self._helm.barred_by() and (menu := self.menus.menu_on(seen)):
                     return menu
-                self._helm.cleared_at, self._helm.needs_a_look = seen.frame.time, False
+                self._note_reading(seen)
 
-    def _is_reading_due(self, pilot: Pilot, leg: _Leg, needs_words: bool) -> bool:
-        now, player = time.perf_counter(), pilot.player
-        rested = now - leg.read_at
+    def _note_reading(self, seen: Observation) -> None:
+        is_doubtful = self.menus.menu_on(seen) or self.menus.may_offer_a_choice(seen)
+        self._helm.note_reading(seen.frame.time, is_clear=not is_doubtful)
+
+    def _is_in_doubt(self, pilot: Pilot) -> bool:
+        now, player, seen = time.perf_counter(), pilot.player, self._observer.observation
         is_deaf = now - (player.trying_since or now) > (0 if player.response else _FIRST_TRIAL_S)
-        is_wanted = needs_words or self._helm.needs_a_look or (is_deaf and rested > _DOUBT_S)
-        return is_wanted and rested >= leg.seen.seconds * (1 / _READING_SHARE - 1)
-
-    async def _keep_naming(self, pilot: Pilot) -> Finding:
-        """It never ends. Models are asked here, so that neither the tick nor the watch waits for them."""
-        helm, asked = self._helm, dict.fromkeys(pilot.targets, -math.inf)
-        while True:
-            now = (await self._observer.frame_since(time.perf_counter() + _PICTURES_EVERY_S)).time
-            await self._namer.match_pictures([*(t.words for t in pilot.targets), *filter(None, [helm.me])])
-            for target in pilot.targets:
-                is_missing = (
-                    target.order.manoeuvre is Manoeuvre.WALK_TO and now - pilot.steering_since > _DOUBT_S
-                )
-                if (
-                    target.was_seen
-                    or pilot.player.trying_since is not None
-                    or not (target.rivals or is_missing)
-                ):
-                    continue
-                if asked[target] == -math.inf or any(k not in target.words.recognised for k in target.rivals):
-                    await self._namer.settle(target)
-                    asked[target] = asked[target] if asked[target] > -math.inf else time.perf_counter()
-                target.is_ambiguous = (
-                    bool(target.rivals) and time.perf_counter() - asked[target] > _PATIENCE_S
-                )
+        return self._helm.needs_a_look or bool(is_deaf and seen and now - seen.frame.time > _DOUBT_S)
 
 
 def _log_player(pilot: Pilot) -> None:
