@@ -14,7 +14,7 @@ from agentd.perception.rows.figures import lit_one
 from agentd.perception.rows.row import Row, rows_meant
 from agentd.perception.rows.wording import DIRECTIONS, as_labelled, names, number_of, state_of
 from agentd.perception.screens import is_among, same_screen, settled
-from agentd.perception.words import same_text
+from agentd.perception.words import same_text, words
 from agentd.run.outcome import Cause, Finding, Verdict
 
 _SETTLED_S, _PATIENCE_S = 0.5, 2.5
@@ -45,28 +45,29 @@ class _Sightings:
 
 
 class ReadBack:
-    def __init__(self, wishes: Sequence[Wish], observer: Observer) -> None:
-        self._observer = observer
+    def __init__(self, wishes: Sequence[Wish]) -> None:
         self._sightings = {wish: _Sightings() for wish in wishes}
         self._latest: Observation | None = None
         self._before: Observation | None = None
         """The screen before the latest."""
 
-    def note(self, seen: Observation) -> list[Finding]:
-        """What a settled screen tells of each wish. Use it on the perception thread."""
+    def note(self, seen: Observation) -> Finding:
+        """What a settled screen tells of the goal. Use it on the perception thread."""
         if self._latest and not same_screen(self._latest, seen):
             self._before = self._latest
         self._latest = seen
-        return [self._read(wish, sightings, seen) for wish, sightings in self._sightings.items()]
+        if _asks_a_question(seen):
+            return _unknown("a question is still open")
+        return _joined([self._read(wish, sightings, seen) for wish, sightings in self._sightings.items()])
 
-    async def judge(self) -> Finding | None:
+    async def judge(self, observer: Observer) -> Finding | None:
         """A verdict has to hold on two settled observations. None for a goal that is not of this kind."""
         if not self._sightings:
             return None
         since, verdict = None, None
         try:
-            async for seen, late in self._observer.looks(self._observer.deadline(_PATIENCE_S)):
-                finding = _joined(await self._observer.run(partial(self.note, seen)))
+            async for seen, late in observer.looks(observer.deadline(_PATIENCE_S)):
+                finding = await observer.run(partial(self.note, seen))
                 if not (since and settled(since, seen) and finding.verdict is verdict):
                     since, verdict = seen, finding.verdict
                 if seen.frame.time - since.frame.time >= _SETTLED_S and (late or not finding.cause):
@@ -109,6 +110,12 @@ class ReadBack:
             if _heads(mark, rest, earlier) if mark in fresh else _is_lit_tab(mark, rest, seen):
                 return mark
         return None
+
+
+def _asks_a_question(seen: Observation) -> bool:
+    """A setting may show its new value while the game is still asking whether to keep it."""
+    can_refuse = any(words(mark.text) in (["no"], ["cancel"], ["revert"]) for mark in seen.labels)
+    return can_refuse and any("?" in mark.text and len(mark.text) > 2 for mark in seen.labels)
 
 
 def _is_right(row: Row, wish: Wish, first: str) -> bool | None:

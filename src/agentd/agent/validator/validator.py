@@ -82,7 +82,7 @@ class Validator:
         """The last two judge a goal that has no `done_when`."""
         self._task, self._observer, self._evaluator = task, observer, evaluator
         self._history, self._gate, self._by_model = history, gate, by_model
-        self._read_back = ReadBack(wishes, observer)
+        self._read_back = ReadBack(wishes)
         self._confirmed: Finding | None = None
         self._lapsed: Finding | None = None
         """The last judgement, unless it was a yes."""
@@ -188,7 +188,7 @@ class Validator:
     async def _judge_goal(self, check: Check) -> CheckResult:
         """What can be read off the screen needs no model. A setting is read only once it has been kept."""
         assert self._by_model
-        read = None if check.glance else await self._read_back.judge()
+        read = None if check.glance else await self._read_back.judge(self._observer)
         if read and read.verdict is not Verdict.INCONCLUSIVE:
             return CheckResult(check, read, read.reason)
         finding, can_tell = await self._by_model.judge(), self._by_model.can_tell

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,17 +19,19 @@ _SMALLEST, _LARGEST = 0.7, 2.4
 def figures_in(strip: Box, pixels: Image) -> list[Box]:
     """Shapes of about a line's size on a plain ground, centred on a strip that is as high as the caption."""
     line = strip.height
-    area = strip.grow(0, line // 3).intersect(Box.of(pixels))
-    if area.width < line:
+    area = strip.grow(0, line).intersect(Box.of(pixels))
+    if area.width < line or not area.height:
         return []
-    ink = _ink(area.crop(pixels), np.median(area.crop(pixels)[::2, ::4], axis=(0, 1)))
-    columns = np.flatnonzero(ink[line // 3 : -(line // 3) or None].any(axis=0))
-    found = []
-    for run in np.split(columns, np.flatnonzero(np.diff(columns) > 2) + 1) if len(columns) else ():
-        if _SMALLEST * line <= len(run) <= _LARGEST * line and run[0] > 0 and run[-1] < area.width - 1:
-            rows = np.flatnonzero(ink[:, run].any(axis=1))
-            found.append(Box(*map(int, (run[0], rows[0], run[-1] + 1, rows[-1] + 1))).shift(area.x0, area.y0))
-    return [box for box in found if box.height >= _SMALLEST * line]
+    ink = _ink(area.crop(pixels), _median(area.crop(pixels)[::2, ::4])).view(np.uint8)
+    closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((line // 10 * 2 + 1, 1), np.uint8))
+    shapes = cv2.connectedComponentsWithStats(closed)[2][1:, :4].tolist()
+    boxes = [Box(x, y, x + width, y + height).shift(area.x0, area.y0) for x, y, width, height in shapes]
+    sized = [
+        b
+        for b in boxes
+        if _SMALLEST * line <= min(b.width, b.height) <= max(b.width, b.height) <= _LARGEST * line
+    ]
+    return [box for box in sized if strip.contains(box.centre) and area.x0 < box.x0 < box.x1 < area.x1]
 
 
 def is_arrow_pair(box: Box, pixels: Image) -> bool:
@@ -81,6 +84,15 @@ def is_boxed(text: Box, pixels: Image) -> bool:
     sides = (box.crop(pixels).astype(np.int16) for box in (above, above.shift(0, 2 * text.height)))
     steps = (np.abs(side[2:] - side[:-2]).max(axis=2) > _SAME for side in sides)
     return all(step.size and step.all(axis=1).any() for step in steps)
+
+
+def has_room_to_type(box: Box, pixels: Image) -> bool:
+    """Its words stand at the left and leave the rest empty, where a button's are centred."""
+    inner = box.grow(-box.height // 4).crop(pixels)
+    if box.width < 3 * box.height or not inner.size:
+        return False
+    inked = np.flatnonzero(_ink(inner, _median(inner)).any(axis=0))
+    return len(inked) > 0 and bool(inked[0] < box.height and inked[-1] < inner.shape[1] - 2 * box.height)
 
 
 def _ink(image: Image, ground: NDArray[np.float64], least: int = _INK) -> NDArray[np.bool_]:

@@ -70,6 +70,14 @@ def is_glyph(mark: Mark) -> bool:
     return is_wordless and (bool(mark.text) or mark.box.width <= 2 * mark.box.height)
 
 
+def is_a_handle_read_as_text(mark: Mark, marks: Sequence[Mark]) -> bool:
+    if len(mark.text) != 1 or mark.is_outlined:
+        return False
+    return mark.text in "Il|" or any(
+        m.kind is Kind.SLIDER and not m.text and same_place(m, mark) for m in marks
+    )
+
+
 def looks_like_a_switch(mark: Mark) -> bool:
     is_likely = sum(map(mark.looks.chance, ("on", "off", "tick"))) > _LIKELY
     return mark.is_bare and mark.kind in (Kind.ICON, Kind.CHECKBOX) and (is_likely or mark.state is not None)

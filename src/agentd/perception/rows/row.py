@@ -30,6 +30,9 @@ class Row:
 
     @classmethod
     def of(cls, caption: Mark, marks: Sequence[Mark], pixels: Image | None = None) -> "Row":
+        marks = [
+            mark for mark in marks if mark == caption or not layout.is_a_handle_read_as_text(mark, marks)
+        ]
         return cls(caption, layout.controls_of(caption, marks), marks, pixels)
 
     @property
@@ -134,9 +137,12 @@ class Row:
         if self.choices or not self.values:
             return None
         mark = self.values[0]
-        if mark.kind is Kind.FIELD or number_of(mark.text) is None or self.pixels is None:
+        if mark.kind is Kind.FIELD or self.pixels is None:
             return mark if mark.kind is Kind.FIELD else None
-        is_boxed = mark.is_outlined or figures.is_boxed(mark.box, self.pixels)
+        if number_of(mark.text) is None:
+            is_boxed = mark.is_outlined and figures.has_room_to_type(mark.box, self.pixels)
+        else:
+            is_boxed = mark.is_outlined or figures.is_boxed(mark.box, self.pixels)
         return mark if is_boxed and not self.has_list else None
 
     @property

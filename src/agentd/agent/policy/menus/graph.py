@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from agentd.agent.policy.menus.icons import is_worded
 from agentd.agent.policy.menus.relevance import leads_to_settings
 from agentd.agent.policy.menus.rows import has_a_switch, is_setting, opens_choices
 from agentd.agent.policy.menus.ways import is_way_on, is_way_out
@@ -200,7 +201,7 @@ class ScreenGraph:
         via, own = self.here.via, [other for other in self.here.marks if other.text]
         is_first = all(other.box.y1 > mark.box.y0 for other in own)
         repeats = via is not None and is_first and same_text(via.label, mark.text)
-        return repeats or layout.cross_of(mark, self.seen.marks) is not None
+        return not is_worded(mark) and (repeats or layout.cross_of(mark, self.seen.marks) is not None)
 
     def _is_explained(self, place: Place) -> bool:
         return sum(map(place.knows, self.seen.labels)) >= _SHOWING * len(self.seen.labels)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from agentd.agent.policy.menus.icons import is_worded
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.layout import caption_of, is_glyph, shows_a_name_and_value
@@ -58,6 +59,8 @@ def shows_a_value(mark: Mark) -> bool:
 
 def is_setting(mark: Mark, seen: Observation) -> bool:
     """Whether a click on it may change a setting rather than open a screen."""
+    if is_worded(mark):
+        return False
     if mark.kind in _SETTING_KINDS or mark.state is not None:
         return True
     if _SWITCHING.search(" ".join(words(mark.text))) or _VALUED.search(mark.text):

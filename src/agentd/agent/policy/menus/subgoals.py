@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from agentd.agent.policy.menus.labels import is_deed
+from agentd.agent.policy.menus.labels import is_hazard
 from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.perception.words import words
@@ -79,6 +79,8 @@ _SAYINGS = (
      r" (?!to |an? )(.+)", r"turn off \1"),
     (rf"(?:{_WANT}|give me) (?:an?|another) ((?:\w+ )*game\b.*)", r"start a \1"),
     (rf"{_WANT} (.+?)(?: to be| turned| switched)* (on|off)", r"turn \2 \1"),
+    (rf"{_WANT} (.+?)(?: to be)? (en|dis)abled", r"\2able \1"),
+    (r"(.+) should be (.+)", r"set \1 to \2"),
     (rf"{_WANT} (.+?) (?:to be set to|set to|to be|at) (.+)", r"set \1 to \2"),
     (rf"(?:{_WANT}|give me|use) (\d+%?) ([^\W\d].+)", r"set \2 to \1"),
     (rf"{_WANT} (.+ (?:{_SETTING}))", r"use \1"),
@@ -194,7 +196,7 @@ def _read(clause: str) -> Subgoal:
 def _names_a_deed(found: re.Match[str], plainly: str) -> bool:
     said = words(" ".join(found.groups("")))
     return plainly.startswith("turn") and any(
-        is_deed(word) or is_deed(word.removesuffix("d")) for word in said
+        is_hazard(re.sub(ending, "", word)) for ending in ("$", "d$", "ed$") for word in said
     )
 
 

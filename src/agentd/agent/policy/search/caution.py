@@ -29,8 +29,8 @@ _CHOOSERS = frozenset(("load", "save"))
 _MORE = ("...", "…")
 _OUTSIDE = frozenset(("help", "manual", "documentation", "handbook", "contents", "faq", "news"))
 """They often start a browser, so they are opened only for a goal that lies there."""
-_OF_A_WORLD = ("map size", "terrain", "landscape", "water", "climate", "opponents", "players")
-_WORLDLY = 0.4
+_OF_A_WORLD = ("map size", "terrain", "landscape", "water", "climate", "opponents")
+_WORLDLY = 0.5
 _PARAPHRASE = 0.8
 _BEHIND = 0.99
 _FEWEST_SETTINGS = 2

@@ -202,8 +202,8 @@ class Setter:
         meant = [row.caption for row in rows_meant(subject, self._subgoal.value, self.graph.seen)]
         for mark in self._labels() if subject else ():
             name = split(mark.text)[0]
-            if mark in meant and self._row(mark).is_operable:
-                scored.append((_SUREST, True, mark))
+            if mark in meant and (self._row(mark).is_operable or not self._is_page(mark)):
+                scored.append((_SUREST + self._row(mark).is_operable, True, mark))
                 continue
             match = self.relevance.match(subject, name)
             meaning = self.relevance.similarity(subject, name, False)
@@ -212,7 +212,6 @@ class Setter:
                 continue
             lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
             literal = match > 0 and not lacking and not self.coverage.extra(name, SWITCH_WORDS)
-            literal |= mark in meant
             # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
             is_another = bool(lacking) and (match > 0 or any(word.isdigit() for word in lacking))
             sure = is_setting(mark, self.graph.seen) or bool(self._row(mark).value) or opens_choices(name)

@@ -142,8 +142,8 @@ async def _turn(hands: Hands, wanted: str) -> bool:
                 return await _pick_from_list(hands, wanted, before)
             if row.arrows and _has_gone_astray(number, number_of(before), number_of(hands.value)):
                 break
-        if row.field and not row.arrows and shown == [hands.value] and number is not None:
-            await _type(hands, row.field, f"{number:g}", is_focused=True)
+        if row.field and not row.arrows and shown == [hands.value]:  # the click has done nothing to see
+            await _type(hands, row.field, wanted if number is None else f"{number:g}", is_focused=True)
     return False
 
 
