@@ -76,6 +76,9 @@ ValidatorSave = Annotated[
 Whole = Annotated[
     bool, typer.Option("--whole", help="Calibrate to the end, even with no threshold in reach.")
 ]
+ReadBack = Annotated[
+    bool, typer.Option("--read-back", help="Measure the Validator's own reading of settings, not a model.")
+]
 
 app = typer.Typer(help="Measure agentd on this computer.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -126,9 +129,16 @@ def validator(
     out: ValidatorOut = None,
     save: ValidatorSave = False,
     whole: Whole = False,
+    read_back: ReadBack = False,
     as_json: Json = False,
 ) -> None:
     """Measure whether a model can be trusted to say that a goal is reached. Run it again to resume."""
+    if read_back:
+        from agentd.bench.judging import readback
+
+        counts = readback.measure(claims)
+        say(json.dumps({"format": readback.FORMAT, "sets": counts}) if as_json else readback.tabulate(counts))
+        return
     out = out or _default_folder("validator")
     with _interruptible(f"The answers so far are in {out}; run the same command to go on."):
         from agentd.bench.judging.benchmark import CASES, JudgingRequest, run_benchmark

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentd.perception.observation import Kind, Mark
+from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.wording import number_of, split
 from agentd.perception.screens import same_place
 from agentd.perception.words import same_text, words
@@ -15,7 +15,7 @@ _APART = 5
 """The choices of one setting stand closer together."""
 _TALLEST_FIGURE, _TALLEST_ARROW = 2.6, 4.5
 _BELOW = 1.5
-_LONGEST_VALUED = 7
+_LONGEST_VALUED, _LONGEST_ENTRY = 7, 3
 _LIKELY = 0.6
 
 
@@ -34,6 +34,15 @@ def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
         return row  # a control, an arrow or a value such as <auto>
     # Where the control hangs beneath its caption, the rest of the row is another column's.
     return _beneath(caption, marks, is_alone=not row) or row
+
+
+def in_front(seen: Observation) -> list[Mark]:
+    """The marks of the topmost menu or dialog, or else all. A tooltip hides nothing."""
+    for popup in reversed(seen.frame.popups):
+        marks = [mark for mark in seen.marks if popup.contains(mark.box.centre)]
+        if sum(0 < len(mark.text.split()) <= _LONGEST_ENTRY for mark in marks) > 1:
+            return marks
+    return list(seen.marks)
 
 
 def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:

@@ -297,8 +297,6 @@ def is_checked(label: str, seen: Observation) -> bool | None:
 
 
 def _rows(seen: Observation, fits: Callable[[Mark], bool]) -> list[Row]:
-    """What lies behind a menu or a dialog is left out."""
-    top = seen.frame.popups[-1] if seen.frame.popups else None
-    marks = [mark for mark in seen.marks if top is None or top.contains(mark.box.centre)]
+    marks = layout.in_front(seen)
     rows = (Row.of(mark, marks, seen.frame.pixels) for mark in marks if mark.text and fits(mark))
     return [row for row in rows if row.has_control]

@@ -10,7 +10,7 @@ from agentd.agent.policy.menus.ways import is_way_on, is_way_out
 from agentd.config.intents import Intent
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.rows.layout import caption_of
+from agentd.perception.rows.layout import caption_of, in_front
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
 
@@ -160,7 +160,7 @@ class ScreenGraph:
             return self._in_place(control) if self._is_shared(control) else None
         if any(place.covers for place in lineage[: lineage.index(control.place)]):
             return None
-        alike = [mark for mark in self.seen.marks if mark.text and same_text(mark.text, control.label)]
+        alike = [mark for mark in in_front(self.seen) if mark.text and same_text(mark.text, control.label)]
         moved = alike[0] if len(alike) == 1 and control.place is self.here else None
         return self._in_place(control) or moved
 
@@ -191,7 +191,7 @@ class ScreenGraph:
         return heading.text if (heading := self.heading()) else ""
 
     def _in_place(self, control: Control) -> Mark | None:
-        return next((mark for mark in self.seen.marks if _is_same(mark, control.mark)), None)
+        return next((mark for mark in in_front(self.seen) if _is_same(mark, control.mark)), None)
 
     def _is_shared(self, control: Control) -> bool:
         """Two dialogs may have the same control in the same spot."""

@@ -217,7 +217,8 @@ class Planner:
         if still_inside or (move.purpose is Purpose.WAIT and not moved):
             origin.done.add(str(move.intent))
         is_seeking = self._finisher is None and not self._restorers
-        dismissed = is_seeking and move.purpose is Purpose.LEAVE and move.control is None and bool(entry)
+        is_unasked = move.control is None or origin is self.graph.root
+        dismissed = is_seeking and move.purpose is Purpose.LEAVE and is_unasked and bool(entry)
         if dismissed:
             self._search.revive()
             self._dismissals.add(move.intent)

@@ -21,7 +21,7 @@ from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Kind, Mark, Scene
-from agentd.perception.rows.layout import heading_of
+from agentd.perception.rows.layout import heading_of, in_front
 from agentd.perception.rows.row import Row, rows_named
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
@@ -89,8 +89,8 @@ class Search:
         gate = graph.gateway(control)
         if gate and gate.via and (mark := graph.mark_of(gate.via)):
             move = self.click(mark, Purpose.TRAVEL, why) if self.caution.may_repeat(gate.via) else None
-        elif control.place is graph.here:  # it was scenery, or a tooltip
-            move, self._travelled[control] = None, _MAX_TRAVEL
+        elif control.place is graph.here and len(in_front(graph.seen)) == len(graph.seen.marks):
+            move, self._travelled[control] = None, _MAX_TRAVEL  # it was scenery, or a tooltip
         else:
             move = self.leave(why)
         return move and replace(move, control=control)
@@ -163,7 +163,9 @@ class Search:
         here, seen = self._graph.here, self._graph.seen.marks
         marks = [m for m in self.at_hand() if not (keep and ways.discards(m)) and not is_a_value(m, seen)]
         marks = [mark for mark in marks if not self._closes_game(mark) and not self._goes_too_far(mark)]
-        marks = [mark for mark in marks if not self._is_doubtful_at_start(mark)]
+        marks = [
+            mark for mark in marks if not self._is_doubtful_at_start(mark) and not self._is_of_a_row(mark)
+        ]
         ranked = sorted(
             ((rank, m) for m in marks if (rank := ways.way_out(m)) is not None), key=lambda p: p[0]
         )
@@ -179,17 +181,17 @@ class Search:
 
     def at_hand(self) -> list[Mark]:
         """The marks of the topmost dialog or screen, without those that show behind it."""
-        graph, layer = self._graph, list[Place]()
+        graph, layer, front = self._graph, list[Place](), in_front(self._graph.seen)
         for place in graph.here.lineage():
             layer.append(place)
             if place.covers:
                 break
         else:
-            return list(graph.seen.marks)
+            return front
         behind = [mark for place in graph.here.lineage() if place not in layer for mark in place.marks]
         own = [mark for place in layer for mark in place.marks]
         replaced = not any(is_among(m, behind) for m in graph.seen.labels if not ways.is_way_out(m))
-        return [m for m in graph.seen.marks if replaced or is_among(m, own) or not is_among(m, behind)]
+        return [m for m in front if replaced or is_among(m, own) or not is_among(m, behind)]
 
     def _is_risky(self, mark: Mark, purpose: Purpose) -> bool:
         """An exploring click has been weighed. Any other may have a hazard's word only from the goal."""
@@ -221,6 +223,15 @@ class Search:
         is_understood = len(said) < _LABEL_WORDS or not _ENGLISH.isdisjoint(said)
         is_alone = not any(other.is_outlined and _is_a_name(other.text) for other in others)
         return mark.text.casefold() in ("ok", "done", "continue", "got it") and is_alone and is_understood
+
+    def _is_of_a_row(self, mark: Mark) -> bool:
+        """A dialog has one X. Several that came up together delete what stands beside them."""
+        crosses = (
+            [m for m in place.marks if layout.is_cross(m)]
+            for place in self._graph.here.lineage()
+            if place.via
+        )
+        return layout.is_cross(mark) and any(len(own) > 1 and is_among(mark, own) for own in crosses)
 
     def _is_doubtful_at_start(self, mark: Mark) -> bool:
         """With no notice to dismiss, Close may close the game, and Cancel may call off what it is doing."""
