@@ -206,7 +206,11 @@ class Executor:
     def _move(self, turn: Turn, target: Point) -> None:
         self._guard.check_point(target)
         with self._held.sending(turn) as backend:
-            backend.move_to(*target)
+            if self.own_cursor:  # a game that reads raw input would take a place for a motion
+                x, y = self.pointer_target or self._guard.window.desktop.pointer()
+                backend.move_by(target.x - x, target.y - y)
+            else:
+                backend.move_to(*target)
             self.pointer_target = target
 
     def _nudge(self, turn: Turn, nudge: Nudge, frame: Frame) -> None:
@@ -222,7 +226,8 @@ class Executor:
         target = self._locate(frame, point)
         self._guard.check_point(target)
         if self._guard.window.desktop.pointer() == target:
-            if self._hovering:
+            if self._hovering or self.own_cursor:
+                self.pointer_target = target
                 return
             # Many games notice a control that has appeared under the pointer only when the pointer moves.
             with suppress(RefusedError):
