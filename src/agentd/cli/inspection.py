@@ -26,13 +26,14 @@ from agentd.grounding.result import Grounding
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.inference.model import Model, ModelCallError
+from agentd.inference.recognisers import recogniser_file
 from agentd.perception.capture import RATE, Camera
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Box
 from agentd.perception.grids import shown_marks
 from agentd.perception.images import read_image, write_image
 from agentd.perception.observation import Frame, Mark, Observation, Scene
-from agentd.perception.perceiver import Perceiver
+from agentd.perception.perceiver import FreshReader, Perceiver
 from agentd.perception.regions import draw_regions
 from agentd.perception.things.tracker import ThingTracker
 from agentd.perception.windows import GameWindow, find_window, open_desktop
@@ -120,7 +121,8 @@ class Viewer:
     """Sees a frame as a run with that config would."""
 
     def __init__(self, config: GameConfig | None) -> None:
-        self._perceiver = Perceiver()
+        self.recogniser = recogniser_file(config.language) if config else None
+        self._perceiver = Perceiver(self.recogniser)
         self._evaluator = ConditionEvaluator(
             config.sensors if config else {}, WrittenFiles([], {}), self._perceiver.read_line
         )
@@ -175,7 +177,8 @@ def parse_request(line: str, folder: Path) -> tuple[Path, str]:
 class PictureLocalizer:
     def __init__(self, model: Model, path: str | None, config: GameConfig | None = None) -> None:
         self._name, self._path = model.preset.name, path
-        self._localizer, self._viewer = Localizer(model, Embedder()), Viewer(config)
+        self._viewer = Viewer(config)
+        self._localizer = Localizer(model, Embedder(), read=FreshReader(self._viewer.recogniser))
         self._seen: Observation | None = None
 
     @classmethod

@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from agentd.actuation.keys import SCAN_CODES, Chord, barred, parse_chord
 from agentd.config.conditions import MAX_DEPTH, Condition, Sensor
-from agentd.config.fields import Key, Names, WordList, Words, any_case, as_list
+from agentd.config.fields import Key, Names, WordList, Words, any_case, as_list, beside_config
 from agentd.config.intents import WAITS, Verb
 from agentd.config.models import Models
 from agentd.config.realtime import Grid, Interrupt, Reflex
 from agentd.config.tasks import Launch, Step, Task, conditions_of, walk
 from agentd.config.things import Things, thing_named
+from agentd.inference.recognisers import code_of, is_file, why_unread
 from agentd.perception.grids import parse_cell
 from agentd.tomlfile import Table, suggestion
 
@@ -90,6 +91,9 @@ class GameConfig(Table):
 
     format: int = FORMAT
     notes: str = Field("", description="How the game is played, in plain words.")
+    language: Words | None = Field(
+        None, description="The game's language, such as ru or ko, or the .onnx file of a text recogniser."
+    )
     window: Window
     launch: Launch | None = None
     models: Models = Models()
@@ -114,6 +118,11 @@ class GameConfig(Table):
                 f"this agentd reads format {FORMAT}, not {number}. Upgrade it, or correct the number."
             )
         return number
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, language: str | None, info: ValidationInfo) -> str | None:
+        return language and (beside_config(language, info) if is_file(language) else code_of(language))
 
     @field_validator("tasks", "interrupts")
     @classmethod
@@ -188,6 +197,7 @@ class GameConfig(Table):
 
     def doubts(self) -> Iterator[str]:
         """What is valid, but will not do what its author may expect."""
+        yield from self._unread_words()
         names = {
             *map(str, Verb),
             *(name for _, step in self._steps() for name in (step.section, step.hints.layout) if name),
@@ -202,6 +212,17 @@ class GameConfig(Table):
             held = step.intent.targets[0] if step.intent and step.intent.is_long_press else ""
             if held.islower() and (hint := suggestion(held, [*self.controls, *SCAN_CODES])):
                 yield f"{field}: '{held}' is no key or control, so it is looked for on the screen.{hint}"
+
+    def _unread_words(self) -> Iterator[str]:
+        texts = [("safety.never_click", entry) for entry in self.safety.never_click]
+        texts += [(field, " ".join(step.intent.targets)) for field, step in self._steps() if step.intent]
+        for field, condition in self.conditions():
+            words = (
+                leaf.text or leaf.no_text or leaf.checked or leaf.unchecked for leaf in condition.leaves()
+            )
+            texts += [(field, text) for text in words if text]
+        firsts = {why: field for field, text in reversed(texts) if (why := why_unread(text, self.language))}
+        return (f"{field}: {why}." for why, field in firsts.items())
 
     def chord(self, name: str) -> Chord:
         """The keys of a control, or of a key's own name."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import structlog
 
@@ -14,6 +15,7 @@ from agentd.grounding.result import Grounding, IndependentCheck
 from agentd.grounding.router import Router
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import CallCancelledError, Model, ModelCallError
+from agentd.inference.recognisers import why_unread
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 from agentd.perception.perceiver import FreshReader
@@ -84,6 +86,8 @@ class Localizer:
             if str(error) != self._last_loss:
                 log.warning("the model gave no vote, so the ranking decides", reason=str(error))
             self._last_loss = str(error)
+        if found.point is None and (why := _unread_script(description, observation)):
+            return replace(found, reason=f"no label in its script is read here. {why}")
         # A second choice must not outlive the suppression of the first.
         if self._cache and found.point and not (path or avoid):
             self._cache.put(description, observation, found)
@@ -117,6 +121,12 @@ class Localizer:
         """Whether the target is plainly there. Asks no language model."""
         candidates = self._ranker.rank(description, observation).candidates
         return bool(candidates) and candidates[0].fits and candidates[0].score >= PLAINLY
+
+
+def _unread_script(description: str, seen: Observation) -> str | None:
+    """A label in that script shows that it is read."""
+    why = why_unread(description)
+    return why if why and all(why_unread(label.text) != why for label in seen.labels) else None
 
 
 def _log_call(path: str, outcome: str, force_compute: bool, seconds: float) -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -31,8 +32,9 @@ _Digits = dict[tuple[Box, int], Label | None]
 class Perceiver:
     """Remembers the last frame, so use it from one thread."""
 
-    def __init__(self) -> None:
-        self.text, self.finder, self.namer = TextReader(), Finder(), SymbolNamer()
+    def __init__(self, recogniser: Path | None = None) -> None:
+        """The file of a text recogniser takes the shipped one's place."""
+        self.text, self.finder, self.namer = TextReader(recogniser), Finder(), SymbolNamer()
         self._numbering = Numbering()
         self._last: Observation | None = None
         self._unframed: dict[tuple[Box, str], Element] = {}
@@ -115,9 +117,12 @@ class Perceiver:
 class FreshReader:
     """Reads a picture with no memory of the one before. Its networks load on first use."""
 
+    def __init__(self, recogniser: Path | None = None) -> None:
+        self._recogniser = recogniser
+
     @cached_property
     def _perceiver(self) -> Perceiver:
-        return Perceiver()
+        return Perceiver(self._recogniser)
 
     def __call__(self, frame: Frame) -> Observation:
         self._perceiver.reset()

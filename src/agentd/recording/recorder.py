@@ -20,6 +20,7 @@ from agentd.folders import runs_folder
 from agentd.game.lifecycle import Game, GameClosedError
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.inference.embeddings import Embedder
+from agentd.inference.recognisers import recogniser_file
 from agentd.overlay.link import OverlayLink
 from agentd.perception.capture import FrameSource
 from agentd.perception.geometry import Box
@@ -91,7 +92,8 @@ class Recorder:
         game = Game(stack.enter_context(closing(open_desktop())), self._config.window, self._config.launch)
         stack.callback(game.close, end_game=False)
         game.check_available()
-        writer, pictures = new_writer(self._config, self._task, Perceiver(), Embedder())
+        perceiver = Perceiver(recogniser_file(self._config.language))
+        writer, pictures = new_writer(self._config, self._task, perceiver, Embedder())
         self._log.parent.mkdir(parents=True, exist_ok=True)
         self._log.unlink(missing_ok=True)
         game.open(self._log)

@@ -20,9 +20,10 @@ from agentd.game.lifecycle import Game
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
 from agentd.inference.embeddings import Embedder
+from agentd.inference.recognisers import recogniser_file
 from agentd.perception.capture import FrameSource
 from agentd.perception.observation import Frame
-from agentd.perception.perceiver import Perceiver
+from agentd.perception.perceiver import FreshReader, Perceiver
 from agentd.perception.windows import Desktop
 from agentd.run.records import GAME_LOG, RunRecord
 from agentd.run.state import RunState
@@ -52,7 +53,8 @@ def open_session(
     """The models come before the game, so that a failed download leaves no game behind."""
     if not plan.wait:
         game.check_available()
-    models, perceiver = _open_models(stack, plan, roles), Perceiver()
+    recogniser = recogniser_file(plan.config.language)
+    perceiver, models = Perceiver(recogniser), _open_models(stack, plan, roles, FreshReader(recogniser))
     if plan.wait:
         log.info("waiting", reason=f"a window with {plan.config.window}")
         while not game.is_open():
@@ -72,7 +74,7 @@ def open_session(
     return Wiring(plan, state, game, models, devices, record, report_tick).session()
 
 
-def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> RunModels:
+def _open_models(stack: ExitStack, plan: Plan, roles: Roles, read: FreshReader) -> RunModels:
     roles.open(stack)
     task, validator = plan.task, None
     if plan.caller or not (task.steps or task.done_when or isinstance(task, OpenEnded)):
@@ -80,7 +82,9 @@ def _open_models(stack: ExitStack, plan: Plan, roles: Roles) -> RunModels:
         if not (plan.dry_run or plan.caller):  # a caller may never name a goal
             validator.prepare()  # its first use calibrates it
     arbiter, embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
-    localizer = Localizer(roles.localizer, embedder, arbiter, independent_model=roles.independent, cache=True)
+    localizer = Localizer(
+        roles.localizer, embedder, arbiter, independent_model=roles.independent, read=read, cache=True
+    )
     return RunModels(localizer, roles.policy, validator, embedder, roles.cancel)
 
 

@@ -29,6 +29,7 @@ _PATCH_PIXELS = 200 * 200
 _BAND_PIXELS = 1_100_000
 """More is read in bands, since the network needs about 250 bytes a pixel."""
 _OVERLAP = STRIDE
+SHIPPED = "PP-OCRv6_rec_small.onnx"
 _RAPIDOCR = "rapidocr>=3.10,<3.11"
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT = 12
@@ -104,9 +105,10 @@ class Detector:
 
 
 class Recogniser:
-    def __init__(self) -> None:
-        self._network = Network(prepared(_find("PP-OCRv6_rec_small.onnx"), quantised), threads=1)
-        self._alphabet = ["", *self._network.metadata["character"].removesuffix("\n").split("\n"), " "]
+    def __init__(self, file: Path | None = None) -> None:
+        """The file holds another of PP-OCR's recognisers, which runs as it is."""
+        self._network = _checked(file) if file else Network(prepared(_find(SHIPPED), quantised), threads=1)
+        self._alphabet = _alphabet_of(self._network)
         self._barred = [index for index, char in enumerate(self._alphabet) if char and char in _MATHS]
         self._memory: OrderedDict[bytes, LineReading] = OrderedDict()
         self._remembering = threading.Lock()
@@ -149,6 +151,25 @@ class Recogniser:
             places += [(start + end) / 2 * step] * len(char)
             confidences += [float(chances[start:end, best[start]].max())] * len(char)
         return LineReading(text, tuple(places), tuple(confidences))
+
+
+def _alphabet_of(network: Network) -> list[str]:
+    return ["", *network.metadata["character"].removesuffix("\n").split("\n"), " "]
+
+
+def _checked(file: Path) -> Network:
+    remedy = "Give the config's language the .onnx file of a PP-OCR recogniser, as RapidOCR publishes them."
+    try:
+        network = Network(file.read_bytes(), threads=1)
+        chances = network.run(x=np.zeros((1, 3, _LINE_HEIGHT, _LINE_HEIGHT), np.float32))
+        fits = chances.ndim == 3 and chances.shape[-1] == len(_alphabet_of(network))
+    except OSError as error:
+        raise ModelError(f"Cannot read the text recogniser {file}: {error.strerror}. {remedy}") from error
+    except Exception as error:  # onnxruntime's errors have no common class
+        raise ModelError(f"{file} is no text recogniser with its alphabet inside. {remedy}") from error
+    if not fits:
+        raise ModelError(f"The alphabet in {file} does not fit its network. {remedy}")
+    return network
 
 
 def _space_needs(before: str, after: str) -> float:

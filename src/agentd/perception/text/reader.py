@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -33,8 +34,8 @@ class _Line(NamedTuple):
 
 
 class TextReader:
-    def __init__(self) -> None:
-        self.detector, self.recogniser = Detector(), Recogniser()
+    def __init__(self, recogniser: Path | None = None) -> None:
+        self.detector, self.recogniser = Detector(), Recogniser(recogniser)
         self.search = LineSearch(self.detector)
         self._lines: list[_Line] = []
         blank = np.zeros((2 * STRIDE, 4 * STRIDE, 3), np.uint8)
