@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from agentd.actuation.keys import SCAN_CODES, parse_chord, show_chord
 from agentd.perception.geometry import Box
 from agentd.recording.hearing import Device
 from tests.recording.rig import Person
@@ -167,6 +168,10 @@ def test_what_may_be_a_secret_is_not_stored(person, before, text, after, pace):
     user.press("enter", {"title": f"Hello {text}"})
     assert user.intents()[1:] == ["type $AGENTD_SECRET_IT", "press Enter"]
     assert text not in str(user.task()).replace("Captain", "") or text in str(before)
+
+
+def test_every_key_gets_a_name_that_a_step_can_press():
+    assert [key for key in SCAN_CODES if parse_chord(show_chord(("ctrl", key)))[-1] != key] == []
 
 
 def test_letters_that_play_the_game_are_keys(person):

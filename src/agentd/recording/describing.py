@@ -1,6 +1,6 @@
 """Finds the plainest words that lead back to a control: its label, a neighbour, a symbol, or a picture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agentd.config.intents import Verb, parse_intent
@@ -45,14 +45,16 @@ class Describer:
         mark = control_at(point, seen)
         if again and (again.words in self._pictures.cuttings or self._leads_to(again.words, mark, seen)):
             return again
-        if mark and (target := self.in_words(mark, seen)):
+        if mark and (target := self.first_in_words([mark], seen)):
             return target
         return Target(*self._pictures.name(point, mark, seen), mark)
 
-    def in_words(self, mark: Mark, seen: Observation) -> Target | None:
-        for words, label in _descriptions(mark, seen):
-            if not self._pictures.has(words) and _is_target(words) and self._leads_to(words, mark, seen):
-                return Target(words, mark.box, mark, label)
+    def first_in_words(self, marks: Iterable[Mark], seen: Observation) -> Target | None:
+        """The first of them that needs no picture."""
+        for mark in marks:
+            for words, label in _descriptions(mark, seen):
+                if not self._pictures.has(words) and _is_target(words) and self._leads_to(words, mark, seen):
+                    return Target(words, mark.box, mark, label)
         return None
 
     def _leads_to(self, words: str, mark: Mark | None, seen: Observation) -> bool:

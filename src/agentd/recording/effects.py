@@ -1,13 +1,12 @@
 """Says what an input has done, as a condition that will hold again when the step is replayed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.change import changed_tiles, touches
-from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Kind, Mark
 from agentd.perception.rows.row import is_checked
 from agentd.perception.screens import is_among, same_place
@@ -42,6 +41,14 @@ class Effects:
                 return condition
         return None
 
+    def result(self, effects: Sequence[Condition], start: View, end: View) -> Condition | None:
+        """The last effect that still shows. If that only leads back to the start, one that has lasted too."""
+        shown = [effect for effect in effects if self.holds(effect, end)]
+        lasting = [effect for effect in shown if not (effect.no_text or self.held(effect, start))]
+        if lasting and lasting[-1] != shown[-1]:
+            return Condition(all=(*lasting[-1].leaves(), *shown[-1].leaves()))
+        return shown[-1] if shown else None
+
     def held(self, condition: Condition, view: View) -> bool:
         """In any reading."""
         return any(self._evaluator.holds(condition, seen) for seen in view.readings)
@@ -50,10 +57,13 @@ class Effects:
         return all(self._evaluator.holds(condition, seen) for seen in view.readings)
 
 
-def shows_nothing(box: Box | None, before: Frame, after: Shot) -> bool:
+def shows_nothing(target: Target | None, before: Frame, after: Shot) -> bool:
     """No pixel has changed at the target, nor elsewhere unless the picture moves by itself."""
     changed = changed_tiles(before.pixels, after.frame.pixels)
-    return not changed.any() or (box is not None and not after.still and not touches(changed, box))
+    if target is None or after.still:
+        return not changed.any()
+    control = target.mark.control if target.mark else None
+    return not touches(changed, target.box.union(control or target.box))
 
 
 def _candidates(

@@ -76,6 +76,8 @@ class Film:
             self._in_front = in_front and frame is not None and asked_at > self.elsewhere_at
             if frame and self._in_front:
                 self._keep(frame, pointer)
+            else:  # a lock screen hides their release
+                self._modifiers.clear()
             while self._waiting and (heard := self._waiting[0]).input.time < asked_at:
                 if in_front or frame is None or not heard.input.down:
                     self.heard.put(heard)

@@ -1,7 +1,7 @@
 """Joins presses and releases into what a person would call one action."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
@@ -49,6 +49,11 @@ class Gesture:
     def seconds(self) -> float:
         return self.end - self.time
 
+    def seen_as(self, other: "Gesture") -> "Gesture":
+        """With the other's frames, so that its own can be freed."""
+        release = self.release and replace(self.release, shots=other.shots)
+        return replace(self, shots=other.shots, release=release)
+
 
 class Gestures:
     def __init__(self, reserved: Collection[Chord]) -> None:
@@ -67,6 +72,8 @@ class Gestures:
             self._release(heard)
         elif held := self._down.get((event.device, event.name)):
             held.count += 1
+        elif barred((*heard.holding, event.name), self._reserved):
+            self._lone, self.barred_at = None, event.time
         elif event.device is Device.KEY:
             self._key(heard)
         else:
@@ -91,9 +98,7 @@ class Gestures:
         gesture = Gesture(Verb.TYPE if event.text else Verb.PRESS, event.time, heard.shots, heard.holding)
         is_shortcut = not event.text and not {"shift", "rshift"}.issuperset(heard.holding)
         gesture.key, gesture.text = (is_shortcut and event.letter) or event.name, event.text
-        if barred((*heard.holding, gesture.key), self._reserved):
-            self._lone, self.barred_at = None, event.time
-        elif event.name in MODIFIERS:
+        if event.name in MODIFIERS:
             gesture.holding = ()
             self._lone = gesture if heard.holding == (event.name,) else None
             self._down[event.device, event.name] = gesture
@@ -134,8 +139,11 @@ class Gestures:
         gesture.release = heard
         if gesture is self._lone:
             self._open.append(gesture)
-        elif gesture.verb is Verb.CLICK and gesture.point and event.point:
-            if gesture.point.distance(event.point) > _DRAG_PX:
+        elif gesture.point and event.point and gesture.point.distance(event.point) > _DRAG_PX:
+            if gesture.verb is Verb.RIGHT_CLICK:
+                log.warning("No step can drag with the right button, so that drag is left out.")
+                self._open.remove(gesture)
+            elif gesture.verb is Verb.CLICK:
                 gesture.verb = Verb.DRAG
-            elif gesture.seconds >= LONG_S:
-                gesture.verb = Verb.HOLD
+        elif gesture.verb is Verb.CLICK and gesture.seconds >= LONG_S:
+            gesture.verb = Verb.HOLD

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agentd.actuation.backends.win32 import VIRTUAL_KEYS
-from agentd.actuation.keys import EXTENDED, SCAN_CODES
+from agentd.actuation.keys import EXTENDED, MODIFIERS, SCAN_CODES
 from agentd.control.background import in_background
 from agentd.errors import AgentdError
 from agentd.perception.geometry import Point
@@ -22,6 +22,7 @@ _FUNCTIONS = {
     "CreateWindowExW": (HANDLE, UINT, _TEXT, _TEXT, UINT, INT, INT, INT, INT, *[HANDLE] * 4),
     "DestroyWindow": (BOOL, HANDLE),
     "DispatchMessageW": (ctypes.c_ssize_t, POINTER),
+    "GetAsyncKeyState": (ctypes.c_int16, INT),
     "GetForegroundWindow": (HANDLE,),
     "GetKeyboardLayout": (HANDLE, UINT),
     "GetKeyState": (ctypes.c_int16, INT),
@@ -43,6 +44,7 @@ _SM_SWAPBUTTON, _WHEEL, _NOTCH = 23, 0x400, 120
 _KEY_UP, _KEY_E0 = 1, 2
 _VK_SHIFT, _VK_CONTROL, _VK_MENU, _VK_CAPITAL, _VK_PAUSE, _VK_FAKE = 0x10, 0x11, 0x12, 0x14, 0x13, 0xFF
 _VK_TO_SCAN, _KEEP_DEAD_KEYS = 0, 4
+_IDLE_S = 2.0
 _NAMES = {code: name for name, code in SCAN_CODES.items()}
 _ACCENTS = {"^": "\u0302", "`": "\u0300", "~": "\u0303", "'": "\u0301", '"': "\u0308"}
 
@@ -78,6 +80,7 @@ class _Listener:
         self._clock = load("kernel32", {"GetTickCount": (UINT,)}).GetTickCount
         self._down: set[str] = set()
         self._caps_lock = self._user.GetKeyState(_VK_CAPITAL) & 1
+        self._key_at = 0.0
         self._turned = 0
         """A touchpad turns the wheel by parts of a notch."""
         self.started: queue.SimpleQueue[int] = queue.SimpleQueue()
@@ -133,6 +136,10 @@ class _Listener:
             return
         scan, down = scan or self._user.MapVirtualKeyW(key, _VK_TO_SCAN), not flags & _KEY_UP
         name = "pause" if key == _VK_PAUSE else _NAMES.get(scan | (EXTENDED if flags & _KEY_E0 else 0), "")
+        if when - self._key_at > _IDLE_S:  # a lock screen hides the release of the keys that led to it
+            held = (key for key in MODIFIERS if self._user.GetAsyncKeyState(VIRTUAL_KEYS[key]) < 0)
+            self._down = self._down.intersection(held)
+        self._key_at = when
         if name == "capslock" and down and name not in self._down:
             self._caps_lock ^= 1
         self._down = self._down | {name} if down else self._down - {name}

@@ -3,7 +3,7 @@
 import math
 import queue
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -48,7 +48,8 @@ _HEARING_S = 0.3
 _SETTLE_S = 1.0
 """How long the game gets to answer the last input, however soon the user stops."""
 _QUIT_S = 10.0
-_MOST_UNREAD_BYTES = 2**30
+_MOST_UNREAD_BYTES = 2**31
+"""Each press and each release keeps about two frames."""
 
 
 @dataclass(frozen=True)
@@ -119,19 +120,26 @@ class Recorder:
 
     def _write(self, writer: Writer) -> None:
         film, gestures = self._film, self._gestures
-        while not (self._is_over() and film.heard.empty()):
-            with suppress(queue.Empty):
-                gestures.hear(heard := film.heard.get(timeout=_POLL_S))
-                for gesture in gestures.finished(heard.input.time):
-                    writer.add(gesture)
-                continue
-            for gesture in gestures.finished(time.perf_counter() - _HEARING_S):
-                writer.add(gesture)
+        while not self._is_over():
+            self._read_on(writer)
+        if not film.heard.empty():
+            tell("Reading the last of your input.")
+        while not film.heard.empty():
+            self._read_on(writer)
         for gesture in gestures.finished(math.inf):
             writer.add(gesture)
         by_other_means = max(film.elsewhere_at, gestures.barred_at) >= film.input_at
         soon = self._gone_at is not None and self._gone_at - film.input_at < _QUIT_S
         writer.finish(film.ending(), self._closed and soon and not by_other_means)
+
+    def _read_on(self, writer: Writer) -> None:
+        try:
+            self._gestures.hear(heard := self._film.heard.get(timeout=_POLL_S))
+            now = heard.input.time
+        except queue.Empty:
+            now = time.perf_counter() - _HEARING_S
+        for gesture in self._gestures.finished(now):
+            writer.add(gesture)
 
     def _is_listening(self) -> bool:
         return self._state.stop_reason is None and Pause.USER not in self._state.pauses
@@ -154,7 +162,7 @@ class Recorder:
         state.set_pause(Pause.FOCUS, asked_at - self._front_at > _HEARING_S)
         if frame is None:
             self._follow(game)
-        elif self._film.heard.qsize() * frame.pixels.nbytes > _MOST_UNREAD_BYTES:
+        elif self._film.heard.qsize() * 2 * frame.pixels.nbytes > _MOST_UNREAD_BYTES:
             state.stop("The reading fell too far behind the play, so the recording has ended here.")
 
     def _follow(self, game: Game) -> None:

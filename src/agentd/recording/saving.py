@@ -45,7 +45,7 @@ def free_name(name: str, taken: Collection[str]) -> str:
 
 def obstacle(path: Path) -> str:
     """Why the config may not be changed, or nothing. An administrator could, but was asked not to."""
-    if path.resolve().is_relative_to(Path(agentd.__file__).resolve().parent):
+    if _is_shipped(path):
         return "it comes with agentd"
     if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         return "it is read-only"
@@ -75,10 +75,14 @@ def save(recording: Recording, path: Path, at_start: TomlFile) -> Saved:
     )
 
 
+def _is_shipped(path: Path) -> bool:
+    return path.resolve().is_relative_to(Path(agentd.__file__).resolve().parent)
+
+
 def _copies(path: Path) -> Iterator[Path]:
     """Beside the config, its relative paths still hold. In the user's folder, it hides a shipped one."""
-    shipped = path.exists() and "agentd" in obstacle(path)
-    for folder in (*([] if shipped else [path.parent]), user_games_folder(), Path(tempfile.gettempdir())):
+    beside = [] if _is_shipped(path) else [path.parent]
+    for folder in (*beside, user_games_folder(), Path(tempfile.gettempdir())):
         yield _free_file(folder, path.stem, ".toml")
 
 

@@ -17,6 +17,8 @@ _ASKS = re.compile(r"\b(pass ?(word|wort|phrase|code)|pin|secret|token)\b", re.I
 _MASK = re.compile(r"[*•●∙·⬤○◦]{2}|(?:^|\s)([o0x.e#●•*])\1{2,}\W*$", re.IGNORECASE)
 _MOVES = frozenset(("w", "a", "s", "d", "space"))
 _FEW_KEYS = 2
+_HELD_SHARE = 0.3
+"""Nobody types with so many keys held down."""
 _TELLING, _ALIKE = 5, 80
 """From this many letters on, a reading need only be so alike."""
 _LINE_SHARE = 0.1
@@ -59,7 +61,8 @@ def classify(
         return Typing.SECRET if any(_heads(c, echo) for c in asking for echo in echoes) else Typing.TEXT
     if asking or in_field:
         return Typing.SECRET
-    if all(stroke.key in controls or stroke.seconds >= LONG_S for stroke in strokes):
+    held = sum(stroke.seconds >= LONG_S for stroke in strokes)
+    if held >= _HELD_SHARE * len(strokes) or all(stroke.key in controls for stroke in strokes):
         return Typing.KEYS
     are_keys = len(strokes) <= _FEW_KEYS or all(stroke.key in (*_MOVES, *controls) for stroke in strokes)
     return Typing.KEYS if are_keys and not _one_line_changed(before, after) else Typing.SECRET
