@@ -49,13 +49,13 @@ def test_a_failed_download_leaves_nothing_and_names_the_other_way(russian, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("language", "words"),
-    [("none.onnx", "Cannot read"), ("junk.onnx", "is no text recogniser"), ("klingon", "Give one of ru")],
+    ("language", "code", "words"),
+    [("none.onnx", 1, "Cannot read"), ("junk.onnx", 1, "is no text recogniser"), ("xx", 2, "Give one of ru")],
 )
-def test_a_wrong_language_is_explained(tmp_path, language, words):
+def test_a_wrong_language_is_explained(tmp_path, language, code, words):
     (tmp_path / "junk.onnx").write_text("junk")
     result = look(tmp_path, language)
-    assert (result.returncode, words in " ".join(result.stderr.split())) == (1, True)
+    assert (result.returncode, words in " ".join(result.stderr.split())) == (code, True)
 
 
 @pytest.mark.parametrize(("target", "code"), [("Выход", "ru"), ("종료", "ko")])

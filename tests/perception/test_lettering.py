@@ -67,3 +67,11 @@ def test_a_pixel_number_in_two_colours_is_not_cut_short():
     image = pixel_line("1741", (3, 3))
     image[:, :33][(image[:, :33] == WHITE).all(axis=2)] = (60, 60, 230)
     assert fresh_perceiver().read_line(image) == "1741"
+
+
+def test_tabs_with_short_strokes_between_them_are_told_apart():
+    image, x, tabs = blank(520, 60), 10, ["Video", "Key Bindings", "Audio"]
+    for tab in tabs:
+        x = write(image, tab, x, 18).x1 + 17
+        image[22:38, x - 9] = 140 * (tab != tabs[-1]) or DARK
+    assert sorted(texts(look(image))) == sorted(tabs)

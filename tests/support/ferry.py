@@ -38,7 +38,9 @@ class Ferry(Game):
     def handle(self, event):
         if event.type == pygame.MOUSEMOTION:
             place = self.cursor + self.own.gain * pygame.Vector2(event.rel) if self.own.gain else event.pos
-            self.cursor = pygame.Vector2([max(0, min(at, side - 1)) for at, side in zip(place, SIZE, strict=True)])
+            self.cursor = pygame.Vector2(
+                [max(0, min(at, side - 1)) for at, side in zip(place, SIZE, strict=True)]
+            )
             if self.grip is not None and not self.own.wheel:
                 along = self.cursor[not self.own.sideways]
                 self.shift, self.grip = self.shift + self.grip - along, along
@@ -51,7 +53,9 @@ class Ferry(Game):
         """It acts when the button goes down, so a drag that began on a port would book that port."""
         is_down = event.type == pygame.MOUSEBUTTONDOWN
         self.grip = self.cursor[not self.own.sideways] if is_down else None
-        port = next((c.name for c in self.controls() if c.rect.clip(self.view).collidepoint(self.cursor)), None)
+        port = next(
+            (c.name for c in self.controls() if c.rect.clip(self.view).collidepoint(self.cursor)), None
+        )
         if is_down and port:
             self.log("click", name=port)
             self.note = f"Passage booked to {port}"

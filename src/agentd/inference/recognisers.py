@@ -49,7 +49,7 @@ DOWNLOADS = (
     ),
 )
 _SHIPPED_LANGUAGES = (
-    "en de fr es it pt nl pl cs sk hu ro tr sv da no nb fi et lv lt hr sl ca id ms vi el zh ja"
+    "en de fr es it pt nl pl cs sk hu ro tr sv da no nb fi et lv lt hr sl ca id ms el zh ja"
 )
 _UNREAD_SCRIPTS = ("CYRILLIC", "HANGUL", "ARABIC", "HEBREW", "THAI", "DEVANAGARI", "GEORGIAN", "ARMENIAN")
 
@@ -107,7 +107,7 @@ def _fetch(download: Download, path: Path) -> None:
     with replacing(path) as draft:
         with draft.open("wb") as file:
             try:
-                with urllib.request.urlopen(url, timeout=hub.CONNECT_TIMEOUT_S) as reply:  # noqa: S310
+                with urllib.request.urlopen(url, timeout=hub.CONNECT_TIMEOUT_S) as reply:
                     shutil.copyfileobj(reply, file)
             except (OSError, http.client.HTTPException) as error:
                 raise ModelError(f"Cannot download the text recogniser: {error}. {by_hand}") from error
