@@ -139,11 +139,10 @@ class Row:
         mark = self.values[0]
         if mark.kind is Kind.FIELD or self.pixels is None:
             return mark if mark.kind is Kind.FIELD else None
-        if number_of(mark.text) is None:
-            is_boxed = mark.is_outlined and figures.has_room_to_type(mark.box, self.pixels)
-        else:
-            is_boxed = mark.is_outlined or figures.is_boxed(mark.box, self.pixels)
-        return mark if is_boxed and not self.has_list else None
+        if number_of(mark.text) is not None:  # a spin box's lower arrow may pass for that of a list
+            return mark if mark.is_outlined or figures.is_boxed(mark.box, self.pixels) else None
+        is_roomy = mark.is_outlined and figures.has_room_to_type(mark.box, self.pixels)
+        return mark if is_roomy and not self.has_list else None
 
     @property
     def has_list(self) -> bool:

@@ -15,8 +15,8 @@ _SHADOW_PX, _SAMPLE_PX, _GAP_PX = 3, 4, 3
 _FEWEST_CELLS = 5
 _ROUGH = 0.35
 """The share of a line along which the picture may change, as it does at the ticks of a scale."""
-_MOST_EDGES = 4
-"""From a caption to the far side of its handle. With more, the row is scenery or lettering."""
+_MOST_PATCHES = 3
+"""From a caption up to its handle. With more, the row is scenery or lettering."""
 # In heights of the caption.
 _SHORTEST = 5
 _NARROWEST_HANDLE, _LARGEST_HANDLE = 0.3, 3.2
@@ -68,7 +68,8 @@ def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
     steps = np.abs(image[:, 2:] - image[:, :-2]).max(axis=2)
     upright = np.flatnonzero((steps >= _HANDLE_EDGE).mean(axis=0) >= 0.6)
     edges = [round(run.mean() + 1.5) for run in _runs(upright, 1)]
-    for x0, x1 in pairwise(strip.x0 + x for x in edges[:_MOST_EDGES]):
+    for x0, x1 in _patches(edges, image[line // 2], _NARROWEST_HANDLE * line)[:_MOST_PATCHES]:
+        x0, x1 = strip.x0 + x0, strip.x0 + x1
         if _NARROWEST_HANDLE * line <= x1 - x0 <= _LARGEST_HANDLE * line:
             y, reach = strip.centre.y, round(_LARGEST_HANDLE * line / 2)
             column = pixels[max(0, y - reach) : y + reach, (x0 + x1) // 2].astype(np.int16)
@@ -79,6 +80,18 @@ def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
             up, down = up or down, down or up  # it may touch the handle of the next row
             if up + down >= 0.7 * line:
                 yield Box(x0, y - up, x1, y + down)
+
+
+def _patches(edges: list[int], colours: NDArray[np.int16], narrowest: float) -> list[tuple[int, int]]:
+    """From edge to edge. Cells of one colour with thin gaps between them make one patch."""
+    patches: list[tuple[int, int]] = []
+    last = None
+    for x0, x1 in (pair for pair in pairwise(edges) if pair[1] - pair[0] >= narrowest):
+        colour = colours[(x0 + x1) // 2]
+        goes_on = last is not None and np.abs(colour - last).max() <= _SAME_COLOUR
+        patches.append((patches.pop()[0] if goes_on else x0, x1))
+        last = colour
+    return patches
 
 
 def _line(side: NDArray[np.int16]) -> int:

@@ -1,0 +1,83 @@
+"""The row model on drawn pixels, and the Validator's read-back on near misses."""
+
+import cv2
+import pytest
+
+from agentd.agent.policy.menus.subgoals import outcomes
+from agentd.agent.validator.readback import ReadBack
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind
+from agentd.perception.rows.row import Row, is_checked
+from tests.grounding.screens import screen
+
+GREY, WHITE = (90, 90, 90), (240, 240, 240)
+
+
+def row_of(seen):
+    return Row.of(seen.marks[0], seen.marks, seen.frame.pixels)
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_a_slider_is_read_without_any_mark(share):
+    seen, x = screen(("Volume", 100, 100)), 250 + round(share * 288)
+    Box(250, 108, 550, 112).crop(seen.frame.pixels)[:] = GREY
+    Box(x, 98, x + 12, 122).crop(seen.frame.pixels)[:] = WHITE
+    assert row_of(seen).value == f"{share:.0%}"
+    assert (row_of(seen).shows(f"{share:.0%}"), row_of(seen).shows("40%")) == (True, False)
+
+
+def test_a_row_of_cells_is_a_slider():
+    seen = screen(("Volume", 100, 100))
+    for cell in range(11):
+        Box(250 + 24 * cell, 95, 272 + 24 * cell, 125).crop(seen.frame.pixels)[:] = (
+            WHITE if cell == 2 else GREY
+        )
+    assert (row_of(seen).value, row_of(seen).track.has_cells) == ("20%", True)
+
+
+def test_the_lit_choice_is_the_value():
+    seen = screen(("Shadows", 100, 100), ("On", 300, 100), ("Off", 380, 100))
+    assert is_checked("Shadows", seen) is None
+    seen.marks[2].box.grow(8).crop(seen.frame.pixels)[:] = GREY
+    assert is_checked("Shadows", seen) is False
+    seen.marks[1].box.grow(8).crop(seen.frame.pixels)[:] = GREY  # the pointer has lit the other one
+    assert is_checked("Shadows", seen) is None
+
+
+@pytest.mark.parametrize(("thickness", "state"), [(2, False), (-1, None)])
+def test_an_empty_ring_far_from_its_label_is_off(thickness, state):
+    seen = screen(("Fog", 100, 100))
+    cv2.circle(seen.frame.pixels, (800, 110), 14, WHITE, thickness)
+    assert is_checked("Fog", seen) is state
+
+
+@pytest.mark.parametrize(
+    ("goal", "labels", "verdict"),
+    [
+        ("turn off the music", ["Music: Off"], "confirmed"),
+        ("turn off the music", ["Mute music: On"], "confirmed"),
+        ("turn off the music", ["Music: On", "Sound: Off"], "refuted"),
+        ("turn off the music", ["Mute music: Off"], "refuted"),
+        ("turn off the music", ["Menu music: Off"], "inconclusive"),
+        ("turn off the music", ["Music: Off", "Music: On"], "inconclusive"),
+        ("turn off the music", ["Turn the music off"], "inconclusive"),
+        ("turn off the music", ["Music: Off", "Keep this?", "Yes", "No"], "inconclusive"),
+        ("turn off the music and turn off hints", ["Hints: Off"], "inconclusive"),
+        ("turn off player 2 rumble", ["Player 1 rumble: Off"], "inconclusive"),
+        ("set the speed to 5", ["Scroll speed: 5"], "inconclusive"),
+        ("set the offset to -5", ["Offset: 5"], "refuted"),
+        ("set autosave to 5 minutes", ["Autosave: 5 turns"], "refuted"),
+        ("set shadows to high", ["Shadows: Very High"], "inconclusive"),
+        ("set shadows to high", ["Shadows: High (off)"], "inconclusive"),
+        ("set the currency to Euro", ["Currency: Euro (EUR)"], "confirmed"),
+        ("set the theme to cows", ["Image theme: Cows"], "confirmed"),
+    ],
+)
+def test_only_the_goals_own_setting_and_value_confirm_it(goal, labels, verdict):
+    seen = screen(*((label, 100, 100 + 60 * row, Kind.TEXT) for row, label in enumerate(labels)))
+    assert ReadBack(outcomes(goal)).note(seen).verdict == verdict
+
+
+@pytest.mark.parametrize("goal", ["turn off the music, then quit", "toggle the music", "save the game"])
+def test_a_goal_with_a_part_that_cannot_be_read_back_is_not_read_at_all(goal):
+    assert outcomes(goal) == []
