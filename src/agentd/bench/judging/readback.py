@@ -39,7 +39,7 @@ def count(sets: Mapping[str, Sequence[Screen]], read: Reader) -> Figures:
 
 
 def tabulate(counts: Figures) -> str:
-    rows = [("", "cases", "complete", "failed", "uncertain")]
+    rows: list[tuple[str, ...]] = [("", "cases", "complete", "failed", "uncertain")]
     for key, kinds in counts.items():
         for kind in (truth.value for truth in Truth if truth.value in kinds):
             own = [
