@@ -65,7 +65,7 @@ def sign(game: str, labels: list[Label], patches: dict[str, str], folder: Path) 
     """Adds the signatures that are missing. Those already there stay, so that no misfit is hidden."""
     signatures = patches | load_signatures(game, folder)
     for label in labels:
-        if label.box and label.key not in signatures:
+        if label.box and label.signed and label.key not in signatures:
             frame = _load(folder / label.image)
             if frame is None or not label.box.area or label.box.intersect(Box.of(frame)) != label.box:
                 raise UsageError(f"{label.image} is missing, or '{label.target}' lies outside it. Fix that.")

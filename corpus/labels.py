@@ -31,6 +31,8 @@ class Label(Table):
     target: str
     kind: Kind
     box: Box | None
+    signed: bool = True
+    """False for a thing that may be animated. The frame's other targets vouch for it."""
 
     @property
     def shot(self) -> str:
@@ -80,4 +82,8 @@ def fits(frame: Image, box: Box, expected: str | None) -> bool:
 
 def misfits(frame: Image, labels: list[Label], signatures: dict[str, str]) -> list[Label]:
     """An absent target has no pixels of its own; the other targets vouch for its frame."""
-    return [label for label in labels if label.box and not fits(frame, label.box, signatures.get(label.key))]
+    return [
+        label
+        for label in labels
+        if label.box and label.signed and not fits(frame, label.box, signatures.get(label.key))
+    ]

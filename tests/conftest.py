@@ -2,6 +2,7 @@ import os
 import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["AGENTD_SIGHT"] = "off"  # or a missing thing would fetch 815 MB
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, and the tests need the cores
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 200 processes would compile agentd anew
 

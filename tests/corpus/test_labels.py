@@ -9,7 +9,7 @@ from agentd.perception.geometry import Box
 from corpus.labels import Label, Scene, load_labels, load_signatures
 from corpus.routes import Route, load_routes
 
-SHARES = {"text": 0.45, "paraphrase": 0.20, "icon": 0.17, "position": 0.08, "absent": 0.10}
+SHARES = {"text": 0.35, "paraphrase": 0.15, "icon": 0.13, "position": 0.22, "absent": 0.15}
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,8 @@ def test_every_scene_and_kind_is_covered(labels: list[Label]) -> None:
     assert {label.scene for label in labels} == set(get_args(Scene))
     kinds = Counter(label.kind for label in labels)
     assert {kind: count / len(labels) for kind, count in kinds.items()} == pytest.approx(SHARES, abs=0.03)
+    assert kinds["position"] >= 150
+    assert sum(label.kind == "absent" and label.target.islower() for label in labels) >= 50
 
 
 def test_every_game_comes_in_several_resolutions(routes: dict[str, Route]) -> None:
@@ -45,7 +47,8 @@ def test_each_frame_has_one_scene_and_a_few_different_targets(labels: list[Label
         own = [label for label in labels if label.image == image]
         boxes = [label.box for label in own if label.box]
         assert len({label.scene for label in own}) == 1, image
-        assert 2 <= len(own) == len({label.target for label in own}) <= 4, image
+        assert 2 <= len(own) == len({label.target for label in own}) <= 14, image
+        assert any(label.box and label.signed for label in own), image
         assert 1 <= len(boxes) == len(set(boxes)), image
 
 
@@ -61,4 +64,4 @@ def test_boxes_lie_in_their_frames_and_are_signed(labels: list[Label], routes: d
         if label.box:
             (size,) = (run.resolution for run in routes[label.game].run if label.shot in run.shots)
             assert label.box.area and label.box.intersect(Box(0, 0, *size)) == label.box, label
-            assert label.key in signatures[label.game], label
+            assert (label.key in signatures[label.game]) == label.signed, label

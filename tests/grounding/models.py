@@ -17,7 +17,8 @@ class Abstainer:
 
     def __init__(self, **settings):
         self.preset = load_preset("tiny").model_copy(
-            update={"preference": {"marks": 0.8, "direct": 0, "grid": 0, "refine": 0}} | settings
+            update={"preference": {"marks": 0.8, "direct": 0, "grid": 0, "refine": 0}, "grid": "cells"}
+            | settings
         )
         self.questions = []
 

@@ -75,6 +75,7 @@ def examine(model: str) -> Iterator[Diagnosis]:
     yield from _desktop()
     yield _try("text", _text)
     yield _try("embedder", _embedder)
+    yield _try("sight", _sight)
     yield _try("model", partial(_model, model, preset))
     if not preset.server:
         yield _try("gpu", _gpu)
@@ -191,6 +192,19 @@ def _embedder() -> str:
     _require(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, embeddings.SIZE_MB, _PULL)
     embeddings.Embedder().embed([_SAMPLE])
     return f"{embeddings.REPOSITORY} works."
+
+
+def _sight() -> str:
+    from agentd.grounding.sight.sight import load
+    from agentd.inference.imagetext import files
+
+    if files.is_switched_off():
+        return "AGENTD_SIGHT has switched off the model that finds things by their look."
+    if not files.is_here():
+        return f"{files.REPOSITORY} ({files.SIZE_MB} MB, {files.LICENCE}) will be fetched on first need."
+    _require(files.REPOSITORY, files.FILES, files.LICENCE, files.SIZE_MB, f"{_PULL} {files.NAME}")
+    load().words.embed(_SAMPLE)
+    return f"{files.REPOSITORY} works."
 
 
 def _model(name: str, preset: Preset) -> str:

@@ -23,6 +23,7 @@ from agentd.errors import GameLostError, UsageError
 from agentd.game.lifecycle import match_of, no_window
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.result import Grounding
+from agentd.grounding.sight.sight import Sight
 from agentd.inference.embeddings import Embedder
 from agentd.inference.local import open_model
 from agentd.inference.model import Model, ModelCallError
@@ -178,7 +179,9 @@ class PictureLocalizer:
     def __init__(self, model: Model, path: str | None, config: GameConfig | None = None) -> None:
         self._name, self._path = model.preset.name, path
         self._viewer = Viewer(config)
-        self._localizer = Localizer(model, Embedder(), read=FreshReader(self._viewer.recogniser))
+        self._localizer = Localizer(
+            model, Embedder(), read=FreshReader(self._viewer.recogniser), sight=Sight()
+        )
         self._seen: Observation | None = None
 
     @classmethod

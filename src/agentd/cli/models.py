@@ -1,6 +1,7 @@
 """`agentd models`."""
 
 import json
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,6 +19,7 @@ app = typer.Typer(help="List, download and remove models.", no_args_is_help=True
 @app.command("list")
 def list_models(as_json: Json = False) -> None:
     """Show the built-in presets, with their size and licence. Opens no connection."""
+    from agentd.inference.imagetext import files as sight
     from agentd.inference.presets import default_name, load_preset, preset_names
     from agentd.texttable import text_table
 
@@ -35,16 +37,22 @@ def list_models(as_json: Json = False) -> None:
         table.append((name, f"{row['download_mb']:,} MB", f"{row['memory_mb']:,} MB", row["licence"], state))
     say(text_table(table, "<>><<"))
     say("\n* is the default on this computer. Choose another with --model, or under [models] in a config.")
+    say(
+        f"With each of them, '{sight.NAME}' finds things by their look: {sight.SIZE_MB} MB, {sight.LICENCE}, "
+        f"{'here' if sight.is_here() else 'fetched on first need'}."
+    )
 
 
 @app.command()
 def pull(names: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None) -> None:
     """Download models, or the default one, so that a run needs no connection. Repairs damaged files."""
     from agentd.inference import embeddings, hub
+    from agentd.inference.imagetext import files as sight
     from agentd.inference.presets import AUTO, load_preset
     from agentd.inference.weights import provide_weights
 
-    for preset in [load_preset(name) for name in names or [AUTO]]:
+    presets = [load_preset(name) for name in names or [AUTO] if name.casefold() != sight.NAME]
+    for preset in presets:
         if preset.server:
             say(f"There is nothing to download for a model that runs at {preset.server.url}.")
             continue
@@ -52,20 +60,27 @@ def pull(names: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")
         paths = "".join(f"\n  {path}" for path in (weights.model, weights.projector) if path)
         say(f"'{preset.name}' is here:{paths}")
     hub.fetch(embeddings.REPOSITORY, embeddings.FILES, embeddings.LICENCE, repair=True)
+    if len(presets) < len(names) if names else not sight.is_switched_off():
+        say(f"'{sight.NAME}' is here:\n  {sight.provide(repair=True).words.parent}")
 
 
 @app.command()
 def remove(names: Annotated[list[str], typer.Argument(metavar="MODEL...")]) -> None:
     """Delete what was downloaded for these models."""
     from agentd.inference.hub import MEGABYTE
+    from agentd.inference.imagetext import files as sight
     from agentd.inference.presets import load_preset
     from agentd.inference.weights import remove_weights
 
-    for preset, files in [(preset, _from_the_hub(preset)) for preset in map(load_preset, names)]:
-        if freed := remove_weights(files):
-            say(f"Removed '{preset.name}', which frees {freed / MEGABYTE:,.0f} MB.")
+    presets = [load_preset(name) for name in names if name.casefold() != sight.NAME]
+    removals = {preset.name: partial(remove_weights, _from_the_hub(preset)) for preset in presets}
+    for name, removal in (
+        removals | ({sight.NAME: sight.remove} if len(presets) < len(names) else {})
+    ).items():
+        if freed := removal():
+            say(f"Removed '{name}', which frees {freed / MEGABYTE:,.0f} MB.")
         else:
-            say(f"'{preset.name}' is not here.")
+            say(f"'{name}' is not here.")
 
 
 def _from_the_hub(preset: "Preset") -> "Files":

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.grounding.paths.closeup import Closeup, Read
+from agentd.grounding.paths.looks import ByLook
 from agentd.grounding.paths.path import fitting
 from agentd.grounding.paths.refine import RefinePath, rehomed
 from agentd.grounding.ranking.description import parse
@@ -29,14 +30,17 @@ OTHER_COLOUR = 24
 
 
 class Checker:
-    def __init__(self, ranker: Ranker, refine: RefinePath, read: Read, other_model: Router | None) -> None:
+    def __init__(
+        self, ranker: Ranker, refine: RefinePath, read: Read, other_model: Router | None, by_look: ByLook
+    ) -> None:
+        self._by_look = by_look
         self._ranker, self._refine, self._read, self._other_model = ranker, refine, read, other_model
 
     def check(self, description: str, proposed: Grounding, fresh: Observation) -> IndependentCheck:
         point = proposed.point
         if point is None:
             raise ValueError("Only a grounding that has a point can be checked.")
-        second, seen = self._second_look(description, point, fresh)
+        second, seen = self._second_look(description, proposed, fresh)
         if second.point is None:
             return _check("rejected", None, point, second, f"a second look did not find it: {second.reason}")
         if _on_one_control(point, second, fresh):
@@ -52,10 +56,14 @@ class Checker:
         return _check("rejected", None, point, second, "a second look found it somewhere else")
 
     def _second_look(
-        self, description: str, point: Point, fresh: Observation
+        self, description: str, proposed: Grounding, fresh: Observation
     ) -> tuple[Grounding, Observation]:
         if self._other_model:
             return self._other_model.locate(description, fresh), fresh
+        if proposed.by_look:
+            return self._by_look.refine(description, fresh, ()), fresh
+        point = proposed.point
+        assert point
         for zoom in ZOOMS:
             closeup = Closeup(fresh, point, self._read, zoom)
             found = self._refine.by_marks(description, closeup, ())

@@ -10,9 +10,11 @@ from agentd.grounding import independent
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
 from agentd.grounding.paths.closeup import Read
+from agentd.grounding.paths.looks import ByLook
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding, IndependentCheck
 from agentd.grounding.router import Router
+from agentd.grounding.sight.sight import Sight
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import CallCancelledError, Model, ModelCallError
 from agentd.inference.recognisers import why_unread
@@ -38,15 +40,19 @@ class Localizer:
         independent_model: Model | None = None,
         read: Read | None = None,
         cache: bool = False,
+        sight: Sight | None = None,
     ) -> None:
+        """Without `sight`, nothing is found by its look but the detector's symbols."""
         read = read or FreshReader()
         self._ranker = Ranker(embedder)
-        self._router = Router(model, self._ranker, read, arbiter)
+        self.sight = sight
+        self._by_look = by_look = ByLook(sight, self._ranker)
+        self._router = Router(model, self._ranker, read, by_look, arbiter)
         self.arbiter = self._router.arbiter
-        self._unaided = Router(model, self._ranker, read, self.arbiter, votes=False)
+        self._unaided = Router(model, self._ranker, read, by_look, self.arbiter, votes=False)
         self._last_loss = ""
-        other = Router(independent_model, self._ranker, read) if independent_model else None
-        self._checker = independent.Checker(self._ranker, self._router.refine, read, other)
+        other = Router(independent_model, self._ranker, read, by_look) if independent_model else None
+        self._checker = independent.Checker(self._ranker, self._router.refine, read, other, by_look)
         self._cache = Cache(self._ranker) if cache else None
 
     def locate(
@@ -117,10 +123,12 @@ class Localizer:
         if self._cache:
             self._cache.forget(description)
 
-    def sees(self, description: str, observation: Observation) -> bool:
-        """Whether the target is plainly there. Asks no language model."""
+    def sees(self, description: str, observation: Observation, by_look: bool = False) -> bool:
+        """Whether the target is plainly there. Asks no language model, but `by_look` may take seconds."""
         candidates = self._ranker.rank(description, observation).candidates
-        return bool(candidates) and candidates[0].fits and candidates[0].score >= PLAINLY
+        if candidates and candidates[0].fits and candidates[0].score >= PLAINLY:
+            return True
+        return by_look and self._by_look.refine(description, observation, ()).point is not None
 
 
 def _unread_script(description: str, seen: Observation) -> str | None:

@@ -22,6 +22,10 @@ class Grounding:
     """For not found: why, and the nearest labels."""
     cached: bool = False
     """It was remembered rather than worked out, so its outcome says nothing about the path."""
+    by_look: bool = False
+    """The image-text model found it."""
+    tentative: bool = False
+    """It stands only if no other path finds the target."""
 
 
 Verdict = Literal["agreed", "corrected", "rejected"]

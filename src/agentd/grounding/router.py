@@ -10,6 +10,7 @@ from agentd.grounding.calibration import calibrated
 from agentd.grounding.paths.closeup import Read
 from agentd.grounding.paths.direct import DirectPath
 from agentd.grounding.paths.grid import GridPath
+from agentd.grounding.paths.looks import ByLook
 from agentd.grounding.paths.marks import MarksPath
 from agentd.grounding.paths.path import Path, fitting, is_avoided
 from agentd.grounding.paths.refine import RefinePath
@@ -35,7 +36,14 @@ class _Abstaining(Retuned):
 
 class Router:
     def __init__(
-        self, model: Model, ranker: Ranker, read: Read, arbiter: Arbiter | None = None, *, votes: bool = True
+        self,
+        model: Model,
+        ranker: Ranker,
+        read: Read,
+        by_look: ByLook,
+        arbiter: Arbiter | None = None,
+        *,
+        votes: bool = True,
     ) -> None:
         """Unless the model `votes`, the ranking alone chooses among marks."""
         self.arbiter = arbiter or Arbiter.for_preset(model.preset)
@@ -46,7 +54,12 @@ class Router:
         self.refine = RefinePath(model, ranker, marks, read)
         seeing: list[Path] = [DirectPath(model), GridPath(model)] if model.preset.vision else []
         paths: list[Path] = [marks, *seeing, self.refine]
-        self._paths = {path.name: path for path in paths}
+        self._paths: dict[str, Locate] = {path.name: path.locate for path in paths}
+        self._marks, self._by_look = marks, by_look
+        self._paths |= {MarksPath.name: self._among_marks, RefinePath.name: self._closer}
+        self._names_cells = model.preset.grid == "cells"
+        if not self._names_cells:
+            self._paths[GridPath.name] = by_look.grid
 
     def locate(
         self,
@@ -57,7 +70,7 @@ class Router:
         again: bool = False,
         report: Report | None = None,
     ) -> Grounding:
-        misses = []
+        misses, tentative = [], None
         for locate in [self._forced(path)] if path else self._plan(description, observation, avoid, again):
             began = time.perf_counter()
             found = locate(description, observation, avoid)
@@ -67,12 +80,26 @@ class Router:
             self.arbiter.charge(found.path, seconds)
             if report:
                 report(found, seconds)
-            if found.point:
+            if found.point and not found.tentative:
                 return found
+            if found.point:
+                tentative = found
             misses.append(found)
         # The marks path's reason is the one that names the nearest labels.
         nothing = Grounding(reason="every grounding path that could find it is switched off")
-        return min(misses, key=lambda miss: miss.path != MarksPath.name, default=nothing)
+        return tentative or min(misses, key=lambda miss: miss.path != MarksPath.name, default=nothing)
+
+    def _among_marks(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:
+        ranked = self._marks.locate(description, observation, avoid)
+        if self.model_decides and self._preset.marked_image and ranked.point:
+            return ranked  # that model has seen the marks for itself
+        return self._by_look.marks(ranked, description, observation, avoid)
+
+    def _closer(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:
+        found = self._by_look.refine(description, observation, avoid)
+        if found.point or (not self._names_cells and self._by_look.suits(description, observation, avoid)):
+            return found
+        return self.refine.locate(description, observation, avoid)
 
     def _forced(self, name: str) -> Locate:
         if name not in PATHS:
@@ -82,19 +109,21 @@ class Router:
                 f"The {name} path needs a model that sees, and '{self._preset.name}' has no projector. "
                 "Name one under [files] in its preset, or use the marks path."
             )
-        return self._paths[name].locate
+        return self._paths[name]
 
     def _plan(
         self, description: str, observation: Observation, avoid: Sequence[Box], again: bool
     ) -> Iterator[Locate]:
         names = [name for name in self.arbiter.order(observation.scene) if name in self._paths]
         for name in self._another_first(names) if again else names:
-            locate = self._paths[name].locate
-            if name == MarksPath.name or not self._label_is_missing(description, observation, avoid):
-                yield locate
+            if not self._names_cells and name in (GridPath.name, RefinePath.name):
+                if self._by_look.suits(description, observation, avoid):
+                    yield self._paths[name]
+            elif name == MarksPath.name or not self._label_is_missing(description, observation, avoid):
+                yield self._paths[name]
             elif name == RefinePath.name:
                 yield partial(self.refine.locate, may_guess=False)
-        if again and names and RefinePath.name not in names:
+        if again and names and not (self._names_cells and RefinePath.name in names):
             yield self.refine.reread
 
     def _another_first(self, names: list[str]) -> list[str]:

@@ -127,6 +127,8 @@ class Preset(Table):
     marked_image: bool = False
     """The marks question carries the marked picture."""
     coordinates: Coordinates = Coordinates()
+    grid: Literal["cells", "scores"] = "cells"
+    """The grid path has this model name a cell, or the image-text model score every place."""
     preference: dict[str, Share] = Field(default_factory=dict)
     """Each grounding path's expected share of successes. 0 switches it off; one left out is unmeasured."""
 

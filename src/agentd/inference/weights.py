@@ -59,10 +59,14 @@ def downloaded(files: Files) -> list[Path]:
 
 def remove_weights(files: Files) -> int:
     """Returns the bytes freed."""
-    if not (files.repository and downloaded(files)):
+    return remove_files(files.repository, downloaded(files)) if files.repository else 0
+
+
+def remove_files(repository: str, paths: list[Path]) -> int:
+    if not paths:
         return 0
-    with hub.writing(hub.repository_folder(files.repository)):
-        sizes = {file: file.stat().st_size for file in downloaded(files)}
+    with hub.writing(hub.repository_folder(repository)):
+        sizes = {file: file.stat().st_size for file in paths if file.is_file()}
         for file in sizes:
             try:
                 file.unlink()

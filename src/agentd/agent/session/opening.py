@@ -19,6 +19,7 @@ from agentd.control.awake import display_awake
 from agentd.game.lifecycle import Game
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
+from agentd.grounding.sight.sight import Sight
 from agentd.inference.embeddings import Embedder
 from agentd.inference.recognisers import recogniser_file
 from agentd.perception.capture import FrameSource
@@ -83,7 +84,13 @@ def _open_models(stack: ExitStack, plan: Plan, roles: Roles, read: FreshReader) 
             validator.prepare()  # its first use calibrates it
     arbiter, embedder = Arbiter.for_preset(roles.localizer.preset), Embedder()
     localizer = Localizer(
-        roles.localizer, embedder, arbiter, independent_model=roles.independent, read=read, cache=True
+        roles.localizer,
+        embedder,
+        arbiter,
+        independent_model=roles.independent,
+        read=read,
+        cache=True,
+        sight=stack.enter_context(closing(Sight())),
     )
     return RunModels(localizer, roles.policy, validator, embedder, roles.cancel)
 

@@ -10,6 +10,7 @@ from agentd.grounding.localizer import Localizer
 from agentd.grounding.paths.marks import MarksPath
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding
+from agentd.grounding.sight.sight import Sight
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import Model, Retuned
 from agentd.inference.presets import PATHS, Preset
@@ -21,7 +22,6 @@ VARIANTS = ("ranking", "model", "both")
 METHODS = (DEFAULT, *PATHS, *VARIANTS)
 SLOW = ("model", "direct", "grid", "refine")
 WITHOUT_MARKS = ("direct", "grid")
-NEED_VISION = ("direct", "grid")
 TITLES = {"ranking": "ranking alone", "model": "model alone", "both": "ranking + model"}
 SHORTLIST = 5
 """For a preset that has none."""
@@ -36,11 +36,15 @@ def choose_methods(wanted: Sequence[str], preset: Preset) -> list[str]:
             raise UsageError(
                 f"There is no path '{name}'.{suggestion(name, METHODS)} Choose from: {', '.join(METHODS)}."
             )
-        if name in NEED_VISION and not preset.vision:
+        if not _can_take(name, preset):
             raise UsageError(f"The {name} path needs a model that sees; '{preset.name}' has no projector.")
     if not names:
-        return [name for name in METHODS if preset.vision or name not in NEED_VISION]
+        return [name for name in METHODS if _can_take(name, preset)]
     return [name for name in METHODS if name in names or ("marks" in names and name in VARIANTS)]
+
+
+def _can_take(path: str, preset: Preset) -> bool:
+    return preset.vision or not (path == "direct" or (path == "grid" and preset.grid == "cells"))
 
 
 def variant_settings(variant: str, preset: Preset) -> dict[str, Any]:
@@ -59,7 +63,7 @@ def preset_for(method: str, preset: Preset) -> Preset:
 
 
 def open_methods(methods: Sequence[str], model: Model, embedder: Embedder) -> dict[str, Locate]:
-    localizer, ranker = Localizer(model, embedder), Ranker(embedder)
+    localizer, ranker = Localizer(model, embedder, sight=Sight()), Ranker(embedder)
 
     def opened(method: str) -> Locate:
         if method == "ranking":

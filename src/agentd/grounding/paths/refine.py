@@ -31,7 +31,7 @@ class RefinePath:
         self._ranker, self._marks, self._read = ranker, marks, read
         self._preset = preset = model.preset
         direct = DirectPath(model)
-        paths: list[Path] = [direct, GridPath(model)]
+        paths: list[Path] = [direct, GridPath(model)] if preset.grid == "cells" else [direct]
         enabled = [path for path in paths if preset.vision and preset.preference.get(path.name) != 0]
         self._scout = max(enabled, key=lambda path: track_record(preset, path.name), default=None)
         self._direct = direct if direct in enabled else None

@@ -9,7 +9,7 @@ from agentd.grounding.ranking.description import Description, Place
 from agentd.grounding.ranking.meaning import stem
 from agentd.grounding.ranking.vocabulary import Relation, Role
 from agentd.perception.controls.symbols import PICTURE
-from agentd.perception.observation import Kind, Mark, Observation
+from agentd.perception.observation import Kind, Looks, Mark, Observation
 from agentd.perception.words import words
 
 LEAST_FOR_A_CONTROL, LEAST_FOR_A_THING, LEAST_FOR_A_PURPOSE = 0.04, 0.12, 0.25
@@ -101,7 +101,7 @@ def likeness(mark: Mark, wanted: Depiction, located: bool = False) -> float:
         like = max(like, _of_kind(mark, wanted.kind) * (ANY_CONTROL if wanted.symbols else 1))
     elif not wanted.symbols and mark.is_bare and (located or (wanted.colours and wanted.is_control)):
         like = ANY_CONTROL
-    return like * math.prod(_in_colour(mark, colour) for colour in wanted.colours)
+    return like * math.prod(in_colour(mark.looks, colour) for colour in wanted.colours)
 
 
 def _of_kind(mark: Mark, kind: Kind | str) -> float:
@@ -122,10 +122,10 @@ def _of_kind(mark: Mark, kind: Kind | str) -> float:
     return 0.4 * sum(map(mark.looks.chance, names))
 
 
-def _in_colour(mark: Mark, colour: str) -> float:
-    shares = dict(mark.looks.colours)
+def in_colour(looks: Looks, colour: str) -> float:
+    shares = dict(looks.colours)
     share = shares.get(colour, 0) + sum(shares.get(near, 0) for near in _NEAR_COLOURS.get(colour, ())) / 3
-    return min(1.0, 0.03 + 2.5 * share + 0.3 * (mark.looks.colour == colour))
+    return min(1.0, 0.03 + 2.5 * share + 0.3 * (looks.colour == colour))
 
 
 def _at_place(mark: Mark, place: Place | None, seen: Observation) -> float:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from agentd.grounding.ranking import vocabulary
-from agentd.grounding.ranking.description import MAX_CHARACTERS, Place
+from agentd.grounding.ranking.description import MAX_CHARACTERS, Place, parse
 from agentd.grounding.ranking.vocabulary import Relation
+from agentd.perception.words import words
 
 _SIDE = (
     r"(?:top|bottom|upper|lower|left|right|middle|cent(?:er|re|ral)|highest|lowest"
@@ -16,11 +17,14 @@ _WHOLE = r"the (?:screen|window|map|board|picture|level|world|grid)"
 _COUNT = r"(?:two|three|four|five|six)"
 _IN_FRONT = re.compile(rf"{_SIDES} (?!arrow|click)(?:(?:one )?of the (?:{_COUNT} )?)?", re.IGNORECASE)
 _BEHIND = re.compile(
-    r",? (?:that is |which is )?(?:(?:in|at|on|to|near|by|from)|(?:f[ua]rthest|nearest|closest)(?: to)?)"
-    rf"(?: the)? {_SIDES}(?: (?:corner|side|edge|half|part|end|row))?(?: of {_WHOLE})?$",
+    r",? (?:that is |which is )?(?:(?:in|at|on|to|near|by|from)"
+    r"|(?P<most>f[ua]rthest|nearest|closest)(?: to)?)"
+    rf"(?: the)? {_SIDES}(?: \w+)?(?: of {_WHOLE})?$",
     re.IGNORECASE,
 )
 _ANYWHERE = re.compile(rf" (?:on|in) {_WHOLE}$", re.IGNORECASE)
+_IDLE = re.compile(r" (?:that|which) .*| (?:button|tool|control)\b", re.IGNORECASE)
+"""What a thing does is not in its picture, and every button looks like a button."""
 _NEIGHBOURS = {
     Relation.RIGHT: r"(?:(?:to|on|at) the )?(?:right|east) of",
     Relation.LEFT: r"(?:(?:to|on|at) the )?(?:left|west) of",
@@ -32,6 +36,24 @@ _NEIGHBOUR = re.compile(
     rf" (?:just |directly |immediately )?(?:{'|'.join(f'(?P<{n}>{p})' for n, p in _NEIGHBOURS.items())}) ",
     re.IGNORECASE,
 )
+_CLAUSE = re.compile(r" (?:in|on|at|for|with|to|from) .*", re.IGNORECASE)
+_WORDED = re.compile(
+    r"\b(?:(?:check|tick|combo|text|input|search) ?(?:box|field)|radio|toggle|slider|drop-?down|selector|tab"
+    r"|menu|entry|item|options?|settings?|link|label|text|title|heading|dialog)\b",
+    re.IGNORECASE,
+)
+MOST_RIVALS = 16
+_SETS = {
+    r" of (?:heart|spade|club|diamond)s\b": (
+        words("ace two three four five six seven eight nine ten jack queen king"),
+        words("hearts spades clubs diamonds"),
+    ),
+    r"\b(?:black|white) (?:pawn|rook|knight|bishop|queen|king)\b": (
+        words("pawn rook knight bishop queen king"),
+        words("black white"),
+    ),
+}
+"""Things that come in sets of look-alikes, and the words that tell them apart."""
 
 
 @dataclass(frozen=True)
@@ -43,24 +65,57 @@ class Wanted:
     """Counted from `place`, or else in reading order."""
     relation: Relation | None = None
     anchor: str = ""
+    compares: bool = False
+    """`place` only compares it with its like: the leftmost may stand on the right."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing is said that would pick one of several."""
+        placed = self.place or self.relation or self.compares
+        return not (placed or self.rivals or _CLAUSE.search(self.look))
+
+    @property
+    def rivals(self) -> list[str]:
+        """The look with one word changed for another of its set."""
+        said = self.look.lower().split()
+        return [
+            " ".join([*said[:index], other, *said[index + 1 :]])
+            for pattern, sets in _SETS.items()
+            if re.search(pattern, self.look, re.IGNORECASE)
+            for members in sets
+            for index, word in enumerate(said)
+            if word in members
+            for other in members
+            if other != word
+        ][:MOST_RIVALS]
+
+
+def is_about_looks(description: str) -> bool:
+    """Whether it calls its target a thing, and neither quotes a label nor names a control that has one."""
+    text = _without(vocabulary.VERB, " ".join(description.split()))
+    if not vocabulary.ARTICLE.match(text) or parse(text).quotes_label:
+        return False
+    return not _WORDED.search(_CLAUSE.sub("", wanted(text).look))
 
 
 def wanted(description: str) -> Wanted:
     text = " ".join(description[:MAX_CHARACTERS].split()).rstrip(".")
     text = _without(vocabulary.ARTICLE, _without(vocabulary.VERB, text))
     place = ordinal = relation = None
-    anchor = ""
+    anchor, compares = "", False
     behind = _BEHIND.search(text)
     if (found := _NEIGHBOUR.search(text)) and not (behind and behind.start() <= found.start()):
         text, relation, anchor = text[: found.start()], Relation(found.lastgroup or ""), text[found.end() :]
     text = _ANYWHERE.sub("", text)
     if found := _BEHIND.search(text):
-        text, place = text[: found.start()], _place(found["side"])
+        text, place, compares = text[: found.start()], _place(found["side"]), bool(found["most"])
     if found := vocabulary.ORDINAL.match(text):
         text, ordinal = text[found.end() :], vocabulary.ORDINALS[found[0].strip().lower()]
     if found := _IN_FRONT.match(text):
-        text, place = text[found.end() :], _place(found["side"])
-    return Wanted(text, place, ordinal, relation, anchor)
+        text, place, compares = text[found.end() :], _place(found["side"]), True
+    return Wanted(
+        _IDLE.sub("", text) or text, place, ordinal, relation, anchor, compares or ordinal is not None
+    )
 
 
 def _without(start: re.Pattern[str], text: str) -> str:

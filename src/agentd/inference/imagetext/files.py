@@ -1,5 +1,6 @@
 """Fetches the image-text model, and keeps it in 8 bits."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from importlib import resources
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 
 from agentd.errors import ModelError
 from agentd.inference import checksums, hub
+from agentd.inference.weights import SOURCE_FOLDER, remove_files
 
 NAME = "siglip"
 REPOSITORY = "google/siglip-base-patch16-224"
 LICENCE = "Apache-2.0"
-SIZE_MB, MEMORY_MB = 815, 350
+SIZE_MB, PREPARED_MB = 815, 235
 SOURCES = ("tokenizer.json", "model.safetensors")
 # Raise the number when the preparation or others.txt changes, so that old files are not used.
 FILES = ("pictures-v1.npz", "words-v1.npz", "others-v1.npy", "tokenizer.json")
@@ -30,6 +32,10 @@ class Prepared(NamedTuple):
     tokenizer: Path
 
 
+def is_switched_off() -> bool:
+    return os.environ.get("AGENTD_SIGHT", "").strip().casefold() in ("off", "0", "false", "no")
+
+
 def is_here() -> bool:
     return all((hub.repository_folder(REPOSITORY) / name).is_file() for name in FILES)
 
@@ -38,6 +44,13 @@ def provide(repair: bool = False) -> Prepared:
     """Opens no connection when the files are there and sound."""
     folder = hub.repository_folder(REPOSITORY)
     return Prepared(*hub.provide(folder, FILES, lambda _: _download_and_prepare(folder), repair))
+
+
+def remove() -> int:
+    """Returns the bytes freed."""
+    folder = hub.repository_folder(REPOSITORY)
+    paths = [*(folder / name for name in FILES), *(folder / SOURCE_FOLDER).rglob("*")]
+    return remove_files(REPOSITORY, [path for path in paths if path.is_file()])
 
 
 def prepare(source: Path, folder: Path) -> Prepared:
@@ -55,10 +68,11 @@ def prepare(source: Path, folder: Path) -> Prepared:
 
 
 def _download_and_prepare(folder: Path) -> None:
-    source = folder / "source"
+    source = folder / SOURCE_FOLDER
     draft = source / "prepared"  # so that an interruption leaves no half file where a run looks
     draft.mkdir(parents=True, exist_ok=True)
     hub.download(REPOSITORY, SOURCES, LICENCE, source)
+    hub.require_space(source, PREPARED_MB * hub.MEGABYTE)
     structlog.get_logger().info("preparing the model", model=REPOSITORY, notice=True)
     try:
         files = prepare(source, draft)

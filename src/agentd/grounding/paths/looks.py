@@ -1,0 +1,111 @@
+"""What the image-text model adds to the marks, grid and refine paths."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from agentd.grounding.paths.path import at_point
+from agentd.grounding.ranking.depiction import depict
+from agentd.grounding.ranking.description import parse
+from agentd.grounding.ranking.ranker import Ranker
+from agentd.grounding.ranking.tooltips import is_tooltip
+from agentd.grounding.ranking.vocabulary import Role
+from agentd.grounding.result import Grounding
+from agentd.grounding.sight.leads import Lead
+from agentd.grounding.sight.search import FOUND, SURE, Search
+from agentd.grounding.sight.sight import Sight
+from agentd.grounding.sight.survey import Survey
+from agentd.grounding.sight.wanted import is_about_looks
+from agentd.perception.controls.symbols import PICTURE
+from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind, Observation
+
+SURE_SYMBOL = 0.75
+"""The ranking's score from which a symbol needs no second opinion."""
+UNLIKE = 0.035
+"""A mark that scores less is not the thing, whatever symbol it passes for."""
+MOST_CONFIDENCE = 0.9
+
+
+class ByLook:
+    def __init__(self, sight: Sight | None, ranker: Ranker) -> None:
+        self._sight, self._ranker = sight, ranker
+        self._survey = Survey(sight) if sight else None
+
+    def suits(self, description: str, seen: Observation, avoid: Sequence[Box]) -> bool:
+        """Loads no model."""
+        if not (self._sight and is_about_looks(description)):
+            return False
+        ranking = self._ranker.rank(description, seen, avoid)
+        return not (ranking.exclusive or any(c.fits and c.literal for c in ranking.candidates))
+
+    def marks(
+        self, ranked: Grounding, description: str, seen: Observation, avoid: Sequence[Box]
+    ) -> Grounding:
+        """A second opinion on what the ranking has found, or has not."""
+        if self._is_settled(ranked, description, seen) or not (
+            search := self._search(description, seen, avoid)
+        ):
+            return ranked
+        mark, control = ranked.mark, _is_control(description)
+        if mark and search.can_judge(mark):
+            score = search.score_of(mark)
+            if score >= FOUND and (control or not search.thing.compares) and not search.thing.rivals:
+                return ranked
+            if score < UNLIKE and not control:
+                ranked = Grounding(reason="no label comes close in meaning, and no icon looks like it")
+        leads = search.on_marks() if control or search.thing.is_plain else []
+        # A thing may also be in the world, where it has no mark. So only a sure one ends the search here.
+        sure = any(lead.score >= SURE for lead in leads)
+        if (control or sure) and (lead := search.closely(leads)) and (control or lead.score >= SURE):
+            return _found(lead, seen, avoid, "marks")
+        return replace(ranked, tentative=not control)
+
+    def grid(self, description: str, seen: Observation, avoid: Sequence[Box]) -> Grounding:
+        return self._locate("grid", Search.at_a_glance, description, seen, avoid)
+
+    def refine(self, description: str, seen: Observation, avoid: Sequence[Box]) -> Grounding:
+        return self._locate(
+            "refine", lambda s: s.closely(s.on_marks() + s.in_world()), description, seen, avoid
+        )
+
+    def _locate(
+        self,
+        path: str,
+        way: Callable[[Search], Lead | None],
+        description: str,
+        seen: Observation,
+        avoid: Sequence[Box],
+    ) -> Grounding:
+        if not (search := self._search(description, seen, avoid)):
+            return Grounding(path=path, reason="it cannot be looked for as a thing")
+        lead = way(search)
+        return (
+            _found(lead, seen, avoid, path) if lead else Grounding(path=path, reason="nothing looks like it")
+        )
+
+    def _search(self, description: str, seen: Observation, avoid: Sequence[Box]) -> Search | None:
+        if self._sight and self._survey and self.suits(description, seen, avoid) and self._sight.is_ready():
+            return Search(self._sight, self._survey, description, seen, avoid)
+        return None
+
+    def _is_settled(self, ranked: Grounding, description: str, seen: Observation) -> bool:
+        if not (self._sight and (mark := ranked.mark)):
+            return False
+        if ranked.literal or is_tooltip(mark) or isinstance(depict(description).kind, Kind):
+            return True
+        if not mark.is_bare:
+            return _is_control(description)
+        candidates = self._ranker.rank(description, seen).candidates
+        return any(c.mark == mark and c.score >= SURE_SYMBOL for c in candidates)
+
+
+def _is_control(description: str) -> bool:
+    depiction = depict(description)
+    return depiction.is_control or depiction.kind == PICTURE or parse(description).core.role is Role.PICTURE
+
+
+def _found(lead: Lead, seen: Observation, avoid: Sequence[Box], path: str) -> Grounding:
+    confidence = min(MOST_CONFIDENCE, 0.5 * lead.score / FOUND)
+    found = at_point(lead.point, seen, avoid, path, confidence)
+    # A thing's own box, so that a failed click rules out all of it.
+    return replace(found, box=lead.box, mark=lead.mark, by_look=True) if found.point else found

@@ -1,0 +1,93 @@
+"""The places on a frame that might show a thing, and the pictures by which they are judged."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from agentd.grounding.sight.sight import mounted
+from agentd.perception.geometry import Box, Image, Point
+from agentd.perception.observation import Mark, Observation
+
+LEAST_VIEW, MOST_VIEW = 0.13, 0.4
+"""Of the frame's shorter side."""
+MARGIN = 1.3
+WORD_LETTERS = 3
+COLOUR_BINS = 8
+
+
+@dataclass(frozen=True)
+class Lead:
+    point: Point
+    box: Box
+    looks: tuple[float, ...] = ()
+    """The score from each look that it has had."""
+    mark: Mark | None = None
+    bonus: float = 0.0
+    """For what is known of it apart from the model."""
+    twin: bool = False
+    """It looks like the best lead, and so is of its kind even where the words fit it less well."""
+
+    @classmethod
+    def on(cls, mark: Mark) -> "Lead":
+        return cls(mark.box.centre, mark.box, mark=mark)
+
+    @property
+    def score(self) -> float:
+        return sum(self.looks) / len(self.looks) + self.bonus
+
+    def surroundings(self, pixels: Image) -> Box:
+        whole = Box.of(pixels)
+        unit, size = min(whole.width, whole.height), MARGIN * max(self.box.width, self.box.height)
+        side = max(1, round(min(MOST_VIEW * unit, max(LEAST_VIEW * unit, size))))
+        x, y = (
+            min(max(0, at - side // 2), end - side) for at, end in zip(self.point, whole[2:], strict=True)
+        )
+        return Box(x, y, x + side, y + side)
+
+    def view(self, pixels: Image) -> Image:
+        """A mark is shown without its neighbours in a toolbar."""
+        return mounted(self.box.crop(pixels), MARGIN) if self.mark else self.surroundings(pixels).crop(pixels)
+
+
+def distinct(leads: Iterable[Lead]) -> list[Lead]:
+    """The best lead to each thing, best first."""
+    kept: list[Lead] = []
+    for lead in sorted(leads, key=lambda lead: -lead.score):
+        if not any(k.box.contains(lead.point) or lead.box.contains(k.point) for k in kept):
+            kept.append(lead)
+    return kept
+
+
+def on_blob(pixels: Image, point: Point, box: Box) -> Point:
+    """The middle of what stands out near the point, by colours that the ground around the box lacks."""
+    reach = max(box.width, box.height, 2)
+    area = Box(*point, *point).grow(2 * reach).intersect(Box.of(pixels))
+    bins = area.crop(pixels).astype(np.int32) * COLOUR_BINS // 256 @ COLOUR_BINS ** np.arange(3)
+    ys, xs = np.ogrid[area.y0 : area.y1, area.x0 : area.x1]
+    far = np.hypot(xs - point.x, ys - point.y) / reach
+    inner, outer = (
+        np.bincount(bins[part], minlength=COLOUR_BINS**3) / max(1, part.sum())
+        for part in (far < 0.6, far > 1.2)
+    )
+    own = ((inner / (inner + outer + 1e-9)) ** 4)[bins]
+    weight = cv2.blur(own, (reach // 2 | 1, reach // 2 | 1)) * np.exp(-((far / 0.8) ** 2))
+    y, x = np.unravel_index(weight.argmax(), weight.shape)
+    return Point(area.x0 + int(x), area.y0 + int(y)) if weight.any() else point
+
+
+def in_view(seen: Observation, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """The patches that show the game, but no words: the model can read, and takes "Gate" for a gate."""
+    frame = seen.frame
+    shown = np.zeros(frame.pixels.shape[:2], np.bool_)
+    for box in (frame.window, *frame.popups):
+        box.crop(shown)[:] = True
+    words = (m.box for m in seen.labels if not m.is_bare and sum(map(str.isalpha, m.text)) >= WORD_LETTERS)
+    for box in (*frame.hidden, *(box.grow(len(shown) // shape[0] // 2) for box in words)):
+        box.crop(shown)[:] = False
+    ys, xs = (
+        ((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip(shape, shown.shape, strict=True)
+    )
+    return shown[np.ix_(ys, xs)]
