@@ -25,8 +25,6 @@ from agentd.perception.text.reader import TextReader
 
 _LARGEST_SHARE = 0.5
 """The finder takes the edge of a very small frame for a button's outline."""
-_Digits = dict[tuple[Box, int], Label | None]
-"""What was read in each figure, by its place and its pixels. A board has dozens, and a move changes few."""
 
 
 class Perceiver:
@@ -38,7 +36,6 @@ class Perceiver:
         self._numbering = Numbering()
         self._last: Observation | None = None
         self._unframed: dict[tuple[Box, str], Element] = {}
-        self._digits: _Digits = {}
         # Each tile as it was when last read, so that a slow fade adds up to a change.
         self._seen: Image = np.zeros((0, 0, 3), np.uint8)
 
@@ -46,7 +43,6 @@ class Perceiver:
         """Forgets the last frame and the numbers."""
         self.text.reset()
         self.namer.forget()
-        self._digits = {}
         self._numbering = Numbering()
         self._last = None
 
@@ -84,8 +80,7 @@ class Perceiver:
     def outline(self, pixels: Image, labels: Sequence[Label], shapes: Shapes | None = None) -> Outlined:
         """What contours make of the labels and of the rest."""
         elements, panels = find_elements(shapes or find_shapes(pixels), labels)
-        known, self._digits = self._digits, {}
-        return Outlined([self._with_digits(pixels, item, known) for item in elements], panels)
+        return Outlined([self._with_digits(pixels, item) for item in elements], panels)
 
     def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
         """Over a moving background, the finder sees a button round a label only now and then."""
@@ -96,11 +91,8 @@ class Perceiver:
                 self._unframed[place] = earlier.get(place, item)
         return [self._unframed.get((item.anchor, item.text), item) for item in merged]
 
-    def _with_digits(self, pixels: Image, element: Element, known: _Digits) -> Element:
-        if element.kind is not Kind.ICON:
-            return element
-        key = element.box, hash(element.box.grow(2).crop(pixels).tobytes())
-        label = self._digits[key] = known[key] if key in known else self.text.read_digits(pixels, element.box)
+    def _with_digits(self, pixels: Image, element: Element) -> Element:
+        label = self.text.read_digits(pixels, element.box) if element.kind is Kind.ICON else None
         if label is None:
             return element
         kind = Kind.TEXT if label.box.iou(element.box) > 0.5 else Kind.BUTTON
