@@ -118,7 +118,7 @@ def test_a_capable_model_decides_and_hears_what_happened():
         ("I want 3 lives", [(GoalKind.CHOOSE, "lives", "3")]),
         ("make it hard", [(GoalKind.CHOOSE, "the difficulty", "hard")]),
         ("turn the volume down to 20%", [(GoalKind.CHOOSE, "the volume", "20%")]),
-        ("make the music quieter", [(GoalKind.CHOOSE, "the music", "down")]),
+        ("make the music quieter", [(GoalKind.CHOOSE, "the music", "less")]),
         ("I want a new game", [(GoalKind.DO, "start a new game", "")]),
         ("???", []),
         ("Save and Quit", [(GoalKind.DO, "Save and Quit", "")]),

@@ -58,6 +58,7 @@ def test_an_empty_ring_far_from_its_label_is_off(thickness, state):
         ("turn off the music", ["Mute music: On"], "confirmed"),
         ("turn off the music", ["Music: On", "Sound: Off"], "refuted"),
         ("turn off the music", ["Mute music: Off"], "refuted"),
+        ("turn on hide map", ["Show map: On"], "refuted"),
         ("turn off the music", ["Menu music: Off"], "inconclusive"),
         ("turn off the music", ["Music: Off", "Music: On"], "inconclusive"),
         ("turn off the music", ["Turn the music off"], "inconclusive"),

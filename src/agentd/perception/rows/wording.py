@@ -38,8 +38,8 @@ SWITCH_WORDS = frozenset(
     )
 )
 """They may stand before a setting's name without making it another setting."""
-DIRECTIONS = {"up": 1, "down": -1}
-"""As values, they stand for more or less than it is now."""
+DIRECTIONS = {"more": 1, "less": -1}
+"""As values, they count from what the setting is now."""
 _FILLER = frozenset(("the", "a", "an", "my", "of", "number", "mode", "game", "master", "main", "overall"))
 _GRADES = frozenset(
     ("low", "medium", "normal", "high", "ultra", "slow", "fast", "small", "large", "auto", "default")
@@ -123,7 +123,7 @@ def is_specific(subject: str) -> bool:
 def as_labelled(state: str, subject: str, label: str) -> str:
     """To turn the music off, Mute music goes on."""
     is_negated, says_so = (bool(_NEGATED.match(" ".join(words(text)))) for text in (label, subject))
-    return {"on": "off", "off": "on"}.get(state, state) if is_negated and not says_so else state
+    return {"on": "off", "off": "on"}.get(state, state) if is_negated != says_so else state
 
 
 def _is_just(wanted: str, shown: str) -> bool:

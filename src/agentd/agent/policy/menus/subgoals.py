@@ -95,9 +95,9 @@ _SAYINGS = (
     (r"turn (.+) all the way up|max out (.+)", r"set \1\2 to max"),
     (r"turn (.+) all the way down", r"set \1 to min"),
     (rf"turn up (.+)|turn (.+) up|(?:raise|increase) (.+)|make (?!it )(.+) (?:{_MORE})",
-     r"set \1\2\3\4 to up"),
+     r"set \1\2\3\4 to more"),
     (rf"turn down (.+)|turn (.+) down|(?:lower|decrease|reduce) (.+)|make (?!it )(.+) (?:{_LESS})",
-     r"set \1\2\3\4 to down"),
+     r"set \1\2\3\4 to less"),
     (r"make ((?:the|my) (?!game ).+) (\S+)", r"set \1 to \2"),
 )  # fmt: skip
 _FEAT = re.compile(

@@ -148,21 +148,17 @@ class Setter:
         now = number_of(row.value)
         if self._subgoal.value in DIRECTIONS and now is not None:
             self._subgoal = replace(self._subgoal, value=_stepped(now, self._subgoal.value, row))
-        value = self._subgoal.value
+        value = self._wanted_state(row.caption)
         is_offered = any(wording.is_value(value, mark.text) for mark in row.choices)
-        if not (row.is_operable or is_offered or now is not None) or (row.switch and not row.state):
+        if not (row.is_operable or is_offered or now is not None) or row.shows(value):
             return None
-        if row.shows(self._wanted_state(row.caption)) or (is_switch and value == "on" and row.track):
+        # On is no amount, and off is no text to type.
+        if (row.switch and not row.state) or (is_switch and (row.field if now is None else value == "on")):
             return None
         self._take_up(*found)
-        move = (
-            None
-            if self._was_set
-            else self.search.set(
-                row, self._wanted_state(row.caption), Purpose.SET, f"'{row.name}' is the setting"
-            )
-        )
-        if move:
+        if self._was_set:
+            return None
+        if move := self.search.set(row, value, Purpose.SET, f"'{row.name}' is the setting"):
             self._was_set, self.change = True, self.changes.touch(row, row.caption, is_switch)
             self.change.by_intent = True
         return move
@@ -264,9 +260,7 @@ class Setter:
         named = [mark for mark in buttons if mark.text.casefold() in STATES.get(wanted, ())]
         zero = [mark for mark in row.values if mark.text == "0" and len(row.controls) > 2 and wanted == "off"]
         target = next(iter(named or buttons or zero), caption)
-        if target is caption and (
-            caption.kind is Kind.SLIDER or row.track or number_of(row.value) is not None
-        ):
+        if target is caption and (caption.kind is Kind.SLIDER or number_of(row.value) is not None):
             return None
         return self.search.click(target, Purpose.SET, f"'{split(caption.text)[0]}' is the setting")
 
