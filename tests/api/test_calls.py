@@ -9,6 +9,7 @@ from agentd.api.host import call_of, reply_to
 from agentd.api.messages import Request
 from agentd.api.values import StepError
 from agentd.errors import UsageError
+from agentd.perception.geometry import Box
 from tests.support.fake import play
 
 SCREENS = {
@@ -112,6 +113,15 @@ def test_a_goal_is_proved_only_by_what_it_brought_about():
 
 def _with_key():
     return SCREENS | {"sea": {"title": "Ahoy", "keys": {"x": "fog"}}, "fog": {"title": "Ahoy", "note": "Fog"}}
+
+
+def test_a_look_has_the_cells_of_a_board_and_a_step_can_name_them():
+    board = "grids.board = { region = [0, 0.6, 1, 1], columns = 2, rows = 1, states.red = '#ff0000' }"
+    screens = {"start": {"title": "Board", "pixels": {Box(0, 216, 480, 360): (0, 0, 255)}}}
+    _, (screen, hovered) = run(Request("look"), "hover board column 2 row 1", screens=screens, config=board)
+    cells = {mark.text: mark.state for mark in screen.marks if mark.state}
+    assert cells == {"board column 1 row 1": "red", "board column 2 row 1": "red"}
+    assert tuple(screen.pixels[300, 10]) == (255, 0, 0) and not isinstance(hovered, StepError)
 
 
 def test_a_group_is_one_call():

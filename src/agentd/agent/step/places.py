@@ -41,7 +41,7 @@ class ConfiguredTargets:
             n for n, grid in self._grids.items() if not grid.when or self._evaluator.holds(grid.when, seen)
         ]
         cells = [cell for name in shown for cell in self._boards[name].marks(seen, self._digits)]
-        return WithCells(seen.frame, seen.marks, seen.scene, seen.seconds, seen.skimmed, tuple(cells))
+        return WithCells(**vars(seen) | {"cells": tuple(cells)})
 
     def spelled_out(self, description: str) -> str:
         """A thing's own words in place of its name. Safe from any thread."""
