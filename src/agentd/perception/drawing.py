@@ -19,7 +19,7 @@ _COLOURS: dict[Kind, Colour] = {
     **dict.fromkeys((Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD), (125, 125, 0)),
     Kind.THING: (150, 110, 70),
 }
-_PLAYER: Colour = (50, 165, 20)
+_PLAYER: Colour = (255, 86, 36)
 _ORDERS: tuple[Colour, ...] = (0, 135, 235), (45, 50, 240), (220, 70, 175), (150, 160, 15)
 _CHOSEN: Colour = (30, 20, 235)
 _WHITE: Colour = (255, 255, 255)

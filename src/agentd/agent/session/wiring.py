@@ -209,7 +209,7 @@ class Wiring:
         self.verifier = Verifier(observer, self.evaluator)
         sender = Sender(self.config, self.executor, observer, self.gate)
         self.stepper = Stepper(observer, self.aimer, self.guard, self.gate, sender, self.verifier)
-        judges = self.evaluator.pixel_sensors.template, lambda _words, _pictures: None
+        judges = self.evaluator.pixel_sensors.template, localizer.sight
         namer = Namer(self.config.things, self.helm, observer, self.aimer, self.model_thread, *judges)
         self.steerer = Steerer(observer, self.helm, namer, self.evaluator, self.live, self.gate, MenuWatch())
         self.feedback = ArbiterFeedback(localizer.arbiter, self.aimer)

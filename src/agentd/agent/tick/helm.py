@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -25,6 +26,8 @@ _DEFAULT_KEYS = {**{name: name for name in DIRECTIONS}, FIRE: "space"}
 _CLEAR_S = 3.0
 _LIVELY_S = 0.35
 _GAP_S = 0.5
+_CREEP = 5
+"""In grains of the tracker a second."""
 _MENU_SHARE = 0.002
 """Of the window. So much must turn up and stand still, before it may be a menu."""
 _STANDING_S = 0.25
@@ -52,6 +55,8 @@ class Helm:
         self.is_watching = False
         """Things are followed between steering steps too."""
         self._read_at, self._is_clear = -math.inf, False
+        self._heard_at = -math.inf
+        """When that reading was done. On a busy computer, that is seconds after its frame."""
         self._stirred_at = -math.inf
         """When something last turned up that may be a menu."""
         self.needs_a_look = False
@@ -92,6 +97,7 @@ class Helm:
     def note_reading(self, frame_time: float, is_clear: bool) -> None:
         """`is_clear` says that the screen offers no choice."""
         self._read_at, self._is_clear, self.needs_a_look = frame_time, is_clear, False
+        self._heard_at = time.perf_counter()
 
     @contextlib.contextmanager
     def steering(self, targets: Sequence[Target], frame: Frame) -> Iterator[Pilot]:
@@ -114,7 +120,7 @@ class Helm:
         if not (self.is_steering and self._pilot):
             return
         is_barred = self.barred_by() is not None
-        self.needs_a_look |= is_barred or self.world.upheaval_at == frame.time
+        self.needs_a_look |= is_barred or (self._has_news and self._is_frozen)
         if is_barred or not self._state.running or (self._stop and self._stop.holds_back):
             self._was_held_back = True
             self._send(Command(), frame)
@@ -124,19 +130,34 @@ class Helm:
             self._pilot.rest()
         command, is_arriving = self._pilot.steer(), self._watch_arrivals()
         if FIRE in command.keys and self.may_fire:
-            is_unread = not self._is_surely_in_play(self._pilot)
+            is_unread = not self._is_surely_in_play()
             self.needs_a_look |= is_unread
             command = command._replace(keys=command.keys - {FIRE}) if is_unread or is_arriving else command
         self._observer.has_acted = True
         self._send(command, frame)
 
-    def _is_surely_in_play(self, pilot: Pilot) -> bool:
+    @property
+    def is_lively(self) -> bool:
+        """Whether a target is moving. If none is, the tick has nothing to be quick for."""
+        return self.world.time - self._moved_at < _LIVELY_S
+
+    @property
+    def _moved_at(self) -> float:
+        return max((t.moved_at for t in self._pilot.targets), default=-math.inf) if self._pilot else -math.inf
+
+    @property
+    def _has_news(self) -> bool:
+        return self._read_at < max(self.world.upheaval_at, self._stirred_at)
+
+    @property
+    def _is_frozen(self) -> bool:
+        world = self.world
+        return not any(t.speed > _CREEP * world.grain for t in world.things if t.seen_at == world.time)
+
+    def _is_surely_in_play(self) -> bool:
         """Either the things are moving, or the screen has been read since they stopped."""
-        world, now = self.world, self.world.time
-        moved_at = max((target.moved_at for target in pilot.targets), default=-math.inf)
-        is_fresh = self._read_at > max(moved_at, now - _CLEAR_S)
-        is_known = self._is_clear and self._read_at >= max(world.upheaval_at, self._stirred_at)
-        return is_known and (is_fresh or now - moved_at < _LIVELY_S)
+        is_fresh = self._read_at > self._moved_at and self.world.time - self._heard_at < _CLEAR_S
+        return self._is_clear and not self._has_news and (is_fresh or self.is_lively)
 
     def _watch_arrivals(self) -> bool:
         """Whether much has turned up since the last reading and has not moved yet, as a menu's entries do."""

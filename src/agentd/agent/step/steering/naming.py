@@ -12,6 +12,7 @@ from agentd.agent.step.aiming import Aimer, LocateOptions
 from agentd.agent.tick.helm import Helm
 from agentd.config.intents import Manoeuvre, Order
 from agentd.config.things import Thing, thing_named
+from agentd.grounding.sight.sight import Sight
 from agentd.grounding.things import ThingWords, place_named
 from agentd.perception.geometry import Image
 from agentd.perception.observation import Observation
@@ -40,8 +41,7 @@ class Namer:
     _aimer: Aimer
     _model_thread: ModelThread
     _template: Callable[[str], Template]
-    _fitting: Callable[[str, Sequence[Image]], list[int] | None]
-    """Which of the pictures show what the words say. None where no model can tell."""
+    _sight: Sight | None
     _words: dict[str, ThingWords] = field(default_factory=dict)
     _tries: dict[tuple[ThingWords, int], int] = field(default_factory=dict)
 
@@ -95,8 +95,9 @@ class Namer:
         """Shows the rival kinds to the model, all together, as it judges by comparing them."""
         words, crops = target.words, self._crops(_MODEL_MARGIN)
         kinds = [kind for kind in target.rivals if kind in crops]
-        if any(kind not in words.recognised for kind in kinds):
-            fit = await self._model_thread.run(partial(self._fitting, words.text, [crops[k] for k in kinds]))
+        if self._sight and any(kind not in words.recognised for kind in kinds):
+            ask = partial(self._sight.fitting, words.text, [crops[kind] for kind in kinds])
+            fit = await self._model_thread.run(ask)
             words.recognised |= {kind: index in (fit or ()) for index, kind in enumerate(kinds)}
 
     async def _locate(self, target: Target, seen: Observation) -> None:

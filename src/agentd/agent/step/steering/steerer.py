@@ -223,11 +223,12 @@ class Steerer:
 
     async def _keep_reading(self, course: _Course, pilot: Pilot) -> Finding:
         """Watches for the step's end, for interrupts and for menus. Anybody's reading serves."""
-        observer, last, rest_s = self._observer, self._observer.observation, _POLL_S
+        observer, helm, last, rest_s = self._observer, self._helm, self._observer.observation, _POLL_S
         is_worded = bool(course.until and self._live.needs_marks(course.until))
         while True:
             frame = await observer.frame_since(time.perf_counter() + rest_s)
-            if observer.may_read and (is_worded or observer.is_interruptible or self._is_in_doubt(pilot)):
+            is_wanted = is_worded or observer.is_interruptible or self._is_in_doubt(pilot)
+            if (is_wanted and observer.may_read) or (helm.needs_a_look and not helm.is_lively):
                 await observer.look()
             seen, last = None if observer.observation is last else observer.observation, observer.observation
             if course.until and (seen or not is_worded):
@@ -237,7 +238,7 @@ class Steerer:
                 rest_s = max(_POLL_S, SPARING * (time.perf_counter() - began))
             if seen:
                 await observer.check_interrupts(seen)
-                if not self._helm.barred_by() and (menu := self.menus.menu_on(seen)):
+                if not helm.barred_by() and (menu := self.menus.menu_on(seen)):
                     return menu
                 self._note_reading(seen)
 

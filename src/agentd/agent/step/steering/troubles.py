@@ -72,6 +72,8 @@ def _target_trouble(target: Target, helm: Helm, steered_s: float, is_over: bool,
     if target.is_ambiguous or (is_over and target.rivals and not target.kinds):
         reason = f"several kinds of thing fit it. Name one of: {_listed(target.rivals, world.kinds)}"
         return Finding(Verdict.REFUTED, f"'{name}' was not found: {reason}", Cause.GROUNDING)
+    if target.rivals and not target.was_seen:  # the model is still being asked, or fetched
+        return None
     is_gone = min(steered_s, world.time - target.seen_at) > _LOST_S
     if target.order.manoeuvre is Manoeuvre.AVOID or not (is_gone or (is_over and not target.was_seen)):
         return None
