@@ -10,6 +10,7 @@ from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
 from agentd.actuation.paths import OwnCursor
 from agentd.agent.observer import Observer
+from agentd.agent.verification.steadiness import is_redrawn
 from agentd.perception.controls.cursor import find_cursor
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Observation
@@ -19,17 +20,18 @@ log = structlog.get_logger()
 
 _NUDGE = Point(32, 16)
 """Wider than a cursor. It goes both ways, so that a paddle does not pass for one."""
-_TRIALS = ((1, -1), (-3, 1), (5, -1))
-"""In nudges. The first of each pair takes a cursor away from an edge, and the second is watched."""
+_TRIALS = 1, 3
+"""Nudges up and left, since the other edges hide a cursor. The one nudge back is then watched."""
 _DRAWN_S, _APART_S = 0.1, 0.05
-_MOST_PUSHES, _MOST_VAIN_SEARCHES = 6, 2
-_CLOSE_PX = 3
+_MOST_PUSHES, _MOST_DOUBTS = 6, 3
+_CLOSE_PX, _AT_POINTER_PX, _DRIFT_PX = 3, 16, 100
+_CURSOR_SHARE = 0.03
 
 
 class Pointing:
     def __init__(self, observer: Observer, executor: Executor, desktop: Desktop) -> None:
         self._observer, self._executor, self._desktop = observer, executor, desktop
-        self._searches_left = _MOST_VAIN_SEARCHES
+        self._doubts_left = _MOST_DOUBTS
         self._is_recentred = False
         """The game puts the pointer back after each motion, so the pointer never meets an edge."""
 
@@ -39,34 +41,53 @@ class Pointing:
         return own.place if (own := self._executor.own_cursor) else self._desktop.pointer()
 
     async def point_at(self, point: Point, seen: Observation) -> None:
-        """Only a game that hides the system's pointer is searched for a cursor. Raises RefusedError."""
-        executor = self._executor
+        """Raises RefusedError."""
+        executor, target = self._executor, seen.frame.to_screen(point)
         if executor.own_cursor and not self._desktop.hides_pointer():
             executor.own_cursor = None
-        if executor.own_cursor is None:
-            await executor.perform(Move(point), seen)
-            if not (self._searches_left and self._desktop.hides_pointer()):
-                return
-        if cursor := await self._find(seen):
-            await self._bring(cursor, seen.frame.to_screen(point), seen)
-        elif executor.own_cursor:
-            raise RefusedError("the game's own cursor is out of sight")
+        if executor.own_cursor:
+            await self._bring(await self._find(seen), target, seen)
+            return
+        await executor.perform(Move(point), seen)
+        if not await self._is_suspect(point, seen):
+            return
+        if cursor := await self._discover(seen):
+            log.info("the game draws its own cursor", gain=round(cursor.gain, 2))
+            await self._bring(cursor, target, seen)
         else:
-            self._searches_left = max(0, self._searches_left - 1)
             await executor.perform(Move(point), seen)
 
-    async def _bring(self, cursor: OwnCursor, target: Point, seen: Observation) -> None:
-        if self._executor.own_cursor is None:
-            log.info("the game draws its own cursor", gain=round(cursor.gain, 2))
+    async def _is_suspect(self, point: Point, seen: Observation) -> bool:
+        """Whether the pointer is hidden, and neither a cursor nor a highlight has come up where it is."""
+        if not (self._doubts_left and self._desktop.hides_pointer()):
+            return False
+        self._doubts_left -= 1
+        now = await self._observer.frame_since(time.perf_counter() + _DRAWN_S)
+        return not is_redrawn(Box(*point, *point).grow(_AT_POINTER_PX), seen.frame, now, _CURSOR_SHARE)
+
+    async def _discover(self, seen: Observation) -> OwnCursor | None:
+        """A menu that shifts under the pointer can pass for a cursor once, but not on two diagonals."""
+        first = await self._find(seen)
+        if first is None or (
+            first.place.distance(first.pointer) <= _AT_POINTER_PX and _is_near(first.gain, 1)
+        ):
+            return None
+        second = await self._find(seen, Point(_NUDGE.x, -_NUDGE.y))
+        agrees = (
+            second and _is_near(second.gain, first.gain) and second.place.distance(first.place) <= _DRIFT_PX
+        )
+        return second if agrees else None
+
+    async def _bring(self, cursor: OwnCursor | None, target: Point, seen: Observation) -> None:
         for _ in range(_MOST_PUSHES):
-            self._executor.own_cursor = cursor
+            if cursor is None:
+                raise RefusedError("the game's own cursor is out of sight")
             if cursor.place.distance(target) <= _CLOSE_PX * max(1, cursor.gain):
                 self._executor.own_cursor = cursor._replace(place=target)
                 return
+            self._executor.own_cursor = cursor
             await self._push(cursor, target, seen)
-            if (found := await self._find(seen)) is None:
-                break
-            cursor = found
+            cursor = await self._find(seen)
         raise RefusedError("the game's own cursor cannot be brought to the target")
 
     async def _push(self, cursor: OwnCursor, target: Point, seen: Observation) -> None:
@@ -81,28 +102,19 @@ class Pointing:
             now = self._desktop.pointer()
             await self._executor.perform(Look(stop.x - now.x, stop.y - now.y), seen)
 
-    async def _find(self, seen: Observation) -> OwnCursor | None:
-        """None also where the cursor is drawn at the pointer, as in most games that draw one."""
-        room, start = _room(seen), self._desktop.pointer()
-        dx, dy = (
-            size if at <= mid else -size for size, at, mid in zip(_NUDGE, start, room.centre, strict=True)
-        )
-        for away, back in _TRIALS[: None if self._executor.own_cursor else 2]:
+    async def _find(self, seen: Observation, nudge: Point = _NUDGE) -> OwnCursor | None:
+        room = _room(seen)
+        for away in _TRIALS:
             x, y = self._desktop.pointer()
-            if not room.contains(Point(x + away * dx, y + away * dy)):
+            dx = nudge.x if room.x0 <= x - away * nudge.x < room.x1 else -nudge.x
+            dy = nudge.y if room.y0 <= y - away * nudge.y < room.y1 else -nudge.y
+            if not room.contains(Point(x - away * dx, y - away * dy)):
                 continue
-            before, left = await self._nudge(Point(away * dx, away * dy), seen), self._desktop.pointer()
-            motion = Point(back * dx, back * dy)
-            after, pointer = await self._nudge(motion, seen), self._desktop.pointer()
-            on_frame = seen.frame.from_screen(pointer)
-            if sighting := await self._observer.run(partial(find_cursor, before, after, motion, on_frame)):
-                moved = Point(pointer.x - left.x, pointer.y - left.y)
-                follows = sighting.is_at_the_pointer and sighting.shift.distance(moved) <= _CLOSE_PX
-                if follows and self._executor.own_cursor is None:
-                    self._searches_left = 0
-                    return None
+            before, left = await self._nudge(Point(-away * dx, -away * dy), seen), self._desktop.pointer()
+            after, pointer = await self._nudge(Point(dx, dy), seen), self._desktop.pointer()
+            if sighting := await self._observer.run(partial(find_cursor, before, after, Point(dx, dy))):
                 self._is_recentred = pointer == left
-                return OwnCursor(seen.frame.to_screen(sighting.tip), pointer, sighting.shift.x / motion.x)
+                return OwnCursor(seen.frame.to_screen(sighting.tip), pointer, sighting.gain)
         return None
 
     async def _nudge(self, motion: Point, seen: Observation) -> list[Image]:
@@ -114,3 +126,7 @@ class Pointing:
 def _room(seen: Observation) -> Box:
     """Where on the screen the pointer may go."""
     return seen.frame.window.grow(-1).shift(*seen.frame.origin)
+
+
+def _is_near(gain: float, other: float) -> bool:
+    return abs(gain - other) <= 0.15 * other

@@ -5,25 +5,23 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from agentd.perception.geometry import Box, Image, Point
+from agentd.perception.geometry import Image, Point
 from agentd.perception.motion import Mask, difference
 
 _CHANGED, _SAME = 24, 3
 _LEAST_GAIN, _MOST_GAIN = 0.3, 4.0
 _FEWEST_PIXELS, _MOST_PIXELS = 25, 40_000
 _LARGEST_PX = 110
-_NEAR_PX = 12
 _SYMMETRY = 0.7
 
 
 class Sighting(NamedTuple):
     tip: Point
-    shift: Point
-    """How far it has gone."""
-    is_at_the_pointer: bool
+    gain: float
+    """How far it has gone for each pixel of the mouse's."""
 
 
-def find_cursor(before: list[Image], after: list[Image], motion: Point, pointer: Point) -> Sighting | None:
+def find_cursor(before: list[Image], after: list[Image], motion: Point) -> Sighting | None:
     """Each side of the motion has two pictures, so that what moves by itself can be left out."""
     old, new = before[-1], after[-1]
     if any(picture.shape != new.shape for picture in (*before, *after)):
@@ -44,9 +42,8 @@ def find_cursor(before: list[Image], after: list[Image], motion: Point, pointer:
     shift = max(_shifts(motion), key=lambda shift: np.count_nonzero(matches(shift)))
     figure = np.zeros(changed.shape, np.uint8)
     figure[ys, xs] = matches(shift)
-    is_at_the_pointer = bool(Box(*pointer, *pointer).grow(_NEAR_PX).crop(figure).sum() >= _FEWEST_PIXELS / 2)
-    tip = _tip(figure) or (pointer if is_at_the_pointer else None)
-    return Sighting(tip, shift, is_at_the_pointer) if tip else None
+    tip = _tip(figure)
+    return Sighting(tip, shift.x / motion.x) if tip else None
 
 
 def _shifts(motion: Point) -> list[Point]:
