@@ -22,7 +22,7 @@ _PLAIN_VARIANCE, _ASSUMED_VARIANCE = 8.0**2, 24.0**2
 _SAME_COLOUR = 48
 _SCALES = [2 ** (step / 8) for step in range(-8, 9)]
 _SMALLEST_SIDE = 8
-_CANDIDATES, _MOST_FITS = 4, 24
+_CANDIDATES, _MOST_FITS, _PIXELS_TO_FIT = 4, 24, 200_000
 _WORST_SPOT = 0.2
 """How far any spot of a resized match may be off, as a share of the contrast. Another digit is further."""
 
@@ -72,7 +72,8 @@ class Template:
         if not best and self._variance >= _PLAIN_VARIANCE:
             scales = [s for s in _SCALES if s * math.sqrt(self._weights.sum()) >= _SMALLEST_SIDE]
             leads = sorted(lead for scale in scales for lead in self._leads(scene, scale, avoid))
-            best = self._best(scene, leads[:_MOST_FITS], exactly=False)
+            most = min(_MOST_FITS, max(2, _PIXELS_TO_FIT // self._weights.size))
+            best = self._best(scene, leads[:most], exactly=False)
         if best:
             self.scale = best.scale
         else:
@@ -113,7 +114,7 @@ class Template:
         self, scene: "_Scene", scale: float, avoid: Sequence[Box], shrink: int = 0
     ) -> Iterator["_Lead"]:
         """The likeliest places, from a shrunken search."""
-        whole, size = Box.of(scene.image), Box.of(self._sized(scale, 1).weights)
+        whole, size = Box.of(scene.image), self._box(scale)
         if size.width > whole.width or size.height > whole.height:
             return
         shrink = shrink or self._shrinking(scale)
@@ -136,8 +137,12 @@ class Template:
         most = round(scale * min(math.sqrt(height * width) / _SMALLEST_SIDE, height / 4, width / 4))
         return next((n for n in range(most, 1, -1) if self._sized(scale, n).weights.sum() >= 24), 1)
 
+    def _box(self, scale: float) -> Box:
+        height, width = (max(1, round(side * scale)) for side in self._weights.shape)
+        return Box(0, 0, width, height)
+
     def _at(self, scale: float, shrink: int) -> "_Patch":
-        size = [max(1, round(side * scale)) for side in self._weights.shape[::-1]]
+        size = self._box(scale)[2:]
         how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         pixels, cover = (
             _shrunk(cv2.resize(each, size, interpolation=how), shrink)
@@ -149,7 +154,7 @@ class Template:
     def _nearest(self, scene: "_Scene", lead: "_Lead", shrink: int) -> Box:
         errors = _Scene(lead.area.crop(scene.image)).errors(self._sized(lead.scale, shrink), shrink)
         x, y = (shrink * n for n in cv2.minMaxLoc(errors)[2])
-        return Box.of(self._sized(lead.scale, 1).weights).shift(lead.area.x0 + x, lead.area.y0 + y)
+        return self._box(lead.scale).shift(lead.area.x0 + x, lead.area.y0 + y)
 
     def _resized_match(self, scene: "_Scene", lead: "_Lead") -> "_Match | None":
         """Fits the place and the scale to a fraction of a pixel, and compares the two a little blurred.
