@@ -26,7 +26,9 @@ _PLACES: dict[str, Place] = {
     **dict.fromkeys(("middle", "centre", "center"), (0.5, 0.5)),
 }
 _PLACE_FILLERS = {"the", "of", "corner", "side", "edge", "screen", "window"}
-_OBLONG = 1.6
+_FAMILIAR = 300
+"""In sightings."""
+_OBLONG = 1.7
 _SAME_SIZE = 1.35
 _NAMED_SHARE = 0.3
 
@@ -89,6 +91,12 @@ class ThingWords:
         self.recognised: dict[ThingKind, bool] = {}
         """The answers of an example picture, or of a model that knows what things are called."""
 
+    def vouches_for(self, kind: ThingKind) -> bool:
+        """Whether that kind is meant for a better reason than that there is no other."""
+        return bool(self.recognised.get(kind)) or (
+            self._is_ball and len(kind.ways) > 1 and _shape(kind) == "round"
+        )
+
     def meant(self, kinds: Kinds, player_side: float = float("inf")) -> Kinds:
         if self.pictures:
             return [kind for kind in kinds if self.recognised.get(kind)]
@@ -98,9 +106,12 @@ class ThingWords:
         kinds = [kind for kind in kinds if not self._colours or kind.colours[0][0] in self._colours] or kinds
         for sieve in self._sieves:
             kinds = sieve(kinds)
-        if self._is_ball:  # too few pixels for any model, but its shape tells
-            rollers = [k for k in kinds if k.moves and k.look.side <= 2.5 * min(k.look.size)]
-            kinds = _smallest([kind for kind in rollers if kind.look.side < player_side]) or rollers or kinds
+        if self._is_ball:  # too few pixels for any model, but a ball is round, and does not only fall
+            rollers = [k for k in kinds if k.moves and k.look.side <= 2.1 * min(k.look.size)]
+            rollers = [kind for kind in rollers if kind.look.side < 0.7 * player_side] or rollers
+            kinds = [kind for kind in rollers if len(kind.ways) > 1] or rollers or kinds
+            most = max((kind.seen_moving for kind in kinds), default=0)
+            kinds = [kind for kind in kinds if kind.seen_moving >= min(_FAMILIAR, 0.3 * most)]  # no debris
         if self._is_missile:
             kinds = [kind for kind in kinds if is_missile(kind, player_side)]
         return [kind for kind in kinds if self.recognised.get(kind)] or kinds

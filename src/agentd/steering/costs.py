@@ -39,7 +39,7 @@ class Outlook:
 
     def head(self, axis: int, sign: float) -> Floats:
         progress = sign * (self.paths[..., axis] - self.place[axis]) / self.speeds[axis]
-        return np.asarray(-progress @ _SOON)
+        return np.asarray(-progress @ _SPANS / TICKS[-1])
 
     def stay_at(self, goal: Floats) -> Floats:
         """The goal is one place, or one for each judged tick."""
@@ -72,7 +72,7 @@ class Outlook:
                 place[1 - line] - across,
                 (self.player.look.size[1 - line] + thing.look.size[1 - line]) / 2,
             )
-            if abs(gap) < touch or gap * closing > 0:
+            if gap * closing > 0 or (abs(gap) < touch and abs(closing) < self.player.look.side):
                 seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
                 spot = self.forecast.bounced(thing, line, along + sideways * seconds, self.range[:, line])
                 way = max(0.0, abs(spot - place[line]) - self.player.look.size[line]) / self.speeds[line]
@@ -93,8 +93,8 @@ class Outlook:
         danger = np.float32(1)
         for axis in (0, 1):
             margin = (
-                0.2 * self.player.look.size[axis]
-                + 0.7 * self.speeds[axis]
+                0.12 * self.player.look.size[axis]
+                + 0.5 * self.speeds[axis]
                 + doubt[nearest, axis, None] * TICKS
             )
             centre, half = (

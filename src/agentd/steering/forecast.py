@@ -14,6 +14,7 @@ from agentd.perception.things.thing import Pair, Thing, ThingKind
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.response import Floats
 
+_RIM = 0.15
 _VEER = 0.35
 """In radians."""
 
@@ -30,7 +31,7 @@ class Paths(NamedTuple):
 @dataclass
 class _Habits:
     farthest: list[list[float]] = field(default_factory=lambda: [[-math.inf] * 2, [-math.inf] * 2])
-    turned: list[list[float]] = field(default_factory=lambda: [[-math.inf] * 2, [-math.inf] * 2])
+    turns: list[list[list[float]]] = field(default_factory=lambda: [[[], []], [[], []]])
     """By axis and side. Those of the lower side are negated, so that more is always farther out."""
     entrances: deque[Pair] = field(default_factory=lambda: deque(maxlen=24))
     """Where its things have come in."""
@@ -41,12 +42,20 @@ class _Habits:
 class Forecast:
     def __init__(self, world: ThingTracker) -> None:
         self._world = world
+        self._turned = 0, 0.0
+        """Which thing turned last, and when."""
         self._habits: WeakKeyDictionary[ThingKind, _Habits] = WeakKeyDictionary()
         self._headings: WeakKeyDictionary[Thing, tuple[float, float, float]] = WeakKeyDictionary()
 
     def watch(self, things: Sequence[Thing]) -> None:
         for thing in things:
-            if thing.kind and thing.has_moved and thing.seen_at == self._world.time and len(thing.track) > 5:
+            if (
+                thing.kind
+                and thing.has_moved
+                and thing.seen_at == self._world.time
+                and len(thing.track) > 5
+                and thing.unrest < 0.7
+            ):
                 self._watch(thing, self._habits.setdefault(thing.kind, _Habits()))
 
     def paths(self, things: Sequence[Thing], ticks: Floats) -> Paths:
@@ -71,8 +80,12 @@ class Forecast:
         slack, walls = thing.look.side + 3 * world.grain, []
         for side, sign in enumerate((-1, 1)):
             farthest = max(habits.farthest[axis][side], sign * at_least[side])
-            is_wall = habits.turned[axis][side] > farthest - slack
-            walls.append(sign * (habits.farthest[axis][side] if is_wall else (edges[side] + farthest) / 2))
+            turns = [turn for turn in habits.turns[axis][side] if turn > farthest - slack]
+            # One turn in the middle of the picture may have been at a brick.
+            is_wall = len(turns) > (edges[side] - farthest > _RIM * world.size[axis])
+            walls.append(
+                sign * (max(turns) if is_wall else max(farthest, edges[side] - 1.5 * thing.look.side))
+            )
         width = max(walls[1] - walls[0], 1.0)
         return walls[1] - abs((place - walls[0]) % (2 * width) - width)
 
@@ -86,9 +99,12 @@ class Forecast:
             for side, sign in enumerate((-1, 1)):
                 habits.farthest[axis][side] = max(habits.farthest[axis][side], sign * middle[axis])
                 if sign * before > self._world.grain < -sign * after:
-                    habits.turned[axis][side] = max(habits.turned[axis][side], sign * middle[axis])
+                    turns, turn = habits.turns[axis][side], (thing.number, thing.seen_at)
+                    if self._turned[0] != turn[0] or turn[1] - self._turned[1] > 0.2:
+                        turns[:], self._turned = sorted([*turns, sign * middle[axis]])[-2:], turn
         if thing not in self._headings and not any(self._world.camera):
-            habits.entrances.append(thing.track[0][1:])
+            shares = np.divide(entrance := thing.track[0][1:], self._world.size)
+            habits.entrances += [entrance] * bool(np.abs(shares - 0.5).max() > 0.5 - _RIM)
         time, vx, vy = self._headings.setdefault(thing, (thing.seen_at, thing.vx, thing.vy))
         if thing.seen_at - time > 0.5:
             self._headings[thing] = thing.seen_at, thing.vx, thing.vy

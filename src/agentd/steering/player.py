@@ -21,6 +21,7 @@ _LEARN_EVERY_S = 1.0
 _DEAF_S = 2.0
 _GONE_S = 0.7
 _OTHER_COLOUR = 50.0
+_GOOD_FIT, _RETRY_S = 0.65, 5.0
 _MOST_DOUBTS = 3
 _MOST_CANDIDATES = 24
 
@@ -49,6 +50,8 @@ class Player:
         self._waiting: list[Thing] = []
         self._learned_at = self._pushed_s = self._best_fit = 0.0
         self._look = Look(1, 1, (0, 0, 0))
+        self._retry_at, self._retrials = math.inf, 0
+        """A trial that has given only a rough idea is made again."""
         self._still_at, self._doubts = (0.0, 0.0), 0
 
     @property
@@ -62,6 +65,8 @@ class Player:
         world = self._world
         if self.thing:
             self._follow(self.thing)
+        if world.time > self._retry_at:
+            self._doubts, self._retry_at = _MOST_DOUBTS, math.inf
         if self.trying_since is None and self._is_in_hand():
             return None
         if self.trying_since is None:
@@ -116,7 +121,9 @@ class Player:
             and min(len(self._track), len(self._log)) > 2 * RATE
         ):
             self._learned_at, samples = world.time, Samples.of(self._track, self._log)
-            if response := learn(samples, world.grain, _LIKELY, self.response):
+            if self.trying_since is None and (
+                response := learn(samples, world.grain, _LIKELY, self.response)
+            ):
                 if self._doubts or all(
                     a is b for a, b in zip(response.axes, self.response.axes, strict=True)
                 ):
@@ -193,6 +200,10 @@ class Player:
         places = np.array(thing.track)[:, 1:]
         self.range, self._learned_at = np.array([places.min(0), places.max(0)]), world.time
         self._pushed_s, self._doubts, self._look = 0.0, 0, thing.look
+        self._retrials += (
+            is_rough := not response.leap and (response.fit < _GOOD_FIT or self._has_gaps(thing, response))
+        )
+        self._retry_at = world.time + _RETRY_S * self._retrials**2 if is_rough and not known else math.inf
         return True
 
     def _has_gaps(self, thing: Thing, response: Response) -> bool:
@@ -200,7 +211,8 @@ class Player:
         spans = np.ptp(np.array(thing.track)[:, 1:], axis=0)
         leaps = response.leap.axis if response.leap else None
         strays = any(
-            not axis and i != leaps and spans[i] > 0.4 * spans.max() for i, axis in enumerate(response.axes)
+            not axis and i != leaps and spans[i] > max(0.15 * spans.max(), thing.look.side)
+            for i, axis in enumerate(response.axes)
         )
         return strays or response.is_one_sided
 

@@ -28,8 +28,7 @@ _PRIOR = 4.0
 _NEGLIGIBLE = 0.22
 _POWERS = _KEEPS[:, None] ** np.arange(_AHEAD)
 _NEW_AXIS_FIT = 0.7
-_SMOOTH_FIT = 0.85
-"""No jump fits so well."""
+_SMOOTH_FIT = 0.6
 _LEAP_TICKS = 42
 _SHORTEST_HOLD = 8
 
@@ -115,8 +114,11 @@ def learn(samples: Samples, grain: float, least_fit: float, known: Response | No
     if leap and known and (axis := known.axes[leap.axis]) and axis.fit > _SMOOTH_FIT:
         leap = None
     axes: list[Axis | None] = []
+    spans = np.ptp(samples.places, axis=0)
     for index, old in enumerate(known.axes if known else (None, None)):
         new = None if leap and leap.axis == index else _axis(samples, index, grain, old)
+        if not old and spans[index] < 0.1 * spans.max():  # only its shape has changed
+            new = None
         least = _NEW_AXIS_FIT if known and not old else max(least_fit, 0.8 * old.fit if old else 0)
         axes.append(new if new and new.fit >= least else None if leap and leap.axis == index else old)
     speeds = [np.abs(axis.gains).max() * axis.reach if axis else 0.0 for axis in axes]
@@ -183,7 +185,10 @@ def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis 
             found, np.minimum(was / _TUNING, was * _TUNING), np.maximum(was / _TUNING, was * _TUNING)
         )
         gains = np.array(tuned)
-    fit = 1 - (errors[keep, delay][counts > 0].mean() + (0.08 * grain) ** 2) / unaided
+    chance = (
+        1 + (_FEWEST_SAMPLES / len(ticks)) ** 2 * 2 + 0.25 * max(0, delay - 3)
+    )  # few samples fit anything
+    fit = 1 - chance * (errors[keep, delay][counts > 0].mean() + (0.08 * grain) ** 2) / unaided
     return Axis(float(_KEEPS[keep]), delay, gains, float(drift), float(fit))
 
 

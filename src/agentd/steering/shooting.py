@@ -23,29 +23,27 @@ class Gun:
     def __init__(self, world: ThingTracker) -> None:
         self._world = world
         self._own: WeakKeyDictionary[Thing, bool] = WeakKeyDictionary()
+        self.is_used = False
         self._shot: tuple[float, float] | None = None
         """The velocity of the player's shots."""
 
     def is_own(self, thing: Thing, player: Thing) -> bool:
-        """Whether it came out of the player, and not towards it: a shot, a spark or a shadow."""
-        if thing not in self._own and len(thing.track) > 2:
+        """Whether it is a shot of the player's, or something that the player carries, such as a shadow."""
+        gap, size = (player.x - thing.x, player.y - thing.y), player.look.side
+        if thing not in self._own:
             (_, x, y), (_, own_x, own_y) = thing.track[0], player.ago(player.seen_at - thing.born_at)
-            at_first, now = math.dist((x, y), (own_x, own_y)), math.dist((thing.x, thing.y), (own_x, own_y))
-            is_near = (
-                at_first < (_MUZZLE if now > at_first + 2 * self._world.grain else 0.7) * player.look.side
-            )
-            self._own[thing] = is_near and thing.born_at >= player.born_at
-        gap = player.x - thing.x, player.y - thing.y
-        closing = (gap[0] * thing.vx + gap[1] * thing.vy) / max(1.0, math.hypot(*gap))
-        if closing > 0.7 * thing.speed > 0 and math.hypot(*gap) > player.look.side:
+            self._own[thing] = math.dist((x, y), (own_x, own_y)) < _MUZZLE * size
+        distance = max(1.0, math.hypot(*gap))
+        is_closing = (gap[0] * thing.vx + gap[1] * thing.vy) / distance > 0.7 * thing.speed > 0
+        if distance > size and (is_closing or not self.is_used):
             self._own[thing] = False
-        is_own = self._own.get(thing, False)
-        if is_own and len(thing.track) > 6 and thing.speed > 0.2 * max(self._world.size):
+        if self._own[thing] and len(thing.track) > 6 and thing.speed > 0.2 * max(self._world.size):
             self._shot = thing.vx, thing.vy
-        return is_own
+        return self._own[thing]
 
     def aim(self, outlook: Outlook, things: Sequence[Thing]) -> tuple[Floats, bool]:
         """The cost of each plan, and whether a shot that leaves now would hit."""
+        self.is_used = True
         place, line = outlook.place, outlook.line
         offsets = np.array([(thing.x, thing.y) for thing in things]) - place
         flight = np.abs(self._shot or np.median(offsets, 0))

@@ -12,6 +12,7 @@ from agentd.perception.things.tracker import ThingTracker
 
 _PROVEN_S = 0.2
 """For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
+_SPECK = 2.5
 _RECENT_S = 2.0
 _FORGET_S = 6.0
 """A kind that has been gone for this long no longer keeps others from being taken for the name."""
@@ -71,26 +72,27 @@ class Target:
     def _name(self, world: ThingTracker, player: Thing) -> None:
         now, fitted = world.time, self._fitted
         proven = [kind for kind, (first, last) in fitted.items() if last - first >= _PROVEN_S * 0.99]
+        proven = [k for k in proven if k.is_established and (k.ways or k.look.side > _SPECK * world.grain)]
         meant = self.words.meant(proven, player.look.side)
         if self.order.manoeuvre is Manoeuvre.SHOOT and not self.words.is_telling:
             meant = [kind for kind in meant if not is_missile(kind, player.look.side)]
         if self.words.is_telling or self.words.is_general:
             self.kinds = set(meant)
             return
+        if vouched := set(filter(self.words.vouches_for, meant)):
+            self.kinds, self.rivals = vouched, []
         # Dangers come in many colours, so those of one shape count as one kind.
         by_shape = self.order.manoeuvre in _HOSTILE
-        if not any(now - fitted[kind][1] < _FORGET_S for kind in self.kinds):
+        if not vouched and not any(now - fitted[kind][1] < _FORGET_S for kind in self.kinds):
             recent = [kind for kind in meant if now - fitted[kind][1] < _RECENT_S]
-            is_known = any(map(self.words.recognised.get, recent))
-            is_one = len(recent) == 1 or is_known or (by_shape and _one_shape(recent, world.grain))
+            is_one = len(recent) == 1 or (by_shape and _one_shape(recent, world.grain))
             self.kinds |= set(recent if is_one else ())
             self.rivals = [] if is_one else recent
-        elif by_shape:
-            self.kinds |= {
-                k for k in meant for own in self.kinds if k.look.shape_apart(own.look, world.grain) < 1
-            }
-        else:
-            self.rivals = []
+            return
+        if by_shape:
+            usual = max(self.kinds, key=lambda kind: kind.examples).look
+            self.kinds |= {kind for kind in meant if kind.look.shape_apart(usual, world.grain) < 1}
+        self.rivals = []
 
     def _fits_verb(self, thing: Thing, player: Thing, line: int | None, grain: float) -> bool:
         assert thing.kind
@@ -109,6 +111,7 @@ class Target:
         if manoeuvre is Manoeuvre.WALK_TO:
             return gap < 2 * size
         crosses = abs(across - start) > thing.look.side or abs((thing.vy, thing.vx)[line]) > 15 * grain
+        crosses &= bool({(1 - line, True), (1 - line, False)} & thing.kind.ways)
         is_riding = (
             gap < 1.5 * size
             and math.dist(thing.track[0][1:], player.ago(player.seen_at - thing.born_at)[1:])

@@ -25,6 +25,7 @@ _LARGEST_AREA = 0.06
 _LARGEST_SIDE = 0.5
 _LARGEST_STILL_SIDE = 0.16
 _LARGEST_REMAINS = 0.3
+_REMAINS_FRAMES = 63
 _MOST_REMAINS = 2
 _SMALLEST_STILL = 7
 _SURVEY_EVERY = 7
@@ -57,7 +58,7 @@ class Scenery:
         height, width = picture.shape[:2]
         self._noise = np.zeros((max(1, height // _NOISE_CELL), max(1, width // _NOISE_CELL)), np.float32)
         self._taken = np.zeros((height, width), np.uint8)
-        """Where what is remembered has turned out to be a thing, which is still there."""
+        """Where what is remembered has turned out to be a thing: for how many more frames it counts as one."""
         self._frames = 0
         self._survey()
 
@@ -70,29 +71,31 @@ class Scenery:
         excess, changed = _outside(picture, self._low, self._high), self._changed(picture, shift)
         if is_new := cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
             self._known, self._taken[:], changed[:] = picture.copy(), 0, 0
-        left = changed & self._taken
+        taken = _where_any(self._taken)
+        left = changed & taken
         changed -= left
         ghosts = self._remove_ghosts(picture, changed)
-        if not any(shift):
-            self._note_remains(ghosts)
         ghosts |= left
+        self._taken -= taken & 1
+        if not any(shift):
+            self._note_remains(picture, ghosts, changed)
         self._taken &= ~ghosts
-        changed |= self._taken
+        changed |= _where_any(self._taken)
         near = np.asarray(cv2.dilate(changed, _SQUARE), np.uint8)
-        moving, large = _blobs(picture, changed, near, _LARGEST_SIDE)
+        moving, large = _blobs(picture, excess, changed, near, _LARGEST_SIDE)
         cv2.copyTo(picture, cv2.bitwise_or(cv2.bitwise_not(near), ghosts), self._known)
         self._last = picture
         for box in large:
             self.absorb(box)
         standing = np.asarray(cv2.compare(excess, self._least_excess, cv2.CMP_GT), np.uint8)
         mask = np.asarray(cv2.bitwise_or(changed, standing), np.uint8)
-        return Parted(moving, _standing_blobs(picture, standing), mask, is_new or bool(large))
+        return Parted(moving, _standing_blobs(picture, excess, standing), mask, is_new or bool(large))
 
     def absorb(self, box: Box) -> None:
         """Makes what is there now part of the scenery."""
         box.crop(self._known)[:], box.crop(self._taken)[:] = box.crop(self._last), 0
 
-    def _note_remains(self, ghosts: Levels) -> None:
+    def _note_remains(self, picture: Image, ghosts: Levels, changed: Levels) -> None:
         """A thing that has begun to move leaves a ghost behind. The rest of it has the ghost's colour."""
         if cv2.countNonZero(ghosts) < _SMALLEST_STILL:
             return
@@ -100,20 +103,30 @@ class Scenery:
         for outline in sorted(outlines, key=len)[-_MOST_REMAINS:]:
             x, y, width, height = cv2.boundingRect(outline)
             rows, columns = np.nonzero(ghosts[y : y + height, x : x + width])
+            if len(rows) < _SMALLEST_STILL:
+                continue
             typical = np.argsort(self._known[rows + y, columns + x].sum(1))[len(rows) // 2]
             seed = int(columns[typical]) + x, int(rows[typical]) + y
             area = (
                 Box(*seed, *seed).grow(round(_LARGEST_REMAINS * max(ghosts.shape))).intersect(Box.of(ghosts))
             )
             filled = np.zeros((area.height + 2, area.width + 2), np.uint8)
-            flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 255 << 8
+            flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | _REMAINS_FRAMES << 8
             within, alike = (seed[0] - area.x0, seed[1] - area.y0), (_CHANGE,) * 3
             size, _, _, (x, y, width, height) = cv2.floodFill(
                 area.crop(self._known).copy(), filled, within, (0,), alike, alike, flags
             )
             is_enclosed = min(x, y, area.width - x - width, area.height - y - height) > 0
-            if is_enclosed and len(rows) >= _SMALLEST_STILL and size < _LARGEST_AREA * ghosts.size:
-                area.crop(self._taken)[:] |= filled[1:-1, 1:-1]
+            if is_enclosed and 0.5 * width * height < size < _LARGEST_AREA * ghosts.size:
+                # What has merely vanished, as a brick does, has not turned up again at its other end.
+                around = Box(x, y, x + width, y + height).shift(area.x0, area.y0).grow(3)
+                ahead = (
+                    around.crop(picture)[around.crop(changed) > 0].astype(np.int16) - self._known[seed[::-1]]
+                )
+                if np.count_nonzero(np.abs(ahead).max(1) < _CHANGE) > 0.2 * min(
+                    len(rows), 3 * min(width, height)
+                ):
+                    area.crop(self._taken)[:] |= filled[1:-1, 1:-1]
 
     def _survey(self) -> None:
         """Finds the range of colours around each place, and how far the texture strays from it."""
@@ -171,6 +184,10 @@ class Scenery:
         return ghosts
 
 
+def _where_any(levels: Levels) -> Levels:
+    return np.asarray(cv2.threshold(levels, 0, 255, cv2.THRESH_BINARY)[1], np.uint8)
+
+
 def _indices(mask: Levels) -> NDArray[np.intp]:
     return np.flatnonzero(mask > 0)
 
@@ -188,25 +205,28 @@ def _outside(picture: cv2.typing.MatLike, low: cv2.typing.MatLike, high: cv2.typ
     return strongest(cv2.max(cv2.subtract(picture, high), cv2.subtract(low, picture)))
 
 
-def _blobs(picture: Image, mask: Levels, joined: Levels, longest: float) -> tuple[Blobs, list[Box]]:
+def _blobs(
+    picture: Image, excess: Levels, mask: Levels, joined: Levels, longest: float
+) -> tuple[Blobs, list[Box]]:
     """Pixels that touch in `joined`, which is one pixel wider, are one blob. Also the boxes too large."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(joined, connectivity=8, ltype=cv2.CV_16U)
     where = _indices(mask)
     owners, pixels = np.asarray(labels).ravel()[where], picture.reshape(-1, 3).take(where, 0)
     areas = np.bincount(owners, minlength=count).astype(np.float64)
-    sums = np.stack([np.bincount(owners, channel, count) for channel in pixels.T], 1)
+    weights = excess.ravel()[where] + 2.0 * _CHANGE  # pixels at the edge are partly scenery
+    sums = np.stack([np.bincount(owners, channel * weights, count) for channel in (*pixels.T, 1)], 1)
     corners, sizes = np.asarray(stats[:, :2], np.float64), np.asarray(stats[:, 2:4], np.float64)
     boxes = np.hstack([corners + 1, corners + sizes - 1])
     is_large = (sizes.max(1) > longest * max(mask.shape)) | (sizes.prod(1) > _LARGEST_AREA * mask.size)
     kept = (areas > 0) & ~is_large
     large = [Box(*map(int, box)).grow(1) for box in boxes[is_large & (areas > 0)]]
-    return Blobs(boxes[kept], sums[kept] / areas[kept, None], areas[kept]), large
+    return Blobs(boxes[kept], sums[kept, :3] / sums[kept, 3:], areas[kept]), large
 
 
-def _standing_blobs(picture: Image, standing: Levels) -> Blobs:
+def _standing_blobs(picture: Image, excess: Levels, standing: Levels) -> Blobs:
     """Specks and thin lines are texture."""
     joined = np.asarray(cv2.dilate(standing, _SQUARE), np.uint8)
-    blobs, _ = _blobs(picture, standing, joined, _LARGEST_STILL_SIDE)
+    blobs, _ = _blobs(picture, excess, standing, joined, _LARGEST_STILL_SIDE)
     sizes = blobs.boxes[:, 2:] - blobs.boxes[:, :2]
     kept = (blobs.areas >= np.maximum(_SMALLEST_STILL, 0.25 * sizes.prod(1))) & (sizes.min(1) >= 3)
     return Blobs(*(field[kept] for field in blobs))

@@ -65,7 +65,10 @@ def _consensus(points: NDArray[np.float32], flows: NDArray[np.float32], size: tu
     lengths = np.hypot(*flows.T)
     moving = lengths > _STILL
     still, points, flows, lengths = np.sum(~moving), points[moving], flows[moving], lengths[moving]
-    agrees = np.abs(flows[:, None] - flows).max(2, initial=0) < np.minimum(_AGREE, 0.25 * lengths)[:, None]
+    agrees = (
+        np.maximum(*(np.abs(each[:, None] - each) for each in flows.T))
+        < np.minimum(_AGREE, 0.25 * lengths)[:, None]
+    )
     layers = np.flatnonzero(agrees.sum(1) >= max(_FEWEST_POINTS, _LAYER_SHARE * len(moving)))
     if not len(layers):
         return 0.0, 0.0

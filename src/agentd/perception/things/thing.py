@@ -14,9 +14,11 @@ Pair = tuple[float, float]
 Colour = tuple[float, float, float]
 
 HISTORY = 360
-_VELOCITY_S = 0.25
+_VELOCITY_S = 0.3
 _FRAME_S = 0.02
 """By this much, the time of a grab may differ from the time of its picture."""
+_LATELY = 45
+_FEWEST_EXAMPLES = 4
 _SETTLING = 6
 _COLOUR_APART = 48.0
 
@@ -61,6 +63,13 @@ class ThingKind:
     examples: int = 0
     seen_moving: int = 0
     seen_still: int = 0
+    ways: set[tuple[int, bool]] = field(default_factory=set)
+    """Each axis that its things have travelled along, and whether that was forwards."""
+
+    @property
+    def is_established(self) -> bool:
+        """It is more than a shred of something that showed for a moment."""
+        return self.examples >= _FEWEST_EXAMPLES or bool(self.ways)
 
     @property
     def moves(self) -> bool:
@@ -93,9 +102,10 @@ class Thing:
     """How much its shape has changed from frame to frame of late. A shred of scenery never keeps one."""
     agility: float = 0.0
     """How far it can get in a tick, where that is known."""
+    stirred_at: float = 0.0
     on_screen: Pair = (0.0, 0.0)
     camera: Pair = (0.0, 0.0)
-    """Where it and the camera were when it last moved on the screen."""
+    """When it last moved on the screen, and where it and the camera then were."""
     track: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=HISTORY))
     """Time, x and y."""
     _steady_s: float = 0.0
@@ -116,13 +126,19 @@ class Thing:
         """The entry of its track from about that long ago, or else the first."""
         return next((old for old in reversed(self.track) if self.seen_at - old[0] >= seconds), self.track[0])
 
+    def ways(self, grain: float) -> set[tuple[int, bool]]:
+        """Where it has been going of late, by more than a flicker or a glint does."""
+        steps = self.x - (old := self.track[-min(len(self.track), _LATELY)])[1], self.y - old[2]
+        least = 2 * self.look.side + 4 * grain
+        return {(axis, step > 0) for axis, step in enumerate(steps) if abs(step) > least}
+
     def see(self, time: float, x: float, y: float, look: Look | None, grain: float) -> None:
         """`look` is None while another thing hides part of it."""
         elapsed = max(time - self.seen_at, 0.005)
         miss_x, miss_y = x - self.x - self.vx * elapsed, y - self.y - self.vy * elapsed
         # After a bounce the old velocity says nothing, and nor does the step that spans the bounce.
         turned = (
-            max(abs(miss_x) - abs(self.vx) * _FRAME_S, abs(miss_y) - abs(self.vy) * _FRAME_S) > 1.5 * grain
+            max(abs(miss_x) - abs(self.vx) * _FRAME_S, abs(miss_y) - abs(self.vy) * _FRAME_S) > 2.3 * grain
         )
         span = elapsed if turned else max(elapsed, min(self._steady_s + elapsed, _VELOCITY_S))
         self._steady_s = 0.3 * elapsed if turned else span

@@ -10,13 +10,13 @@ from agentd.perception.controls.symbols import colours_of
 from agentd.perception.geometry import Box, Image
 from agentd.perception.motion import Levels, Mask
 from agentd.perception.observation import Frame
-from agentd.perception.things.matching import Sightings, find_within, inside, pair_up
+from agentd.perception.things.matching import Sightings, could_hide, find_within, inside, pair_up
 from agentd.perception.things.scenery import Blobs, Scenery
 from agentd.perception.things.scrolling import Scrolling
 from agentd.perception.things.thing import Look, Pair, Thing, ThingKind
 
 MAX_THINGS = 400
-_PIXELS = 130_000
+_PIXELS = 102_000
 """A larger picture is shrunk by a whole factor."""
 _MISSING_S = 0.4
 """So long may a thing flicker, or be hidden."""
@@ -28,10 +28,15 @@ _ONE_THING_S = 0.5
 _SHOWS = 0.25
 _SIGHTINGS_FOR_A_KIND = 3
 _SORT_EVERY = 6
+_HIDDEN = 0.7
+_RESTED_S = 4.0
+_MOST_IN_A_BLOB = 4
+_FAMILIAR = 0.12
 _STEADY = 0.7
 _RETAKES = (2, 6)
 """The first picture of a kind may show only a part of it."""
 _PALE = 105
+_PASSING_S = 1.0
 _MOST_KINDS = 80
 
 
@@ -74,6 +79,9 @@ class ThingTracker:
         )
         self._follow(picture, mask, moving, standing)
         self.things = [thing for thing in self.things if self._lasts(thing)]
+        self.kinds = [
+            kind for kind in self.kinds if kind.is_established or self.time - kind.seen_at < _PASSING_S
+        ]
         for thing in self.things:
             if thing.seen_at == self.time:
                 self._keep_up(thing, frame, mask)
@@ -88,11 +96,14 @@ class ThingTracker:
         shared, placed = self._part_overlaps(picture, mask, movers)
         is_free = np.concatenate([~shared, ~(is_double | holds[shared].any(0))])
         blobs = Sightings(*(np.concatenate(fields) for fields in zip(movers, wholes, strict=True)))
-        things, count = [thing for thing in self.things if thing not in placed], len(shared)
+        things, count = self.things[:], len(shared)
         expected = Sightings.expected(things, self.time, self.camera)
-        owners = {
-            b: things[t] for t, b in pair_up(things, expected, blobs, is_free, max(self.size), self.grain)
-        }
+        # A thing that seems to be within another may rather have bounced off it.
+        handicaps = np.array([_HIDDEN * (thing in placed) for thing in things])
+        pairs = pair_up(things, expected, blobs, is_free, handicaps, self.time, max(self.size), self.grain)
+        owners = {blob: things[index] for index, blob in pairs}
+        for thing in placed.keys() - owners.values():
+            thing.see(self.time, *placed[thing], None, self.grain)
         is_passing = np.array([index in owners and owners[index].has_moved for index in range(count)], bool)
         is_fresh = np.concatenate([np.ones(count, bool), holds[~is_passing].any(0)]).tolist()
         is_part = np.concatenate([holds.any(1) & ~is_passing, holds[is_passing].any(0)]).tolist()
@@ -115,29 +126,34 @@ class ThingTracker:
         sizes = np.maximum(boxes[:, 2:] - boxes[:, :2], self.grain)
         return Sightings(boxes[:, :2] + sizes / 2, sizes, blobs.colours[:MAX_THINGS])
 
-    def _part_overlaps(self, picture: Image, mask: Levels, blobs: Sightings) -> tuple[Mask, set[Thing]]:
-        """Finds each thing by its colour, where several have run together. Gives those blobs and things."""
+    def _part_overlaps(
+        self, picture: Image, mask: Levels, blobs: Sightings
+    ) -> tuple[Mask, dict[Thing, Pair]]:
+        """Finds each thing by its colour, where several have run together. Also gives those blobs."""
         movers = [thing for thing in self.things if thing.has_moved and thing.kind]
+        movers.sort(key=lambda thing: -thing.look.width * thing.look.height)
         expected = Sightings.expected(movers, self.time, self.camera)
         within = inside(expected, blobs, 0.4)
-        shared, placed, grain = np.zeros(len(blobs.sizes), bool), set(), self.grain
+        # What is in no blob may have jumped into one nearby.
+        gaps = np.abs(expected.centres[:, None] - blobs.centres).max(2, initial=0)
+        is_near = gaps < 1.8 * expected.sizes.max(1, initial=0)[:, None]
+        within |= is_near & ~within.any(1, keepdims=True) & within.any(0)
+        shared, placed, grain = np.zeros(len(blobs.sizes), bool), dict[Thing, Pair](), self.grain
         for blob in np.flatnonzero(within.sum(0) > 1).tolist():
-            box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), list[tuple[Thing, Pair]]()
-            for index in np.flatnonzero(within[:, blob]).tolist():
+            box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), dict[Thing, Pair]()
+            for index in np.flatnonzero(within[:, blob])[:_MOST_IN_A_BLOB].tolist():
                 thing, guess = movers[index], self._small(expected.centres[index], expected.sizes[index])
-                is_one = self.time - thing.alone_at > _ONE_THING_S or box.area < 1.15 * guess.area
-                has_merged = is_one and any(
-                    math.dist(thing.look.colour, older.look.colour) < 45 for older, _ in found
-                )
-                if thing not in placed and not has_merged:
-                    place, shows = find_within(picture, mask, box, expected.colours[index], guess)
-                    found += [(thing, place)] * (shows > _SHOWS)
-            # Right after an overlap, the blob is still larger than the one thing that is left in it.
-            if len(found) > 1 or (found and self.time - found[0][0].alone_at < _MISSING_S):
+                hosts = [
+                    (self._small(at, host.look.size), could_hide(host, thing)) for host, at in found.items()
+                ]
+                is_part = self.time - thing.alone_at > _ONE_THING_S and any(hides for _, hides in hosts)
+                if thing not in placed and not is_part:
+                    (x, y), shows = find_within(picture, mask, box, expected.colours[index], guess, hosts)
+                    found |= {thing: (x * grain, y * grain)} if shows > _SHOWS else {}
+            # While the other is hidden, the blob may still be larger than the one that is left.
+            if len(found) > 1 or any(self.time - thing.alone_at < _MISSING_S for thing in found):
                 shared[blob] = True
-                for thing, (x, y) in found:
-                    thing.see(self.time, x * grain + self.camera[0], y * grain + self.camera[1], None, grain)
-                    placed.add(thing)
+                placed |= {thing: (x + self.camera[0], y + self.camera[1]) for thing, (x, y) in found.items()}
         return shared, placed
 
     def _lasts(self, thing: Thing) -> bool:
@@ -148,9 +164,15 @@ class ThingTracker:
         on_screen = thing.x - self.camera[0], thing.y - self.camera[1]
         if math.dist(on_screen, thing.on_screen) > 3 * self.grain:
             thing.on_screen, thing.camera, thing.is_pinned = on_screen, self.camera, False
+            thing.stirred_at = self.time
         elif math.dist(self.camera, thing.camera) > 8 * self.grain:
             thing.is_pinned = True
-        if thing.is_fresh and not thing.has_moved and self.time - thing.born_at > _SETTLE_S:
+        rest_s = self.time - max(thing.born_at, thing.stirred_at * thing.has_moved)
+        if (
+            thing.is_fresh
+            and not (thing.agility or thing.is_pinned)
+            and rest_s > (_RESTED_S if thing.has_moved else _SETTLE_S)
+        ):
             self._settle(thing, on_screen)
         is_due = (thing.sightings + thing.number) % (_SORT_EVERY if thing.has_moved else 3 * _SORT_EVERY) == 0
         is_due |= (
@@ -164,6 +186,8 @@ class ThingTracker:
             thing.kind.seen_at = self.time
             if thing.has_moved and not thing.is_pinned:
                 thing.kind.seen_moving += 1
+                if thing.unrest < _STEADY and thing.sightings % 2:
+                    thing.kind.ways |= thing.ways(self.grain)
             elif self.time - thing.born_at > _SETTLE_S:
                 thing.kind.seen_still += 1
 
@@ -171,17 +195,23 @@ class ThingTracker:
         """Now and then, and never with a passing thing in it."""
         if (thing.sightings + thing.number) % _SORT_EVERY == 0:
             box = thing.box(self.camera).grow(3 * self.grain)
-            if not any(other.has_moved and other.box(self.camera).shared(box) for other in self.things):
+            movers = (
+                other
+                for other in self.things
+                if other.agility or (other.has_moved and self.time - other.stirred_at < _RESTED_S)
+            )
+            if not any(other.box(self.camera).shared(box) for other in movers):
                 self._scenery.absorb(self._small(on_screen, thing.look.size).grow(2))
 
     def _sort(self, thing: Thing, frame: Frame, mask: Levels) -> None:
-        """Of the kinds that it looks like, it joins the one that has been seen most."""
+        """It joins the kind that it looks most like, and in doubt a familiar one."""
         box, grain = thing.box(self.camera).grow(self.grain), self.grain
         is_cut_off = box.intersect(frame.window) != box and (
             thing.kind or self.time - thing.born_at < _SETTLE_S
         )
-        alike = [k for k in self.kinds if thing.look.apart(k.look, grain) < (1.3 if k is thing.kind else 1)]
-        kind = max(alike, key=lambda kind: kind.seen_moving + kind.seen_still, default=None)
+        apart = {kind: thing.look.apart(kind.look, grain) for kind in self.kinds}
+        alike = [kind for kind in apart if apart[kind] < (1.1 if kind is thing.kind else 1)]
+        kind = min(alike, key=lambda kind: apart[kind] - _FAMILIAR * math.log1p(kind.examples), default=None)
         if is_cut_off or thing.unrest > _STEADY:  # what shows of it may be only a part
             thing.kind = thing.kind or kind
         elif kind is None:
@@ -218,7 +248,10 @@ class ThingTracker:
 def _shrunk(pixels: Image, grain: int) -> Image:
     height, width = (max(1, side // grain) for side in pixels.shape[:2])
     whole = pixels[: height * grain, : width * grain]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    while grain > 1:  # averaging is quick only for a factor of two
+        grain, whole = grain // 2, whole[: len(whole) // 2 * 2, : whole.shape[1] // 2 * 2]
+        whole = np.asarray(cv2.resize(whole, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(cv2.resize(whole, (width, height)), np.uint8)
 
 
 def _colours(picture: Image) -> tuple[tuple[str, float], ...]:
