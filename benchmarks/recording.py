@@ -54,7 +54,7 @@ def act(action: str, pointer: Point, client: Box) -> None:
     verb, *rest = action.split()
     if verb in ("click", "drag"):
         start, end = (Point(client.x0 + int(x), client.y0 + int(y)) for x, y in (rest[:2], rest[-2:]))
-        pressed = glide(start, end) if verb == "drag" else ["sleep", 0.1]
+        pressed = ["sleep", 0.4, *glide(start, end)] if verb == "drag" else ["sleep", 0.1]
         xdotool(*glide(pointer, start), "mousedown", 1, *pressed, "mouseup", 1)
     else:
         xdotool(verb, "--delay", 150, *rest)

@@ -137,7 +137,7 @@ def test_a_key_is_dropped_if_another_window_has_just_come_up(person):
 
 def test_only_a_step_that_led_nowhere_else_has_closed_the_game(person):
     quitting, interrupted = person(TITLE), person(TITLE)
-    quitting.click("Quit")
+    quitting.click("Quit", {**TITLE, "note": "Leave the harbour"})
     interrupted.click("Options", options())
     assert quitting.task(closed=True) == {"steps": ["click Quit"], "done_when": {"window": "closed"}}
     assert "window" not in interrupted.task(closed=True)["done_when"]

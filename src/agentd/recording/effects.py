@@ -17,6 +17,9 @@ from agentd.recording.views import View
 
 _FEWEST_KEPT = 3
 """With fewer labels left from before, it is another screen."""
+_DISTINCT = 9
+"""Letters."""
+_FAREWELL_LABELS = 1
 _REMEMBERED_SCREENS = 8
 _HEADLINE = re.compile(r"([^\W\d]{4,}(?: [^\W\d]+){0,2})(?:!|: ?\d)")
 """The start of a line with figures, as in "Solved! Moves: 3"."""
@@ -57,6 +60,12 @@ class Effects:
         return all(self._evaluator.holds(condition, seen) for seen in view.readings)
 
 
+def led_on(effect: Condition | None, before: View, after: View) -> bool:
+    """The step did more than bring up a tooltip or a farewell, so it was not what closed the game."""
+    new = [mark for mark in after.steady if not is_among(mark, before.last.labels)]
+    return effect is not None and (len(new) > _FAREWELL_LABELS or not (effect.text or effect.no_text))
+
+
 def shows_nothing(target: Target | None, before: Frame, after: Shot) -> bool:
     """No pixel has changed at the target, nor elsewhere unless the picture moves by itself."""
     changed = changed_tiles(before.pixels, after.frame.pixels)
@@ -84,7 +93,9 @@ def _candidates(
     uncovered = [mark for mark in named if is_among(mark, earlier)]
     yield from (Condition(text=mark.text) for mark in named if mark not in uncovered)
     yield from (Condition(text=found[1]) for mark in new if (found := _HEADLINE.match(mark.text)))
-    yield from (Condition(no_text=mark.text) for mark in sorted(gone, key=order))
+    # A short word has look-alikes in any sentence, which leave its absence unknown.
+    gone.sort(key=lambda mark: (-min(len(mark.text), _DISTINCT), order(mark)))
+    yield from (Condition(no_text=mark.text) for mark in gone)
     yield from (Condition(text=mark.text) for mark in uncovered)
 
 

@@ -18,7 +18,7 @@ from agentd.perception.observation import Frame, Kind, Mark, Observation
 from agentd.perception.screens import same_screen
 from agentd.recording import sliders, typed, views
 from agentd.recording.describing import Describer
-from agentd.recording.effects import Effects, shows_nothing
+from agentd.recording.effects import Effects, led_on, shows_nothing
 from agentd.recording.film import Shots
 from agentd.recording.gestures import LONG_S, Gesture
 from agentd.recording.pointing import Deed, Pointing
@@ -33,7 +33,6 @@ _PAUSE_S = 0.6
 _WAIT_S = 2.0
 _LONGEST_WAIT_S = 120
 _FEWEST_REPEATS = 4
-_FAREWELL_LABELS = 2
 _ERASERS = ("backspace", "delete")
 
 
@@ -121,8 +120,7 @@ class Writer:
             return
         last, view = self._drafts[-1], view.without(self._secrets)
         self._conclude(self._last, view, shots, None)
-        led_on = last.effect and not last.effect.no_text and len(view.last.labels) > _FAREWELL_LABELS
-        if closed and not led_on:
+        if closed and not led_on(last.effect, self._last.before, view):
             last.effect = last.standing = None
             self._done_when = Condition(window="closed")
         else:
