@@ -89,6 +89,14 @@ def test_each_kind_of_pointing(person):
     ]
 
 
+def test_a_drag_is_judged_after_its_release(person):
+    user = person(hold := {"title": "Deck", "buttons": {"Hold": "", "Dig": "", "Dive": "", "Barrel": ""}})
+    user.click("Barrel", to="Hold", rest=0)
+    user.show({**hold, "buttons": {"Hold": "", "Dig": "", "Dive": ""}})
+    user.click(None, button="right")
+    assert user.task()["steps"][0] == {"intent": "drag Barrel to Hold", "expect": {"no_text": "Barrel"}}
+
+
 def test_a_modifier_is_held_during_its_click(person):
     user = person(TITLE)
     user.send(Device.KEY, "shift", True)

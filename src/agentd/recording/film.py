@@ -61,6 +61,7 @@ class Film:
         """The last shot at each place on the pointer's way."""
         self._stayed: Shot | None = None
         self._left_at: Point | None = None
+        self._acted_at = -math.inf
         self._in_front = False
         self._modifiers: set[str] = set()
         self._waiting: list[Heard] = []
@@ -99,8 +100,9 @@ class Film:
             elif wanted or not event.down:
                 holding = tuple(name for name in MODIFIERS if name in self._modifiers)
                 self._waiting.append(Heard(event, shots, holding))
-                if event.down:
-                    self.input_at, self._stayed = event.time, None
+                self.input_at = event.time if event.down else self.input_at
+                if event.down or (event.point and self._in_front):  # a drag acts where it ends
+                    self._acted_at, self._stayed = event.time, None
                     self._left_at = event.point or self._recent[-1].pointer
 
     def ending(self) -> Shots | None:
@@ -126,7 +128,7 @@ class Film:
     def _shots(self, moment: float, point: Point | None) -> Shots:
         before = [shot for shot in (*self._places, *self._recent) if shot.done < moment] or [self._recent[0]]
         before.sort(key=lambda shot: shot.done)
-        last, since = before[-1], [shot for shot in before[:-1] if shot.frame.time > self.input_at]
+        last, since = before[-1], [shot for shot in before[:-1] if shot.frame.time > self._acted_at]
         if point:
             earlier = [shot for shot in since if shot.pointer.distance(point) >= _CLEAR_PX][-1:]
         else:
