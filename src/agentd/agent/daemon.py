@@ -22,6 +22,7 @@ from agentd.agent.session.session import Session
 from agentd.config.tasks import walk
 from agentd.control.channel import serve
 from agentd.control.hotkeys import hotkeys
+from agentd.control.signals import stop_signals
 from agentd.errors import AgentdError, GameLostError, aside, explain_shortage
 from agentd.game.headless import private_display
 from agentd.game.lifecycle import Game
@@ -39,8 +40,6 @@ from agentd.run.state import RunState
 from agentd.run.status import Status, StatusBoard
 
 log = structlog.get_logger()
-
-_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class _Stopped(BaseException):
@@ -69,7 +68,7 @@ class Daemon:
     def run(self) -> tuple[Ending, Path]:
         """How it ended, and the run folder."""
         with ExitStack() as stack:
-            stack.enter_context(self._signals())
+            stack.enter_context(stop_signals(self._on_signal))
             if not self._plan.headless:  # first, so that a second daemon cannot touch the first one's folder
                 stack.enter_context(serve(self._state, self._status))
             if self._plan.metrics and (metrics := self._metrics):
@@ -200,23 +199,12 @@ class Daemon:
         finally:
             self._starting = False
 
-    @contextmanager
-    def _signals(self) -> Iterator[None]:
-        def handle(number: int, _frame: object) -> None:
-            self._hurried = True
-            self._state.request_stop(f"Stopped by {signal.Signals(number).name}.")
-            if self._starting:
-                self._starting = False
-                raise _Stopped
-
-        numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
-        heeded = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]  # nohup
-        earlier = {number: signal.signal(number, handle) for number in heeded}
-        try:
-            yield
-        finally:
-            for number, handler in earlier.items():
-                signal.signal(number, handler)
+    def _on_signal(self, reason: str) -> None:
+        self._hurried = True
+        self._state.request_stop(reason)
+        if self._starting:
+            self._starting = False
+            raise _Stopped
 
     def _subject(self) -> dict[str, str | None]:
         plan = self._plan
