@@ -1,5 +1,7 @@
 """The row model on drawn pixels, and the Validator's read-back on near misses."""
 
+from itertools import pairwise
+
 import cv2
 import pytest
 
@@ -48,6 +50,23 @@ def test_the_lit_choice_is_the_value():
 def test_an_empty_ring_far_from_its_label_is_off(thickness, state):
     seen = screen(("Fog", 100, 100))
     cv2.circle(seen.frame.pixels, (800, 110), 14, WHITE, thickness)
+    assert is_checked("Fog", seen) is state
+
+
+@pytest.mark.parametrize(
+    ("stroke", "state"),
+    [
+        ([], False),
+        ([(76, 110), (79, 114), (85, 104)], True),
+        ([(75, 105), (85, 115), (80, 110), (75, 115)], None),
+    ],
+    ids=["empty", "tick", "other"],
+)
+def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
+    seen = screen(("Fog", 100, 100), ("", 70, 100))
+    cv2.rectangle(seen.frame.pixels, (70, 100), (89, 119), WHITE)
+    for start, end in pairwise(stroke):
+        cv2.line(seen.frame.pixels, start, end, WHITE, 2)
     assert is_checked("Fog", seen) is state
 
 

@@ -11,6 +11,7 @@ from agentd.perception.observation import Looks, Mark
 
 _INK, _SAME, _LIT = 45, 22, 35
 """Differences in a colour's strongest channel."""
+_SQUARE = 1.4
 _SURE, _ODDS = 0.65, 10
 # In heights of the caption.
 _SMALLEST, _LARGEST = 0.7, 2.4
@@ -48,24 +49,33 @@ def is_arrow_pair(box: Box, pixels: Image) -> bool:
     return bool(top < 0.8 * upper and bottom < 0.8 * lower and middle.min() < middle.max() / 2)
 
 
-def is_empty_box(box: Box, pixels: Image) -> bool:
-    """An outline all round, with the ground showing through."""
-    ground, inner = _ground(box, pixels), box.grow(-(box.width * 3 // 10), -(box.height * 3 // 10))
+def box_state(box: Box, pixels: Image) -> str | None:
+    """For an outline all round: off if it is empty, and on if it holds a tick."""
+    ground, inner = _ground(box, pixels), box.grow(-(box.width // 5), -(box.height // 5))
     ink = _ink(box.grow(1).crop(pixels), ground, _SAME)
-    if min(ink.shape) < 8 or not inner.crop(pixels).size or _ink(inner.crop(pixels), ground, _SAME).any():
-        return False
+    if min(ink.shape) < 8 or not inner.crop(pixels).size or max(ink.shape) > _SQUARE * min(ink.shape):
+        return None
     y, x = (side // 2 for side in ink.shape)
-    return all(side.any() for side in (ink[y, :x], ink[y, x:], ink[:y, x], ink[y:, x]))
+    if not all(
+        side.any() for side in (ink[y, : x // 2], ink[y, -x // 2 :], ink[: y // 2, x], ink[-y // 2 :, x])
+    ):
+        return None
+    well = box.grow(-(box.width * 3 // 10), -(box.height * 3 // 10)).crop(pixels)
+    tint = max(
+        _SAME, int(np.abs(box.crop(pixels) - ground).max() / 4)
+    )  # far less than the outline's contrast
+    if not _ink(well, ground, tint).any() and not _ink(well, _median(well), _SAME).any():
+        return "off"
+    return "on" if _is_a_tick(_ink(inner.crop(pixels), _median(inner.crop(pixels)))) else None
 
 
 def switch_state(box: Box, looks: Looks, pixels: Image) -> str | None:
-    """A wrong state would pass a condition, so the pixels have to bear the namer out."""
+    """A wrong state would pass a condition, so the pixels and the namer must not be at odds."""
     on, off = looks.chance("on") + looks.chance("tick"), looks.chance("off")
-    if is_empty_box(box, pixels):
-        return "off" if on < _SURE else None
-    if not _ink(box.crop(pixels), _ground(box, pixels), _SAME).any():
-        return None
-    return "on" if on >= max(_SURE, _ODDS * off) else "off" if off >= max(_SURE, _ODDS * on) else None
+    named = "on" if on >= max(_SURE, _ODDS * off) else "off" if off >= max(_SURE, _ODDS * on) else None
+    if drawn := box_state(box, pixels):
+        return drawn if named in (None, drawn) else None
+    return named if _ink(box.crop(pixels), _ground(box, pixels), _SAME).any() else None
 
 
 def lit_one(marks: Sequence[Mark], beside: Box, pixels: Image) -> Mark | None:
@@ -93,6 +103,20 @@ def has_room_to_type(box: Box, pixels: Image) -> bool:
         return False
     inked = np.flatnonzero(_ink(inner, _median(inner)).any(axis=0))
     return len(inked) > 0 and bool(inked[0] < box.height and inked[-1] < inner.shape[1] - 2 * box.height)
+
+
+def _is_a_tick(ink: NDArray[np.bool_]) -> bool:
+    """One stroke, down to a point left of its middle and up again, further than it began."""
+    count, parts, sizes, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    if count < 2:
+        return False
+    stroke = parts == 1 + sizes[1:, cv2.CC_STAT_AREA].argmax()
+    heights = np.array([np.flatnonzero(column).mean() for column in stroke.T if column.any()])
+    if len(heights) < 5 or stroke.sum(axis=0).max() > 0.6 * len(stroke):
+        return False
+    turn = int(heights.argmax())
+    rises = heights[turn] - heights[0], heights[turn] - heights[-1]
+    return bool(0 < turn < len(heights) / 2 and rises[1] > max(1.3 * rises[0], len(stroke) / 4))
 
 
 def _ink(image: Image, ground: NDArray[np.float64], least: int = _INK) -> NDArray[np.bool_]:

@@ -14,7 +14,7 @@ REACH = 45
 _APART = 5
 """The choices of one setting stand closer together."""
 _TALLEST_FIGURE, _TALLEST_ARROW = 2.6, 4.5
-_BELOW = 1.5
+_BELOW = _JUST_BEFORE = 1.5
 _LONGEST_VALUED, _LONGEST_ENTRY = 7, 3
 _LIKELY = 0.6
 
@@ -29,11 +29,16 @@ def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
         return [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)]
     if split(caption.text)[1]:
         return [mark for mark in row if is_glyph(mark)]
-    is_known = row and (row[0].text or symbol_of(row[0]) in MORE | LESS or looks_like_a_switch(row[0]))
-    if is_known and (row[0].is_outlined or not row[0].text[:1].isalpha()):
-        return row  # a control, an arrow or a value such as <auto>
+    if any(
+        symbol_of(mark) in MORE | LESS or looks_like_a_switch(mark) for mark in row[:2] if not row[0].text
+    ):
+        return row
+    if row and row[0].text and (row[0].is_outlined or not row[0].text[0].isalpha()):
+        return row  # a control, or a value such as <auto>
     # Where the control hangs beneath its caption, the rest of the row is another column's.
-    return _beneath(caption, marks, is_alone=not row) or row
+    below = _beneath(caption, marks, is_alone=not row)
+    is_the_next_row = any(a.is_bare and b.is_bare and a.box.same_column(b.box) for a in row for b in below)
+    return row if is_the_next_row else below or row
 
 
 def in_front(seen: Observation) -> list[Mark]:
@@ -43,6 +48,19 @@ def in_front(seen: Observation) -> list[Mark]:
         if sum(0 < len(mark.text.split()) <= _LONGEST_ENTRY for mark in marks) > 1:
             return marks
     return list(seen.marks)
+
+
+def glyph_before(label: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """One that stands just before the label, and clearly further from any other."""
+    box = label.box
+    before = [mark for mark in marks if mark.box.same_row(box) and mark.box.centre.x < box.x0]
+    glyph = max(before, key=lambda mark: mark.box.x1, default=None)
+    if glyph is None or not glyph.is_bare:
+        return None
+    gap = max(glyph.box.gap_x(box), 1)
+    rivals = (m for m in before if m.text and m.is_plain and m != glyph and not glyph_before(m, marks))
+    is_own = all(rival.box.gap_x(glyph.box) > 2 * gap for rival in rivals)
+    return glyph if is_own and gap <= _JUST_BEFORE * max(box.height, glyph.box.height) else None
 
 
 def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:

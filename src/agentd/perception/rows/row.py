@@ -1,7 +1,7 @@
 """One setting: its caption, its control and its value."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agentd.perception.geometry import Box, Image
@@ -16,7 +16,9 @@ _UNLIKELY = 0.1
 _NEAR_ENOUGH = 0.025
 """Of a track that shows no number."""
 # In heights of the caption.
-_JUST_BEFORE, _BELOW, _TRACK_BEGINS, _BESIDE_A_TRACK = 1.5, 2, 20, 7
+_BEFORE_A_LABEL = 2
+"""A box that stands this close belongs to the next label."""
+_LARGEST_BOX, _BELOW, _TRACK_BEGINS, _BESIDE_A_TRACK = 2.6, 2, 20, 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,9 @@ class Row:
         marks = [
             mark for mark in marks if mark == caption or not layout.is_a_handle_read_as_text(mark, marks)
         ]
+        if pixels is not None:
+            marks = [_with_box(m, marks, pixels) if m.box.same_row(caption.box) else m for m in marks]
+            caption = _with_box(caption, marks, pixels)
         return cls(caption, layout.controls_of(caption, marks), marks, pixels)
 
     @property
@@ -103,9 +108,13 @@ class Row:
             return self.caption.control or self.caption.box
         if split(self.caption.text)[1] or any(mark.text for mark in self.values) or self.arrows:
             return None
-        marks = [mark for mark in (*self.glyph_before, *self.controls) if self._is_a_switch(mark)]
+        marks = [
+            mark
+            for mark in (layout.glyph_before(self.caption, self.marks), *self.controls)
+            if mark and self._is_a_switch(mark)
+        ]
         boxes = [mark.box for mark in marks] or [
-            box for box in self._figures if self.pixels is not None and figures.is_empty_box(box, self.pixels)
+            box for box in self._figures if self.pixels is not None and figures.box_state(box, self.pixels)
         ]
         return boxes[0] if len(boxes) == 1 and not self.track else None
 
@@ -172,20 +181,6 @@ class Row:
                 return track
         return None
 
-    @property
-    def glyph_before(self) -> list[Mark]:
-        """One that stands just before the caption, and no nearer to another label."""
-        box = self.caption.box
-        before = [m for m in self.marks if m.box.same_row(box) and m.box.centre.x < box.x0]
-        glyph, *others = sorted(before, key=lambda mark: -mark.box.x1) or [self.caption]
-        gap = glyph.box.gap_x(box)
-        is_own = all(other.box.gap_x(glyph.box) > 2 * max(gap, 1) for other in others if other.text)
-        return (
-            [glyph]
-            if glyph.is_bare and is_own and gap <= _JUST_BEFORE * max(box.height, glyph.box.height)
-            else []
-        )
-
     @cached_property
     def _figures(self) -> list[Box]:
         """Between the row's words and the next ones."""
@@ -193,7 +188,7 @@ class Row:
         line = self.caption.box._replace(x0=box.x1 + 2, x1=box.x1 + 2)
         if self.pixels is None:
             return []
-        end = min(self._room_of(line)[1], box.x1 + layout.REACH * line.height)
+        end = min(self._room_of(line)[1] - _BEFORE_A_LABEL * line.height, box.x1 + layout.REACH * line.height)
         return figures.figures_in(line._replace(x1=end), self.pixels)
 
     def _is_a_switch(self, mark: Mark) -> bool:
@@ -254,6 +249,19 @@ class Row:
         return any(mark.text and number_of(mark.text) is None and not is_glyph(mark) for mark in between)
 
 
+def _with_box(label: Mark, marks: Sequence[Mark], pixels: Image) -> Mark:
+    """A label as the caption of the box before it, where the detector has taken that for an icon."""
+    glyph = layout.glyph_before(label, marks) if label.text and label.kind is Kind.TEXT else None
+    if (
+        glyph is None
+        or glyph.box.height > _LARGEST_BOX * label.box.height
+        or not figures.box_state(glyph.box, pixels)
+    ):
+        return label
+    state = figures.switch_state(glyph.box, glyph.looks, pixels)
+    return replace(label, kind=Kind.CHECKBOX, state=state, control=glyph.box)
+
+
 def rows_named(subject: str, seen: Observation) -> list[Row]:
     """The settings on the screen that have just that name."""
 
@@ -297,5 +305,7 @@ def is_checked(label: str, seen: Observation) -> bool | None:
 
 def _rows(seen: Observation, fits: Callable[[Mark], bool]) -> list[Row]:
     marks = layout.in_front(seen)
-    rows = (Row.of(mark, marks, seen.frame.pixels) for mark in marks if mark.text and fits(mark))
-    return [row for row in rows if row.has_control]
+    rows = [Row.of(mark, marks, seen.frame.pixels) for mark in marks if mark.text and fits(mark)]
+    # A line of help that was read in pieces looks like a caption with a value.
+    sure = [row for row in rows if row.is_operable or row.state or number_of(row.value) is not None]
+    return sure or [row for row in rows if row.has_control]

@@ -25,6 +25,8 @@ _HAZARDS = re.compile(
 )
 _SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
 _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
+_EDITING = frozenset(("open", "show", "edit", "change", "adjust"))
+_SETTINGS = frozenset(("settings", "options", "preferences"))
 _LONGEST_NAME = 4
 _SHORTEST_PLURAL = 5
 _NEAR_A_PLACE = 0.42
@@ -71,6 +73,8 @@ class Places:
         name = [key(label)] if key(label) in _keys("places") else _name(label)  # it may be read as "Audi o"
         if not 0 < len(name) <= _LONGEST_NAME or is_hazard(label) or any(map(is_deed, name)):
             return False
+        if name[0] in _EDITING and name[-1] in _SETTINGS:  # as a tooltip puts it
+            return self.has(" ".join(name[1:]), topics)
         if name[0] in _OPENERS:
             rest = " ".join(name[1:])
             return not rest or self.has(rest, topics) or (name[0] == "manage" and len(name) == 2)

@@ -16,7 +16,7 @@ _EMPTY = FUNCTION_WORDS | {
 }
 _LIGHT_VERBS = frozenset(
     ("start", "play", "begin", "launch", "choose", "select", "pick", "make", "run", "enter", "go", "enable")
-) | {"disable", "show", "use", "set", "allow", "change", "get"}
+) | {"disable", "show", "use", "set", "allow", "change", "get", "edit", "adjust"}
 _PLAY = frozenset(
     (
         "play",

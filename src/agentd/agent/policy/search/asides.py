@@ -10,6 +10,7 @@ from agentd.agent.policy.search.changes import Changes
 from agentd.agent.policy.search.search import Search
 from agentd.perception.rows.row import rows_named
 from agentd.perception.rows.wording import split
+from agentd.perception.screens import is_among
 
 _NAME = r"(?P<name>[^\W\d]+(?: (?!and |on |with )[^\W\d]+)?)"
 _FORMS = (
@@ -43,7 +44,7 @@ class Asides:
                 for r in rows_named(name, self.graph.seen)
                 if r.controls or r.switch or ":" in r.caption.text
             ]
-            if len(rows) != 1 or rows[0].caption not in self.search.at_hand():
+            if len(rows) != 1 or not is_among(rows[0].caption, self.search.at_hand()):
                 continue
             if rows[0].shows(value):
                 coverage.chosen += {f"{name} {value}"} - {*coverage.chosen}

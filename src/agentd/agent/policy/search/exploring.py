@@ -53,6 +53,8 @@ class Explorer:
         moves += self._keys(stuck=not moves)
         if not moves and search.prompt():
             return search.leave("the goal does not ask for that")
+        if not moves and self.graph.here.via and search.has_icons_behind():
+            return search.leave("an earlier screen has icons that may have tooltips")
         return self.asker.choose(moves, self.scorer.subgoal.text, self.graph.seen) if moves else None
 
     def _keys(self, stuck: bool) -> list[Move]:

@@ -18,6 +18,8 @@ from agentd.perception.rows.layout import shows_a_name_and_value
 from agentd.perception.words import words
 
 _MAKING = ("editor", "create", "rename", "import")
+_FOR_READING = ("about", "info", "credits", "scores", "high scores")
+"""Hardly a game keeps a setting there, so they come last."""
 _PROSE_WORDS = 6
 _PAGE_WORDS = 3
 _FEWEST_BUTTONS = 3
@@ -32,7 +34,7 @@ class Scorer:
         self.subgoal, self._phrase, self.wanted = coverage.subgoal, coverage.phrase, coverage.wanted
         self._plays = coverage.plays
         may_be_one = self.subgoal.may_be_a_switch and not caution.places.has(self.subgoal.subject)
-        self._seeks_a_setting = self.subgoal.changes_setting or may_be_one
+        self.seeks_a_setting = self.subgoal.changes_setting or may_be_one
         self._is_vague = self._plays and {*self.wanted} <= {"new", "start", "play", "begin", "playing"}
         """Starting a new game has no word that would tell New Game from New Profile."""
 
@@ -41,6 +43,12 @@ class Scorer:
         label, relevance = control.label, self._relevance
         if sum(map(str.isalpha, label)) < 2 and not relevance.shared(self.wanted, label):
             return 0.0
+        if (
+            self.seeks_a_setting
+            and label.casefold() in _FOR_READING
+            and relevance.behind(self._phrase, label) < 1
+        ):
+            return weights.LEAST_PROMISE
         missing = self._coverage.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
         found *= not (self._is_vague and self._adds_words(label))
@@ -55,7 +63,7 @@ class Scorer:
         score += self.inherited(control.place) + self._prior(control, found > 0)
         via = control.place.via
         is_page = via and leads_to_settings(via.label) and len(label.split()) <= _PAGE_WORDS
-        if is_page and self._seeks_a_setting:
+        if is_page and self.seeks_a_setting:
             return max(score, weights.PAGE + score / 4)
         return max(score, weights.ANY_BUTTON if not control.mark.is_plain or topics_behind(label) else 0.0)
 
@@ -133,7 +141,7 @@ class Scorer:
         label, prior = control.label, 0.0
         if leads_to_settings(label):
             is_general = all(map(leads_to_settings, terms(label)))  # unlike "AI Settings"
-            prior += weights.SETTINGS_HUB if self._seeks_a_setting and is_general else weights.SIGNPOST
+            prior += weights.SETTINGS_HUB if self.seeks_a_setting and is_general else weights.SIGNPOST
         elif starts_play(label) and not shares_words:
             prior += weights.PLAYING if self._plays else -weights.STARTS_PLAY_COST
         elif topics_behind(label):

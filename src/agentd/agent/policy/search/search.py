@@ -23,6 +23,7 @@ from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Kind, Mark, Scene
 from agentd.perception.rows.layout import heading_of, in_front
 from agentd.perception.rows.row import Row, rows_named
+from agentd.perception.rows.wording import number_of
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
 
@@ -42,6 +43,7 @@ _MOST_EXITS = 3
 _LABEL_WORDS = 4
 _LONG_LIST_SHARE = 0.45
 _FEWEST_ICONS = 3
+_ROW_WIDTHS = 5
 
 
 class Search:
@@ -131,7 +133,7 @@ class Search:
         if self._forbids(caption) or self._is_risky(caption, purpose) or '"' in row.name + value:
             return None
         for name in (row.name, f"{heading_of(caption, seen.labels)} {row.name}"):
-            if [other.caption for other in rows_named(name, seen)] == [caption]:
+            if [other.caption.box for other in rows_named(name, seen)] == [caption.box]:
                 return Move(Intent(Verb.SET, (name,), value), purpose, why, mark=caption)
         return None
 
@@ -144,6 +146,14 @@ class Search:
     def shows_forbidden(self) -> bool:
         """A key acts on whichever control has the focus, and that cannot be seen."""
         return any(map(self._forbids, self._graph.seen.labels))
+
+    def has_icons_behind(self) -> bool:
+        """Whether a screen on the way here has icons that have not been hovered."""
+        earlier = (place for place in self._graph.here.lineage() if place is not self._graph.here)
+        unhovered = (place.marks for place in earlier if Purpose.REVEAL not in place.done)
+        return any(
+            sum(m.kind is Kind.ICON and not m.text for m in marks) >= _FEWEST_ICONS for marks in unhovered
+        )
 
     def doubtful(self) -> list[str]:
         """The labels that were left alone for want of evidence."""
@@ -225,7 +235,18 @@ class Search:
         return mark.text.casefold() in ("ok", "done", "continue", "got it") and is_alone and is_understood
 
     def _is_of_a_row(self, mark: Mark) -> bool:
-        """A dialog has one X. Several that came up together delete what stands beside them."""
+        """An X after a list and its plus deletes an entry, and so do several that came up together.
+
+        One beside a number is a times sign.
+        """
+        near = mark.box.grow(_ROW_WIDTHS * mark.box.width, 0)
+        beside = (m.looks.symbol for m in self._graph.seen.marks if near.contains(m.box.centre))
+        row = (
+            m for m in self._graph.seen.labels if m.box.same_row(mark.box) and number_of(m.text) is not None
+        )
+        is_a_times_sign = mark.kind is Kind.TEXT and any(near.shared(number.box) for number in row)
+        if layout.is_cross(mark) and (is_a_times_sign or {"plus", "down"} <= {*beside}):
+            return True
         crosses = (
             [m for m in place.marks if layout.is_cross(m)]
             for place in self._graph.here.lineage()
@@ -303,7 +324,8 @@ class Search:
             yield Move(intent, Purpose.SEEK, f"'{wanted}' may be further down the list", score=score)
         icons = [icon for icon in likely_controls(seen) if not icon.text and icon in self.at_hand()]
         if Purpose.REVEAL not in here.done and len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2):
-            intent = Intent(Verb.HOVER, (wanted,))
+            is_before_settings = scorer.seeks_a_setting and not here.is_among_settings
+            intent = Intent(Verb.HOVER, ("the settings" if is_before_settings else wanted,))
             yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=weights.HOVERING)
 
 

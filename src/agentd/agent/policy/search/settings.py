@@ -195,10 +195,10 @@ class Setter:
     def _captions(self) -> Iterator[tuple[Mark, bool]]:
         """The labels on this screen that may name the setting, best first, and whether they surely do."""
         subject, scored = self._subgoal.subject, []
-        meant = [row.caption for row in rows_meant(subject, self._subgoal.value, self.graph.seen)]
+        meant = [row.caption.box for row in rows_meant(subject, self._subgoal.value, self.graph.seen)]
         for mark in self._labels() if subject else ():
             name = split(mark.text)[0]
-            if mark in meant and (self._row(mark).is_operable or not self._is_page(mark)):
+            if mark.box in meant and (self._row(mark).is_operable or not self._is_page(mark)):
                 scored.append((_SUREST + self._row(mark).is_operable, True, mark))
                 continue
             match = self.relevance.match(subject, name)
