@@ -1,8 +1,6 @@
 """Perception and grounding on single pictures, outside a run."""
 
-import itertools
 import json
-import os
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -101,21 +99,6 @@ def kinds_on(seen: Observation, world: ThingTracker) -> list[KindInSight]:
         if thing.has_moved
         or not (is_menu or any(mark.box.intersect(thing.box(world.camera)).area for mark in seen.labels))
     )
-
-
-def save_example(folder: Path, each: KindInSight) -> Path:
-    """Under a name that is not taken."""
-    stem = "-".join(each.words.split()[1:])
-    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.png" for number in itertools.count(1))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (path := next(path for path in paths if not os.path.lexists(path))).open("xb") as file:
-            file.write(cv2.imencode(".png", each.kind.picture)[1].tobytes())
-    except OSError as error:
-        raise UsageError(
-            f"Cannot save a picture in {folder}: {error.strerror}. Name another folder."
-        ) from error
-    return path
 
 
 class Viewer:

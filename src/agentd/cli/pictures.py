@@ -27,6 +27,7 @@ def look(
     """Show a picture's marks, or a live window's marks and things; with --game, cells and sensors too."""
     from agentd.agent.tick.sightings import marks_of
     from agentd.cli import inspection
+    from agentd.cli.examples import best_example, save_example
     from agentd.config.catalog import load_config
     from agentd.perception.grids import shown_marks
     from agentd.perception.things.tracker import ThingTracker
@@ -42,7 +43,11 @@ def look(
     things = [(thing, each) for each in kinds for thing in each.things]
     if save:
         inspection.save_marked(save, seen, sensors=sensors, things=marks_of(world, (t for t, _ in things)))
-    pictures = [str(inspection.save_example(save_things, each)) if save_things else None for each in kinds]
+    pictures = [
+        save_things
+        and str(save_example(save_things, each.words, best_example(each, world, seen.frame.pixels)))
+        for each in kinds
+    ]
     if as_json:
         readings = {
             name: {"value": value, "box": box} | ({"reason": reason} if reason else {})

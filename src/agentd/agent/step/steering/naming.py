@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn
 
+import structlog
+
 from agentd.agent.models.thread import ModelThread
 from agentd.agent.observer import Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions
@@ -21,6 +23,8 @@ from agentd.perception.things.thing import ThingKind
 from agentd.perception.words import has_phrase
 from agentd.steering.pilot import Pilot
 from agentd.steering.targets import Target
+
+log = structlog.get_logger()
 
 _TRIES_FOR_A_KIND = 4
 _EVERY_S, _DOUBT_S, _PATIENCE_S = 0.4, 1.0, 1.5
@@ -96,6 +100,12 @@ class Namer:
         words, crops = target.words, self._crops(_MODEL_MARGIN)
         kinds = [kind for kind in target.rivals if kind in crops]
         if self._sight and any(kind not in words.recognised for kind in kinds):
+            if not words.recognised:
+                log.info(
+                    "plan",
+                    text=f"several kinds may be '{words.text}', so they are compared by look",
+                    purpose="steer",
+                )
             ask = partial(self._sight.fitting, words.text, [crops[kind] for kind in kinds])
             fit = await self._model_thread.run(ask)
             words.recognised |= {kind: index in (fit or ()) for index, kind in enumerate(kinds)}
