@@ -275,3 +275,9 @@ def test_nothing_stays_down_when_the_daemon_is_killed(rig):
     until(lambda: not held_down())
     assert helpers
     until(lambda: not any(map(is_alive, helpers)))
+
+
+@once
+def test_a_window_with_an_ordinary_pointer_does_not_hide_it(rig):
+    rig.do(Move(Point(40, 40)))
+    assert not rig.desktop.hides_pointer()

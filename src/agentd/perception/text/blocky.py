@@ -19,20 +19,25 @@ from agentd.perception.text.networks import LineReading
 _Mask = NDArray[np.bool_]
 
 _ROWS = range(5, 10)
+_LEGIBLE_PX = 7
+"""An unscaled font of this height is read well as it is."""
 _COLOURS = 3
 _SAME_COLOUR = 24
 _CELL, _PEN = 8, 6
 """In pixels of the new drawing."""
+_SPACE, _APART = 1.35, 2.6
+"""In pitches of the font. Two spaces part numbers, and one groups thousands."""
 _SURE = 0.5
-_AS_DIGITS = str.maketrans("OoDQ口□〇日BlI|SZ", "00000008811152")
+_AS_DIGITS = str.maketrans("OoDQ口□〇日BlI|SZb", "000000088111526")
 
 
 def read_blocky(image: Image, read: Callable[[Image], LineReading]) -> str | None:
     """The text of a field that holds one line with a number in such a font."""
     for ink in _inks(image):
-        columns = _runs(ink.any(axis=0))
+        columns = _runs(np.asarray(ink.any(axis=0)))
         rows, width = _cells(ink), _cell_size(ink.T)
-        if len(rows) not in _ROWS or any(end - start > 9 * width for start, end in columns):
+        is_coarse = len(rows) in _ROWS and (len(ink) > len(rows) or len(rows) < _LEGIBLE_PX)
+        if not is_coarse or any(end - start > 9 * width for start, end in columns):
             continue
         glyphs = [ink[rows, start:end] for start, end in columns]
         drawn = np.hstack([_drawn(glyph[:, _cells(glyph.T, width)]) for glyph in glyphs])
@@ -40,14 +45,15 @@ def read_blocky(image: Image, read: Callable[[Image], LineReading]) -> str | Non
         reading = read(np.repeat(line[..., None], 3, axis=2))
         signs = reading.text.replace(" ", "")
         if len(signs) == len(glyphs) and np.mean(reading.confidences) >= _SURE:
-            return " ".join(map(_as_number, _words(signs, columns)))
+            text = " ".join(map(_as_number, _words(signs, columns)))
+            return text if re.search(r"\d", text) else None
     return None
 
 
 def _inks(image: Image) -> Iterator[_Mask]:
     """Each flat colour that may be the text's, cut to its box. A shadow or an outline has less contrast."""
     strength = distance(image, background(rim(image)))
-    rest, found = strength >= LEAST_CONTRAST, []
+    rest, found = strength >= LEAST_CONTRAST, list[_Mask]()
     marked = rest.copy()
     while rest.any() and len(found) < _COLOURS:
         pixels = image[rest]
@@ -63,11 +69,13 @@ def _inks(image: Image) -> Iterator[_Mask]:
 
 
 def _goes_on(line: Box, marked: _Mask) -> bool:
-    """Whether the line has more glyphs in another colour. An icon beside it is taller."""
+    """Whether the line has more glyphs in another colour. An icon beside it is taller, and square."""
     stats = cv2.connectedComponentsWithStats(marked.view(np.uint8))[2][1:, :4].tolist()
     others = [Box(x, y, x + width, y + height) for x, y, width, height in stats]
     return any(
-        not box.shared(line.grow(line.height // 4)) and box.height < 1.4 * line.height for box in others
+        box.height < 1.4 * line.height or 0.25 < box.width / box.height < 0.8
+        for box in others
+        if not box.shared(line.grow(line.height // 4))
     )
 
 
@@ -128,14 +136,13 @@ def _words(signs: str, columns: list[tuple[int, int]]) -> list[str]:
     widest = max(end - start for start, end in columns)
     pitch = widest + min([*gaps, widest])
     steps = np.diff(np.mean(columns, axis=1), prepend=np.inf)
-    return "".join(
-        " " * int(step > 1.35 * pitch) + sign for sign, step in zip(signs, steps, strict=True)
-    ).split()
+    spaces = np.digitize(steps, (_SPACE * pitch, _APART * pitch))
+    return "".join(" " * count + sign for sign, count in zip(signs, spaces, strict=True)).split(" ")
 
 
 def _as_number(word: str) -> str:
     """A last B or S may be a suffix."""
-    suffix = word[-1] if len(word) > 1 and word[-1] in "BS" else ""
+    suffix = word[-1] if len(word) > 1 and word[-1] in "BbS" else ""
     digits = word.removesuffix(suffix).translate(_AS_DIGITS)
     is_number = re.fullmatch(r"[\d/:.,%+-]+", digits) and (
         len(word) == 1 or not word.isascii() or not word.isalpha()
