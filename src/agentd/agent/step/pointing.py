@@ -22,7 +22,7 @@ _NUDGE = Point(32, 16)
 """Wider than a cursor. It goes both ways, so that a paddle does not pass for one."""
 _TRIALS = 1, 3
 """Nudges up and left, since the other edges hide a cursor. The one nudge back is then watched."""
-_DRAWN_S, _APART_S = 0.1, 0.05
+_DRAWN_S, _APART_S, _SLOWEST_FRAME_S = 0.1, 0.05, 0.8
 _MOST_PUSHES, _MOST_DOUBTS = 6, 3
 _CLOSE_PX, _AT_POINTER_PX, _DRIFT_PX = 3, 16, 100
 _CURSOR_SHARE = 0.03
@@ -62,8 +62,12 @@ class Pointing:
         if not (self._doubts_left and self._desktop.hides_pointer()):
             return False
         self._doubts_left -= 1
-        now = await self._observer.frame_since(time.perf_counter() + _DRAWN_S)
-        return not is_redrawn(Box(*point, *point).grow(_AT_POINTER_PX), seen.frame, now, _CURSOR_SHARE)
+        spot, end = Box(*point, *point).grow(_AT_POINTER_PX), time.perf_counter() + _SLOWEST_FRAME_S
+        while not is_redrawn(spot, seen.frame, now := await self._observer.next_frame(), _CURSOR_SHARE):
+            if now.time >= end:
+                log.info("nothing shows at the hidden pointer")
+                return True
+        return False
 
     async def _discover(self, seen: Observation) -> OwnCursor | None:
         """A menu that shifts under the pointer can pass for a cursor once, but not on two diagonals."""

@@ -142,7 +142,7 @@ def _words(signs: str, columns: list[tuple[int, int]]) -> list[str]:
 
 def _as_number(word: str) -> str:
     """A last B or S may be a suffix."""
-    suffix = word[-1] if len(word) > 1 and word[-1] in "BbS" else ""
+    suffix = word[-1] if word[-2:-1].isalnum() and word[-1] in "BbS" else ""
     digits = word.removesuffix(suffix).translate(_AS_DIGITS)
     is_number = re.fullmatch(r"[\d/:.,%+-]+", digits) and (
         len(word) == 1 or not word.isascii() or not word.isalpha()
