@@ -71,10 +71,10 @@ def test_it_goes_on_if_the_menu_closes_again():
     assert ([verdict for verdict, _ in verdicts(run)], run.rungs) == (["refuted", "confirmed"], [1])
 
 
-def screen(*labels):
+def screen(*labels, kind=Kind.TEXT):
     frame = draw({}).seen.frame
     marks = tuple(
-        Mark(number, Box(x, y, x + 6 * len(text), y + 10), text, Kind.TEXT)
+        Mark(number, Box(x, y, x + 6 * len(text), y + 10), text, kind)
         for number, (text, x, y) in enumerate(labels)
     )
     return Observation(frame, marks, classify(frame, marks))
@@ -91,12 +91,18 @@ def column(*texts, x=220):
         (column("GAME OVER", "Press Space to play"), False, False),
         (column("Resume", "Quit"), False, True),
         (column("Level 1", "Level 2", "Level 3"), True, True),
+        (column("Slot 1", "Slot 2", "Slot 3", x=20), True, False),
         (column("New game", "Options", "Quit", x=20), True, False),
     ],
 )
 def test_a_panel_of_scores_is_no_menu_and_hides_none(labels, is_menu, holds_fire):
     menus, seen = MenuWatch(), screen(*SCORES, *labels)
     assert (bool(menus.menu_on(seen)), menus.may_offer_a_choice(seen)) == (is_menu, holds_fire)
+
+
+def test_framed_scores_and_buttons_at_the_rim_are_no_menu():
+    menus, seen = MenuWatch(), screen(*SCORES, ("Pause", 10, 10), ("Help", 100, 10), kind=Kind.BUTTON)
+    assert not (menus.menu_on(seen) or menus.may_offer_a_choice(seen))
 
 
 def test_words_that_were_there_while_the_player_answered_are_no_choice():

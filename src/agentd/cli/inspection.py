@@ -14,6 +14,7 @@ from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.conditions.files import WrittenFiles
 from agentd.agent.conditions.sensors import MOTION_S
 from agentd.agent.step.places import ConfiguredTargets
+from agentd.agent.step.steering.menus import MenuWatch
 from agentd.agent.tick.sightings import KindInSight, kinds_of, noteworthy
 from agentd.config.catalog import choose_config
 from agentd.config.game import GameConfig
@@ -31,7 +32,7 @@ from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Box
 from agentd.perception.grids import shown_marks
 from agentd.perception.images import read_image, write_image
-from agentd.perception.observation import Frame, Mark, Observation, Scene
+from agentd.perception.observation import Frame, Mark, Observation
 from agentd.perception.perceiver import FreshReader, Perceiver
 from agentd.perception.regions import draw_regions
 from agentd.perception.things.tracker import ThingTracker
@@ -92,7 +93,7 @@ def _watch(camera: Camera, world: ThingTracker | None) -> list[Frame] | None:
 
 def kinds_on(seen: Observation, world: ThingTracker) -> list[KindInSight]:
     """Letters stand out as things do, and so does all that is on a menu."""
-    is_menu = seen.scene is Scene.DIALOG or sum(mark.is_outlined for mark in seen.labels) > 1
+    is_menu = MenuWatch().menu_on(seen)
     return kinds_of(
         thing
         for thing in noteworthy(world)

@@ -42,15 +42,16 @@ class SteeringMoves:
 
     def is_in_play(self, seen: Observation) -> bool:
         is_loading = seen.scene is Scene.LOADING and bool(seen.labels)
-        return not (is_loading or self.menus.menu_on(seen) or self.menus.may_offer_a_choice(seen))
+        return not (is_loading or self.menus.menu_on(seen))
 
     def on(self, seen: Observation) -> list[Move]:
         """Call it on the event loop. Only while the helm is watching are there moves for what is in sight."""
         if not self.is_in_play(seen):
             return []
         steer = Intent(Verb.STEER, seconds=_STEER_S)
+        urge = _IN_SIGHT if self.menus.may_offer_a_choice(seen) else _NOTED
         return [
-            *([Move(self.noted, Purpose.EXPLORE, "the notes say so", score=_NOTED)] if self.noted else []),
+            *([Move(self.noted, Purpose.EXPLORE, "the notes say so", score=urge)] if self.noted else []),
             *(
                 Move(replace(steer, orders=orders), Purpose.EXPLORE, "it is in sight", score=_IN_SIGHT)
                 for orders in (self._orders_in_sight() if self.helm.is_watching else ())

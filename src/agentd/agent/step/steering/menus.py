@@ -18,13 +18,15 @@ _QUOTED = 3
 class MenuWatch:
     def __init__(self) -> None:
         self._in_play: list[Mark] = []
+        self._has_played = False
 
     def learn(self, seen: Observation, now: Frame) -> None:
         """The player answers on `now`, so the labels of `seen` are no menu's, unless they have gone since."""
+        self._has_played = True
         self._in_play += [
             mark
             for mark in self._entries(seen)
-            if not (_invites(mark, seen) and is_touched(mark.box, seen.frame, now))
+            if not (_is_central(mark, seen) and is_touched(mark.box, seen.frame, now))
         ]
 
     def menu_on(self, seen: Observation) -> Finding | None:
@@ -32,9 +34,9 @@ class MenuWatch:
         if len(entries) < _FEWEST_ENTRIES:
             return None
         # The scene was classed with the scores, which are a column of words too.
-        is_menu = sum(mark.is_outlined for mark in entries) >= _FEWEST_ENTRIES or (
-            seen.scene is Scene.MENU and classify(seen.frame, entries) is Scene.MENU
-        )
+        is_menu = sum(
+            mark.is_outlined and _is_central(mark, seen) for mark in entries
+        ) >= _FEWEST_ENTRIES or (seen.scene is Scene.MENU and classify(seen.frame, entries) is Scene.MENU)
         if not (is_menu or seen.scene is Scene.DIALOG):
             return None
         what = Scene.DIALOG if seen.scene is Scene.DIALOG else Scene.MENU
@@ -43,8 +45,11 @@ class MenuWatch:
 
     def may_offer_a_choice(self, seen: Observation) -> bool:
         """Too little for a menu, such as "Resume" above "Quit", but enough to keep `fire` back."""
-        entries = [m for m in self._entries(seen) if _invites(m, seen) and _PROMPTS.isdisjoint(words(m.text))]
-        return len(entries) >= _FEWEST_ENTRIES or any(mark.is_outlined for mark in entries)
+        entries = [mark for mark in self._entries(seen) if _PROMPTS.isdisjoint(words(mark.text))]
+        central = [mark for mark in entries if _is_central(mark, seen)]
+        # A game may keep buttons at its rim all the time, so only new ones count there.
+        new_buttons = sum(mark.is_outlined for mark in entries) * self._has_played
+        return max(len(central), new_buttons) >= _FEWEST_ENTRIES or any(mark.is_outlined for mark in central)
 
     def news_on(self, seen: Observation) -> str:
         """Such as "Game over", to go with a reason."""
@@ -56,7 +61,7 @@ class MenuWatch:
             for mark in seen.labels
             if _is_wordy(mark)
             and not any(_is_same(mark, known) for known in self._in_play)
-            and (_invites(mark, seen) or not _is_score(mark, seen.labels))
+            and (_is_central(mark, seen) or not _is_score(mark, seen.labels))
         ]
 
 
@@ -68,13 +73,15 @@ def _is_same(mark: Mark, known: Mark) -> bool:
     return words(mark.text) == words(known.text) or mark.box.iou(known.box) > _SAME_PLACE
 
 
-def _invites(mark: Mark, seen: Observation) -> bool:
-    """It is a button, or stands in the middle, where a game keeps no scores."""
-    return mark.is_outlined or seen.frame.window.part(_MIDDLE).contains(mark.box.centre)
+def _is_central(mark: Mark, seen: Observation) -> bool:
+    """In the middle a game keeps no scores. An outline tells less, since a score may have a frame."""
+    return seen.frame.window.part(_MIDDLE).contains(mark.box.centre)
 
 
 def _is_score(mark: Mark, labels: Sequence[Mark]) -> bool:
-    """It holds a number, or has one beside or below it."""
+    """It holds a number, or has one beside or below it. "Slot 1" above "Slot 2" and "Slot 3" is none."""
+    if sum(words(other.text)[:-1] == words(mark.text)[:-1] != [] for other in labels) > _FEWEST_ENTRIES:
+        return False
     box = mark.box
     near = box._replace(x1=box.x1 + 8 * box.height, y1=box.y1 + 2 * box.height)
     figures = (m for m in labels if m is mark or (not _is_wordy(m) and m.box.intersect(near).area))
