@@ -109,7 +109,7 @@ def test_a_pause_lifts_the_keys_and_stops_the_clock(away):
 def test_no_key_goes_out_while_never_confirm_holds(gone_at, verdict):
     offer = {"offer": {"yard": "frozen", "note": "Buy gems"}}
     config = 'safety.never_confirm = [{ text = "Buy gems" }]'
-    run = steer(f"{FOLLOW} for 5.5 s", config=config, screens=offer, at={1: "offer", gone_at: "live"})
+    run = steer(f"{FOLLOW} for 7 s", config=config, screens=offer, at={1: "offer", gone_at: "live"})
     assert not [time for time in run.game.times if 1.05 < time < gone_at]
     assert not run.game.down_between(1.3, gone_at)
     assert [found for found, _ in verdicts(run)] == [verdict]

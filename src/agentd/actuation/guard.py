@@ -74,6 +74,14 @@ class Guard:
         if self.lookout and not self._ways_out.has_key(chord):
             _refuse_on(await self.lookout.look(with_marks=False))
 
+    def refusal(self) -> RefusedError | None:
+        """What `never_confirm` would say to a key, by the latest view."""
+        try:
+            _refuse_on(self.lookout.latest if self.lookout else None)
+        except RefusedError as error:
+            return error
+        return None
+
     def check_held(self, chord: Chord) -> None:
         """A key that stays down repeats, and some prompts ask for a long press."""
         sighting = self.lookout.latest if self.lookout else None

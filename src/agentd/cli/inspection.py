@@ -92,14 +92,9 @@ def _watch(camera: Camera, world: ThingTracker | None) -> list[Frame] | None:
 
 
 def kinds_on(seen: Observation, world: ThingTracker) -> list[KindInSight]:
-    """Letters stand out as things do, and so does all that is on a menu."""
+    """On a menu, only what moves is a thing."""
     is_menu = MenuWatch().menu_on(seen)
-    return kinds_of(
-        thing
-        for thing in noteworthy(world)
-        if thing.has_moved
-        or not (is_menu or any(mark.box.intersect(thing.box(world.camera)).area for mark in seen.labels))
-    )
+    return kinds_of(thing for thing in noteworthy(world, seen.labels) if thing.has_moved or not is_menu)
 
 
 class Viewer:

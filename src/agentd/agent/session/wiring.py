@@ -186,7 +186,7 @@ class Wiring:
         self.gate = Gate(observer, self.stop, self.files, self.ready_by)
         self.readings = Readings(observer, evaluator, live, Progress(plan.task.progress))
         me = words_for(ME, config.things) if ME in config.things else None
-        self.helm = Helm(config, me, self.background, observer, self.state, self.stop, self._barring_entry)
+        self.helm = Helm(config, me, self.background, observer, self.state, self.stop, self.guard.refusal)
         has_a_user = not (plan.headless or plan.dry_run)
         self.tick = Tick(
             self.state,
@@ -354,9 +354,6 @@ class Wiring:
         for history in self.histories:
             history.note(seen, self.observer.has_acted)
         return seen
-
-    def _barring_entry(self) -> str | None:
-        return self.lookout.latest.entry if self.lookout and self.lookout.latest else None
 
     def _forbids(self, mark: Mark) -> bool:
         seen = self.observer.observation

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from agentd.actuation import actions
+from agentd.actuation.guard import RefusedError
 from agentd.agent.observer import Observer
 from agentd.agent.tick.reflexes import BackgroundActions
 from agentd.agent.tick.sightings import PLAYER, marks_of, noteworthy
@@ -42,11 +43,11 @@ class Helm:
         observer: Observer,
         state: RunState,
         stop: StopMonitor | None,
-        barred_by: Callable[[], str | None],
+        refusal: Callable[[], RefusedError | None],
     ) -> None:
-        """`barred_by` gives the entry of `never_confirm` that holds."""
+        """`refusal` tells whether `never_confirm` bars the keys."""
         self._config, self._background, self._observer = config, background, observer
-        self._state, self._stop, self.me, self.barred_by = state, stop, me, barred_by
+        self._state, self._stop, self.me, self.refusal = state, stop, me, refusal
         named = {name: name for name in _DEFAULT_KEYS if name in config.controls}
         self._chords = {name: config.chord(key) for name, key in (named or _DEFAULT_KEYS).items()}
         self.world = ThingTracker()
@@ -88,7 +89,9 @@ class Helm:
         player = [thing for thing in self.world.things if thing is self.player]
         orders = sorted(pilot.targets, key=lambda target: not target.is_sought)
         parts = [(PLAYER, player), *((str(target.order), target.things) for target in orders)]
-        return replace(seen, frame=frame, things=marks_of(self.world, noteworthy(self.world), parts))
+        return replace(
+            seen, frame=frame, things=marks_of(self.world, noteworthy(self.world, seen.labels), parts)
+        )
 
     def see(self, frame: Frame) -> None:
         if frame.time > self.world.time:
@@ -119,7 +122,7 @@ class Helm:
         self.world.see(frame)
         if not (self.is_steering and self._pilot):
             return
-        is_barred = self.barred_by() is not None
+        is_barred = self.refusal() is not None
         self.needs_a_look |= is_barred or (self._has_news and self._is_frozen)
         if is_barred or not self._state.running or (self._stop and self._stop.holds_back):
             self._was_held_back = True

@@ -31,10 +31,11 @@ class KindInSight(NamedTuple):
         return any(map(_is_mover, self.things))
 
 
-def noteworthy(world: ThingTracker) -> list[Thing]:
-    """What moves, and then what stands out and is no speck of the scenery."""
+def noteworthy(world: ThingTracker, labels: Sequence[Mark] = ()) -> list[Thing]:
+    """What moves, and then what stands out and is neither a speck of the scenery nor a label's letter."""
     things = [thing for thing in world.things if thing.kind and not thing.is_pinned]
-    still = _by_kind(t for t in things if not _is_mover(t) and min(t.look.size) >= _SPECK * world.grain)
+    large = ((t, t.box(world.camera)) for t in things if min(t.look.size) >= _SPECK * world.grain)
+    still = _by_kind(t for t, box in large if not (_is_mover(t) or any(m.box.shared(box) for m in labels)))
     return [
         *filter(_is_mover, things),
         *(thing for members in still.values() if len(members) <= _CARPET for thing in members),
@@ -42,8 +43,12 @@ def noteworthy(world: ThingTracker) -> list[Thing]:
 
 
 def kinds_of(things: Iterable[Thing]) -> list[KindInSight]:
-    members = _by_kind(things)
-    return [KindInSight(kind, describe(kind, list(members)), own) for kind, own in members.items()]
+    """Kinds that words cannot tell apart count as one."""
+    members, kinds = _by_kind(things), dict[str, KindInSight]()
+    for kind, own in members.items():
+        words = describe(kind, list(members))
+        kinds.setdefault(words, KindInSight(kind, words, [])).things.extend(own)
+    return list(kinds.values())
 
 
 def marks_of(world: ThingTracker, things: Iterable[Thing], parts: Sequence[Part] = ()) -> tuple[Mark, ...]:

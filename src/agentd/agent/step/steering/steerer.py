@@ -153,7 +153,7 @@ class Steerer:
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 result.finding = next(task for task in tasks if task in done).result()
-                result.final = bool(result.finding.cause and helm.barred_by())
+                result.final = bool(result.finding.cause and (refusal := helm.refusal()) and refusal.lasting)
             finally:
                 for task in tasks:
                     task.cancel()
@@ -179,10 +179,9 @@ class Steerer:
             if pilot.has_arrived and not step.expect:
                 return Finding(Verdict.CONFIRMED, "the player has arrived")
             is_over = now - began >= seconds
-            if entry := helm.barred_by():
+            if refusal := helm.refusal():
                 if is_over or now - free_at > _LONGEST_BAR_S:
-                    reason = f"never_confirm allows only cancel or back while {entry} holds"
-                    return Finding(Verdict.REFUTED, reason, Cause.INPUT)
+                    return Finding(Verdict.REFUTED, str(refusal), Cause.INPUT)
                 continue
             free_at = now
             if is_over and (held := await self._last_look(course)):
@@ -238,7 +237,7 @@ class Steerer:
                 rest_s = max(_POLL_S, SPARING * (time.perf_counter() - began))
             if seen:
                 await observer.check_interrupts(seen)
-                if not helm.barred_by() and (menu := self.menus.menu_on(seen)):
+                if not helm.refusal() and (menu := self.menus.menu_on(seen)):
                     return menu
                 self._note_reading(seen)
 
