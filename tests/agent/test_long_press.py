@@ -39,6 +39,21 @@ def test_the_rules_of_a_click_hold(rule):
     assert rule in run.reason
 
 
+def test_the_button_comes_up_when_never_confirm_begins_to_hold():
+    down = []
+
+    def look_soon(game):
+        down.append("left" in game.down)
+        game.later(1, lambda _: down.append("left" in game.down))
+
+    screens = {
+        "start": YARD["start"] | {"after": [3, "offer"]},
+        "offer": {"title": "Costs gems", "buttons": {"Scrap": ""}, "shown": look_soon},
+    }
+    play(screens, steps=["hold Scrap for 9 s", "wait 2 s"], config='safety.never_confirm = "gems"')
+    assert down == [True, False]
+
+
 def test_it_is_high_risk_where_clicks_are():
     config = config_of("hold Scrap for 2 s", grounding={"require_independent": ["click"]})
     assert config.grounding.is_high_risk(step := config.tasks["it"].steps[0])
