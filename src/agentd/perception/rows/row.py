@@ -106,7 +106,8 @@ class Row:
         """A checkbox, or an ornament that serves as one."""
         if self.caption.kind is Kind.CHECKBOX:
             return self.caption.control or self.caption.box
-        if split(self.caption.text)[1] or any(mark.text for mark in self.values) or self.arrows:
+        is_stepped = self.arrows or any(symbol_of(mark) in MORE | LESS for mark in self.controls)
+        if split(self.caption.text)[1] or any(mark.text for mark in self.values) or is_stepped:
             return None
         marks = [
             mark

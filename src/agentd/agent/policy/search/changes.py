@@ -74,6 +74,12 @@ class Changes:
             self.all.append(change := SettingChange(caption, here, control, is_switch, row.value, row.value))
         return change
 
+    def doubt(self, change: SettingChange, marks: list[Mark]) -> None:
+        """After a `set` that has failed. Unless its value shows, it counts as changed until it does."""
+        caption = find_again(change.caption, marks)
+        if change.was and not (caption and Row.of(caption, marks, self.graph.seen.frame.pixels).value):
+            change.now, change.clicks = "", 1
+
     def read(self, marks: list[Mark]) -> None:
         """An open list lies over the values."""
         for change in () if is_in_list(self.graph) else self.all:

@@ -362,8 +362,10 @@ class Planner:
         assert setter and setter.change
         if move.purpose is Purpose.OPEN:
             return
-        if not worked and move.intent.verb is Verb.SET and setter.has_another_way():
-            return
+        if not worked and move.intent.verb is Verb.SET:
+            self.changes.doubt(setter.change, self._search.at_hand())
+            if setter.has_another_way():
+                return
         if not worked or (is_new and setter.opened_a_page(move)):
             if worked:
                 self.legs[-1].essential = False

@@ -208,11 +208,12 @@ class Setter:
                 continue
             lacking = {*self.coverage.needed(self.graph.here, name, self.graph.title)} - _SHOWING
             literal = match > 0 and not lacking and not self.coverage.extra(name, SWITCH_WORDS)
+            # Once the very setting has been found, no other will do.
             # Autosave is another setting than "autosave reminders". A guess must be one that can be undone.
             is_another = bool(lacking) and (match > 0 or any(word.isdigit() for word in lacking))
             sure = is_setting(mark, self.graph.seen) or bool(self._row(mark).value) or opens_choices(name)
             self.nearest = self.nearest or name
-            if literal or (sure and not is_another and self.may_guess):
+            if literal or (sure and not is_another and self.may_guess and not self._found):
                 scored.append(
                     (literal + match + meaning + 0.1 * sure + self._kind_bonus(mark), literal, mark)
                 )

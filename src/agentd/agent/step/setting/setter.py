@@ -19,8 +19,6 @@ from agentd.run.outcome import Cause, Finding, Verdict
 
 _MOST_TURNS = 120
 _LONG_LIST = 5
-_FEW_CLICKS = 3
-"""A number that is further away than this is typed, where it can be."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,13 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{hands.value}'", specific=True)
     if was_picked and not hands.value:
-        return Finding(Verdict.INCONCLUSIVE, f"'{value}' was chosen, but the setting cannot be read back")
+        return Finding(Verdict.INCONCLUSIVE, f"'{value}' was given, but the setting cannot be read back")
     if not hands.has_acted:
         return Finding(Verdict.REFUTED, f"nothing was sent: {_obstacle(row, value)}", Cause.PLAN)
     if was and hands.shows(was) is False:
         await _reach(hands, was)
+    elif was and row.field and hands.row and not hands.value:
+        await _type(hands, row.field, was)
     if was and hands.value:
         left = (
             f"It is back at '{was}'"
@@ -77,7 +77,7 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
 
 
 async def _reach(hands: Hands, wanted: str) -> bool:
-    """Whether it has clicked on that very value."""
+    """Whether it has clicked on that very value, or typed it."""
     assert hands.row
     row = hands.row
     if row.track:
@@ -114,7 +114,7 @@ async def _type(hands: Hands, field: Mark, wanted: str, is_focused: bool = False
         await hands.click(field.box.centre)
     # A spin box takes a number when it loses the keyboard. Return might press the dialog's button.
     typing = Intent(Verb.TYPE, text=wanted), *[_press("tab")] * (number_of(wanted) is not None)
-    await hands.keys(*[_press("ctrl+a")] * bool(was), *typing)
+    await hands.keys(*[_press("ctrl+a")] * bool(field.text), *typing)
     if not hands.shows(wanted) and len(hands.value) > len(was) > 0:  # it cannot select all, so it has both
         await hands.click(field.box.centre)
         await hands.keys(_press("end"), *[_press("backspace")] * (len(hands.value) + 1), *typing)
@@ -126,13 +126,10 @@ async def _turn(hands: Hands, wanted: str) -> bool:
     row, number, now = hands.row, number_of(wanted), number_of(hands.value)
     if state_of(wanted) == "off" and now is not None:
         number = 0
-    if (
-        row.arrows
-        and row.field
-        and None not in (number, now)
-        and abs((number or 0) - (now or 0)) > _FEW_CLICKS
-    ):
+    if row.arrows and row.field and number is not None:  # its arrows would leave a caret on the digits
         await _type(hands, row.field, f"{number:g}")
+        if not hands.value:
+            return True
     for way in _ways(row, number, number_of(hands.value)):
         shown: list[str] = []
         while hands.row and not hands.shows(wanted) and hands.value not in shown and len(shown) < _MOST_TURNS:
