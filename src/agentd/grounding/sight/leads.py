@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,19 +62,17 @@ def distinct(leads: Iterable[Lead]) -> list[Lead]:
 
 def on_blob(pixels: Image, point: Point, box: Box) -> Point:
     """The middle of what stands out near the point, by colours that the ground around the box lacks."""
-    reach = max(box.width, box.height, 2)
+    reach = max(box.width, box.height, 8) // 2
     area = Box(*point, *point).grow(2 * reach).intersect(Box.of(pixels))
     bins = area.crop(pixels).astype(np.int32) * COLOUR_BINS // 256 @ COLOUR_BINS ** np.arange(3)
     ys, xs = np.ogrid[area.y0 : area.y1, area.x0 : area.x1]
     far = np.hypot(xs - point.x, ys - point.y) / reach
     inner, outer = (
         np.bincount(bins[part], minlength=COLOUR_BINS**3) / max(1, part.sum())
-        for part in (far < 0.6, far > 1.2)
+        for part in (far < 1, far > MARGIN)
     )
-    own = ((inner / (inner + outer + 1e-9)) ** 4)[bins]
-    weight = cv2.blur(own, (reach // 2 | 1, reach // 2 | 1)) * np.exp(-((far / 0.8) ** 2))
-    y, x = np.unravel_index(weight.argmax(), weight.shape)
-    return Point(area.x0 + int(x), area.y0 + int(y)) if weight.any() else point
+    weight = ((inner / (inner + outer + 1e-9)) ** 10)[bins] * np.exp(-(far**2)) + 1e-12
+    return Point(*(int((weight * along).sum() / weight.sum()) for along in (xs, ys)))
 
 
 def in_view(seen: Observation, shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -33,7 +33,7 @@ AS_GOOD = 0.025
 """One that is no further behind is another of its kind."""
 OFF_COLOUR = 0.015
 ANCHOR = 0.05
-TWIN_FOUND = 0.04
+TWIN_FOUND = 0.045
 # Likenesses between two leads.
 TWIN, UNLIKE = 0.5, 0.3
 
@@ -86,15 +86,16 @@ class Search:
         leads = leads[: SHORTLIST_TO_COUNT if counts else SHORTLIST]
         if len(leads) > 1:
             leads = self._looked_at(leads, across=2)
-        kind_is_here = any(lead.score >= ANCHOR for lead in leads) and not self.thing.rivals
+        # Once its kind is plainly there, the one that a word of place picks need not be a fine specimen.
+        picked = self._where.matter and not self.thing.rivals and len(leads) > 1
+        finest = max((lead.score for lead in leads), default=0)
         best: Lead | None = None
         for lead in self._in_turn(leads)[:MOST_CLOSE_LOOKS]:
             if lead.score < WORTH_A_CLOSER_LOOK or (best and (self._where.matter or best.score > lead.score)):
                 break
             close = self._snapped(lead)
-            if self._is_confirmed(close, close.twin and kind_is_here) and not (
-                best and best.score > close.score
-            ):
+            as_twin = picked and finest >= (ANCHOR if close.twin else FOUND)
+            if self._is_confirmed(close, as_twin) and not (best and best.score > close.score):
                 best = close
         return best
 
