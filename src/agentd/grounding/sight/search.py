@@ -26,6 +26,8 @@ CLOSELY_FOUND = 0.048
 """Nor may the closest look give less."""
 SURE = 0.09
 """One look is enough."""
+DECISIVE = 0.1
+"""From the closest look. A small sprite on busy ground is hardly seen before that."""
 WORTH_A_LOOK, WORTH_A_CLOSER_LOOK = 0.0, 0.01
 BEHIND = 0.04
 """A lead that is this far behind the best is dropped."""
@@ -40,6 +42,7 @@ TWIN, UNLIKE = 0.5, 0.3
 MOST_PEAKS, MOST_MARKS, MOST_CLOSE_LOOKS = 16, 72, 2
 SHORTLIST, SHORTLIST_TO_COUNT = 4, 12
 LEAST_SIDE = 4
+INSIDE_PANELS = (0.2, 0.15, 0.8, 0.85)
 
 
 class Search:
@@ -49,6 +52,9 @@ class Search:
         self._sight, self._survey, self._seen, self._avoid = sight, survey, seen, avoid
         self._pixels, self.thing = seen.frame.pixels, wanted(description)
         self._colours = depict(self.thing.look).colours
+        if self.thing.on_map:
+            middle = seen.frame.window.part(INSIDE_PANELS)
+            self._avoid = [*avoid, *(mark.box for mark in seen.marks if not middle.contains(mark.box.centre))]
 
     def on_marks(self) -> list[Lead]:
         marks = [mark for mark in self._seen.marks if self.can_judge(mark)]
@@ -100,6 +106,8 @@ class Search:
         return best
 
     def _is_confirmed(self, lead: Lead, as_twin: bool) -> bool:
+        if lead.looks[-1] >= DECISIVE:
+            return self._is_allowed(lead)
         least = (
             (TWIN_FOUND, TWIN_FOUND) if as_twin else (FOUND, FOUND if self.thing.rivals else CLOSELY_FOUND)
         )

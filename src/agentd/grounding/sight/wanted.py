@@ -23,6 +23,7 @@ _BEHIND = re.compile(
     re.IGNORECASE,
 )
 _ANYWHERE = re.compile(rf" (?:on|in) {_WHOLE}$", re.IGNORECASE)
+_ON_MAP = re.compile(r" (?:on|in|of) the (?:map|level|world)$", re.IGNORECASE)
 _IDLE = re.compile(r" (?:that|which) .*| (?:button|tool|control)\b", re.IGNORECASE)
 """What a thing does is not in its picture, and every button looks like a button."""
 _NEIGHBOURS = {
@@ -67,11 +68,13 @@ class Wanted:
     anchor: str = ""
     compares: bool = False
     """`place` only compares it with its like: the leftmost may stand on the right."""
+    on_map: bool = False
+    """It is said to be in the game's world, so its portrait in a panel will not do."""
 
     @property
     def is_plain(self) -> bool:
         """Nothing is said that would pick one of several."""
-        placed = self.place or self.relation or self.compares
+        placed = self.place or self.relation or self.compares or self.on_map
         return not (placed or self.rivals or _CLAUSE.search(self.look))
 
     @property
@@ -106,16 +109,15 @@ def wanted(description: str) -> Wanted:
     behind = _BEHIND.search(text)
     if (found := _NEIGHBOUR.search(text)) and not (behind and behind.start() <= found.start()):
         text, relation, anchor = text[: found.start()], Relation(found.lastgroup or ""), text[found.end() :]
-    text = _ANYWHERE.sub("", text)
+    on_map, text = bool(_ON_MAP.search(text)), _ANYWHERE.sub("", text)
     if found := _BEHIND.search(text):
         text, place, compares = text[: found.start()], _place(found["side"]), bool(found["most"])
     if found := vocabulary.ORDINAL.match(text):
         text, ordinal = text[found.end() :], vocabulary.ORDINALS[found[0].strip().lower()]
     if found := _IN_FRONT.match(text):
         text, place, compares = text[found.end() :], _place(found["side"]), True
-    return Wanted(
-        _IDLE.sub("", text) or text, place, ordinal, relation, anchor, compares or ordinal is not None
-    )
+    look, compares = _IDLE.sub("", text) or text, compares or ordinal is not None
+    return Wanted(look, place, ordinal, relation, anchor, compares, on_map)
 
 
 def _without(start: re.Pattern[str], text: str) -> str:
