@@ -7,7 +7,7 @@ from agentd.agent.step.steering.menus import MenuWatch
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.scenes import classify
-from tests.steered.rig import FOLLOW, LIVE, steer, verdicts
+from tests.steered.rig import FOLLOW, LIVE, ball, steer, verdicts
 from tests.support.fake.screens import draw
 
 ENTRIES = dict.fromkeys(("Resume", "Options", "Quit"), "")
@@ -37,6 +37,14 @@ def test_the_target_is_lost_and_a_short_second_try_does_not_hide_that():
     run = steer(f"{FOLLOW} for 5.5 s", at={3.8: lambda game: game.sprites.clear()})
     assert (run.outcome, run.rungs) == ("failed", [1, 6])
     assert "'the red thing' has been out of sight" in run.reason
+
+
+def test_a_second_try_gets_no_credit_for_the_time_without_a_target(monkeypatch):
+    monkeypatch.setattr(troubles, "_LOST_S", 9)
+    run = steer(f"{FOLLOW} for 5 s", sprites=[], at={5.5: lambda game: game.sprites.append(ball())})
+    first, second = run.events("verdict")
+    assert (first["verdict"], second["reason"]) == ("refuted", "it steered for 5 s")
+    assert second["seconds"] >= 4.9
 
 
 def test_the_player_is_stuck_at_a_wall(monkeypatch):

@@ -12,7 +12,13 @@ from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.agent.observer import SPARING, InterruptionError, Observer
 from agentd.agent.step.steering.menus import MenuWatch
 from agentd.agent.step.steering.naming import Namer
-from agentd.agent.step.steering.troubles import SIGHTING_S, has_recovered, lacking_control, trouble
+from agentd.agent.step.steering.troubles import (
+    SIGHTING_S,
+    has_recovered,
+    is_in_play,
+    lacking_control,
+    trouble,
+)
 from agentd.agent.step.stepper import StepResult
 from agentd.agent.tick.gate import Gate
 from agentd.agent.tick.helm import Helm
@@ -165,7 +171,7 @@ class Steerer:
 
     async def _until_over(self, course: _Course, pilot: Pilot, began: float) -> Finding:
         observer, helm, since, step = self._observer, self._helm, pilot.world.time, course.step
-        known, free_at, seconds = pilot.player.response, began, course.left_s
+        known, free_at, played_at, seconds = pilot.player.response, began, began, course.left_s
         assert step.intent
         while True:
             frame = await observer.frame_since(time.perf_counter() + _POLL_S / 2)
@@ -183,13 +189,14 @@ class Steerer:
                 if is_over or now - free_at > _LONGEST_BAR_S:
                     return Finding(Verdict.REFUTED, str(refusal), Cause.INPUT)
                 continue
-            free_at = now
+            free_at, played_at = now, now if is_in_play(pilot) else played_at
             if is_over and (held := await self._last_look(course)):
                 return held
             if is_over and course.trouble and not has_recovered(pilot, since):
                 return course.trouble
             if finding := trouble(helm, pilot, is_over, self.menus.news_on(seen)):
                 course.trouble = finding
+                course.left_s += now - played_at  # a second try gets no credit for time spent in trouble
                 return finding
             if is_over:
                 return await self._timed_out(course, pilot)

@@ -49,6 +49,12 @@ def trouble(helm: Helm, pilot: Pilot, is_over: bool, news: str) -> Finding | Non
     return None
 
 
+def is_in_play(pilot: Pilot) -> bool:
+    """Whether the player is in hand, with all that it seeks in sight."""
+    is_in_sight = all(target.seen_at >= pilot.world.time for target in pilot.targets if target.is_sought)
+    return is_in_sight and pilot.player.response is not None and pilot.player.trying_since is None
+
+
 def has_recovered(pilot: Pilot, since: float) -> bool:
     """Whether the player has moved since that time, with all that it seeks in sight."""
     if (thing := pilot.player.thing) is None or pilot.player.trying_since is not None:
