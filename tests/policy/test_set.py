@@ -29,7 +29,7 @@ LIST = {
         (WIND, "set the wind to Calm", ["start"]),
         (BOXES, "set Music to off", ["start", "off"]),
         (BOXES, "set Music to yes", ["start"]),
-        (BOXES, "set voices to off", ["start", "mute"]),
+        (BOXES, "set voices to no", ["start", "mute"]),
         (LIST, "set Tide to Flood", ["start", "open", "flood"]),
     ],
 )
@@ -45,6 +45,7 @@ def test_it_sends_no_more_than_the_value_needs(screens, step, shown):
         (WIND, "set Wind to hurricane", "It is back at 'Calm'"),
         (LIST, "set Tide to Spring", "It is back at 'Ebb'"),
         (BOXES, "set Music to loud", "is a switch"),
+        (BOXES, "set soundtrack to off", "was not found"),
         (BOXES, "set Parrot to on", "was not found"),
     ],
 )

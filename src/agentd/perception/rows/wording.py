@@ -120,10 +120,10 @@ def is_specific(subject: str) -> bool:
     return len(_name(subject)) > 1
 
 
-def as_labelled(state: str, subject: str, label: str) -> str:
+def as_labelled(value: str, subject: str, label: str) -> str:
     """To turn the music off, Mute music goes on."""
     is_negated, says_so = (bool(_NEGATED.match(" ".join(words(text)))) for text in (label, subject))
-    return {"on": "off", "off": "on"}.get(state, state) if is_negated != says_so else state
+    return {"on": "off", "off": "on"}.get(state_of(value) or "", value) if is_negated != says_so else value
 
 
 def _is_just(wanted: str, shown: str) -> bool:

@@ -10,8 +10,9 @@ from agentd.agent.step.sending import Sender
 from agentd.agent.step.setting.hands import Hands
 from agentd.agent.step.setting.sliding import slide
 from agentd.config.intents import Intent, Verb
+from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
-from agentd.perception.observation import Kind, Mark
+from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.layout import caption_of
 from agentd.perception.rows.row import Row, rows_named
 from agentd.perception.rows.wording import as_labelled, is_value, number_of, split, state_of
@@ -35,14 +36,9 @@ class ValueSetter:
         if len(rows := await self._observer.run(partial(rows_named, name, seen))) != 1:
             seen, found = await self._aimer.find(name, deadline, options, may_park=True)
             rows = await self._observer.run(partial(rows_named, name, seen))
-            caption = found.mark and (
-                caption_of(found.mark, seen.marks) if _is_a_part(found.mark) else found.mark
-            )
             if len(rows) > 1:
                 raise NotFoundError(name, "several settings have that name. Add its heading's words", seen)
-            if not rows and not (caption and caption.text):
-                raise NotFoundError(name, "it is no setting's label", seen)
-            rows = rows or [Row.of(mark, seen.marks) for mark in (caption,) if mark]
+            rows = rows or [Row.of(_caption(name, found, seen), seen.marks)]
         hands = Hands(self._observer, self._aimer, self._guard, self._sender, rows[0].caption, seen)
         await hands.read(seen)
         return hands
@@ -51,7 +47,7 @@ class ValueSetter:
 async def give(hands: Hands, name: str, value: str) -> Finding:
     assert hands.row
     row, was = hands.row, hands.value
-    wanted = as_labelled(value.casefold(), name, row.name) if value.casefold() in ("on", "off") else value
+    wanted = as_labelled(value, name, row.name)
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{was}' already")
     was_picked = await _reach(hands, wanted)
@@ -65,14 +61,8 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
         await _reach(hands, was)
     elif was and row.field and hands.row and not hands.value:
         await _type(hands, row.field, was)
-    if was and hands.value:
-        left = (
-            f"It is back at '{was}'"
-            if hands.shows(was)
-            else f"It was '{was}', and is left at '{hands.value}'"
-        )
-    else:
-        left = "Its value cannot be read"
+    left = f"It was '{was}', and is left at '{hands.value}'" if hands.value else "Its value cannot be read"
+    left = f"It is back at '{was}'" if was and hands.shows(was) else left
     return Finding(Verdict.REFUTED, f"it did not come to show '{value}'. {left}", Cause.PLAN)
 
 
@@ -178,9 +168,14 @@ def _obstacle(row: Row, value: str) -> str:
     return f"no control or value shows beside '{row.name}'. Click it instead"
 
 
-def _is_a_part(mark: Mark) -> bool:
-    """The Localizer may give a setting's control for its name."""
-    return not mark.text or (mark.kind in (Kind.DROPDOWN, Kind.FIELD) and not split(mark.text)[1])
+def _caption(name: str, found: Grounding, seen: Observation) -> Mark:
+    """The Localizer may give a setting's control for its name, or another setting that is near in meaning."""
+    mark = found.mark if found.literal else None
+    if mark and (not mark.text or (mark.kind in (Kind.DROPDOWN, Kind.FIELD) and not split(mark.text)[1])):
+        mark = caption_of(mark, seen.marks)
+    if mark is None:
+        raise NotFoundError(name, "no setting has just that label. Use the game's own words", seen)
+    return mark
 
 
 def _press(keys: str) -> Intent:
