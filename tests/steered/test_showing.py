@@ -53,7 +53,8 @@ def test_a_picture_from_look_names_the_player_in_a_real_window(display, tmp_path
     game = subprocess.Popen([*AGENTD, "arcade", "bricks"])
     try:
         look = "look", "--game", "bricks", "--json", "--save-things", tmp_path
-        seen = json.loads(wait_until(lambda: agentd_here(*look).stdout))
+        # The window is blank until the game has drawn.
+        seen = json.loads(wait_until(lambda: "velocity" in (said := agentd_here(*look).stdout) and said))
         lowest = max(seen["things"], key=lambda thing: thing["box"][1])
         paddle = next(kind for kind in seen["kinds"] if kind["words"] == lowest["kind"])
         assert (paddle["count"], paddle["moves"], taken.read_text()) == (1, False, "mine")

@@ -85,7 +85,8 @@ def _watch(camera: Camera, world: ThingTracker | None) -> list[Frame] | None:
         if world:
             world.see(frame)
         seconds = MOTION_S if world is None else _STILL_S if frame.pixels is first.pixels else _WATCH_S
-        if frame.time - first.time >= seconds:
+        is_enough = world is None or len(frames) == frames.maxlen  # a kind takes a few frames, however slow
+        if frame.time - first.time >= seconds and is_enough:
             return list(frames)
         time.sleep(max(0.0, frame.time + 1 / RATE - time.perf_counter()))
     return None

@@ -33,7 +33,9 @@ class KindInSight(NamedTuple):
 
 def noteworthy(world: ThingTracker, labels: Sequence[Mark] = ()) -> list[Thing]:
     """What moves, and then what stands out and is neither a speck of the scenery nor a label's letter."""
-    things = [thing for thing in world.things if thing.kind and not thing.is_pinned]
+    things = [
+        t for t in world.things if t.kind and not t.is_pinned and (t.kind.is_established or not t.has_moved)
+    ]
     large = ((t, t.box(world.camera)) for t in things if min(t.look.size) >= _SPECK * world.grain)
     still = _by_kind(t for t, box in large if not (_is_mover(t) or any(m.box.shared(box) for m in labels)))
     return [
