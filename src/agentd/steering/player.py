@@ -97,7 +97,7 @@ class Player:
         return is_seen and self._pushed_s < _DEAF_S and self._doubts < _MOST_DOUBTS
 
     def _is_promising(self) -> bool:
-        return self._best_fit > _LIKELY
+        return self._best_fit > 2 * _UNRELATED
 
     def _follow(self, thing: Thing) -> None:
         world = self._world
@@ -183,12 +183,11 @@ class Player:
         if self._waiting or best < (_LIKELY if self._may_be else np.interp(tried_s, *_SURE)):
             return False
         thing = max((thing for thing, fit in self._fits.items() if fit > 0.85 * best), key=self._prominence)
-        known = (
-            self.response
-            if self._doubts < _MOST_DOUBTS and self._look.apart(thing.look, world.grain) < 2
-            else None
-        )
-        response = learn(self._samples(thing), world.grain, _LIKELY * 0.8, known)
+        response, known = learn(self._samples(thing), world.grain, _LIKELY * 0.8), None
+        is_same = self._doubts < _MOST_DOUBTS and self._look.apart(thing.look, world.grain) < 2
+        if is_same and not (response and response.fit > _SURE[1][0] and self._covers(response)):
+            known = self.response  # after a lost life, what was learned still holds
+            response = learn(self._samples(thing), world.grain, _LIKELY * 0.8, known)
         # It must have been awake for a whole round, or some controls have not had their chance.
         first = thing.track[0][1:]
         woke = next((at for at, *place in thing.track if math.dist(place, first) > world.grain), world.time)
@@ -206,6 +205,12 @@ class Player:
         self._retry_at = world.time + _RETRY_S * self._retrials**2 if is_rough and not known else math.inf
         return True
 
+    def _covers(self, response: Response) -> bool:
+        """Whether it can do all that the player was known to."""
+        known = self.response or response
+        pairs = zip((*known.axes, known.leap), (*response.axes, response.leap), strict=True)
+        return not response.is_one_sided and all(new or not old for old, new in pairs)
+
     def _has_gaps(self, thing: Thing, response: Response) -> bool:
         """Whether some control seems to have been overlooked."""
         spans = np.ptp(np.array(thing.track)[:, 1:], axis=0)
@@ -221,7 +226,9 @@ class Player:
 
     def _candidates(self) -> list[Thing]:
         world = self._world
-        movers = [t for t in world.things if t.has_moved and len(t.track) > RATE]
+        movers = [
+            t for t in world.things if t.has_moved and len(t.track) > RATE and world.time - t.alone_at < 2
+        ]
         if self._may_be:
             return [thing for thing in movers if self._may_be(thing)][:_MOST_CANDIDATES]
         # Under a camera that follows it, the player is the one that moves least on the screen.

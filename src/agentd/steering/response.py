@@ -25,10 +25,12 @@ _FEWEST_CHANGES = 8
 _TUNING = 1.25
 _FROZEN_TICKS = 7
 _PRIOR = 4.0
-_NEGLIGIBLE = 0.22
+_NEGLIGIBLE = 0.3
+_HEAVY = 0.8
 _POWERS = _KEEPS[:, None] ** np.arange(_AHEAD)
 _NEW_AXIS_FIT = 0.7
-_SMOOTH_FIT = 0.6
+_SMOOTH_FIT = 0.85, 0.6
+"""No jump fits so well: in the trial, and in play."""
 _LEAP_TICKS = 42
 _SHORTEST_HOLD = 8
 
@@ -110,17 +112,19 @@ class Response:
 
 def learn(samples: Samples, grain: float, least_fit: float, known: Response | None = None) -> Response | None:
     """None unless the controls explain that much of the motion on an axis. What is `known` is a start."""
-    leap = _leap(samples, grain, known.leap if known else None)
-    if leap and known and (axis := known.axes[leap.axis]) and axis.fit > _SMOOTH_FIT:
-        leap = None
-    axes: list[Axis | None] = []
-    spans = np.ptp(samples.places, axis=0)
+    spans, axes = np.ptp(samples.places, axis=0), list[Axis | None]()
     for index, old in enumerate(known.axes if known else (None, None)):
-        new = None if leap and leap.axis == index else _axis(samples, index, grain, old)
-        if not old and spans[index] < 0.1 * spans.max():  # only its shape has changed
-            new = None
+        is_wobble = not old and spans[index] < 0.1 * spans.max()  # only its shape has changed
+        is_leap = known and known.leap and known.leap.axis == index
+        new = None if is_wobble or is_leap else _axis(samples, index, grain, old)
         least = _NEW_AXIS_FIT if known and not old else max(least_fit, 0.8 * old.fit if old else 0)
-        axes.append(new if new and new.fit >= least else None if leap and leap.axis == index else old)
+        axes.append(new if new and new.fit >= least else old)
+    if leap := _leap(samples, grain, known.leap if known else None):
+        rival, other = axes[leap.axis], axes[1 - leap.axis]
+        if not other or other.gains[leap.control] or (rival and rival.fit > _SMOOTH_FIT[known is not None]):
+            leap = known.leap if known else None
+        else:
+            axes[leap.axis] = None
     speeds = [np.abs(axis.gains).max() * axis.reach if axis else 0.0 for axis in axes]
     across, down = (
         axis if speed > 0.12 * max(speeds) else None for axis, speed in zip(axes, speeds, strict=True)
@@ -134,16 +138,27 @@ def fit_of(samples: Samples, grain: float) -> float | None:
 
 
 def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis | None:
+    spoilt = _spoilt(samples, index, grain, in_play=old is not None)
+    axis = old or _fitted(samples, index, grain, None, spoilt)
+    if axis and axis.keep > _HEAVY:  # it rebounds from the ends of its way, which no control explains
+        places = samples.places[:, index]
+        steps = np.abs(np.diff(places, prepend=places[0]))
+        arrival, room = (
+            np.maximum(steps, np.roll(steps, 1)),
+            np.minimum(places - places.min(), places.max() - places),
+        )
+        return _fitted(samples, index, grain, old, spoilt | ((arrival > 2 * grain) & (room < 0.6 * arrival)))
+    return _fitted(samples, index, grain, old, spoilt) if old else axis
+
+
+def _fitted(
+    samples: Samples, index: int, grain: float, old: Axis | None, spoilt: NDArray[np.bool_]
+) -> Axis | None:
     places, first = samples.places[:, index], _SMOOTH
     if len(places) < first + _AHEAD + _FEWEST_SAMPLES or np.ptp(places) < 5 * grain:
         return None
     ticks = np.arange(first, len(places) - _AHEAD)
-    ticks = ticks[
-        np.convolve(_spoilt(samples, index, grain, old is not None), np.ones(_SMOOTH + _AHEAD))[
-            ticks + _AHEAD
-        ]
-        == 0
-    ]
+    ticks = ticks[np.convolve(spoilt, np.ones(_SMOOTH + _AHEAD))[ticks + _AHEAD] == 0]
     if len(ticks) < _FEWEST_SAMPLES:
         return None
     if old and np.count_nonzero(np.diff(np.sign(samples.controls[ticks] @ old.gains))) < _FEWEST_CHANGES:
@@ -193,7 +208,7 @@ def _axis(samples: Samples, index: int, grain: float, old: Axis | None) -> Axis 
 
 
 def _spoilt(samples: Samples, index: int, grain: float, in_play: bool) -> NDArray[np.bool_]:
-    """The ticks on which the thing was unseen, was put elsewhere, or rested against the end of its way."""
+    """The ticks on which the thing was unseen, was put elsewhere, or rested at the end of its way."""
     places = samples.places[:, index]
     steps = np.abs(np.diff(places, prepend=places[0]))
     at_an_end = np.minimum(places - places.min(), places.max() - places) <= grain

@@ -12,6 +12,7 @@ from agentd.perception.things.tracker import ThingTracker
 
 _PROVEN_S = 0.2
 """For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
+_SHRED = 0.45
 _SPECK = 2.5
 _RECENT_S = 2.0
 _FORGET_S = 6.0
@@ -55,6 +56,8 @@ class Target:
     def choose(self, world: ThingTracker, things: Sequence[Thing], player: Thing, line: int | None) -> None:
         """`things` are those that no other order has taken."""
         now = world.time
+        if self.words.is_general and any(world.camera):  # scrolling tears shreds off the scenery
+            things = [t for t in things if t.unrest < _SHRED and min(t.look.size) > _SPECK * world.grain]
         fitting = [t for t in things if t.kind and self._fits_verb(t, player, line, world.grain)]
         for thing in fitting:
             assert thing.kind

@@ -115,7 +115,7 @@ def find_within(
         within.crop(fits)[:] = _UNSEEN if hides else within.crop(likeness)
     fits *= blob.crop(mask) > 0
     width, height = max(1, min(expected.width, blob.width)), max(1, min(expected.height, blob.height))
-    sums = np.asarray(cv2.integral(fits))
+    sums = np.asarray(cv2.integral(fits), np.float64)
     shares = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
     shares /= width * height
     xs, ys = np.arange(shares.shape[1]) + blob.x0, np.arange(shares.shape[0]) + blob.y0

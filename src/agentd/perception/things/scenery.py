@@ -25,7 +25,9 @@ _LARGEST_AREA = 0.06
 _LARGEST_SIDE = 0.5
 _LARGEST_STILL_SIDE = 0.16
 _LARGEST_REMAINS = 0.3
-_REMAINS_FRAMES = 63
+_REMAINS_FRAMES = 255
+_COLOURS_THE_SURROUNDINGS = 400
+"""With so many pixels, a remembered thing makes its own colour seem usual there."""
 _MOST_REMAINS = 2
 _SMALLEST_STILL = 7
 _SURVEY_EVERY = 7
@@ -168,6 +170,9 @@ class Scenery:
             for image in (picture, self._known, self._low, self._high)
         )
         blends_in = (_outside(now, low, high) < _CHANGE / 2) & (_outside(was, low, high) > _CHANGE)
+        if cv2.countNonZero(self._taken) > _COLOURS_THE_SURROUNDINGS:
+            reach = np.ones((_COARSE * _SURROUNDINGS // 2 * 2 + 1,) * 2, np.uint8)
+            blends_in &= np.asarray(cv2.dilate(self._taken, reach)).ravel()[where] == 0
         changed.flat[where[blends_in[0]]] = 0
         # The outline of a ghost was sharper before than it is now.
         count, labels = cv2.connectedComponents(changed, connectivity=4)

@@ -154,5 +154,6 @@ class Thing:
             self.alone_at = time
         if not self.has_moved and self.sightings > 2:
             _, old_x, old_y = self.track[0]
-            across, down = abs(x - old_x) - 0.35 * self.look.width, abs(y - old_y) - 0.35 * self.look.height
-            self.has_moved = max(across, down) > 2.5 * grain
+            # The middle of a thing shifts a little as its shape changes.
+            across, down = (min(0.35 * side, (6 + 20 * self.unrest) * grain) for side in self.look.size)
+            self.has_moved = max(abs(x - old_x) - across, abs(y - old_y) - down) > 2.5 * grain

@@ -102,8 +102,8 @@ class ThingTracker:
         handicaps = np.array([_HIDDEN * (thing in placed) for thing in things])
         pairs = pair_up(things, expected, blobs, is_free, handicaps, self.time, max(self.size), self.grain)
         owners = {blob: things[index] for index, blob in pairs}
-        for thing in placed.keys() - owners.values():
-            thing.see(self.time, *placed[thing], None, self.grain)
+        for hidden in placed.keys() - owners.values():
+            hidden.see(self.time, *placed[hidden], None, self.grain)
         is_passing = np.array([index in owners and owners[index].has_moved for index in range(count)], bool)
         is_fresh = np.concatenate([np.ones(count, bool), holds[~is_passing].any(0)]).tolist()
         is_part = np.concatenate([holds.any(1) & ~is_passing, holds[is_passing].any(0)]).tolist()
@@ -167,7 +167,7 @@ class ThingTracker:
             thing.stirred_at = self.time
         elif math.dist(self.camera, thing.camera) > 8 * self.grain:
             thing.is_pinned = True
-        rest_s = self.time - max(thing.born_at, thing.stirred_at * thing.has_moved)
+        rest_s = self.time - thing.stirred_at
         if (
             thing.is_fresh
             and not (thing.agility or thing.is_pinned)
