@@ -12,7 +12,7 @@ from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
 from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn
 
-_LIKELY, _UNRELATED = 0.5, 0.12
+_LIKELY, _PROMISING, _UNRELATED = 0.5, 0.25, 0.12
 _SURE = (2.1, 4.5, 9.0), (0.9, 0.72, 0.55)
 """By the seconds of trial: the fit that a thing which moves by itself does not reach by chance."""
 _FIRST_TRIAL_S = 2.1
@@ -97,7 +97,7 @@ class Player:
         return is_seen and self._pushed_s < _DEAF_S and self._doubts < _MOST_DOUBTS
 
     def _is_promising(self) -> bool:
-        return self._best_fit > 2 * _UNRELATED
+        return self._best_fit >= _PROMISING
 
     def _follow(self, thing: Thing) -> None:
         world = self._world
@@ -176,7 +176,9 @@ class Player:
             self._fits, self._waiting = {}, self._candidates()
         if self._waiting:
             thing = self._waiting.pop()
-            self._fits[thing] = fit_of(self._samples(thing), world.grain) or 0.0
+            fit = fit_of(self._samples(thing), world.grain)
+            # Too little motion to tell, but there and back again, deserves another round.
+            self._fits[thing] = _PROMISING * (_turns(thing) > 10 * world.grain) if fit is None else fit
         best = max(self._fits.values(), default=0.0)
         self._best_fit = self._best_fit if self._waiting else best
         tried_s = world.time - (self.trying_since or 0)
