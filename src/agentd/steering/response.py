@@ -213,7 +213,6 @@ def _spoilt(samples: Samples, index: int, grain: float, in_play: bool) -> NDArra
     steps = np.abs(np.diff(places, prepend=places[0]))
     at_an_end = np.minimum(places - places.min(), places.max() - places) <= grain
     rests = at_an_end & (steps < 0.3 * grain) & (np.roll(steps, 1) < 0.3 * grain)
-    rests &= np.roll(rests, 1) & np.roll(rests, -1)
     if in_play:  # a wall, or a pause after a lost life
         window = np.ones(_FROZEN_TICKS)
         rests |= np.convolve(np.convolve(steps > 0.6 * grain, window, "same") == 0, window, "same") > 0
