@@ -97,6 +97,13 @@ def test_a_drag_is_judged_after_its_release(person):
     assert user.task()["steps"][0] == {"intent": "drag Barrel to Hold", "expect": {"no_text": "Barrel"}}
 
 
+def test_a_dialog_that_closes_is_expected_to_go(person):
+    user = person(TITLE)
+    user.click("Options", options())
+    user.press("escape", {**TITLE, "note": "Faint Scenery"})
+    assert user.task()["steps"][-1] == {"intent": "press Escape", "expect": {"no_text": "Harbour Rules"}}
+
+
 def test_a_modifier_is_held_during_its_click(person):
     user = person(TITLE)
     user.send(Device.KEY, "shift", True)

@@ -91,6 +91,8 @@ def _candidates(
     named = sorted(set(new).intersection(after.names), key=order)
     # What a closing dialog uncovers depends on the window's size.
     uncovered = [mark for mark in named if is_among(mark, earlier)]
+    if len(uncovered) > len(named) / 2:  # the rest were there too, and were not read
+        uncovered = named
     yield from (Condition(text=mark.text) for mark in named if mark not in uncovered)
     yield from (Condition(text=found[1]) for mark in new if (found := _HEADLINE.match(mark.text)))
     # A short word has look-alikes in any sentence, which leave its absence unknown.
