@@ -225,7 +225,7 @@ def speed(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option("--only", metavar="PART", help="perception, model, tick or memory; all by default."),
+        typer.Option("--only", metavar="PART", help="perception, model, world, tick or memory; or all."),
     ] = None,
     model: Model = None,
     model_url: ModelUrl = None,

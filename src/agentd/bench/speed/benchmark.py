@@ -18,7 +18,13 @@ from agentd.run.narrator import say
 from agentd.tomlfile import suggestion
 
 FORMAT = 1
-PARTS = {"perception": "perceiving", "model": "asking", "tick": "ticking", "memory": "memory"}
+PARTS = {
+    "perception": "perceiving",
+    "model": "asking",
+    "world": "looking",
+    "tick": "ticking",
+    "memory": "memory",
+}
 """With the module of each."""
 _SCRATCH = "still", "flashes", "rounds", "llama-server.log"
 
