@@ -104,9 +104,9 @@ def test_an_edit_outdates_only_the_methods_that_run_it(tmp_path):
         (copy / file).write_bytes((copy / file).read_bytes() + b"\n")
         return {name for name, version in before.items() if code_version(name, copy) != version}
 
-    assert outdated("grounding/ranking/ranker.py") == {"marks"}
+    assert outdated("grounding/ranking/ranker.py") == {"marks", "grid"}
     assert outdated("grounding/grammar.py") == {"marks", "direct", "grid"}
-    assert outdated("perception/text/reader.py") == {"marks", "perception"}
+    assert outdated("perception/text/reader.py") == {"marks", "grid", "perception"}
 
 
 def test_a_lost_call_is_retried_and_never_scored(run):

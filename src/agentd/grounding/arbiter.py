@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import structlog
+
 from agentd.grounding.calibration import calibrated
 from agentd.inference.presets import PATHS, Preset
 
@@ -97,3 +99,4 @@ class Arbiter:
             own.won += won
             own.tried += 1
             self._totals.setdefault(str(scene), {}).setdefault(path, Counter())[won] += 1
+        structlog.get_logger().info("arbiter", path=path, won=won, tallies=self.tallies())

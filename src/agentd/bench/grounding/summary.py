@@ -80,6 +80,7 @@ def _cell(results: list[TrialResult]) -> Figures:
     outcomes = Counter(result.outcome for result in results)
     return share([result.right for result in results]) | {
         "median_seconds": median(result.answer.seconds for result in results) if results else None,
+        "wrong_points": sum(bool(result.answer.point) and not result.right for result in results),
         "failures": {name: outcomes[name] for name in FAILURES},
     }
 

@@ -12,6 +12,7 @@ KEY = """\
 Accuracy comes with its 95% Wilson interval. Same targets: only those that every method was asked.
 Seconds are medians, without perception; the first question on a picture pays for its encoding.
 No mark: perception had none on the target. Wrong, not found: the method chose another place, or none.
+Wrong point, no point: every miss, by whether there would have been a click.
 Invented: a point for an absent target. Chance: a random point in the frame, on present targets."""
 
 
@@ -77,14 +78,16 @@ def _failures(shown: list[tuple[str, str, Figures]]) -> str:
 
 
 def _by(facet: str, shown: list[tuple[str, str, Figures]]) -> str:
-    rows = [[facet, "method", "accuracy", "seconds", "no mark"]]
+    rows = [[facet, "method", "accuracy", "wrong point", "no point", "seconds", "no mark"]]
     for value in sorted({value for _, _, method in shown for value in method[facet]}):
         cells = [
             (title, name, method[facet][value]) for title, name, method in shown if value in method[facet]
         ]
         for place, (title, name, cell) in enumerate(cells):
             no_mark = "-" if name in WITHOUT_MARKS else str(cell["failures"]["no_mark"])
-            rows.append(["" if place else value, title, _share(cell), _seconds(cell), no_mark])
+            misses = cell["wrong_points"], cell["total"] - cell["right"] - cell["wrong_points"]
+            figures = _share(cell), *map(str, misses), _seconds(cell), no_mark
+            rows.append(["" if place else value, title, *figures])
     return text_table(rows, "<<")
 
 

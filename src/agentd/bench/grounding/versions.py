@@ -27,11 +27,11 @@ def settings_version(method: str, preset: Preset) -> str:
 
 
 def code_version(method: str, package: Path = Path(agentd.__file__).parent) -> str:
-    """Of the source that the method runs. A change to ranking or OCR leaves direct and grid as they were."""
+    """Of the source that the method runs. A change to ranking or OCR leaves direct as it was."""
     files = _within(package / "perception")
     if method != PERCEPTION:
         files |= _within(package / "grounding") | _within(package / "inference")
-    if method in WITHOUT_MARKS:
+    if method == "direct":
         for unused in ("grounding/ranking", "perception/text", "perception/controls"):
             files -= _within(package / unused)
     return fingerprint(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(files)))

@@ -11,10 +11,11 @@ from agentd.grounding.ranking.depiction import depict
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.naming import LabelIndex
 from agentd.grounding.sight.leads import Lead, distinct, in_view, on_blob
-from agentd.grounding.sight.sight import TILE, Sight, resized
+from agentd.grounding.sight.sight import Sight, resized
 from agentd.grounding.sight.survey import Survey, peaks, smoothed, with_neighbours
 from agentd.grounding.sight.wanted import wanted
 from agentd.grounding.sight.whereabouts import Whereabouts
+from agentd.inference.imagetext.towers import TILE
 from agentd.perception.controls.symbols import colours
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Looks, Mark, Observation

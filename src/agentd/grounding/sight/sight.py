@@ -14,14 +14,12 @@ import structlog
 from agentd.errors import ModelError
 from agentd.grounding.sight.wanted import Wanted, wanted
 from agentd.inference.imagetext import files
-from agentd.inference.imagetext.towers import PATCH, Floats, PictureTower, TextTower
+from agentd.inference.imagetext.towers import PATCH, TILE, Floats, PictureTower, TextTower
 from agentd.inference.model import CallCancelledError
 from agentd.perception.geometry import Image
 
 log = structlog.get_logger()
 
-TILE = 224
-"""The only size of picture that the model knows. A smaller one costs less, but is seen far worse."""
 SHARPNESS = 50
 RIVALRY = 4
 FITS, AS_WELL = 0.035, 0.02
@@ -107,7 +105,7 @@ class Sight:
     def values(self, tile: Image) -> Floats:
         """What the model sees in each patch of a tile. Those of several patches can be averaged."""
         self._check_open()
-        return self._towers.pictures.look(tile)[0]
+        return self._towers.pictures.look(tile)
 
     def embed(self, values: Floats) -> Floats:
         """With one more number at the end: how well the best of the ordinary things would fit."""

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.grounding.sight.sight import TILE, Sight, resized
-from agentd.inference.imagetext.towers import PATCH, Floats
+from agentd.grounding.sight.sight import Sight, resized
+from agentd.inference.imagetext.towers import PATCH, TILE, Floats
 from agentd.perception.geometry import Box, Image, Point
 
 TILES = 15

@@ -87,24 +87,15 @@ def _download_and_prepare(folder: Path) -> None:
 
 def _kept(source: Path, prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
     from agentd.inference.conversion import tensors  # both are slow to import, and needed once
-    from agentd.inference.imagetext.graphs import HEAD_SIZE, packed
+    from agentd.inference.imagetext.graphs import packed
 
-    pooling = {}
     for full_name, tensor in tensors(source, (prefix,)):
         name = full_name.removeprefix(prefix)
-        if name.startswith(("head.probe", "head.attention.in_proj")):
-            pooling[name.rpartition(".")[2]] = tensor
-        elif "token_embedding" in name:
+        if "in_proj" in name:  # of the head's queries, keys and values, a plain mean needs only the last
+            name, tensor = f"head.values.{name.rpartition('_')[2]}", np.split(tensor, 3)[2]
+        if "token_embedding" in name:
             yield name, tensor.astype(np.float16)
         elif tensor.ndim == 2 and "embedding" not in name:
             yield from packed(name, tensor).items()
         else:
             yield name, tensor
-    if pooling:
-        queries, keys, values = np.split(pooling["in_proj_weight"], 3)
-        query_bias, _, value_bias = np.split(pooling["in_proj_bias"], 3)
-        # The head always asks the same question, so its keys fold into one column for each attention head.
-        query = (queries @ pooling["probe"].ravel() + query_bias) / HEAD_SIZE**0.5
-        yield "head.logits", (query[:, None] * keys).reshape(-1, HEAD_SIZE, len(keys)).sum(axis=1).T
-        yield "head.values.bias", value_bias
-        yield from packed("head.values.weight", values).items()

@@ -23,11 +23,10 @@ def packed(name: str, matrix: NDArray[np.float32]) -> dict[str, NDArray[Any]]:
 
 
 def picture_tower(weights: Weights, floats: bool) -> bytes:
-    """From embedded patches to what each offers the pooling head: its values, then its logits."""
+    """From embedded patches to the values that each offers the pooling head."""
     graph = _Graph(weights, floats)
     tokens = graph.norm(graph.encoder("x"), "post_layernorm")
-    logits = graph.add("MatMul", tokens, weights["head.logits"])
-    return graph.finish(graph.add("Concat", graph.linear(tokens, "head.values"), logits, axis=-1))
+    return graph.finish(graph.linear(tokens, "head.values"))
 
 
 def pooling_head(weights: Weights, floats: bool) -> bytes:

@@ -4,7 +4,6 @@ import functools
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -16,6 +15,8 @@ Floats = NDArray[np.float32]
 
 PATCH = 16
 """The side, in pixels, of the square that makes one token."""
+TILE = 224
+"""The only size of picture that the model knows. With its positions rescaled, it sees far worse."""
 CACHED_TEXTS = 1024
 MAX_CHARACTERS = 400
 _POSITIONS, _WORDS = "embeddings.position_embedding.weight", "embeddings.token_embedding.weight"
@@ -44,35 +45,19 @@ class PictureTower:
         with np.load(weights) as stored:
             self._network = Network(graphs.picture_tower(stored, has_card()), whole_frames=True)
             self._head = Network(graphs.pooling_head(stored, has_card()), whole_frames=True)
-            self._trained_positions = stored[_POSITIONS]
-            self._patch_bias = stored["embeddings.patch_embedding.bias"]
-            self._patch = stored["embeddings.patch_embedding.weight"].reshape(len(self._patch_bias), -1).T
-        self._positions = functools.cache(self._resized_positions)
+            self._offsets = stored[_POSITIONS] + stored["embeddings.patch_embedding.bias"]
+            self._patch = stored["embeddings.patch_embedding.weight"].reshape(self._offsets.shape[1], -1).T
 
-    def look(self, square: NDArray[np.uint8]) -> tuple[Floats, Floats]:
-        """For a BGR square of whole patches: each patch's values, and its logits in the pooling head."""
-        side, width = len(square) // PATCH, len(self._patch_bias)
-        pixels = square[..., ::-1].astype(np.float32) / 127.5 - 1
+    def look(self, tile: NDArray[np.uint8]) -> Floats:
+        """For a BGR square of TILE pixels: the values that each patch offers the pooling head."""
+        side = TILE // PATCH
+        pixels = tile[..., ::-1].astype(np.float32) / 127.5 - 1
         patches = pixels.reshape(side, PATCH, side, PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(side**2, -1)
-        tokens = self._network.run(x=(patches @ self._patch + self._positions(side))[None])
-        tokens = tokens.reshape(side, side, -1)
-        return tokens[..., :width], tokens[..., width:]
+        return self._network.run(x=(patches @ self._patch + self._offsets)[None]).reshape(side, side, -1)
 
     def embed(self, values: Floats) -> Floats:
         """An embedding for each row of values, which may be one patch's or a mean of several."""
         return _unit(self._head.run(x=values.reshape(1, -1, values.shape[-1]))).reshape(values.shape)
-
-    def embed_whole(self, values: Floats, logits: Floats) -> Floats:
-        """Of a whole picture, as the model was trained to give it."""
-        odds = np.exp(logits - logits.max(axis=(0, 1)))
-        shares = np.repeat(odds / odds.sum(axis=(0, 1)), graphs.HEAD_SIZE, axis=2)
-        return self.embed((values * shares).sum(axis=(0, 1)))
-
-    def _resized_positions(self, side: int) -> Floats:
-        trained = round(len(self._trained_positions) ** 0.5)
-        planes = self._trained_positions.T.reshape(-1, trained, trained)
-        resized = [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes]
-        return np.asarray(np.reshape(resized, (-1, side**2)).T + self._patch_bias, np.float32)
 
 
 def _unit(vectors: NDArray[Any]) -> Floats:
