@@ -87,6 +87,11 @@ def test_geometry_chooses_among_things_of_one_kind(localizer):
         assert localizer.locate(description, seen).point is None, description
 
 
+def test_waiting_for_a_thing_goes_by_its_look(localizer):
+    assert localizer.sees("the gem", world([LEFT]), by_look=True)
+    assert not localizer.sees("the pond", world([LEFT]), by_look=True)
+
+
 def test_a_thing_in_the_wrong_corner_is_not_found(localizer):
     assert localizer.locate("the gem in the top right corner", world([LEFT])).point is None
 

@@ -135,10 +135,10 @@ class Aimer:
             raise NotFoundError(description, f"the independent check disagrees: {check.reason}", fresh)
         return check.grounding
 
-    async def sees(self, description: str, seen: Observation) -> bool:
+    async def sees(self, description: str, seen: Observation, by_look: bool = False) -> bool:
         if self.places.names(words := self.places.spelled_out(description)):
             return (await self.locate(description, seen, LocateOptions())).point is not None
-        return await self._off_the_loop(lambda: self._localizer.sees(words, self.names.apply(seen)))
+        return await self._off_the_loop(lambda: self._localizer.sees(words, self.names.apply(seen), by_look))
 
     def forget(self, description: str) -> None:
         self._localizer.forget(self.places.spelled_out(description))

@@ -279,7 +279,7 @@ class Stepper:
             if is_there := any(has_phrase(label.text, target) for label in seen.labels):
                 break
             may_be_there = is_news or self._aimer.places.names(target)
-            if (is_there := may_be_there and await self._aimer.sees(target, seen)) or late:
+            if (is_there := may_be_there and await self._aimer.sees(target, seen, by_look=True)) or late:
                 break
             await self._verifier.rest(last := seen, deadline)
         return is_there

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _POSITIONS, _WORDS = "embeddings.position_embedding.weight", "embeddings.token_e
 class TextTower:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         with np.load(weights) as stored:
-            self._network = Network(graphs.text_tower(stored))
+            self._network = _opened(graphs.text_tower(stored), on_card=False)
             self._positions, self._words = stored[_POSITIONS], stored[_WORDS]
         self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
         self._tokenizer.enable_truncation(len(self._positions))
@@ -43,8 +44,8 @@ class TextTower:
 class PictureTower:
     def __init__(self, weights: Path) -> None:
         with np.load(weights) as stored:
-            self._network = Network(graphs.picture_tower(stored, has_card()), whole_frames=True)
-            self._head = Network(graphs.pooling_head(stored, has_card()), whole_frames=True)
+            self._network = _opened(graphs.picture_tower(stored, has_card()), on_card=True)
+            self._head = _opened(graphs.pooling_head(stored, has_card()), on_card=True)
             self._offsets = stored[_POSITIONS] + stored["embeddings.patch_embedding.bias"]
             self._patch = stored["embeddings.patch_embedding.weight"].reshape(self._offsets.shape[1], -1).T
 
@@ -58,6 +59,13 @@ class PictureTower:
     def embed(self, values: Floats) -> Floats:
         """An embedding for each row of values, which may be one patch's or a mean of several."""
         return _unit(self._head.run(x=values.reshape(1, -1, values.shape[-1]))).reshape(values.shape)
+
+
+def _opened(graph: bytes, on_card: bool) -> Network:
+    """From a file, because onnxruntime would keep the bytes for as long as the network."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        (file := Path(folder, "graph.onnx")).write_bytes(graph)
+        return Network(file, whole_frames=on_card)
 
 
 def _unit(vectors: NDArray[Any]) -> Floats:
