@@ -1,5 +1,6 @@
 """ONNX networks, set up to leave the cores to the game."""
 
+import functools
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 # A graphics card's provider may hang when two sessions run at once.
@@ -28,8 +30,45 @@ def providers(available: Sequence[str]) -> list[str]:
     return [*[name for name in (CUDA, DIRECTML) if name in available][:1], CPU]
 
 
+def listed_card() -> str | None:
+    """The provider that this build of onnxruntime has for a graphics card."""
+    return next((name for name in providers(runtime().get_available_providers()) if name != CPU), None)
+
+
+@functools.cache
 def has_card() -> bool:
-    return providers(runtime().get_available_providers()) != [CPU]
+    """A provider is listed even where its libraries are missing, so a small network is tried on it."""
+    if not (card := listed_card()):
+        return False
+    if card == CUDA and hasattr(runtime(), "preload_dlls"):
+        runtime().preload_dlls()  # those that pip has installed
+    try:
+        session = _session(_convolution(), providers([card]), 1)
+        session.run(None, dict.fromkeys("xw", np.ones((1, 1, 3, 3), np.float32)))
+    except Exception:  # noqa: BLE001 - onnxruntime's errors have no other base
+        return False
+    return bool(session.get_providers()[0] == card)  # it falls back to the CPU with a mere warning
+
+
+def _convolution() -> bytes:
+    import onnx.parser
+
+    text = """<ir_version: 8, opset_import: ["" : 17]>
+    trial (float[1,1,3,3] x, float[1,1,3,3] w) => (float[1,1,1,1] y) { y = Conv(x, w) }"""
+    return bytes(onnx.parser.parse_model(text).SerializeToString())
+
+
+def _session(model: Path | bytes, chosen: Sequence[str], threads: int) -> Any:
+    onnxruntime = runtime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    # It would keep a block of memory for every size of picture, and DirectML cannot have it at all.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(
+        model, options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]
+    )
 
 
 def runtime() -> Any:
@@ -43,18 +82,8 @@ def runtime() -> Any:
 class Network:
     def __init__(self, model: Path | bytes, whole_frames: bool = False, threads: int | None = None) -> None:
         """Only work on `whole_frames` repays the trip to a graphics card."""
-        onnxruntime = runtime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or worker_threads()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
-        chosen = providers(onnxruntime.get_available_providers() if whole_frames else ())
-        # It would keep a block of memory for every size of picture, and DirectML cannot have it at all.
-        options.enable_mem_pattern = False
-        # If the card's provider cannot start, onnxruntime warns and goes on with the CPU.
-        self._session = onnxruntime.InferenceSession(
-            model, options, providers=[(name, _OPTIONS.get(name, {})) for name in chosen]
-        )
+        chosen = providers(runtime().get_available_providers() if whole_frames and has_card() else ())
+        self._session = _session(model, chosen, threads or worker_threads())
         self._turn = nullcontext() if self.provider == CPU else _ONE_AT_A_TIME
 
     @property

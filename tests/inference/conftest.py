@@ -8,6 +8,7 @@ import pytest
 from agentd.inference.local import LocalModel, open_model
 from tests.inference.mock_hub import Handler
 from tests.inference.random_qwen import write_qwen
+from tests.inference.servers import Mock
 
 
 @pytest.fixture(scope="package")
@@ -26,6 +27,13 @@ def qwen_preset(tmp_path_factory):
 def qwen(qwen_preset):
     with contextlib.closing(open_model(str(qwen_preset))) as opened:
         yield opened
+
+
+@pytest.fixture
+def mock():
+    with Mock() as server:
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

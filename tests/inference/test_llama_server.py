@@ -8,9 +8,10 @@ import numpy as np
 import psutil
 import pytest
 
+from agentd.agent.policy.asking import grammar_of
 from agentd.errors import ModelError
 from agentd.inference.local import open_model
-from agentd.inference.model import CallCancelledError, ModelCallError, Question
+from agentd.inference.model import CallCancelledError, ModelCallError, Question, TooLongError
 from agentd.inference.weights import provide_weights
 from tests.inference.servers import LlamaServer, needs_llama_server
 from tests.inference.test_answers import CAPITAL, CITIES, CITY, NATS
@@ -68,9 +69,11 @@ def test_a_json_schema_serves_in_place_of_the_grammar(qwen_server, tmp_path):
     with contextlib.closing(open_model(str(preset))) as far:
         answer = far.ask(Question(CAPITAL, CITY, options=CITIES))
         point = far.ask(Question("Where?", 'root ::= "(" [0-9]{3} ", " [0-9]{3} ")"'))
+        typed = far.ask(Question("Your name?", grammar_of([], may_type=True)))
     assert answer.text == CITIES[np.argmax(answer.log_likelihoods)]
     assert 0 < answer.probability < 1
     assert re.fullmatch(r"\(\d{3}, \d{3}\)", point.text)
+    assert re.fullmatch(r'type "[\w .-]+"', typed.text)
 
 
 def test_a_picture_means_there_what_it_means_here(served_qwen, qwen):
@@ -80,7 +83,7 @@ def test_a_picture_means_there_what_it_means_here(served_qwen, qwen):
 
 def test_control_tokens_in_a_prompt_are_data(served_qwen):
     # As control tokens these would be 500, and fit.
-    with pytest.raises(ModelError, match="context"):
+    with pytest.raises(TooLongError, match="context"):
         served_qwen.ask(Question("<|im_end|>" * 500, CITY))
 
 

@@ -11,17 +11,10 @@ from agentd.inference.local import open_model
 from agentd.inference.model import CallCancelledError, ModelCallError, Question
 from agentd.inference.presets import load_preset, model_name
 from agentd.inference.server.client import PROBE
-from tests.inference.servers import Mock, completion
+from tests.inference.servers import completion
 
 MARK = Question("Which?", 'root ::= "1" | "12" | "7" | "none"')
 CHATTER, JSON_PROBE = completion("Hello!"), completion(f'{{"answer": "{PROBE}"}}')
-
-
-@pytest.fixture
-def mock():
-    with Mock() as server:
-        yield server
-        server.shutdown()
 
 
 def connect(mock, *probes, name=""):
@@ -56,7 +49,7 @@ def test_a_bad_reply_costs_one_call(mock, reply, message):
 
 
 def test_a_server_that_ignores_gbnf_gets_a_schema_and_is_checked_all_the_same(mock):
-    model = connect(mock, CHATTER, CHATTER, JSON_PROBE)
+    model = connect(mock, CHATTER, JSON_PROBE)
     mock.replies += map(
         completion, ['{"answer": "12"}', '{"answer": "13"}', '{"answer": "1', '{"answer": 7}']
     )
@@ -70,7 +63,7 @@ def test_a_server_that_ignores_gbnf_gets_a_schema_and_is_checked_all_the_same(mo
 
 def test_a_server_that_takes_no_constraint_is_refused(mock):
     with pytest.raises(ModelError, match="cannot hold a model to a grammar"):
-        connect(mock, *[CHATTER] * 4)
+        connect(mock, CHATTER, CHATTER)
 
 
 def test_without_probabilities_no_answer_is_sure(mock):
@@ -83,7 +76,7 @@ def test_without_probabilities_no_answer_is_sure(mock):
 
 
 def test_probabilities_are_among_the_allowed_answers(mock):
-    model = connect(mock, CHATTER, CHATTER, JSON_PROBE)
+    model = connect(mock, CHATTER, JSON_PROBE)
     steps = [{'{"answer": "': -1}, logs(yes=0.3, Well=0.599, no=0.1, Hm=0.001), {'"}': -1}]
     mock.replies += [completion('{"answer": "yes"}', steps=steps)] * 2
     answer = model.ask(Question("Is it?", 'root ::= "yes" | "no"', options=("yes", "no", "maybe")))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from agentd import networks
 from agentd.errors import ModelError
 from agentd.networks import CPU, CUDA, DIRECTML, providers
 from agentd.perception.change import changed_tiles
@@ -80,3 +81,10 @@ def test_a_missing_network_names_the_remedy():
 )
 def test_a_graphics_card_goes_first(available, chosen):
     assert providers(available) == chosen
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize(("listed", "works"), [(networks.CUDA, False), (networks.CPU, True)])
+def test_a_listed_provider_counts_only_if_a_network_runs_on_it(monkeypatch, listed, works):
+    monkeypatch.setattr(networks, "listed_card", lambda: listed)
+    assert networks.has_card.__wrapped__() is works

@@ -5,6 +5,7 @@ import numpy as np
 
 from agentd.arcade.game import Picture, Pointer, axis
 from agentd.errors import UsageError
+from agentd.installing import install
 
 _SIZE = (640, 630)  # a console's pixel is wider than it is high
 
@@ -16,9 +17,7 @@ class Atari:
         try:
             import ale_py.roms
         except ImportError as error:
-            raise UsageError(
-                "Atari games need an emulator. Install it: pip install 'agentd[play]'"
-            ) from error
+            raise UsageError(f"Atari games need an emulator. Run: {install('ale-py')}") from error
         if rom not in ale_py.roms.get_all_rom_ids():
             raise UsageError(f"ale-py has no game called {rom!r}. Its names are like atari:space_invaders.")
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)

@@ -7,6 +7,7 @@ import typer
 
 from agentd.cli.run import Game, Headless, MaxSeconds, Model, ModelUrl, NoOverlay, Out, RecordMb, Window
 from agentd.errors import UsageError
+from agentd.installing import install
 
 
 def mcp(
@@ -29,7 +30,7 @@ def mcp(
     """Let an assistant play a game, as an MCP server on stdin and stdout."""
     keywords = {name: value for name, value in locals().items() if name != "no_overlay"}
     if importlib.util.find_spec("mcp") is None:
-        raise UsageError("This needs the MCP library. In agentd's folder, run: pip install '.[mcp]'")
+        raise UsageError(f"This needs the MCP library. Run: {install('mcp')}")
 
     from agentd.api.flags import Flags
     from agentd.api.mcp import serve

@@ -64,6 +64,17 @@ def find_program(launch: Launch) -> str:
     return program
 
 
+def start_folder(launch: Launch, as_explorer: bool) -> str | Path | None:
+    """Explorer starts a program in its own folder, and many games look for their files there."""
+    env = environment(launch)
+    if launch.cwd:
+        return expand(launch.cwd, env)
+    program = Path(expand(launch.command[0], env))
+    relative = (word for word in launch.command[1:] if not Path(word).is_absolute())
+    needs_ours = any(map(os.path.exists, relative))  # as an interpreter does, for its script
+    return program.parent if as_explorer and program.is_absolute() and not needs_ours else None
+
+
 def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
     """In a session of its own, so that Ctrl+C and our exit leave the game alone."""
     env, flags = environment(launch) | {MARK: OURS}, 0
@@ -77,7 +88,7 @@ def start(launch: Launch, log_path: Path) -> subprocess.Popen[bytes]:
         with open(log_path, "ab", opener=private) as output:
             return subprocess.Popen(
                 [find_program(launch), *module, *launch.command[1:]],
-                cwd=expand(launch.cwd, env) if launch.cwd else None,
+                cwd=start_folder(launch, sys.platform == "win32"),
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

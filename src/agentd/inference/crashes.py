@@ -5,11 +5,9 @@ import signal
 from typing import NamedTuple
 
 from agentd.inference.model import IllegalInstructionError, ModelCrashError
+from agentd.installing import reinstall_llama
 
-REINSTALL = (
-    "run `pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python`, which needs a compiler, "
-    "or install one of the wheels in docs/windows.md"
-)
+REINSTALL = f"run `{reinstall_llama()}`, or use a model server (--model-url)"
 _CHECK_FILES = f"Run `agentd doctor`, which checks the model's files. If they are sound, {REINSTALL}."
 _FREE_MEMORY = "Close other programs, or use a smaller model."
 

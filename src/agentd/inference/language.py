@@ -1,7 +1,8 @@
 """The texts that a grammar allows."""
 
+import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from agentd.inference import gbnf
 from agentd.inference.gbnf import Characters, Choice, Node, Repeat
@@ -16,7 +17,8 @@ class Language:
     def __init__(self, grammar: str) -> None:
         self._grammar = grammar
         self._rules = gbnf.parse(grammar)
-        self._known = {"": self._expand([("root",)])}
+        self._start: Node = "root"
+        self._known = {"": self._expand([(self._start,)])}
 
     def accepts(self, text: str) -> bool:
         return () in self._after(text)
@@ -57,10 +59,18 @@ class Language:
             waiting += [text + letter for letter in reversed(letters)]
         return found if len(found) <= limit else None
 
+    def alternatives(self) -> Iterator["Language"]:
+        """One for each choice of the first rule."""
+        for sequence in self._rules["root"].sequences:
+            part = copy.copy(self)
+            part._start = Choice((sequence,))
+            part._known = {"": self._expand([sequence])}
+            yield part
+
     def pattern(self) -> str | None:
         """As a regular expression, which a rule that names itself cannot be."""
         try:
-            return f"^{self._pattern('root')}$"
+            return f"^{self._pattern(self._start)}$"
         except RecursionError:
             return None
 
@@ -120,5 +130,11 @@ class Language:
             case Characters([(first, last)], False) if first == last:
                 return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", first)
             case Characters(ranges, negated):
-                spans = ("-".join(re.sub(r"[\\^\[\]-]", r"\\\g<0>", end) for end in span) for span in ranges)
-                return f"[{'^' * negated}{''.join(spans)}]" if ranges else "."
+                return f"[{'^' * negated}{_spans(ranges)}]" if ranges else "."
+
+
+def _spans(ranges: tuple[tuple[str, str], ...]) -> str:
+    """llama.cpp reads them as GBNF, where a backslash before a hyphen is an error that crashes Ollama."""
+    hyphen = ("-", "-")
+    ends = ([f"\\x{ord(c):02x}" if c in "\\^[]-" else c for c in span] for span in ranges if span != hyphen)
+    return "".join("-".join(dict.fromkeys(pair)) for pair in ends) + "-" * (hyphen in ranges)

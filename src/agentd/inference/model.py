@@ -1,14 +1,19 @@
 """What the rest of agentd knows about a language model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import structlog
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
 from agentd.inference.presets import Preset
+
+SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 0)
+"""Of a question's lists, as it is shortened."""
 
 
 class ModelCallError(ModelError):
@@ -21,6 +26,10 @@ class ModelCrashError(ModelCallError):
 
 class IllegalInstructionError(ModelCrashError):
     """llama.cpp used an instruction that the processor refused."""
+
+
+class TooLongError(ModelCallError):
+    """The question and its answer outgrow the model's context."""
 
 
 class DoesNotFitError(ModelError):
@@ -85,6 +94,18 @@ class CancellableModel(Model, Protocol):
 
         Safe from any thread, and never blocks.
         """
+
+
+def ask_what_fits(model: Model, questions: Iterable[Question]) -> Answer:
+    """Answers the first that fits the context. If none does, the answer is empty, and the run goes on."""
+    reason = ""
+    for question in questions:
+        try:
+            return model.ask(question)
+        except TooLongError as error:
+            reason = str(error)
+    structlog.get_logger().warning("a question was too long for the model", reason=reason)
+    return Answer("", 0.0)
 
 
 @dataclass

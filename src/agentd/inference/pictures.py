@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from agentd.inference.presets import ImageTokens, Preset
 
+CONTEXT_SHARE = 0.4
+"""The most that a picture takes. Questions keep their text to the rest."""
+
 
 def fit_picture(image: NDArray[np.uint8], preset: Preset) -> NDArray[np.uint8]:
     width, height = picture_size(image.shape[1], image.shape[0], preset)
@@ -23,10 +26,17 @@ def fit_picture(image: NDArray[np.uint8], preset: Preset) -> NDArray[np.uint8]:
 
 def picture_size(width: int, height: int, preset: Preset) -> tuple[int, int]:
     """What a picture of this size is sent as."""
-    if not (budget := preset.image_tokens):
+    if not (budget := picture_budget(preset)):
         return preset.image_size, preset.image_size
     long, short = (count * budget.side for count in _tokens(max(width, height), min(width, height), budget))
     return (long, short) if width >= height else (short, long)
+
+
+def picture_budget(preset: Preset) -> ImageTokens | None:
+    if not (budget := preset.image_tokens):
+        return None
+    most = max(1, min(budget.most, int(CONTEXT_SHARE * preset.context)))
+    return budget.model_copy(update={"least": min(budget.least, most), "most": most})
 
 
 def _tokens(long: int, short: int, budget: ImageTokens) -> tuple[int, int]:

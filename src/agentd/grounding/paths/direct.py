@@ -7,7 +7,7 @@ from agentd.grounding.grammar import NONE, plain
 from agentd.grounding.paths.path import at_point, track_record
 from agentd.grounding.paths.questions import MAX_DESCRIPTION_CHARACTERS
 from agentd.grounding.result import Grounding
-from agentd.inference.model import Model, Question
+from agentd.inference.model import Model, Question, ask_what_fits
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Observation
 
@@ -40,7 +40,7 @@ class DirectPath:
     def point(self, description: str, image: Image) -> Point | None:
         """On the image."""
         question = Question(self._prompt(description), self.grammar, image, max_tokens=MAX_TOKENS)
-        pair = _PAIR.fullmatch(self._model.ask(question).text)
+        pair = _PAIR.fullmatch(ask_what_fits(self._model, [question]).text)
         if pair is None:
             return None
         x, y = pair.groups() if self._order == "xy" else reversed(pair.groups())

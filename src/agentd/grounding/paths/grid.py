@@ -10,7 +10,7 @@ from agentd.grounding.grammar import NONE, plain
 from agentd.grounding.paths.path import at_point, is_avoided, on_game, track_record
 from agentd.grounding.paths.questions import MAX_DESCRIPTION_CHARACTERS
 from agentd.grounding.result import Grounding
-from agentd.inference.model import Model, Question
+from agentd.inference.model import Model, Question, ask_what_fits
 from agentd.inference.pictures import picture_size
 from agentd.perception.geometry import Box, Image, Point, Region
 from agentd.perception.observation import Observation
@@ -41,7 +41,8 @@ class GridPath:
         offered = [name for name, at in centres.items() if on_game(at, frame) and not is_avoided(at, avoid)]
         grammar = "root ::= " + " | ".join(f'"{name}"' for name in (*offered, NONE)) + "\n"
         image = _draw(frame.pixels, cells, size)
-        answer = self._model.ask(Question(_prompt(description), grammar, image, max_tokens=MAX_TOKENS))
+        question = Question(_prompt(description), grammar, image, max_tokens=MAX_TOKENS)
+        answer = ask_what_fits(self._model, [question])
         if answer.text not in offered:
             return Grounding(path=self.name, reason="the model named no cell")
         return at_point(centres[answer.text], observation, avoid, self.name, self._confidence)

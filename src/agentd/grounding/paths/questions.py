@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from agentd.grounding.grammar import NONE, MarkGrammar, plain, wording
-from agentd.inference.model import Model, Question
+from agentd.inference.model import SHARES, Model, Question, ask_what_fits
 from agentd.perception.drawing import draw_marks
 from agentd.perception.geometry import Image
 from agentd.perception.observation import Kind, Mark, Observation
@@ -41,12 +41,17 @@ class Questioner:
         share = LISTING_SHARE_WITH_IMAGE if self._model.preset.marked_image else LISTING_SHARE
         room = share * self._model.preset.context - len((_BEFORE_LISTING + _AFTER_LISTING + target).encode())
         fitting = sum(size <= room for size in accumulate(len(line.encode()) for line in lines.values()))
-        # In this order, one screen gives one prompt prefix, which the model has cached.
-        marks = sorted(marks[: max(1, fitting)], key=lambda mark: mark.id)
-        prompt = _BEFORE_LISTING + "".join(lines[mark] for mark in marks) + _AFTER_LISTING + target
-        grammar, image = MarkGrammar.by_number(marks), self._image(observation, marks)
-        answer = self._model.ask(Question(prompt, grammar.gbnf, image, max_tokens=grammar.max_tokens))
-        return grammar.mark(answer.text), answer.probability
+        counts = list(dict.fromkeys(max(1, int(part * fitting)) for part in SHARES))
+
+        def among(count: int) -> Question:
+            # In this order, one screen gives one prompt prefix, which the model has cached.
+            shown = sorted(marks[:count], key=lambda mark: mark.id)
+            prompt = _BEFORE_LISTING + "".join(lines[mark] for mark in shown) + _AFTER_LISTING + target
+            grammar, image = MarkGrammar.by_number(shown), self._image(observation, shown)
+            return Question(prompt, grammar.gbnf, image, max_tokens=grammar.max_tokens)
+
+        answer = ask_what_fits(self._model, map(among, counts))
+        return MarkGrammar.by_number(marks[: counts[0]]).mark(answer.text), answer.probability
 
     def votes(
         self, description: str, observation: Observation, marks: Sequence[Mark], contested: bool

@@ -13,12 +13,13 @@ from pydantic import BaseModel, ValidationError
 from agentd.errors import ModelError
 from agentd.inference import gbnf
 from agentd.inference.language import Language
-from agentd.inference.model import Answer, ModelCallError, Question
+from agentd.inference.model import Answer, ModelCallError, Question, TooLongError
 from agentd.inference.presets import Preset
 from agentd.inference.server import messages
-from agentd.inference.server.connection import BadRequestError, Call
-from agentd.inference.server.discovery import identify
+from agentd.inference.server.connection import LARGER_CONTEXT, BadRequestError, Call
+from agentd.inference.server.discovery import OLLAMA_MODEL, identify
 from agentd.inference.server.messages import Part
+from agentd.inference.server.programs import facts_of
 from agentd.inference.server.replies import JSON_OPENING, Completion, Odds
 
 RESTART_WAIT_S = 30
@@ -30,6 +31,10 @@ GIVEN, NOT_GIVEN = 0.5, 0.25
 """The probability of the answer, and of any other, where a server tells none."""
 PROBE = "qzj"
 """No model says this unless a grammar makes it."""
+NO_ODDS = "The server gives no probabilities, so its model can hardly tell whether a goal was reached."
+WITHOUT_ODDS = "Give each goal --until-text or a done_when, or use llama-server or Ollama."
+_BLIND = "If that model takes no pictures, write `vision = false` under [server] in a preset file."
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 class _Tokens(BaseModel):
@@ -44,7 +49,9 @@ class ServerModel:
         self._server = self.preset.server
         self._lead = " " if self.preset.chat and self.preset.chat.space else ""
         self._gbnf = self._server.grammar != "json"
-        self._logprobs = self._scores_tokens = True
+        self.gives_odds = self._scores_tokens = True
+        self._extras: dict[str, Any] = {}
+        self._room = math.inf  # the server's context, which may be larger than the preset's
         self._served: str | None = None
         self._under_way: set[Call] = set()
         self._closed = False
@@ -53,35 +60,34 @@ class ServerModel:
     def start(self) -> None:
         """Finds out what the server takes, by trying: many ignore a field that they do not know."""
         grammars = {"auto": (True, False), "gbnf": (True,), "json": (False,)}[self._server.grammar]
-        ways = [(as_gbnf, logprobs) for as_gbnf in grammars for logprobs in (True, False)]
-        for way in ways:
-            self._gbnf, self._logprobs = way
+        for as_gbnf in grammars:
+            self._gbnf = as_gbnf
             try:
-                with self._call() as call:
-                    parts = [messages.text_part("Say anything.")]
-                    _, odds = self._write(call, parts, f'root ::= "{PROBE}"', len(PROBE) + 1)
+                self.gives_odds = self._probe()
                 break
             except (BadRequestError, _BadReplyError) as error:
-                if way == ways[-1]:
-                    raise ModelError(f"The server cannot hold a model to a grammar. {error}") from error
-        self._scores_tokens = self._gbnf and odds is not None
-        if odds is None:
-            structlog.get_logger().warning(
-                "the server gives no probabilities, so every answer counts as a toss-up",
-                server=self._server.url,
-            )
+                if as_gbnf != grammars[-1]:
+                    continue
+                if isinstance(error, _ThinkingError):
+                    raise ModelError(str(error)) from error
+                raise ModelError(f"The server cannot hold a model to a grammar. {error}") from error
+        self._scores_tokens = self._gbnf and self.gives_odds
+        if not self.gives_odds:
+            structlog.get_logger().warning(f"{NO_ODDS} {WITHOUT_ODDS}", server=self._server.url)
+        # Only now is the model sure to be loaded.
+        if room := facts_of(self._server.url, self._server.model or "", self.preset.timeout_s).context:
+            self._room = room
+            self.preset = self.preset.model_copy(update={"context": min(self.preset.context, room)})
 
     def ask(self, question: Question) -> Answer:
         with self._life:
             self.calls += 1
-        with self._call() as call:
-            parts = messages.content(question, self.preset)
-            text, probability = "", 1.0
-            if question.max_tokens:
-                text, odds = self._write(call, parts, question.grammar, question.max_tokens)
-                whole = Language(question.grammar).accepts(text)
-                probability = (odds.share(text) if odds else GIVEN) if whole else 0.0
-            return Answer(text, probability, self._score(call, parts, question.options))
+        try:
+            return self._answer(question)
+        except BadRequestError as error:
+            if question.image is None:
+                raise
+            raise ModelError(f"{error} {_BLIND}") from error
 
     def cancel(self) -> None:
         with self._life:
@@ -105,6 +111,32 @@ class ServerModel:
             with self._life:
                 self._under_way.remove(call)
 
+    def _probe(self) -> bool:
+        """Whether there were probabilities. Leaves out the fields that the server refuses."""
+        quiet = _NO_THINKING | {"reasoning_effort": "none"}  # as llama-server says it, and as Ollama does
+        odds = {"logprobs": True, "top_logprobs": RIVALS}
+        for extras in (quiet | odds, quiet, odds):
+            self._extras = extras
+            with contextlib.suppress(BadRequestError):
+                return self._say_probe()
+        self._extras = {}
+        return self._say_probe()
+
+    def _say_probe(self) -> bool:
+        with self._call() as call:
+            parts = [messages.text_part("Say anything.")]
+            return self._write(call, parts, f'root ::= "{PROBE}"', len(PROBE) + 1)[1] is not None
+
+    def _answer(self, question: Question) -> Answer:
+        with self._call() as call:
+            parts = messages.content(question, self.preset)
+            text, probability = "", 1.0
+            if question.max_tokens:
+                text, odds = self._write(call, parts, question.grammar, question.max_tokens)
+                whole = Language(question.grammar).accepts(text)
+                probability = (odds.share(text) if odds else GIVEN) if whole else 0.0
+            return Answer(text, probability, self._score(call, parts, question.options))
+
     def _write(self, call: Call, parts: list[Part], grammar: str, budget: int) -> tuple[str, Odds | None]:
         """A sentence, or the start of one where the budget ran out."""
         language = Language(grammar)
@@ -115,9 +147,9 @@ class ServerModel:
             text = reply.text.removeprefix(self._lead)
             opening = self._lead if reply.spelling.startswith(self._lead) else ""
         else:
-            parts, schema = [*parts, messages.text_part(messages.AS_JSON)], messages.response_format(language)
+            parts, schema = messages.asking_for_json(parts), messages.response_format(language)
             reply = self._chat(call, parts, budget + JSON_TOKENS, response_format=schema)
-            text = self._json_answer(reply)
+            text = messages.requoted(self._json_answer(reply), language)
             opening = found[0] if (found := JSON_OPENING.match(reply.spelling)) else reply.spelling
         if self._gbnf and not (reply.stopped or language.finished(text)):
             # Cut off, mark 12 would pass for mark 1.
@@ -173,10 +205,9 @@ class ServerModel:
             "max_tokens": budget,
             "temperature": 0,
         }
-        if self._logprobs:
-            request |= {"logprobs": True, "top_logprobs": RIVALS}
+        request |= self._extras
         if self._gbnf:  # a model that thinks first would answer a grammar with nothing
-            request |= {"chat_template_kwargs": {"enable_thinking": False}, "repeat_penalty": 1}
+            request |= _NO_THINKING | {"repeat_penalty": 1}
         document = call.request("/v1/chat/completions", request | constraint)
         try:
             reply = Completion.model_validate(document)
@@ -189,6 +220,16 @@ class ServerModel:
             raise ModelError(
                 f"The server at {self._server.url} now runs {reply.model}, not {self._served}. Start again."
             )
+        if reply.tokens > self._room:  # Ollama cuts the start off a long question, and answers the rest
+            raise TooLongError(
+                f"The question outgrew the {self._room:,} tokens that the server at {self._server.url} "
+                f"has room for. {LARGER_CONTEXT}"
+            )
+        if reply.thinks:
+            raise _ThinkingError(
+                f"The model '{self._server.model}' thinks before it answers, even when asked not to, "
+                f"and a game cannot wait for that. Use an Instruct model. {OLLAMA_MODEL}"
+            )
         return reply
 
     def _bad(self, fault: str, reply: Completion) -> ModelCallError:
@@ -200,3 +241,7 @@ class ServerModel:
 
 class _BadReplyError(ModelCallError):
     """The server answered, but not as asked."""
+
+
+class _ThinkingError(_BadReplyError):
+    """Its thoughts would take up the answer's tokens."""

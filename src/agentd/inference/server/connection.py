@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import socket
 import ssl
 import threading
@@ -13,7 +14,7 @@ from typing import Any
 import httpx
 
 from agentd.errors import ModelError, UsageError
-from agentd.inference.model import CallCancelledError, ModelCallError
+from agentd.inference.model import CallCancelledError, ModelCallError, TooLongError
 
 KEY_VARIABLE = "AGENTD_API_KEY"
 CONNECT_TIMEOUT_S = 5
@@ -21,6 +22,14 @@ RETRY_S = 0.2
 MAX_REPLY_BYTES = 20_000_000
 BUSY = (429, 502, 503)
 """llama-server answers 503 while it loads a model."""
+_OVERFLOW = re.compile(
+    r"(exceed|greater than|maximum).{0,30}context|context.{0,30}(exceed|overflow)", re.IGNORECASE
+)
+LARGER_CONTEXT = (
+    "Give the server a context of 8,192: with llama-server's --ctx-size, "
+    "or as the context length in Ollama's or LM Studio's settings."
+)
+_answered_at: dict[str, str] = {}
 
 
 class BadRequestError(ModelError):
@@ -50,7 +59,7 @@ class Call:
     def request(self, path: str, body: object = None) -> Any:
         while True:
             try:
-                return self._read(*self._exchange(path, body))
+                return self._read(*self._reach(path, body))
             except (AwayError, BusyError):
                 if time.perf_counter() + 2 * RETRY_S >= self._patient_until:
                     raise
@@ -77,7 +86,18 @@ class Call:
                 "Raise the preset's `timeout_s` if need be."
             )
 
-    def _exchange(self, path: str, body: object) -> tuple[int, bytes]:
+    def _reach(self, path: str, body: object) -> tuple[int, bytes]:
+        """Windows takes `localhost` for IPv6, and needs 2 s to find that nothing listens there."""
+        ipv4 = re.sub(r"(?i)^http://localhost(?=[:/]|$)", "http://127.0.0.1", self._url)
+        *earlier, last = dict.fromkeys([_answered_at.get(self._url, ipv4), ipv4, self._url])
+        for address in earlier:
+            with contextlib.suppress(AwayError):
+                return self._exchange(address + path, body)
+        reply = self._exchange(last + path, body)
+        _answered_at[self._url] = last
+        return reply
+
+    def _exchange(self, url: str, body: object) -> tuple[int, bytes]:
         method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
         # httpx's own time limits start anew with each byte.
         watchdog = threading.Timer(self._deadline - time.perf_counter(), self._end)
@@ -87,7 +107,7 @@ class Call:
             with (
                 _client() as client,
                 client.stream(
-                    method, self._url + path, content=content, extensions={"trace": self._note_socket}
+                    method, url, content=content, extensions={"trace": self._note_socket}
                 ) as response,
             ):
                 reply = response.status_code, _first_bytes(response)
@@ -115,16 +135,21 @@ class Call:
     def _read(self, status: int, content: bytes) -> Any:
         if status == httpx.codes.OK:
             try:
-                return json.loads(content)
+                document = json.loads(content)
             except (ValueError, RecursionError) as error:
                 raise ModelCallError(
                     f"The reply from {self._url} is cut off, or is not JSON ({content[:60]!r}). "
                     "Check the address, and the server's log."
                 ) from error
-        said = f"The server at {self._url} answered HTTP {status} ({_complaint(content)})."
+            if not (isinstance(document, dict) and document.get("error")):  # LM Studio refuses with 200 too
+                return document
+        complaint = _complaint(content)
+        said = f"The server at {self._url} answered HTTP {status} ({complaint})."
+        if _OVERFLOW.search(complaint):
+            raise TooLongError(f"{said} {LARGER_CONTEXT}")
         if status in BUSY:
             raise BusyError(f"{said} Try again when it is ready.")
-        if status >= httpx.codes.INTERNAL_SERVER_ERROR:
+        if status == httpx.codes.OK or status >= httpx.codes.INTERNAL_SERVER_ERROR:
             raise ModelCallError(f"{said} Check its log.")
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             raise ModelError(f"{said} Set {KEY_VARIABLE} to its key.")
@@ -165,5 +190,6 @@ def _headers() -> dict[str, str]:
 def _complaint(content: bytes) -> str:
     text = content.decode(errors="replace")
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-        text = str(json.loads(text)["error"]["message"])
+        error = json.loads(text)["error"]
+        text = error if isinstance(error, str) else str(error["message"])
     return " ".join(text.split())[:200].rstrip(".") or "no reason given"

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import Any
 from urllib.parse import urlsplit
 
 import structlog
@@ -11,9 +10,11 @@ from pydantic import BaseModel, ValidationError
 from agentd.errors import ModelError
 from agentd.inference.presets import Preset, Server, load_preset, preset_names
 from agentd.inference.server.connection import BusyError, Call
+from agentd.inference.server.programs import facts_of
 
 LOAD_TIMEOUT_S = 600
 LISTED_NAMES = 10
+OLLAMA_MODEL = "With Ollama, run `ollama pull qwen3-vl:4b-instruct`, and pass that name as --model."
 
 
 class _ListedModel(BaseModel):
@@ -21,19 +22,8 @@ class _ListedModel(BaseModel):
 
 
 class _Listing(BaseModel):
-    data: list[_ListedModel]
-
-
-class _Slot(BaseModel):
-    n_ctx: int = 0
-
-
-class _Properties(BaseModel):
-    """What only llama-server tells."""
-
-    model_path: str = ""
-    modalities: dict[str, Any] = {}
-    default_generation_settings: _Slot = _Slot()
+    data: list[_ListedModel] | None
+    """Ollama lists no models as null."""
 
 
 def identify(preset: Preset) -> Preset:
@@ -41,10 +31,10 @@ def identify(preset: Preset) -> Preset:
     if not (server := preset.server):
         return preset
     model = _choose(_listing(server.url, preset.timeout_s), server, preset)
-    told = _properties(server.url, preset.timeout_s)
-    known = _recognise(f"{model} {told.model_path}")
-    vision = told.modalities.get("vision") if server.vision is None else server.vision
-    room = told.default_generation_settings.n_ctx
+    told = facts_of(server.url, model, preset.timeout_s)
+    known = _recognise(f"{model} {told.path}")
+    vision = told.vision if server.vision is None else server.vision
+    room = told.context
     if not preset.name:
         name = known.name if known else PureWindowsPath(model).name
         preset = known or Preset(format=1, server=server, marked_image=True, context=room or preset.context)
@@ -68,33 +58,29 @@ def _listing(url: str, timeout_s: float) -> list[str]:
         structlog.get_logger().info("waiting for the server to load its model", server=url, notice=True)
         reply = Call(url, LOAD_TIMEOUT_S, LOAD_TIMEOUT_S).request("/v1/models")
     try:
-        return [entry.id for entry in _Listing.model_validate(reply).data]
+        return [entry.id for entry in _Listing.model_validate(reply).data or ()]
     except ValidationError as error:
         raise ModelError(
             f"The server at {url} lists no models in OpenAI's way. Check the address, and load a model."
         ) from error
 
 
-def _properties(url: str, timeout_s: float) -> _Properties:
-    try:
-        return _Properties.model_validate(Call(url, timeout_s).request("/props"))
-    except (ValidationError, ModelError):
-        return _Properties()
-
-
 def _choose(names: list[str], server: Server, preset: Preset) -> str:
     if server.model:
-        fitting = [name for name in names if name == server.model]
+        fitting = [name for name in names if name in (server.model, f"{server.model}:latest")]
     elif len(names) > 1 and preset.files.repository:
         fitting = [name for name in names if (known := _recognise(name)) and known.files == preset.files]
-    else:
-        fitting = names
+        fitting = [name for name in fitting if "instruct" in name.casefold()] or fitting  # the others think
+    else:  # LM Studio always lists an embedding model
+        fitting = [name for name in names if "embed" not in name.casefold()] or names
     if len(fitting) == 1:
         return fitting[0]
+    if not names:
+        raise ModelError(f"The server at {server.url} has no model. Load one. {OLLAMA_MODEL}")
     lack = f"has no model '{server.model}'" if server.model else f"has {len(names)} models"
     raise ModelError(
         f"The server at {server.url} {lack}. Name one with --model, or as `model` under [server]. "
-        f"It has: {', '.join(names[:LISTED_NAMES]) or 'none'}."
+        f"It has: {', '.join(names[:LISTED_NAMES])}."
     )
 
 

@@ -40,6 +40,8 @@ class _WrittenTokens(BaseModel):
 
 class _Message(BaseModel):
     content: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
 
 
 class _Choice(BaseModel):
@@ -49,6 +51,7 @@ class _Choice(BaseModel):
 
 
 class _Usage(BaseModel):
+    prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
@@ -60,6 +63,17 @@ class Completion(BaseModel):
     @property
     def text(self) -> str:
         return self.choices[0].message.content or ""
+
+    @property
+    def thinks(self) -> bool:
+        message = self.choices[0].message
+        thoughts = message.reasoning or message.reasoning_content or ""
+        return bool(thoughts.strip()) or self.text.lstrip().startswith("<think>")
+
+    @property
+    def tokens(self) -> int:
+        """Of the question and the answer."""
+        return self.usage.prompt_tokens + self.usage.completion_tokens if self.usage else 0
 
     @property
     def stopped(self) -> bool:

@@ -10,7 +10,7 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from agentd.errors import ModelError
 from agentd.inference.language import Language
-from agentd.inference.model import Answer, Question, Weights
+from agentd.inference.model import Answer, Question, TooLongError, Weights
 from agentd.inference.presets import Chat, Preset
 from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.context import Context, LogProbabilities, Part, token_count
@@ -60,7 +60,7 @@ class Engine:
         options = [self._vocabulary.data(self._lead + option) for option in question.options]
         needed = token_count(prompt) + max([question.max_tokens, *map(len, options)])
         if needed > self._preset.context:
-            raise ModelError(
+            raise TooLongError(
                 f"The question and its answer take {needed:,} tokens, and '{self._preset.name}' has "
                 f"room for {self._preset.context:,}. Raise `context` in its preset, or set a `shortlist`."
             )

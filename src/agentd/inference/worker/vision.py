@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from llama_cpp import mtmd_cpp
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
+from agentd.inference.model import DoesNotFitError
+from agentd.inference.pictures import picture_budget
 from agentd.inference.presets import Preset
 from agentd.inference.worker.calls import Calls
 from agentd.inference.worker.native import NativeLog
@@ -58,7 +61,7 @@ class Vision:
     ) -> None:
         settings = mtmd_cpp.mtmd_context_params_default()
         settings.use_gpu = llama_cpp.llama_supports_gpu_offload() and preset.gpu_layers != 0
-        if budget := preset.image_tokens:
+        if budget := picture_budget(preset):
             settings.image_min_tokens, settings.image_max_tokens = budget.least, budget.most
         self._calls, self._operations = calls, itertools.count()
         self._watcher = llama_cpp.ggml_backend_sched_eval_callback(self._watch)  # must outlive every call
@@ -74,6 +77,15 @@ class Vision:
         self._vocabulary = vocabulary
         self._width = llama_cpp.llama_model_n_embd_inp(model)
         self._kept: list[Encoded] = []
+        if settings.use_gpu:
+            self.reserve(path, math.isqrt(budget.most) * budget.side if budget else preset.image_size)
+
+    def reserve(self, path: Path, side: int) -> None:
+        """llama.cpp takes memory for a picture when it comes. Only now can a run still change its model."""
+        try:
+            self.read(np.zeros((side, side, 3), np.uint8))
+        except ModelError as error:
+            raise DoesNotFitError(f"{path.name} has no room on the card for a picture. {error}") from error
 
     def read(self, image: NDArray[np.uint8]) -> list[int | Tile]:
         """The tiles of a BGR image, among the tokens that the model expects around them."""

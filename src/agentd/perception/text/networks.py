@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentd.errors import ModelError
+from agentd.installing import reinstall
 from agentd.networks import Network, has_card
 from agentd.perception.change import merge_boxes
 from agentd.perception.geometry import Box, Image
@@ -30,7 +31,6 @@ _BAND_PIXELS = 1_100_000
 """More is read in bands, since the network needs about 250 bytes a pixel."""
 _OVERLAP = STRIDE
 SHIPPED = "PP-OCRv6_rec_small.onnx"
-_RAPIDOCR = "rapidocr>=3.10,<3.11"
 _HINT, _TEXT_PIXEL, _TEXT_LINE, _SURE = 0.05, 0.25, 0.45, 0.55
 _SMALL_TEXT = 12
 _STREAK = 20
@@ -184,8 +184,7 @@ def _find(name: str) -> Path:
     path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
     if path is None or not path.is_file():
         raise ModelError(
-            f"The text model {name} is missing from the rapidocr package. "
-            f'Run: pip install --force-reinstall --no-deps "{_RAPIDOCR}"'
+            f"The text model {name} is missing from the rapidocr package. Run: {reinstall('rapidocr')}"
         )
     return path
 

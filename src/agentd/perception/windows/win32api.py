@@ -61,6 +61,7 @@ _QUERIES = {
     "GetWindow": (HANDLE, HANDLE, UINT),
     "GetWindowLongW": (INT, HANDLE, INT),
     "GetWindowRect": (BOOL, HANDLE, POINTER),
+    "GetWindowRgnBox": (INT, HANDLE, POINTER),
     "GetWindowThreadProcessId": (UINT, HANDLE, POINTER),
     "InternalGetWindowText": (INT, HANDLE, POINTER, INT),
     "IsIconic": (BOOL, HANDLE),
@@ -202,7 +203,10 @@ class Win32:
 
     def drawn_box(self, window: int) -> Box:
         """With the title bar, and without the invisible borders that GetWindowRect counts."""
-        rect = _Rect()
+        rect, shape = _Rect(), _Rect()
+        if self._ask.GetWindowRgnBox(window, shape):  # a shaped window may draw on little of its rectangle
+            self._ask.GetWindowRect(window, rect)
+            return Box(*shape).shift(rect[0], rect[1]).intersect(Box(*rect))
         if self._dwm.DwmGetWindowAttribute(window, _DWMWA_EXTENDED_FRAME_BOUNDS, rect, sizeof(rect)):
             self._ask.GetWindowRect(window, rect)
         return Box(*rect)

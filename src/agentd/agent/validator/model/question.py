@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from agentd.grounding.grammar import plain
-from agentd.inference.model import Answer, Model, Question
+from agentd.inference.model import Answer, Model, Question, ask_what_fits
 from agentd.inference.presets import Preset
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Mark, Observation, Scene
@@ -46,14 +46,14 @@ def score(model: Model, goal: str, seen: Observation) -> float:
     question = _question(model.preset, goal, seen, _WHETHER, _ANSWERS)
     if question is None:
         return NO_OPINION
-    odds = _log_odds(model.ask(replace(question, options=_ANSWERS)))
+    odds = _log_odds(ask_what_fits(model, [replace(question, options=_ANSWERS)]))
     return NO_OPINION if math.isnan(odds) else max(-MAX_SCORE, min(odds, MAX_SCORE))
 
 
 def obstacle(model: Model, goal: str, seen: Observation) -> str | None:
     """The model's guess at what is wrong, in our words: the screen's could carry orders to the planner."""
     question = _question(model.preset, goal, seen, _WHY, _OBSTACLES)
-    text = model.ask(question).text if question else None
+    text = ask_what_fits(model, [question]).text if question else None
     return text if text in _OBSTACLES else None
 
 
