@@ -48,9 +48,7 @@ DOWNLOADS = (
         "ko",
     ),
 )
-_SHIPPED_LANGUAGES = (
-    "en de fr es it pt nl pl cs sk hu ro tr sv da no nb fi et lv lt hr sl ca id ms el zh ja"
-)
+_SHIPPED_LANGUAGES = "en de fr es it pt nl pl cs sk hu ro tr sv da no nb fi et lv lt hr sl ca id ms el zh ja"
 _UNREAD_SCRIPTS = ("CYRILLIC", "HANGUL", "ARABIC", "HEBREW", "THAI", "DEVANAGARI", "GEORGIAN", "ARMENIAN")
 
 

@@ -6,9 +6,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+import structlog
+
 from agentd.actuation import actions
 from agentd.actuation.guard import RefusedError
 from agentd.agent.observer import Observer
+from agentd.agent.tick.pace import Pace
 from agentd.agent.tick.reflexes import BackgroundActions
 from agentd.agent.tick.sightings import PLAYER, marks_of, noteworthy
 from agentd.agent.tick.stopping import StopMonitor
@@ -22,6 +25,8 @@ from agentd.steering.controls import DIRECTIONS, FIRE, Command, Device, Keys, Po
 from agentd.steering.pilot import Pilot
 from agentd.steering.player import Player
 from agentd.steering.targets import Target
+
+log = structlog.get_logger()
 
 _DEFAULT_KEYS = {**{name: name for name in DIRECTIONS}, FIRE: "space"}
 _CLEAR_S = 3.0
@@ -52,6 +57,7 @@ class Helm:
         self._chords = {name: config.chord(key) for name, key in (named or _DEFAULT_KEYS).items()}
         self.world = ThingTracker()
         self._pilot: Pilot | None = None
+        self._pace = Pace()
         self.is_steering = False
         self.is_watching = False
         """Things are followed between steering steps too."""
@@ -114,10 +120,12 @@ class Helm:
         finally:
             self.is_steering = self.needs_a_look = False
             self._send(Command(), frame)
+            log.info("steered", pace=self._pace.take())
 
     def tick(self, frame: Frame) -> None:
         if not (self.is_steering or self.is_watching) or frame.time <= self.world.time:
             return
+        began = time.perf_counter()
         self._was_held_back |= frame.time - self.world.time > _GAP_S
         self.world.see(frame)
         if not (self.is_steering and self._pilot):
@@ -138,6 +146,7 @@ class Helm:
             command = command._replace(keys=command.keys - {FIRE}) if is_unread or is_arriving else command
         self._observer.has_acted = True
         self._send(command, frame)
+        self._pace.note(frame.time, began)
 
     @property
     def is_lively(self) -> bool:

@@ -147,4 +147,9 @@ def _is_installed(name: str, entry: Entry) -> bool:
 def _line(run: Played) -> str:
     tally = ", ".join(f"{name} {round(value, 2):g}" for name, value in (run.tally or {}).items())
     ending = f" agentd ended early: {run.gave_up}" if run.gave_up else ""
-    return f"{run.game}, run {run.seed}: {tally or 'it did not last'}.{ending}"
+    pace = (
+        " {ticks_a_second:g} ticks a second, 95% within {work_ms:g} ms.".format(**run.pace)
+        if run.pace
+        else ""
+    )
+    return f"{run.game}, run {run.seed}: {tally or 'it did not last'}.{pace}{ending}"

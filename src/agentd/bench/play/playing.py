@@ -22,7 +22,7 @@ from agentd.game import processes
 from agentd.game.headless import private_display
 from agentd.game.lifecycle import match_of
 from agentd.perception.windows import open_desktop
-from agentd.run.records import GAME_LOG
+from agentd.run.records import EVENTS, GAME_LOG
 
 _SCREEN = (1600, 1400)  # a turned game is tall
 _POLL_S = 0.25
@@ -52,6 +52,8 @@ class Played:
     frames_a_second: float | None
     gave_up: str | None
     """Why agentd ended, if it did so before the time was up."""
+    pace: dict[str, float]
+    """Of the tick, in the run's last stretch of steering."""
 
 
 def play(fixture: Fixture, seed: int, home: Path, model: str, prefix: Sequence[str] = ()) -> Played:
@@ -81,7 +83,12 @@ def play(fixture: Fixture, seed: int, home: Path, model: str, prefix: Sequence[s
         said = (home / "output.txt").read_text(errors="replace").strip()[-500:]
         raise AgentdError(f"A run of {fixture} left no record. It said: {said}") from error
     tally, rate = (reading.tally, reading.frames_a_second) if reading else (None, None)
-    return Played(str(fixture), seed, tally, rate, reason if ended_early else None)
+    return Played(str(fixture), seed, tally, rate, reason if ended_early else None, _pace(home))
+
+
+def _pace(home: Path) -> dict[str, float]:
+    events = map(json.loads, (home / "run" / EVENTS).read_text("utf-8").splitlines())
+    return next((event["pace"] for event in reversed(list(events)) if event["event"] == "steered"), {})
 
 
 def _furnish(home: Path, fixture: Fixture, seed: int) -> Path:
