@@ -60,7 +60,7 @@ class Scenery:
         height, width = picture.shape[:2]
         self._noise = np.zeros((max(1, height // _NOISE_CELL), max(1, width // _NOISE_CELL)), np.float32)
         self._taken = np.zeros((height, width), np.uint8)
-        """Where what is remembered has turned out to be a thing: for how many more frames it counts as one."""
+        """Where what is remembered has turned out to be a thing: for how many more frames that holds."""
         self._frames = 0
         self._survey()
 
