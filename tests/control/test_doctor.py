@@ -2,6 +2,12 @@ import json
 import os
 from contextlib import closing
 
+import pytest
+
+from agentd.cli import doctor
+from agentd.inference.presets import load_preset
+from agentd.inference.server.client import PROBE
+from tests.inference.servers import Mock, completion
 from tests.support.probe import Probe
 from tests.support.runs import agentd
 
@@ -20,7 +26,17 @@ def test_all_is_tried_and_no_input_reaches_a_window(screen, model, embedder):
         ok, checks = examine()
         assert probe.presses() == []
     assert ok
-    for name in ("display", "capture", "input", "stop key", "overlay", "text", "embedder", "model"):
+    for name in (
+        "display",
+        "capture",
+        "input",
+        "stop key",
+        "overlay",
+        "text",
+        "provider",
+        "embedder",
+        "model",
+    ):
         assert checks[name]["level"] == "ok", checks[name]
     assert "llama-cpp-python" in checks["gpu"]["detail"]
 
@@ -49,3 +65,19 @@ def test_each_fault_is_found_with_its_remedy(tmp_path):
     assert "X11" in checks["display"]["remedy"]
     assert "install xvfb" in checks["headless"]["remedy"]
     assert "AGENTD_CACHE" in checks["embedder"]["remedy"]
+
+
+@pytest.mark.parametrize(
+    ("replies", "level", "words"),
+    [
+        ([completion("green"), completion("blue")], "warning", "sees pictures. The server gives no probab"),
+        ([completion("green"), completion("green")], "problem", "took a blue picture for green"),
+        ([(400, {"error": "Model does not support images."})], "problem", "does not support images"),
+    ],
+)
+def test_a_server_is_shown_pictures(replies, level, words):
+    with Mock() as server:
+        server.replies += [completion(PROBE), completion("yes"), *replies]
+        found = doctor._try("model", lambda: doctor._model(server.url, load_preset(server.url)))
+        server.shutdown()
+    assert (found.level, words in found.detail, bool(found.remedy)) == (level, True, True)

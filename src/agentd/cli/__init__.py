@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from agentd.cli import arcade, bench, configs, control, mcp, models, pictures, record, report, run, setup
+from agentd.cli import (
+    arcade,
+    bench,
+    configs,
+    control,
+    demo,
+    mcp,
+    models,
+    pictures,
+    record,
+    report,
+    run,
+    setup,
+)
 from agentd.errors import AgentdError, aside
 from agentd.run.events import Events
 from agentd.run.narrator import say, warn
@@ -23,7 +36,7 @@ app = typer.Typer(
 for command in (
     *(run.run, control.status, control.pause, control.resume, control.stop, report.report, mcp.mcp),
     *(configs.games, setup.init, configs.check, setup.schema, pictures.look, pictures.ground, setup.doctor),
-    *(record.record, arcade.arcade),
+    *(record.record, arcade.arcade, demo.demo),
 ):
     app.command()(command)
 app.add_typer(models.app, name="models")

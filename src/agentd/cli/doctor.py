@@ -22,15 +22,21 @@ from agentd.errors import AgentdError
 from agentd.game.headless import private_display
 from agentd.inference import checksums, hub, memory
 from agentd.inference.fitting import shortage
+from agentd.inference.model import Model, Question
 from agentd.inference.presets import CAPABLE, TINY, Preset, load_preset
 from agentd.inference.weights import weight_names
+from agentd.installing import llama_wheel, pip, reinstall, reinstall_llama
 from agentd.overlay.link import QT_REMEDY
 from agentd.perception.windows import open_desktop
 
 _CHILD_SECONDS = 60
 _KEY_SECONDS = 5
 _SAMPLE = "Options"
-_REINSTALL = "Reinstall agentd: run `pip install --force-reinstall .` in its folder."
+_SETUP = (
+    r"powershell -ExecutionPolicy Bypass -File scripts\setup.ps1" if sys.platform == "win32" else "make demo"
+)
+_REINSTALL = f"Install agentd anew: delete .venv in its folder, and run there: {_SETUP}"
+_COLOURS = {"red": (0, 0, 255), "green": (0, 200, 0), "blue": (255, 0, 0)}
 _PULL = "agentd models pull"
 
 # Qt and llama.cpp abort the process when a library or a driver is amiss, so each is tried in a child.
@@ -74,6 +80,7 @@ def examine(model: str) -> Iterator[Diagnosis]:
     preset = load_preset(model)
     yield from _desktop()
     yield _try("text", _text)
+    yield _try("provider", _provider)
     yield _try("embedder", _embedder)
     yield _try("sight", _sight)
     yield _try("model", partial(_model, model, preset))
@@ -88,6 +95,8 @@ def _desktop() -> Iterator[Diagnosis]:
     yield (display := _try("display", _display, Level.WARNING if server else Level.PROBLEM))
     if display.level is Level.OK:
         yield _try("capture", _capture)
+        if sys.platform == "win32":
+            yield _try("hdr", _hdr, Level.WARNING)
         yield _try("input", _input)
         yield _try("stop key", _stop_key, Level.WARNING)
         yield _try("overlay", _overlay, Level.WARNING)
@@ -134,6 +143,17 @@ def _capture() -> str:
     return f"The whole screen took {seconds * 1000:.0f} ms."
 
 
+def _hdr() -> str:
+    from agentd.perception.windows.hdr import is_hdr_on
+
+    if is_hdr_on():
+        raise _NoteError(
+            "HDR is on, so captures are washed out, and text and colours may be misread.",
+            "Turn it off while agentd plays: press Win+Alt+B, or see Settings > System > Display.",
+        )
+    return "HDR is off."
+
+
 def _input() -> str:
     with closing(open_backend()) as backend, closing(Releaser()):
         backend.modifiers_down()
@@ -161,7 +181,7 @@ def _headless() -> str:
         for down in (True, False):
             backend.send(backend.key(chord[0]), down)
         if not heard.wait(_KEY_SECONDS):
-            raise _AmissError("A key sent to Xvfb did not arrive.", "Reinstall xvfb.")
+            raise _AmissError("A key sent to Xvfb did not arrive.", "Run: sudo apt-get reinstall xvfb")
     if not shutil.which("openbox"):
         raise _NoteError(
             "Xvfb works, but some games need a window manager.", "Run: sudo apt-get install openbox"
@@ -180,10 +200,23 @@ def _text() -> str:
     cv2.putText(picture, _SAMPLE, (160, 130), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255), 2, cv2.LINE_AA)
     read = [mark.text for mark in Perceiver().observe(Frame.of(picture)).marks]
     if _SAMPLE not in read:
-        raise _AmissError(
-            f"A picture of '{_SAMPLE}' was read as {read}.", "Reinstall rapidocr and onnxruntime."
-        )
+        raise _AmissError(f"A picture of '{_SAMPLE}' was read as {read}.", _REINSTALL)
     return "A test picture was read correctly."
+
+
+def _provider() -> str:
+    from agentd.networks import CUDA, has_card, listed_card
+
+    if not (card := listed_card()):
+        return "onnxruntime reads text on the processor."
+    if not has_card():
+        libraries = pip("install", '"onnxruntime-gpu[cuda,cudnn]"')
+        command = libraries if card == CUDA else reinstall("onnxruntime-directml")
+        raise _NoteError(
+            f"onnxruntime lists {card}, but it does not work, so text is read on the processor.",
+            f"Update the card's driver, and run: {command}",
+        )
+    return f"onnxruntime reads whole frames with {card}."
 
 
 def _embedder() -> str:
@@ -209,7 +242,7 @@ def _sight() -> str:
 
 def _model(name: str, preset: Preset) -> str:
     from agentd.inference.local import open_model
-    from agentd.inference.model import Question
+    from agentd.inference.server.client import NO_ODDS, WITHOUT_ODDS, ServerModel
 
     files, pull = preset.files, f"{_PULL} {name}"
     repository = None if preset.server else files.repository
@@ -221,9 +254,29 @@ def _model(name: str, preset: Preset) -> str:
         began = time.perf_counter()
         model.ask(Question("Is the sky blue?", 'root ::= "yes" | "no"'))
         detail = f"'{model.preset.name}' answered a question in {time.perf_counter() - began:.2f} s."
+        if isinstance(model, ServerModel):
+            detail += f" It has room for {model.preset.context:,} tokens."
+            detail += f" {_try_pictures(model, detail)}"
+            if not model.gives_odds:
+                raise _NoteError(f"{detail} {NO_ODDS}", WITHOUT_ODDS)
     if repository and checksums.unknown(hub.repository_folder(repository), weight_names(files)):
         raise _NoteError(f"{detail} Its files have no checksum, so damage would not show.", f"Run: {pull}")
     return detail
+
+
+def _try_pictures(model: Model, detail: str) -> str:
+    """Some servers drop a picture without a word, so the answers have to be right."""
+    import numpy as np
+
+    remedy = "Use a model that takes pictures; llama-server needs its projector, as --mmproj."
+    if not model.preset.vision:
+        raise _NoteError(f"{detail} It takes no pictures, and will get the screen's text alone.", remedy)
+    grammar = "root ::= " + " | ".join(f'"{name}"' for name in _COLOURS)
+    for name in ("green", "blue"):
+        picture = np.full((256, 256, 3), _COLOURS[name], np.uint8)
+        if (said := model.ask(Question("What colour is this picture?", grammar, picture)).text) != name:
+            raise _AmissError(f"{detail} It took a {name} picture for {said}, so it cannot see.", remedy)
+    return "It sees pictures."
 
 
 def _require(repository: str, names: Sequence[str], licence: str, size_mb: int | None, pull: str) -> None:
@@ -251,13 +304,13 @@ def _can_write(folder: Path) -> bool:
 
 
 def _gpu() -> str:
-    remedy = (
-        "Install a llama-cpp-python wheel for your GPU (Vulkan suits every make); docs/windows.md says how."
-    )
-    version, offload = _in_child(_TRY_LLAMA, "llama.cpp cannot be loaded", remedy).split()
+    version, offload = _in_child(
+        _TRY_LLAMA, "llama.cpp cannot be loaded", f"Run: {reinstall_llama()}"
+    ).split()
     if offload != "True":
         raise _NoteError(
-            f"llama-cpp-python {version} uses no GPU, which only a tiny model can do without.", remedy
+            f"llama-cpp-python {version} uses no GPU, which only a tiny model can do without.",
+            f"For a card of any make, run: {llama_wheel('vulkan')}",
         )
     if not (cards := ", ".join(card.name for card in memory.cards())):
         raise _NoteError(

@@ -2,12 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from agentd.run.events import Events
 from agentd.run.narrator import say, tell
 from agentd.run.outcome import EXIT_CODES, Outcome
+
+if TYPE_CHECKING:
+    from agentd.agent.session.plan import Plan
 
 Game = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="A known game, or a config file.")]
 Window = Annotated[
@@ -92,14 +96,18 @@ def run(
         record_mb=record_mb,
         metrics=(metrics_host, metrics_port) if metrics_port else None,
     )
+    raise typer.Exit(carry_out(plan, context.obj))
 
+
+def carry_out(plan: "Plan", events: Events) -> int:
+    """Plays, says how it ended, and gives the exit code."""
     from agentd.agent.daemon import Daemon
 
-    daemon = Daemon(plan, context.obj)
+    daemon = Daemon(plan, events)
     ending, folder = daemon.run()
     if ending.outcome in (Outcome.ERROR, Outcome.GAME_LOST):
         say(f"agentd: {ending.reason}{daemon.aside}", sys.stderr)
     else:
         tell(f"{ending.outcome.replace('_', ' ').capitalize()}: {ending.reason}")
     tell(f"Run folder: {folder}")
-    raise typer.Exit(EXIT_CODES[ending.outcome])
+    return EXIT_CODES[ending.outcome]
