@@ -33,7 +33,7 @@ class ByLook:
 
     def suits(self, description: str, seen: Observation, avoid: Sequence[Box]) -> bool:
         """Loads no model."""
-        if not (self._sight and is_about_looks(description)):
+        if not self._sight or self._sight.is_out or not is_about_looks(description):
             return False
         ranking = self._ranker.rank(description, seen, avoid)
         return not (ranking.exclusive or any(c.fits and c.literal for c in ranking.candidates))
@@ -77,7 +77,7 @@ class ByLook:
         avoid: Sequence[Box],
     ) -> Grounding:
         if not (search := self._search(description, seen, avoid)):
-            return Grounding(path=path, reason="it cannot be looked for as a thing")
+            return Grounding(path=path, reason="it names no thing, or the image-text model is not there")
         lead = way(search)
         return (
             _found(lead, seen, avoid, path) if lead else Grounding(path=path, reason="nothing looks like it")

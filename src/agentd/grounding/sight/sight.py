@@ -55,9 +55,15 @@ class Sight:
         self._closed = False
         self._remembered: OrderedDict[tuple[int, bytes], Floats] = OrderedDict()
 
+    @property
+    def is_out(self) -> bool:
+        """It is switched off, or has turned out not to be had."""
+        failed = self._loading and self._loading.done() and isinstance(self._loading.exception(), ModelError)
+        return bool(failed) or files.is_switched_off()
+
     def is_ready(self) -> bool:
-        """Loads the model if need be. False if it is switched off or cannot be had."""
-        if files.is_switched_off():
+        """Loads the model if need be."""
+        if self.is_out:
             return False
         if self._loading is None:
             self._loading = Future()
@@ -65,7 +71,7 @@ class Sight:
             threading.Thread(target=self._load, args=[self._loading], name="sight", daemon=True).start()
         while not wait([self._loading], _POLL_S).done:
             self._check_open()
-        return not isinstance(self._loading.exception(), ModelError)
+        return not self.is_out
 
     def close(self) -> None:
         """Safe from any thread. The work under way ends with `CallCancelledError`."""
