@@ -85,6 +85,6 @@ def in_view(seen: Observation, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     for box in (*frame.hidden, *(box.grow(len(shown) // shape[0] // 2) for box in words)):
         box.crop(shown)[:] = False
     ys, xs = (
-        ((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip(shape, shown.shape, strict=True)
+        ((np.arange(shape[axis]) + 0.5) * shown.shape[axis] / shape[axis]).astype(int) for axis in (0, 1)
     )
-    return shown[np.ix_(ys, xs)]
+    return np.asarray(shown[np.ix_(ys, xs)], np.bool_)
