@@ -35,6 +35,16 @@ def test_a_row_of_cells_is_a_slider():
             WHITE if cell == 2 else GREY
         )
     assert (row_of(seen).value, row_of(seen).track.has_cells) == ("20%", True)
+    Box(394, 95, 416, 125).crop(seen.frame.pixels)[:] = WHITE  # the pointer has lit another
+    assert (row_of(seen).value, row_of(seen).shows("20%"), row_of(seen).track.x1) == ("", None, 513)
+
+
+def test_a_cursor_on_a_track_leaves_its_value_unknown():
+    seen = screen(("Volume", 100, 100))
+    Box(250, 108, 550, 112).crop(seen.frame.pixels)[:] = GREY
+    Box(320, 98, 332, 122).crop(seen.frame.pixels)[:] = WHITE
+    Box(400, 90, 425, 130).crop(seen.frame.pixels)[:] = 0, 0, 255
+    assert (row_of(seen).value, row_of(seen).shows("50%")) == ("", None)
 
 
 def test_the_lit_choice_is_the_value():

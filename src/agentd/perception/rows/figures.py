@@ -85,6 +85,9 @@ def lit_one(marks: Sequence[Mark], beside: Box, pixels: Image) -> Mark | None:
     )
     usual = np.median(colours, axis=0) if len(marks) > 2 else _backdrop(beside, pixels)
     *rest, (most, lit) = sorted(zip(np.abs(colours - usual).max(axis=1), range(len(marks)), strict=True))
+    away = np.abs(np.array([colours[lit], usual]) - _backdrop(beside, pixels)).max(axis=1)
+    if len(marks) == 3 and away[0] < away[1] and beside != marks[lit].box:
+        return None  # the other two are lit, one of them by the pointer
     return marks[lit] if rest and most >= _LIT and rest[-1][0] <= most / 3 else None
 
 

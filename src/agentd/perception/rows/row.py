@@ -61,7 +61,9 @@ class Row:
         if own := self.caption.state or split(self.caption.text)[1]:
             return own
         if self.track:
-            return self._number_beside(self.track) or f"{self.track.share:.0%}"
+            return self._number_beside(self.track) or (
+                f"{self.track.share:.0%}" if self.track.is_clear else ""
+            )
         if self.choices:
             return chosen.text if (chosen := self._chosen()) else ""
         return next((mark.text for mark in self.values if mark.text), self._switch_state() or "")
@@ -89,7 +91,7 @@ class Row:
     def shows(self, wanted: str) -> bool | None:
         """Whether it stands at that value. None where the screen does not tell."""
         if self.track and (share := self.share_for(wanted)) is not None:
-            return abs(self.track.share - share) <= _NEAR_ENOUGH
+            return abs(self.track.share - share) <= _NEAR_ENOUGH if self.track.is_clear else None
         if not self.value or (self.track and not self.is_numbered):
             return None
         if state_of(wanted) and (number := number_of(self.value)) is not None:

@@ -11,7 +11,7 @@ from agentd.perception.geometry import Box, Image, Point
 
 _EDGE, _FAINT_EDGE, _HANDLE_EDGE, _SAME_COLOUR = 14, 6, 30, 24
 """Differences in a colour's strongest channel."""
-_SHADOW_PX, _SAMPLE_PX, _GAP_PX = 3, 4, 3
+_SHADOW_PX, _SAMPLE_PX, _GAP_PX, _CURSOR_PX = 3, 4, 3, 48
 _FEWEST_CELLS = 5
 _ROUGH = 0.35
 """The share of a line along which the picture may change, as it does at the ticks of a scale."""
@@ -28,6 +28,8 @@ class Track(NamedTuple):
     handle: Box
     has_cells: bool = False
     """A click chooses one, where a line's handle is dragged."""
+    is_clear: bool = True
+    """If not, the pointer or the focus has lit a second cell, or something lies on the line."""
 
     @property
     def travel(self) -> int:
@@ -52,11 +54,14 @@ def track_through(handle: Box, pixels: Image, between: tuple[int, int], line: in
         return None
     image, own = strip.crop(pixels).astype(np.int16), handle.shift(-strip.x0, -strip.y0)
     sides = image[:, : own.x0][:, ::-1], image[:, own.x1 :]
-    left, right = (_cells(side[4:-4], own.width) for side in sides)
-    if not (has_cells := left + right >= (_FEWEST_CELLS - 1) * own.width):
-        left, right = map(_line, sides)
+    (left, before), (right, after) = (_cells(side[4:-4], own.width) for side in sides)
+    if has_cells := left + right >= (_FEWEST_CELLS - 1) * own.width:
+        is_clear = bool(np.abs(np.diff([*before[::-1], *after], axis=0)).max() <= _SAME_COLOUR)
+    else:
+        (left, is_whole), (right, is_clear) = map(_line, sides)
+        is_clear &= is_whole
     is_long = left + right >= max(_SHORTEST * line, 3 * own.width)
-    return Track(handle.x0 - left, handle.x1 + right, handle, has_cells) if is_long else None
+    return Track(handle.x0 - left, handle.x1 + right, handle, has_cells, is_clear) if is_long else None
 
 
 def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
@@ -94,10 +99,10 @@ def _patches(edges: list[int], colours: NDArray[np.int16], narrowest: float) -> 
     return patches
 
 
-def _line(side: NDArray[np.int16]) -> int:
-    """How far the innermost pair of level edges runs from the handle."""
+def _line(side: NDArray[np.int16]) -> tuple[int, bool]:
+    """How far the innermost pair of level edges runs from the handle, and whether it ends there for good."""
     if side.shape[1] < _SHADOW_PX + _SAMPLE_PX:
-        return 0
+        return 0, True
     steps = np.abs(side[2:] - side[:-2]).max(axis=2)
     steps = np.maximum(np.maximum(steps[:-2], steps[2:]), steps[1:-1])
     for up, down in zip(steps[: (len(steps) + 1) // 2][::-1], steps[len(steps) // 2 :], strict=True):
@@ -106,23 +111,26 @@ def _line(side: NDArray[np.int16]) -> int:
             there = np.flatnonzero(both[_SHADOW_PX:] >= max(_FAINT_EDGE, strength / 5))
             end = int(_runs(there, _GAP_PX)[0][-1]) + _SHADOW_PX + 1
             is_rough = np.abs(np.diff(side[:, :end], axis=1)).max(axis=2) > _SAME_COLOUR
-            return 0 if is_rough.any(axis=0).mean() > _ROUGH else end
-    return 0
+            middle, beyond = side[len(side) // 2], slice(end, end + 2 * _CURSOR_PX)
+            is_alike = np.abs(middle[beyond] - middle[end // 2]).max(axis=1) <= _SAME_COLOUR / 2
+            more = _runs(np.flatnonzero(is_alike & (both[beyond] >= strength / 2)), 1)
+            goes_on = any(len(run) > _CURSOR_PX / 2 for run in more)
+            return (0, True) if is_rough.any(axis=0).mean() > _ROUGH else (end, not goes_on)
+    return 0, True
 
 
-def _cells(side: NDArray[np.int16], width: int) -> int:
-    """How far cells as wide as the handle run from it. A gap or a notch parts each from the next."""
-    end, rim = 0, [len(side) // 10, -1 - len(side) // 10]
-    colour = side[len(side) // 2, min(width // 2, side.shape[1] - 1)] if side.size else 0
+def _cells(side: NDArray[np.int16], width: int) -> tuple[int, list[NDArray[np.int16]]]:
+    """How far cells as wide as the handle run from it, and their colours. Gaps or notches part them."""
+    end, rim, colours = 0, [len(side) // 10, -1 - len(side) // 10], []
     while end + width + _GAP_PX < side.shape[1]:
-        unlike = np.abs(side[rim] - colour).max(axis=2).min(axis=0)
-        near = unlike[max(0, end + width - _GAP_PX) : end + width + _GAP_PX + 1]
-        if unlike[end + width // 2] > _SAME_COLOUR or near.max() <= _SAME_COLOUR:
-            break
         colour = side[rim[0], end + width // 2]
-        parting = np.flatnonzero(near > _SAME_COLOUR)
-        end += max(1, width - _GAP_PX + round(parting.mean()))
-    return end
+        unlike = np.abs(side[rim] - colour).max(axis=2)
+        near = unlike.min(axis=0)[max(0, end + width - _GAP_PX) : end + width + _GAP_PX + 1]
+        if unlike[:, end + width // 2].max() > _SAME_COLOUR or near.max() <= _SAME_COLOUR:
+            break
+        colours.append(colour)
+        end += max(1, width - _GAP_PX + round(np.flatnonzero(near > _SAME_COLOUR).mean()))
+    return end, colours
 
 
 def _runs(places: NDArray[np.intp], gap: int) -> Sequence[NDArray[np.intp]]:
