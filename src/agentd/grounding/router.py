@@ -50,7 +50,8 @@ class Router:
         model = Retuned(model, calibrated(model.preset))
         self._preset, self._ranker = model.preset, ranker
         self.model_decides = model.preset.shortlist is None
-        marks = MarksPath(model if votes else _Abstaining(model, model.preset), ranker)
+        self._unvoted = MarksPath(_Abstaining(model, model.preset), ranker)
+        marks = MarksPath(model, ranker) if votes else self._unvoted
         self.refine = RefinePath(model, ranker, marks, read)
         seeing: list[Path] = [DirectPath(model), GridPath(model)] if model.preset.vision else []
         paths: list[Path] = [marks, *seeing, self.refine]
@@ -90,7 +91,10 @@ class Router:
         return tentative or min(misses, key=lambda miss: miss.path != MarksPath.name, default=nothing)
 
     def _among_marks(self, description: str, observation: Observation, avoid: Sequence[Box]) -> Grounding:
-        ranked = self._marks.locate(description, observation, avoid)
+        # A vote changes nothing where no mark fits, and the search by look needs the time.
+        idle = not self.model_decides and self._by_look.suits(description, observation, avoid)
+        idle = idle and not fitting(self._ranker.rank(description, observation, avoid))
+        ranked = (self._unvoted if idle else self._marks).locate(description, observation, avoid)
         if self.model_decides and self._preset.marked_image and ranked.point:
             return ranked  # that model has seen the marks for itself
         return self._by_look.marks(ranked, description, observation, avoid)

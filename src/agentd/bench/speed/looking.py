@@ -1,9 +1,13 @@
 """Finding things by their look: a first description of a world, and further ones of the same frame."""
 
+import logging
+import sys
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import structlog
 
 from agentd.bench.drawn.play import draw_play
 from agentd.bench.speed.contender import Contender
@@ -25,12 +29,16 @@ _SPIN_S = 0.25
 
 class Looker:
     def __init__(self, model: str) -> None:
+        structlog.configure(
+            logger_factory=structlog.PrintLoggerFactory(sys.stderr)
+        )  # for a download's notice
         self._model, self._embedder, self._sight = open_model(model), Embedder(), Sight()
 
     def is_ready(self) -> bool:
         return self._sight.is_ready()
 
     def load(self, path: Path) -> None:
+        structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
         self._seen = FreshReader()(Frame.of(read_image(path)))
         self._localizer = Localizer(self._model, self._embedder, sight=self._sight)
 
