@@ -26,8 +26,8 @@ _PLACES: dict[str, Place] = {
     **dict.fromkeys(("middle", "centre", "center"), (0.5, 0.5)),
 }
 _PLACE_FILLERS = {"the", "of", "corner", "side", "edge", "screen", "window"}
-_FAMILIAR = 300
-"""In sightings."""
+_FAMILIAR = 20
+"""In sizes of the player: a kind that has travelled so far is no debris."""
 _OBLONG = 1.7
 _SAME_SIZE = 1.35
 _NAMED_SHARE = 0.3
@@ -110,8 +110,9 @@ class ThingWords:
             rollers = [k for k in kinds if k.moves and k.look.side <= 2.1 * min(k.look.size)]
             rollers = [kind for kind in rollers if kind.look.side < 0.7 * player_side] or rollers
             kinds = [kind for kind in rollers if len(kind.ways) > 1] or rollers or kinds
-            most = max((kind.seen_moving for kind in kinds), default=0)
-            kinds = [kind for kind in kinds if kind.seen_moving >= min(_FAMILIAR, 0.3 * most)]  # no debris
+            if usual := max(kinds, key=lambda kind: kind.travel, default=None):  # and no debris
+                least, most = min(_FAMILIAR * player_side, 0.2 * usual.travel), _OBLONG * usual.look.side
+                kinds = [kind for kind in kinds if kind.travel >= least and kind.look.side < most]
         if self._is_missile:
             kinds = [kind for kind in kinds if is_missile(kind, player_side)]
         return [kind for kind in kinds if self.recognised.get(kind)] or kinds

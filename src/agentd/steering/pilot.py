@@ -82,7 +82,7 @@ class Pilot:
         if self._plans is None or self._plans.response is not response:
             self._plans = Plans(response, player.device.choices(response))
         plans, pending, line = self._plans, player.pending, None if response.leap else response.line
-        me.agility = float(plans.speeds.max())
+        me.agility = float(plans.speeds[0]), float(plans.speeds[1])
         self._assign(me, line)
         ground = self._landing(me, response.leap) if response.leap else None
         paths = plans.paths(np.array([me.x, me.y]), player.velocity, pending, ground)

@@ -152,7 +152,10 @@ class Player:
 
         def unlikeness(thing: Thing) -> float:
             away = math.dist((thing.x, thing.y), (old.x, old.y)) / self._look.side
-            is_off_line = line is not None and abs((thing.y - old.y, thing.x - old.x)[line]) > old.look.side
+            is_off_line = line is not None and (
+                abs((thing.y - old.y, thing.x - old.x)[line])
+                > 0.5 * self._look.size[1 - line] + 2 * world.grain
+            )
             shape, colour = (
                 self._look.shape_apart(thing.look, world.grain),
                 math.dist(thing.look.colour, self._look.colour),
@@ -160,6 +163,7 @@ class Player:
             is_bystander = (
                 away > 1 and thing.born_at < old.seen_at - 0.3 and not (thing.has_moved and away < 4)
             )
+            is_bystander |= line is not None and thing.has_moved and thing.born_at < old.seen_at - 0.5
             if thing is old or is_off_line or is_bystander or shape > 1.3 or colour > _OTHER_COLOUR:
                 return math.inf
             return 0.5 * shape + min(0.2 * away, 0.6) + colour / _OTHER_COLOUR + 0.5 * (not thing.is_fresh)

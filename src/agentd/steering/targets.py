@@ -13,6 +13,7 @@ from agentd.perception.things.tracker import ThingTracker
 _PROVEN_S = 0.2
 """For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
 _SHRED = 0.45
+_STALLED_S = 0.4
 _SPECK = 2.5
 _RECENT_S = 2.0
 _FORGET_S = 6.0
@@ -114,6 +115,7 @@ class Target:
         if manoeuvre is Manoeuvre.WALK_TO:
             return gap < 2 * size
         crosses = abs(across - start) > thing.look.side or abs((thing.vy, thing.vx)[line]) > 15 * grain
+        crosses &= thing.seen_at - thing.stirred_at < _STALLED_S
         crosses &= bool({(1 - line, True), (1 - line, False)} & thing.kind.ways)
         is_riding = (
             gap < 1.5 * size

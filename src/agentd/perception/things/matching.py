@@ -1,5 +1,6 @@
 """Which blob is which thing."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -57,6 +58,12 @@ def pair_up(
     """Indices of things and their blobs. The best matches choose first."""
     reach = np.array([_reach(thing, side) * _allowance(thing, time) for thing in things]) + 2 * grain
     gaps = np.hypot(*(expected.centres[:, axis, None] - blobs.centres[:, axis] for axis in (0, 1)))
+    for index, thing in enumerate(things):
+        if thing.agility:  # a paddle does not leave its line
+            room = (4 * np.array(thing.agility) + 0.4 * expected.sizes[index]) * _allowance(
+                thing, time
+            ) + 3 * grain
+            gaps[index, (np.abs(blobs.centres - expected.centres[index]) > room).any(1)] = np.inf
     own, other = np.nonzero((gaps < reach[:, None]) & is_free)
     sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
     colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR
@@ -80,9 +87,10 @@ def _allowance(thing: Thing, time: float) -> float:
 def _reach(thing: Thing, side: float) -> float:
     if not thing.has_moved and (not thing.is_fresh or thing.seen_at - thing.born_at > 0.5):
         return (1.5 if thing.is_fresh else 0.7) * thing.look.side
+    girth = math.sqrt(thing.look.width * thing.look.height)
     is_known = thing.sightings > 2
     return (
-        max(_FASTEST * side * (0.7 if is_known else 1), 2.2 * thing.look.side, 4 * thing.agility)
+        max(_FASTEST * side * (0.7 if is_known else 1), 2.2 * girth, 4 * max(thing.agility or (0,)))
         + 0.07 * thing.speed
     )
 

@@ -17,6 +17,7 @@ _SURROUNDINGS = 11
 """In coarse pixels. A thing is less than half as large as this square."""
 _NOISE_CELL = 12
 _NOISE_GAIN = 5.0
+_MEMORY_RATE = 0.3
 _NOISE_RATE = 0.25
 _GHOST_EDGE = 6.0
 _NEW_PICTURE = 0.35
@@ -28,6 +29,8 @@ _LARGEST_REMAINS = 0.3
 _REMAINS_FRAMES = 255
 _COLOURS_THE_SURROUNDINGS = 400
 """With so many pixels, a remembered thing makes its own colour seem usual there."""
+_EARLY_FRAMES = 360
+_BOLD_GHOST = 55
 _MOST_REMAINS = 2
 _SMALLEST_STILL = 7
 _SURVEY_EVERY = 7
@@ -72,20 +75,27 @@ class Scenery:
             self._survey()
         excess, changed = _outside(picture, self._low, self._high), self._changed(picture, shift)
         if is_new := cv2.countNonZero(changed) > _NEW_PICTURE * changed.size:
-            self._known, self._taken[:], changed[:] = picture.copy(), 0, 0
+            self._known, self._taken[:], changed[:], self._frames = picture.copy(), 0, 0, 0
         taken = _where_any(self._taken)
         left = changed & taken
         changed -= left
         ghosts = self._remove_ghosts(picture, changed)
         ghosts |= left
         self._taken -= taken & 1
-        if not any(shift):
+        if not any(shift) and self._frames < _EARLY_FRAMES:  # only the first picture had things in it
             self._note_remains(picture, ghosts, changed)
         self._taken &= ~ghosts
         changed |= _where_any(self._taken)
         near = np.asarray(cv2.dilate(changed, _SQUARE), np.uint8)
         moving, large = _blobs(picture, excess, changed, near, _LARGEST_SIDE)
-        cv2.copyTo(picture, cv2.bitwise_or(cv2.bitwise_not(near), ghosts), self._known)
+        # Slowly where the camera allows it, or a faint shadow would leave a trail.
+        newer = (
+            picture
+            if any(shift)
+            else cv2.addWeighted(self._known, 1 - _MEMORY_RATE, picture, _MEMORY_RATE, 0)
+        )
+        cv2.copyTo(newer, cv2.bitwise_not(near), self._known)
+        cv2.copyTo(picture, ghosts, self._known)
         self._last = picture
         for box in large:
             self.absorb(box)
@@ -109,6 +119,8 @@ class Scenery:
                 continue
             typical = np.argsort(self._known[rows + y, columns + x].sum(1))[len(rows) // 2]
             seed = int(columns[typical]) + x, int(rows[typical]) + y
+            if np.abs(picture[seed[::-1]].astype(np.int16) - self._known[seed[::-1]]).max() < _BOLD_GHOST:
+                continue  # a shadow on a tile of the scenery, more likely
             area = (
                 Box(*seed, *seed).grow(round(_LARGEST_REMAINS * max(ghosts.shape))).intersect(Box.of(ghosts))
             )

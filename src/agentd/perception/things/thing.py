@@ -63,6 +63,8 @@ class ThingKind:
     examples: int = 0
     seen_moving: int = 0
     seen_still: int = 0
+    travel: float = 0.0
+    """How far its things have gone in all, while they kept their shape."""
     ways: set[tuple[int, bool]] = field(default_factory=set)
     """Each axis that its things have travelled along, and whether that was forwards."""
 
@@ -100,8 +102,8 @@ class Thing:
     """When it last overlapped no other thing."""
     unrest: float = 0.0
     """How much its shape has changed from frame to frame of late. A shred of scenery never keeps one."""
-    agility: float = 0.0
-    """How far it can get in a tick, where that is known."""
+    agility: Pair | None = None
+    """How far it can get in a tick on each axis. That is known only of the player."""
     stirred_at: float = 0.0
     on_screen: Pair = (0.0, 0.0)
     camera: Pair = (0.0, 0.0)

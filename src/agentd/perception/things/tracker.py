@@ -130,14 +130,15 @@ class ThingTracker:
         self, picture: Image, mask: Levels, blobs: Sightings
     ) -> tuple[Mask, dict[Thing, Pair]]:
         """Finds each thing by its colour, where several have run together. Also gives those blobs."""
-        movers = [thing for thing in self.things if thing.has_moved and thing.kind]
-        movers.sort(key=lambda thing: -thing.look.width * thing.look.height)
+        movers = [t for t in self.things if t.has_moved and t.kind and (t.agility or t.unrest < _STEADY)]
+        movers.sort(key=lambda thing: -thing.look.width * thing.look.height * (2 if thing.agility else 1))
         expected = Sightings.expected(movers, self.time, self.camera)
         within = inside(expected, blobs, 0.4)
         # What is in no blob may have jumped into one nearby.
         gaps = np.abs(expected.centres[:, None] - blobs.centres).max(2, initial=0)
         is_near = gaps < 1.8 * expected.sizes.max(1, initial=0)[:, None]
         within |= is_near & ~within.any(1, keepdims=True) & within.any(0)
+        within &= (expected.sizes[:, None] < 1.25 * blobs.sizes + 2 * self.grain).all(2)
         shared, placed, grain = np.zeros(len(blobs.sizes), bool), dict[Thing, Pair](), self.grain
         for blob in np.flatnonzero(within.sum(0) > 1).tolist():
             box, found = self._small(blobs.centres[blob], blobs.sizes[blob]), dict[Thing, Pair]()
@@ -186,8 +187,9 @@ class ThingTracker:
             thing.kind.seen_at = self.time
             if thing.has_moved and not thing.is_pinned:
                 thing.kind.seen_moving += 1
-                if thing.unrest < _STEADY and thing.sightings % 2:
-                    thing.kind.ways |= thing.ways(self.grain)
+                if thing.unrest < _STEADY and thing.sightings % 2 and thing.alone_at == self.time:
+                    thing.kind.ways |= (ways := thing.ways(self.grain))
+                    thing.kind.travel += bool(ways) * math.dist(thing.track[-3][1:], thing.track[-1][1:])
             elif self.time - thing.born_at > _SETTLE_S:
                 thing.kind.seen_still += 1
 
