@@ -100,10 +100,10 @@ class ThingWords:
     def meant(self, kinds: Kinds, player_side: float = float("inf")) -> Kinds:
         if self.pictures:
             return [kind for kind in kinds if self.recognised.get(kind)]
-        if self.is_general:
-            return [kind for kind in kinds if kind.moves]
+        if self.is_general:  # one may move among many that look like it, as a ball does beside a dotted net
+            return [kind for kind in kinds if kind.moves or kind.ways]
         kinds = [kind for kind in kinds if all(_has_colour(kind, colour) for colour in self._colours)]
-        kinds = [kind for kind in kinds if not self._colours or kind.colours[0][0] in self._colours] or kinds
+        kinds = [k for k in kinds if not self._colours or _is_mainly(k, self._colours)] or kinds
         for sieve in self._sieves:
             kinds = sieve(kinds)
         if self._is_ball:  # too few pixels for any model, but a ball is round, and does not only fall
@@ -145,6 +145,11 @@ def describe(kind: ThingKind, among: Kinds) -> str:
     ]
     found = {name: ThingWords(name).meant(among) for name in names}
     return min(names, key=lambda name: (kind not in found[name], len(found[name])))
+
+
+def _is_mainly(kind: ThingKind, colours: Sequence[str]) -> bool:
+    """A hue is named before a grey that covers more, but a ghost with blue eyes is still white."""
+    return kind.colours[0][0] in colours or any(n in colours and share > 0.5 for n, share in kind.colours)
 
 
 def _has_colour(kind: ThingKind, colour: str) -> bool:

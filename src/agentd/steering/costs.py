@@ -16,6 +16,7 @@ _HIT, _AT_AN_ENTRANCE = 90.0, 25.0
 _ENTRANCE_SIZES = 3
 _NEAREST_HAZARDS = 10
 _NEAREST_PRIZES = 4
+_UNSEEN_S = 0.15
 _LONGEST_WAIT = 6 * RATE
 _SPANS = np.diff(TICKS, prepend=0)
 _SOON = _SPANS * 0.93**TICKS / (_SPANS * 0.93**TICKS).sum()
@@ -58,30 +59,39 @@ class Outlook:
         costs = (1.6 * apart + 0.6 * TICKS).min(2) * 0.5 + 0.25 * apart @ _SOON
         return costs.min(1), things[nearest[costs.min(0).argmin()]]
 
-    def intercept(self, things: Sequence[Thing]) -> Floats:
+    def intercept(self, things: Sequence[Thing], now: float) -> Floats:
         """For a paddle: to be where the next thing that it can reach will cross its line."""
         assert self.line is not None
-        line, place, goal = self.line, self.place, self.place
-        arrivals = []
-        for thing in things:
-            (along, across), (sideways, closing) = (
-                _split((thing.x, thing.y), line),
-                _split((thing.vx, thing.vy), line),
-            )
-            gap, touch = (
-                place[1 - line] - across,
-                (self.player.look.size[1 - line] + thing.look.size[1 - line]) / 2,
-            )
-            if gap * closing > 0 or (abs(gap) < touch and abs(closing) < self.player.look.side):
-                seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
-                spot = self.forecast.bounced(thing, line, along + sideways * seconds, self.range[:, line])
-                way = max(0.0, abs(spot - place[line]) - self.player.look.size[line]) / self.speeds[line]
-                arrivals.append((way > 1.3 * seconds * RATE + 3, seconds * RATE, spot))
+        sure = [thing for thing in things if thing.is_on_course and now - thing.seen_at < _UNSEEN_S]
+        arrivals = [arrival for thing in sure if (arrival := self._arrival(thing, self.line))]
+        goal = self.place
         if arrivals and min(arrivals)[1] < _LONGEST_WAIT:
-            goal[line] = min(arrivals)[2]
-        else:  # from between the middle and the thing, every return can be reached
-            goal[line] = (self.range[:, line].mean() + np.mean([(t.x, t.y)[line] for t in things])) / 2
+            goal[self.line] = min(arrivals)[2]
+        else:
+            nearest = min(things, key=lambda thing: abs(self._gap(thing)) + 1e4 * (now - thing.seen_at))
+            goal[self.line] = self._waiting_place(nearest, self.line)
         return self.stay_at(goal)
+
+    def _gap(self, thing: Thing) -> float:
+        return self.player.y - thing.y if self.line == 0 else self.player.x - thing.x
+
+    def _arrival(self, thing: Thing, line: int) -> tuple[bool, float, float] | None:
+        """Whether it is out of reach, in how many ticks it crosses the line, and where."""
+        (sideways, closing), gap = _split(self.forecast.velocity(thing), line), self._gap(thing)
+        touch = (self.player.look.size[1 - line] + thing.look.size[1 - line]) / 2
+        if gap * closing <= 0 and not (abs(gap) < touch and abs(closing) < self.player.look.side):
+            return None
+        seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
+        straight = (thing.x, thing.y)[line] + sideways * seconds
+        spot = self.forecast.bounced(thing, line, straight, self.range[:, line])
+        way = max(0.0, abs(spot - self.place[line]) - self.player.look.size[line]) / self.speeds[line]
+        return way > 1.3 * seconds * RATE + 3, seconds * RATE, spot
+
+    def _waiting_place(self, thing: Thing, line: int) -> float:
+        """Towards the middle, but so near the thing that a sudden return can still be reached."""
+        along, pace = (thing.x, thing.y)[line], max(thing.speed, 3 * self.player.look.side) / RATE
+        slack = 0.2 * self.speeds[line] * abs(self._gap(thing)) / pace
+        return along + float(np.clip((self.range[:, line].mean() - along) / 2, -slack, slack))
 
     def avoid(self, things: Sequence[Thing], walls: Floats) -> Floats:
         places, halves, doubt = self.forecast.paths(things, TICKS)

@@ -44,6 +44,8 @@ class Forecast:
         self._world = world
         self._turned = 0, 0.0
         """Which thing turned last, and when."""
+        self.carry: Pair = 0.0, 0.0
+        """The velocity at which the game takes the player along. Paths are as the player sees them."""
         self._habits: WeakKeyDictionary[ThingKind, _Habits] = WeakKeyDictionary()
         self._headings: WeakKeyDictionary[Thing, tuple[float, float, float]] = WeakKeyDictionary()
 
@@ -58,12 +60,13 @@ class Forecast:
             ):
                 self._watch(thing, self._habits.setdefault(thing.kind, _Habits()))
 
+    def velocity(self, thing: Thing) -> Pair:
+        return thing.vx - self.carry[0], thing.vy - self.carry[1]
+
     def paths(self, things: Sequence[Thing], ticks: Floats) -> Paths:
-        rows = [
-            (*t.at(self._world.time), t.vx / RATE, t.vy / RATE, *t.look.size, self._veering(t))
-            for t in things
-        ]
+        rows = [(*t.at(self._world.time), *self.velocity(t), *t.look.size, self._veering(t)) for t in things]
         table = np.array(rows).reshape(-1, 7)
+        table[:, 2:4] /= RATE
         speeds = np.abs(table[:, 2:4])
         doubt = 0.1 * speeds + 0.45 * table[:, 6:] * speeds.max(1, keepdims=True)
         return Paths(table[:, None, :2] + table[:, None, 2:4] * ticks[:, None], table[:, 4:6] / 2, doubt)

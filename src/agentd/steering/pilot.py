@@ -26,6 +26,8 @@ _START_AFTER_S = 4.0
 """If no control has moved anything by then, the game may be waiting for `fire`."""
 _OUT_OF_REACH_S, _SHUN_S = 3.0, 12.0
 _FIRST_SIDE_S = 1.0
+_BESIDE = 0.3
+"""Of the window."""
 _FIDGET = 0.04
 """The cost of changing the controls."""
 
@@ -47,6 +49,9 @@ class Pilot:
 
     def begin(self, targets: Sequence[Target]) -> None:
         self.targets, self.has_arrived = sorted(targets, key=lambda target: target.precedence), False
+        fears_movers = any(target.words.is_general and not target.is_sought for target in targets)
+        for target in targets:
+            target.is_contested = fears_movers and target.order.manoeuvre is not Manoeuvre.SHOOT
         self.rest()
 
     def rest(self) -> None:
@@ -83,6 +88,7 @@ class Pilot:
             self._plans = Plans(response, player.device.choices(response))
         plans, pending, line = self._plans, player.pending, None if response.leap else response.line
         me.agility = float(plans.speeds[0]), float(plans.speeds[1])
+        self._forecast.carry = self.world.view.vx * (line == 1), self.world.view.vy * (line == 0)
         self._assign(me, line)
         ground = self._landing(me, response.leap) if response.leap else None
         paths = plans.paths(np.array([me.x, me.y]), player.velocity, pending, ground)
@@ -156,13 +162,16 @@ class Pilot:
         if manoeuvre is Manoeuvre.HEAD:
             return outlook.head(*_HEADINGS[target.order.target])
         if target.place:
-            self.has_arrived |= self._touches(me, target.place, (0, 0), outlook.line)
+            # A player that moves on a line may stop under a sign, but not across the screen from it.
+            gaps = np.abs(np.subtract(target.place, outlook.place)) / self.world.size
+            is_near = bool(gaps.max() < _BESIDE)
+            self.has_arrived |= is_near and self._touches(me, target.place, (0, 0), outlook.line)
             return outlook.stay_at(np.array(target.place))
         if not target.things:
             return None
         nearest = min(target.things, key=lambda thing: math.dist((thing.x, thing.y), (me.x, me.y)))
         if manoeuvre is Manoeuvre.CATCH and outlook.line is not None:
-            return outlook.intercept(target.things)
+            return outlook.intercept(target.things, self.world.time)
         if manoeuvre is Manoeuvre.CATCH:
             costs, prize = outlook.chase(target.things)
             self._shun_if_vain(prize, me)

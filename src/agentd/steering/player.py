@@ -10,7 +10,7 @@ from agentd.perception.capture import RATE
 from agentd.perception.things.thing import HISTORY, Look, Thing
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
-from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn
+from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn, spans_of
 
 _LIKELY, _PROMISING, _UNRELATED = 0.5, 0.25, 0.12
 _SURE = (2.1, 4.5, 9.0), (0.9, 0.72, 0.55)
@@ -77,7 +77,7 @@ class Player:
             return None
         device, setting = next(self._trials)
         if device is not self.device:
-            self.device, self._fits = device, {}
+            self.device, self._fits, self._waiting = device, {}, []
             self._log.clear()
         return setting
 
@@ -219,7 +219,7 @@ class Player:
 
     def _has_gaps(self, thing: Thing, response: Response) -> bool:
         """Whether some control seems to have been overlooked."""
-        spans = np.ptp(np.array(thing.track)[:, 1:], axis=0)
+        spans = spans_of(np.array(thing.track)[:, 1:])
         leaps = response.leap.axis if response.leap else None
         strays = any(
             not axis and i != leaps and spans[i] > max(0.15 * spans.max(), thing.look.side)

@@ -27,6 +27,7 @@ _FROZEN_TICKS = 7
 _PRIOR = 4.0
 _NEGLIGIBLE = 0.3
 _HEAVY = 0.8
+_STEADY = 0.1
 _POWERS = _KEEPS[:, None] ** np.arange(_AHEAD)
 _NEW_AXIS_FIT = 0.7
 _SMOOTH_FIT = 0.85, 0.6
@@ -112,7 +113,7 @@ class Response:
 
 def learn(samples: Samples, grain: float, least_fit: float, known: Response | None = None) -> Response | None:
     """None unless the controls explain that much of the motion on an axis. What is `known` is a start."""
-    spans, axes = np.ptp(samples.places, axis=0), list[Axis | None]()
+    spans, axes = spans_of(samples.places), list[Axis | None]()
     for index, old in enumerate(known.axes if known else (None, None)):
         is_wobble = not old and spans[index] < 0.1 * spans.max()  # only its shape has changed
         is_leap = known and known.leap and known.leap.axis == index
@@ -130,6 +131,12 @@ def learn(samples: Samples, grain: float, least_fit: float, known: Response | No
         axis if speed > 0.12 * max(speeds) else None for axis, speed in zip(axes, speeds, strict=True)
     )
     return Response((across, down), leap) if across or down else None
+
+
+def spans_of(places: Floats) -> Floats:
+    """How far it has gone on each axis. Being carried along steadily, as on a road, does not count."""
+    whole, aside = (np.ptp(p, axis=0) for p in (places, places - np.linspace(*places[[0, -1]], len(places))))
+    return np.where(aside < _STEADY * whole, aside, whole)
 
 
 def fit_of(samples: Samples, grain: float) -> float | None:

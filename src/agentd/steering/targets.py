@@ -34,6 +34,8 @@ class Target:
     """What the words have been taken to mean."""
     rivals: list[ThingKind] = field(default_factory=list)
     """The kinds that fit the verb, while the words do not choose between them."""
+    is_contested: bool = False
+    """Another order avoids whatever moves, so a moving kind is not meant merely for being the only one."""
     is_ambiguous: bool = False
     """Nor does any model."""
     seen_at: float = -math.inf
@@ -59,13 +61,15 @@ class Target:
         now = world.time
         if self.words.is_general and any(world.camera):  # scrolling tears shreds off the scenery
             things = [t for t in things if t.unrest < _SHRED and min(t.look.size) > _SPECK * world.grain]
+        if line is not None and abs((world.view.vy, world.view.vx)[line]) > 15 * world.grain:
+            line = None  # the game scrolls by itself, so even what stands still comes to the player
         fitting = [t for t in things if t.kind and self._fits_verb(t, player, line, world.grain)]
         for thing in fitting:
             assert thing.kind
             since = now - min(now - thing.born_at, _PROVEN_S) * (thing.has_moved or not thing.is_fresh)
             self._fitted[thing.kind] = min(self._fitted.get(thing.kind, (since, now))[0], since), now
         self._fitted = {k: span for k, span in self._fitted.items() if now - span[1] < 60 or k in self.kinds}
-        self._name(world, player)
+        self._name(world, player, line)
         is_one = self.order.manoeuvre not in _HOSTILE and line is not None and len(self.things) == 1
         kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
         self.things = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
@@ -73,7 +77,7 @@ class Target:
         if any(math.dist(t.ago(0.2)[1:], (t.x, t.y)) > world.grain for t in self.things if t.seen_at == now):
             self.moved_at = now
 
-    def _name(self, world: ThingTracker, player: Thing) -> None:
+    def _name(self, world: ThingTracker, player: Thing, line: int | None) -> None:
         now, fitted = world.time, self._fitted
         proven = [kind for kind, (first, last) in fitted.items() if last - first >= _PROVEN_S * 0.99]
         proven = [k for k in proven if k.is_established and (k.ways or k.look.side > _SPECK * world.grain)]
@@ -89,8 +93,9 @@ class Target:
         by_shape = self.order.manoeuvre in _HOSTILE
         if not vouched and not any(now - fitted[kind][1] < _FORGET_S for kind in self.kinds):
             recent = [kind for kind in meant if now - fitted[kind][1] < _RECENT_S]
-            is_one = len(recent) == 1 or (by_shape and _one_shape(recent, world.grain))
-            self.kinds |= set(recent if is_one else ())
+            free = [kind for kind in recent if not (self.is_contested and line is None and kind.moves)]
+            is_one = len(free) == 1 or (by_shape and _one_shape(free, world.grain))
+            self.kinds |= set(free if is_one else ())
             self.rivals = [] if is_one else recent
             return
         if by_shape:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agentd.perception.geometry import Box, Image
 from agentd.perception.motion import Levels, Mask
-from agentd.perception.things.thing import Pair, Thing
+from agentd.perception.things.thing import Colour, Pair, Thing
 
 Floats = NDArray[np.float64]
 
@@ -33,6 +33,14 @@ class Sightings(NamedTuple):
         rows = [(*thing.at(time), *thing.look.size, *thing.look.colour) for thing in things]
         table = np.array(rows).reshape(-1, 7)
         return cls(table[:, :2] - camera, table[:, 2:4], table[:, 4:])
+
+
+class Host(NamedTuple):
+    """A larger thing that has been placed in a shared blob."""
+
+    box: Box
+    colour: Colour
+    could_hide: bool
 
 
 def inside(things: Sightings, blobs: Sightings, least: float) -> Mask:
@@ -59,11 +67,9 @@ def pair_up(
     reach = np.array([_reach(thing, side) * _allowance(thing, time) for thing in things]) + 2 * grain
     gaps = np.hypot(*(expected.centres[:, axis, None] - blobs.centres[:, axis] for axis in (0, 1)))
     for index, thing in enumerate(things):
-        if thing.agility:  # a paddle does not leave its line
-            room = (4 * np.array(thing.agility) + 0.4 * expected.sizes[index]) * _allowance(
-                thing, time
-            ) + 3 * grain
-            gaps[index, (np.abs(blobs.centres - expected.centres[index]) > room).any(1)] = np.inf
+        for blob in np.flatnonzero(gaps[index] < reach[index]).tolist() if thing.agility else ():
+            across, down = blobs.centres[blob] - expected.centres[index]
+            gaps[index, blob] = gaps[index, blob] if thing.can_get(across, down, time, grain) else np.inf
     own, other = np.nonzero((gaps < reach[:, None]) & is_free)
     sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
     colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR
@@ -109,17 +115,17 @@ def _fit(pixels: NDArray[np.uint8] | Floats, colour: Floats) -> NDArray[np.float
 
 
 def find_within(
-    picture: Image, mask: Levels, blob: Box, colour: Floats, expected: Box, hosts: Sequence[tuple[Box, bool]]
+    picture: Image, mask: Levels, blob: Box, colour: Floats, expected: Box, hosts: Sequence[Host]
 ) -> tuple[Pair, float]:
-    """Where a thing lies in a blob that it shares, and how much of it shows, from 0 to 1.
-
-    `hosts` are the larger things that have been placed, each with whether it could hide this one.
-    """
+    """Where a thing lies in a blob that it shares, and how much of it shows, from 0 to 1."""
     blob = blob.intersect(Box.of(mask))
     likeness = _fit(blob.crop(picture), colour)
     fits = 0.35 + 0.65 * likeness
-    for box, hides in hosts:
+    for box, other, hides in hosts:
         within = box.shift(-blob.x0, -blob.y0)
+        if not hides:  # what is more like the host is the host's, or a caught thing would live on in it
+            own_share = within.crop(likeness)
+            own_share *= own_share > _fit(within.crop(blob.crop(picture)), np.array(other))
         within.crop(fits)[:] = _UNSEEN if hides else within.crop(likeness)
     fits *= blob.crop(mask) > 0
     width, height = max(1, min(expected.width, blob.width)), max(1, min(expected.height, blob.height))

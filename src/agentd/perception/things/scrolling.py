@@ -30,7 +30,7 @@ class Scrolling:
     def shift(self, grey: Levels) -> Shift:
         """By how much the scenery has moved on the picture since the last call."""
         before, self._grey = self._grey, grey
-        if before is None:
+        if before is None or min(grey.shape) < _POINTS_ACROSS:
             return 0.0, 0.0
         _, changed = cv2.threshold(cv2.absdiff(before, grey), 3, 1, cv2.THRESH_BINARY)
         if cv2.countNonZero(changed) < _CHANGED * grey.size:
@@ -46,6 +46,7 @@ class Scrolling:
         )
         kept = np.asarray(found).ravel() > 0
         shift = _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])
+        self._points += np.float32(shift)  # or they would slide off their corners, onto flat ground
         if 0 < np.hypot(*shift) < _SLOW:  # water and clouds drift too, behind sharp things that stay
             after = cv2.warpAffine(
                 before, np.c_[np.eye(2), shift], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE

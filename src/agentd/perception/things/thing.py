@@ -19,6 +19,7 @@ _FRAME_S = 0.02
 """By this much, the time of a grab may differ from the time of its picture."""
 _LATELY = 45
 _FEWEST_EXAMPLES = 4
+_ON_COURSE_S = 0.06
 _SETTLING = 6
 _COLOUR_APART = 48.0
 
@@ -115,6 +116,17 @@ class Thing:
     @property
     def speed(self) -> float:
         return math.hypot(self.vx, self.vy)
+
+    @property
+    def is_on_course(self) -> bool:
+        """Its last steps agree, so that its velocity is more than one jump."""
+        return self._steady_s > _ON_COURSE_S
+
+    def can_get(self, across: float, down: float, time: float, grain: float) -> bool:
+        """Whether it can have gone so far since it was seen. A paddle does not leave its line."""
+        ticks = 4 + 30 * (time - self.seen_at)
+        rooms = zip((across, down), self.agility or (math.inf, math.inf), self.look.size, strict=True)
+        return all(abs(way) < ticks * pace + 0.4 * side + 3 * grain for way, pace, side in rooms)
 
     def at(self, time: float) -> Pair:
         return self.x + self.vx * (time - self.seen_at), self.y + self.vy * (time - self.seen_at)

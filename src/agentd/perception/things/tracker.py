@@ -10,7 +10,7 @@ from agentd.perception.controls.symbols import colours_of
 from agentd.perception.geometry import Box, Image
 from agentd.perception.motion import Levels, Mask
 from agentd.perception.observation import Frame
-from agentd.perception.things.matching import Sightings, could_hide, find_within, inside, pair_up
+from agentd.perception.things.matching import Host, Sightings, could_hide, find_within, inside, pair_up
 from agentd.perception.things.scenery import Blobs, Scenery
 from agentd.perception.things.scrolling import Scrolling
 from agentd.perception.things.thing import Look, Pair, Thing, ThingKind
@@ -145,12 +145,15 @@ class ThingTracker:
             for index in np.flatnonzero(within[:, blob])[:_MOST_IN_A_BLOB].tolist():
                 thing, guess = movers[index], self._small(expected.centres[index], expected.sizes[index])
                 hosts = [
-                    (self._small(at, host.look.size), could_hide(host, thing)) for host, at in found.items()
+                    Host(self._small(at, host.look.size), host.look.colour, could_hide(host, thing))
+                    for host, at in found.items()
                 ]
-                is_part = self.time - thing.alone_at > _ONE_THING_S and any(hides for _, hides in hosts)
+                is_part = self.time - thing.alone_at > _ONE_THING_S and any(h.could_hide for h in hosts)
                 if thing not in placed and not is_part:
                     (x, y), shows = find_within(picture, mask, box, expected.colours[index], guess, hosts)
-                    found |= {thing: (x * grain, y * grain)} if shows > _SHOWS else {}
+                    across, down = np.multiply((x, y), grain) - expected.centres[index]
+                    if shows > _SHOWS and thing.can_get(across, down, self.time, grain):
+                        found[thing] = x * grain, y * grain
             # While the other is hidden, the blob may still be larger than the one that is left.
             if len(found) > 1 or any(self.time - thing.alone_at < _MISSING_S for thing in found):
                 shared[blob] = True
