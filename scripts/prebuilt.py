@@ -55,7 +55,8 @@ def fault() -> str | None:
     """Of the llama-cpp-python that is installed."""
     child = subprocess.run([sys.executable, "-P", "-c", LOAD], capture_output=True, errors="replace")
     if child.returncode:
-        return f"it does not load ({(child.stderr.strip().splitlines() or [child.returncode])[-1]})"
+        said = child.stderr.strip().splitlines() or [f"exit status {child.returncode}"]
+        return f"it does not load ({said[-1]})"
     used, present = re.findall(r"(\w+) = 1", child.stdout), processor()
     lacking = [name for name in used if name in INSTRUCTIONS and INSTRUCTIONS[name] not in present]
     return f"this processor lacks {', '.join(lacking)}" if lacking else None
