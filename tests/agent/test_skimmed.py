@@ -73,7 +73,7 @@ def test_a_missing_word_has_the_next_reading_look_for_it(observer, evaluator, fu
 
 
 def test_the_label_under_the_pointer_is_read(observer):
-    executor = SimpleNamespace(pointer_target=Point(290, 212))
+    executor = SimpleNamespace(own_cursor=None, pointer_target=Point(290, 212))
     aimer = Aimer(observer, None, executor, None, None, None)
     assert "Victory" in texts(asyncio.run(observer.look(aimer.under_the_pointer)))
 

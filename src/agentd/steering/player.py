@@ -49,7 +49,8 @@ class Player:
         self._fits: dict[Thing, float] = {}
         self._waiting: list[Thing] = []
         self._learned_at = self._pushed_s = self._best_fit = 0.0
-        self._look = Look(1, 1, (0, 0, 0))
+        self._look, self._usual = Look(1, 1, (0, 0, 0)), np.zeros(2)
+        """How it looks, and where on the screen it has been of late."""
         self._retry_at, self._retrials = math.inf, 0
         """A trial that has given only a rough idea is made again."""
         self._still_at, self._doubts = (0.0, 0.0), 0
@@ -102,6 +103,7 @@ class Player:
     def _follow(self, thing: Thing) -> None:
         world = self._world
         is_changed = math.dist(thing.look.colour, self._look.colour) > _OTHER_COLOUR
+        is_changed |= self._is_off_line(thing)
         if (thing.seen_at < world.time - 0.05 or is_changed) and (successor := self._successor(thing)):
             if math.dist((thing.x, thing.y), (successor.x, successor.y)) > 3 * thing.look.side:
                 self._track.clear()
@@ -111,6 +113,9 @@ class Player:
         thing.has_moved = True  # or it would become scenery while it waits
         self._look = self._look.towards(thing.look, 0.003 if is_changed else 0.02)
         self._track.append(thing.track[-1])
+        self._usual += (0.003 if is_changed else 0.05) * (
+            np.subtract((thing.x, thing.y), world.camera) - self._usual
+        )
         place = np.array([thing.x, thing.y])
         self.range = np.array([np.minimum(self.range[0], place), np.maximum(self.range[1], place)])
         if math.dist(self._still_at, (thing.x, thing.y)) > 2.5 * world.grain:
@@ -146,16 +151,21 @@ class Player:
             )
             self.velocity[index] = expected + 0.5 * (measured[index] - (before + expected) / 2)
 
+    def _is_off_line(self, thing: Thing) -> bool:
+        """What falls past a paddle may look just like it."""
+        if not self.response or self.response.leap or (line := self.response.line) is None:
+            return False
+        across = (thing.y, thing.x)[line] - self._world.camera[1 - line]
+        return bool(
+            abs(across - self._usual[1 - line]) > 0.2 * self._look.size[1 - line] + 2 * self._world.grain
+        )
+
     def _successor(self, old: Thing) -> Thing | None:
         """The thing that looks as the player did, and has turned up since or is where the player was."""
-        world, line = self._world, self.response.line if self.response and not self.response.leap else None
+        world = self._world
 
         def unlikeness(thing: Thing) -> float:
             away = math.dist((thing.x, thing.y), (old.x, old.y)) / self._look.side
-            is_off_line = line is not None and (
-                abs((thing.y - old.y, thing.x - old.x)[line])
-                > 0.5 * self._look.size[1 - line] + 2 * world.grain
-            )
             shape, colour = (
                 self._look.shape_apart(thing.look, world.grain),
                 math.dist(thing.look.colour, self._look.colour),
@@ -163,8 +173,13 @@ class Player:
             is_bystander = (
                 away > 1 and thing.born_at < old.seen_at - 0.3 and not (thing.has_moved and away < 4)
             )
-            is_bystander |= line is not None and thing.has_moved and thing.born_at < old.seen_at - 0.5
-            if thing is old or is_off_line or is_bystander or shape > 1.3 or colour > _OTHER_COLOUR:
+            if (
+                thing is old
+                or self._is_off_line(thing)
+                or is_bystander
+                or shape > 1.3
+                or colour > _OTHER_COLOUR
+            ):
                 return math.inf
             return 0.5 * shape + min(0.2 * away, 0.6) + colour / _OTHER_COLOUR + 0.5 * (not thing.is_fresh)
 
@@ -205,6 +220,7 @@ class Player:
         places = np.array(thing.track)[:, 1:]
         self.range, self._learned_at = np.array([places.min(0), places.max(0)]), world.time
         self._pushed_s, self._doubts, self._look = 0.0, 0, thing.look
+        self._usual = np.subtract((thing.x, thing.y), world.camera)
         self._retrials += (
             is_rough := not response.leap and (response.fit < _GOOD_FIT or self._has_gaps(thing, response))
         )

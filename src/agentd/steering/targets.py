@@ -14,6 +14,7 @@ _PROVEN_S = 0.2
 """For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
 _SHRED = 0.45
 _STALLED_S = 0.4
+_FEWEST_SIGHTINGS = 8
 _SPECK = 2.5
 _RECENT_S = 2.0
 _FORGET_S = 6.0
@@ -40,6 +41,7 @@ class Target:
     """Nor does any model."""
     seen_at: float = -math.inf
     moved_at: float = -math.inf
+    _heirs: list[Thing] = field(default_factory=list)
     _fitted: dict[ThingKind, tuple[float, float]] = field(default_factory=dict)
     """From when to when each kind has fitted the verb."""
 
@@ -70,12 +72,31 @@ class Target:
             self._fitted[thing.kind] = min(self._fitted.get(thing.kind, (since, now))[0], since), now
         self._fitted = {k: span for k, span in self._fitted.items() if now - span[1] < 60 or k in self.kinds}
         self._name(world, player, line)
+        is_ball = self.order.manoeuvre is Manoeuvre.CATCH and line is not None
+        self._heirs = self._heirs_among(things, now) if is_ball else []
         is_one = self.order.manoeuvre not in _HOSTILE and line is not None and len(self.things) == 1
         kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
-        self.things = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
+        chosen = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
+        self.things = chosen + [thing for thing in self._heirs if thing not in chosen]
         self.seen_at = now if self.things else self.seen_at
         if any(math.dist(t.ago(0.2)[1:], (t.x, t.y)) > world.grain for t in self.things if t.seen_at == now):
             self.moved_at = now
+
+    def _heirs_among(self, things: Sequence[Thing], now: float) -> list[Thing]:
+        """What flies on from where a target has vanished is that target, as it looks without its shadow."""
+        lost = [thing for thing in self.things if thing.seen_at < now and thing.sightings > _FEWEST_SIGHTINGS]
+        heirs = [heir for heir in self._heirs if heir in things and now - heir.stirred_at < _STALLED_S]
+        return heirs + [
+            heir
+            for old in lost
+            for heir in things
+            if heir not in heirs
+            and heir.born_at > old.seen_at - 0.05
+            and heir.is_on_course
+            and 0.4 < heir.look.side / old.look.side < 1.7
+            and 0.6 * old.speed < heir.speed < 1.6 * old.speed
+            and math.dist(heir.track[0][1:], (old.x, old.y)) < old.look.side + 0.12 * old.speed
+        ]
 
     def _name(self, world: ThingTracker, player: Thing, line: int | None) -> None:
         now, fitted = world.time, self._fitted

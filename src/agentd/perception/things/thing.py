@@ -124,9 +124,9 @@ class Thing:
 
     def can_get(self, across: float, down: float, time: float, grain: float) -> bool:
         """Whether it can have gone so far since it was seen. A paddle does not leave its line."""
-        ticks = 4 + 30 * (time - self.seen_at)
+        ticks = 1.5 + 40 * (time - self.seen_at)
         rooms = zip((across, down), self.agility or (math.inf, math.inf), self.look.size, strict=True)
-        return all(abs(way) < ticks * pace + 0.4 * side + 3 * grain for way, pace, side in rooms)
+        return all(abs(way) < ticks * pace + 0.25 * side + 3 * grain for way, pace, side in rooms)
 
     def at(self, time: float) -> Pair:
         return self.x + self.vx * (time - self.seen_at), self.y + self.vy * (time - self.seen_at)
