@@ -114,7 +114,7 @@ def test_the_corners_are_hit_on_a_scaled_monitor_with_a_negative_origin(monkeypa
 
 
 def test_without_real_pixels_nothing_is_seen_or_sent(monkeypatch):
-    window = game_on(Windows(1.5, ()), monkeypatch)
-    for call in (capture.Camera(window).grab, lambda: backend.Win32Backend().move_to(5, 5)):
+    windows = Windows(1.5, ())
+    for call in (lambda: game_on(windows, monkeypatch), lambda: backend.Win32Backend().move_to(5, 5)):
         with pytest.raises(GameLostError, match="high DPI"):
             call()
