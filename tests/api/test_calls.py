@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 
 import pytest
 
@@ -167,7 +168,8 @@ def test_a_withdrawn_call_lets_its_keys_up_and_the_run_goes_on():
     assert "withdrawn" in str(script.replies[0]) and played.inputs[-1] == "Play" and played.seconds < 20
 
 
-def test_a_file_counts_only_if_the_run_has_written_it(tmp_path):
+def test_a_file_counts_only_if_the_run_has_written_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (old := tmp_path / "old.sav").write_text("gold")
     os.utime(old, (1, 1))
     screens = SCREENS | {
@@ -175,6 +177,24 @@ def test_a_file_counts_only_if_the_run_has_written_it(tmp_path):
     }
     asked = (holds(file=str(tmp_path / name), contains="gold") for name in ("old.sav", "new.sav"))
     assert run("click Play", *asked, screens=screens)[1][1:] == [False, True]
+
+
+@pytest.mark.parametrize("is_in_sight", [True, False])
+def test_an_old_line_in_a_log_that_is_named_late_proves_nothing(tmp_path, monkeypatch, is_in_sight):
+    def add(line):
+        with log.open("a") as file:
+            print(line, file=file)
+        os.utime(log, ns=(time.time_ns(),) * 2)  # the system's own stamp may lag
+
+    if is_in_sight:
+        monkeypatch.chdir(tmp_path)
+    (log := tmp_path / "game.log").write_text("Game saved\n")
+    saved = {"file": str(log), "contains": "Game saved"}
+    early = "click Play", lambda: add("Disk full"), holds(**saved), {"check": saved}
+    late = lambda: add("Game saved"), holds(**saved), holds(file=str(log), contains="Won")
+    _, (_, old, checked, anew, missing) = run(*early, *late)
+    assert (old, anew, missing) == (None, True, False)
+    assert isinstance(checked, StepError) and "older than the run" in str(checked)
 
 
 @pytest.mark.parametrize(

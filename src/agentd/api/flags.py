@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from agentd.agent.session.goals import called_task
 from agentd.agent.session.plan import Plan, make_plan
-from agentd.config.catalog import choose_config
+from agentd.config.catalog import choose_config, find_config
 from agentd.config.tasks import Launch
 from agentd.errors import UsageError
 from agentd.game.processes import expand
@@ -71,6 +71,7 @@ class Flags(Table):
             out=self.out,
             record_mb=self.record_mb,
             metrics=(self.metrics_host, self.metrics_port) if self.metrics_port else None,
+            config_folder=find_config(self.game).parent if self.game else None,
         )
         if self.home is None:
             return plan

@@ -21,6 +21,7 @@ from agentd.perception.words import has_phrase, resembles_phrase
 Truth = bool | None
 
 BETWEEN_SCREENS = "the screen is blank or loading"
+_TOO_LATE = "the text may be older than the run; put the condition in the expect of the step that writes it"
 _CAREFUL_S = 2.0
 _DETAIL_SHARE = 0.0005
 # Labels this many text heights apart or less read as one line: "Gold:" and "120".
@@ -124,12 +125,13 @@ class ConditionEvaluator:
         return ", ".join(wrong) or f"{condition} did not stay true"
 
     def why_unknown(self, condition: Condition, seen: Observation | None) -> str:
-        """Why its sensors have no answer, in brackets, or else nothing."""
+        """Why its sensors or files have no answer, in brackets, or else nothing."""
         reasons = [
             self.explained(leaf.sensor, seen).reason or "it had no reading beforehand" * leaf.is_relative
             for leaf in condition.leaves()
             if leaf.sensor and seen
         ]
+        reasons += [_TOO_LATE for leaf in condition.leaves() if leaf.file and self.holds(leaf, seen) is None]
         return "".join(f" ({reason})" for reason in dict.fromkeys(reasons) if reason)
 
     def lines(self, condition: Condition, seen: Observation) -> list[str]:

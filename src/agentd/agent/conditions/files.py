@@ -2,10 +2,11 @@
 
 import contextlib
 import glob
-import math
+import itertools
+import os
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _CHUNK_BYTES = 1 << 20
 _LINE_BYTES = 256
 _CLOSING = b" \t\r\n\0]}"
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1")
+_MOST_FOLDERS, _MOST_NAMES = 40, 1000
 
 
 class _Before(NamedTuple):
@@ -33,7 +35,11 @@ class _Before(NamedTuple):
 class WrittenFiles:
     """Knows what the files were before the run acted, so that an old file or an old line proves nothing."""
 
-    def __init__(self, conditions: Iterable[Condition], env: Mapping[str, str]) -> None:
+    def __init__(
+        self, conditions: Iterable[Condition], env: Mapping[str, str], folders: Iterable[str] = ()
+    ) -> None:
+        """`folders` are where the files of conditions that come later are likely to be."""
+        self._folders = {os.path.realpath(expand(folder, env)) for folder in folders}
         self._env = {name: glob.escape(value) for name, value in env.items()}
         self._wanted = _wanted_by(conditions)
         self._before: dict[tuple[Path, str | None], _Before] = {}
@@ -42,30 +48,43 @@ class WrittenFiles:
     def take_stock(self) -> None:
         """Notes the files as they are now. What they hold already will not count as written by the run."""
         self._stocked_ns = time.time_ns()
+        self._listed = {path: names for top in self._folders for path, names in _listings(Path(top))}
+        self._too_late: set[tuple[Path, str | None]] = set()
         self._note(self._wanted)
 
     def watch(self, conditions: Iterable[Condition]) -> None:
-        """Takes on more conditions. For them, a file that the run has changed already is new as a whole."""
+        """Takes on more conditions, whose files the run may have changed already."""
         new = _wanted_by(conditions) - self._wanted
         self._wanted = self._wanted | new
-        self._note(new, self._stocked_ns)
+        self._note(new, is_late=True)
 
-    def _note(self, wanted: set[tuple[str, str | None]], until_ns: float = math.inf) -> None:
+    def _note(self, wanted: set[tuple[str, str | None]], is_late: bool = False) -> None:
         for pattern, text in wanted:
             for path, stamp in self._stamps(pattern).items():
-                is_the_runs = until_ns < stamp[0] <= time.time_ns()
-                if not is_the_runs and self._before.get((path, text), _Before((0, 0))).stamp != stamp:
+                if is_late and self._stocked_ns < stamp[0] <= time.time_ns():
+                    if not text or (path, text) in self._before or self._was_missing(path):
+                        continue
+                    self._too_late.add((path, text))  # nobody knows which of its lines are old
+                if self._before.get((path, text), _Before((0, 0))).stamp != stamp:
                     self._before[path, text] = _Before(stamp)
                     with contextlib.suppress(OSError):
                         self._before[path, text] = _describe(path, stamp, text) if text else _Before(stamp)
 
-    def any(self, pattern: str, contains: str | None) -> bool:
+    def _was_missing(self, path: Path) -> bool:
+        path = path.resolve()
+        listed = ((part, self._listed.get(part.parent)) for part in (path, *path.parents) if part.name)
+        return any(names is not None and part.name.casefold() not in names for part, names in listed)
+
+    def any(self, pattern: str, contains: str | None) -> bool | None:
+        """None where the text is there, but may have been there before the run."""
+        is_unknown = False
         for path, stamp in self._stamps(pattern).items():
             before = self._before.get((path, contains), _Before((0, 0)))
             with contextlib.suppress(OSError):
                 if before.stamp != stamp and (not contains or _has_anew(path, contains, before, stamp[1])):
                     return True
-        return False
+            is_unknown |= (path, contains) in self._too_late and before.matches > 0
+        return None if is_unknown else False
 
     def _stamps(self, pattern: str) -> dict[Path, tuple[int, int]]:
         stamps = {}
@@ -79,6 +98,17 @@ class WrittenFiles:
 
 def _wanted_by(conditions: Iterable[Condition]) -> set[tuple[str, str | None]]:
     return {(leaf.file, leaf.contains) for each in conditions for leaf in each.leaves() if leaf.file}
+
+
+def _listings(top: Path) -> Iterator[tuple[Path, set[str]]]:
+    """The names in a folder and in the nearest ones below it."""
+    folders = [top]
+    for folder in itertools.islice(folders, _MOST_FOLDERS):
+        with contextlib.suppress(OSError), os.scandir(folder) as found:
+            entries = list(itertools.islice(found, _MOST_NAMES))
+            folders += sorted(Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False))
+            if len(entries) < _MOST_NAMES:
+                yield folder, {entry.name.casefold() for entry in entries}
 
 
 def _describe(path: Path, stamp: tuple[int, int], text: str) -> _Before:

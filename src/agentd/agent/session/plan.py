@@ -42,6 +42,7 @@ class Plan:
     metrics: tuple[str, int] | None
     caller: Caller | None = None
     """The program that says what to do, where the task does not."""
+    config_folder: Path | None = None
 
     @property
     def model(self) -> str:
@@ -54,6 +55,11 @@ class Plan:
     @property
     def goal(self) -> str:
         return self.task.goal or self.task_name or ""
+
+    def likely_folders(self) -> list[str]:
+        """Where the game may write a file that a caller names only afterwards."""
+        places = "~", ".", self.config_folder, self.launch and self.launch.cwd
+        return [str(place) for place in places if place and self.caller]
 
     def typed_texts(self) -> Iterator[str]:
         """What the run can be seen to type before it begins."""

@@ -143,7 +143,7 @@ class Wiring:
     def _wire_perception(self) -> None:
         plan, config, perceiver = self.plan, self.config, self.devices.perceiver
         conditions = [condition for _, condition in (*plan.task.conditions(), *config.conditions())]
-        self.files = WrittenFiles(conditions, processes.environment(plan.launch))
+        self.files = WrittenFiles(conditions, processes.environment(plan.launch), plan.likely_folders())
         self.evaluator = ConditionEvaluator(config.sensors, self.files, perceiver.read_line, config.grids)
         self.targets = ConfiguredTargets(config.grids, self.evaluator, perceiver, config.things)
         self.history = History(plan.task.judged_conditions(), self.evaluator)
