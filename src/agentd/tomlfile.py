@@ -148,7 +148,7 @@ class TomlFile:
         encoding = json.detect_encoding(data).removesuffix("-sig")
         if encoding in ("utf-16", "utf-32"):  # by its mark
             encoding += "-le" if data[0] == 0xFF else "-be"
-        text = data.decode(encoding)
+        text = re.sub(r"\r(?!\n)", "\n", data.decode(encoding))  # as `read_text` takes it; TOML does not
         return cls(text.removeprefix("\ufeff"), encoding, "\ufeff" * text.startswith("\ufeff"))
 
     def with_table(self, keys: tuple[str, str], table: Mapping[str, Any]) -> Self:

@@ -46,6 +46,13 @@ def test_every_byte_of_the_config_is_kept(path, data):
     assert 'image = ["isle-it-picture.png"]' in text
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\r\n"])
+def test_stray_carriage_returns_do_not_lose_the_recording(path, ending):
+    path.write_bytes(CONFIG.replace("\n", ending).encode())
+    added(path)
+    assert list(load_config(str(path)).tasks) == ["old", "new"]
+
+
 def test_tables_in_braces_are_added_to(path):
     path.write_text(
         'window.title = "A"  # kept\ntasks = { old = { steps = "click A" } }\nthings = { a = "b" }\n'
