@@ -1,10 +1,12 @@
 """The `agentd_game` fixture. pytest loads this in every project, so the rest is imported on first use."""
 
+from __future__ import annotations  # other projects may have an older pytest
+
 import re
 import shutil
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from agentd.api.game import Game
 
 _REPORT = "agentd_report"
-_FAILURE = pytest.StashKey[BaseException]()
+_FAILURES: dict[pytest.Item, BaseException] = {}
 _SETTINGS = {
     "game": ("NAME|FILE", "the game of tests whose agentd marker names none"),
     "model": ("MODEL", "a preset's name, or a preset file"),
@@ -36,22 +38,23 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def agentd_game(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator["Game"]:
+def agentd_game(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Game]:
     """A game that has just started, headless, with `tmp_path / "home"` as its home."""
     from agentd.api.game import play
     from agentd.errors import AgentdError
 
     keywords = _keywords(request.node, tmp_path)
     _report_path(request.node).unlink(missing_ok=True)  # from an earlier failure
+    _FAILURES.pop(request.node, None)  # from an earlier try
     has_passed = False
     try:
         game = play(**keywords)
         yield game
-        game.close(failure := request.node.stash.get(_FAILURE, None))
+        game.close(failure := _FAILURES.pop(request.node, None))
         is_judged = keywords.get("task") or keywords.get("until_text")
         if failure is None and is_judged and game.result is not None and not game.result:
             pytest.fail(game.result.reason, pytrace=False)
-        has_passed = failure is None
+        has_passed = failure is None or isinstance(failure, pytest.skip.Exception)
     except AgentdError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     finally:
@@ -59,14 +62,10 @@ def agentd_game(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator["Gam
             _keep_report(request.node, Path(keywords["out"]))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if report.failed and call.excinfo and "agentd_game" in getattr(item, "fixturenames", ()):
-        item.stash[_FAILURE] = call.excinfo.value
-    return report
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    if call.excinfo and "agentd_game" in getattr(item, "fixturenames", ()):
+        _FAILURES[item] = call.excinfo.value
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
