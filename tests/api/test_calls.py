@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from agentd.agent.policy import asking
 from agentd.api.host import call_of, reply_to
 from agentd.api.messages import Request
 from agentd.api.values import StepError
@@ -197,6 +198,10 @@ def test_an_old_line_in_a_log_that_is_named_late_proves_nothing(tmp_path, monkey
     assert isinstance(checked, StepError) and "older than the run" in str(checked)
 
 
+def test_a_model_cannot_type_a_secret():
+    assert asking._typed('type "Ada"') and not asking._typed("type $AGENTD_SECRET")
+
+
 @pytest.mark.parametrize(
     ("request_", "message"),
     [
@@ -205,6 +210,8 @@ def test_an_old_line_in_a_log_that_is_named_late_proves_nothing(tmp_path, monkey
         (Request("do", ("press f12",)), "can never be sent"),
         (Request("do", ("type $AGENTD_SECRET_UNSET",)), "is not set"),
         (Request("reach", (" ", None)), "empty"),
+        (holds(text=None), "exactly one"),
+        (holds(file=None), "exactly one"),
         (holds(sensor="gold", above=1), "^there is no sensor"),
     ],
 )

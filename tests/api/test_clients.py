@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import runpy
 import subprocess
 import sys
 import threading
@@ -12,10 +13,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import agentd
+from agentd.api import pytest_plugin
 from tests.support.runs import Run, wait_until
 
 TASK = 'goal = "Save without music"\ndone_when = { file = "settings.json", contains = \'"Music": false\' }'
-PYTEST = [sys.executable, "-m", "pytest", "-p", "agentd.api.pytest_plugin", "-p", "no:agentd"]
+PYTEST = [sys.executable, "-m", "pytest"]
 
 
 @pytest.fixture
@@ -30,12 +32,21 @@ def test_importing_agentd_or_its_plugin_loads_nothing_heavy():
     assert not {"numpy", "pydantic", "structlog", "mcp", "agentd.agent"} & set(loaded.split())
 
 
+def test_the_plugin_loads_with_an_older_pytest(monkeypatch):
+    for name in ("TerminalReporter", "StashKey"):
+        monkeypatch.delattr(pytest, name)
+    plugin = runpy.run_path(pytest_plugin.__file__)
+    assert not plugin["pytest_runtest_makereport"].pytest_impl["wrapper"]
+
+
 def test_a_bad_keyword_is_refused_before_anything_starts():
     with pytest.raises(agentd.UsageError, match="max_actions"):
         agentd.play("mines", max_actions=0)
 
 
-def test_an_exception_in_a_script_releases_its_keys_and_closes_the_record(run, capfd):
+def test_an_exception_in_a_script_releases_its_keys_and_closes_the_record(run, capfd, monkeypatch):
+    monkeypatch.setenv("AGENTD_SECRET", "Blackbeard")
+
     def hold():
         with pytest.raises(agentd.AgentdError):
             game.do("hold x for 600 s")
@@ -48,13 +59,19 @@ def test_an_exception_in_a_script_releases_its_keys_and_closes_the_record(run, c
         screen = game.look()
         assert screen.pixels.shape == (540, 960, 3) and "Save" in [mark.text for mark in screen.marks]
         assert os.environ.get("DISPLAY") == display
+        with pytest.raises(agentd.UsageError):
+            game.holds({"image": "~nobody-at-all/gem.png"})
+        game.do({"intent": "click the Captain field", "optional": True})  # its focus hardly shows
+        assert "Blackbeard" not in game.do("type $AGENTD_SECRET").reason
+        typed = len(run.received("key_down"))
         holder.start()
-        wait_until(lambda: run.received("key_down"))
+        wait_until(lambda: len(run.received("key_down")) > typed)
         raise KeyError("oops")
     holder.join()
-    assert run.clicks == ["Options"] and run.received("key_up")
+    assert run.clicks == ["Options", "Captain"]
+    assert len(run.received("key_up")) > typed
     assert (run.summary["outcome"], run.summary["reason"]) == ("failed", "The script raised KeyError: 'oops'")
-    assert [event["step"] for event in run.events("step")] == [1, 2, 3]
+    assert [event["step"] for event in run.events("step")] == [1, 2, 3, 4, 5]
     assert capfd.readouterr().out == ""
     with pytest.raises(agentd.RunEndedError, match="oops"):
         game.look()
@@ -84,15 +101,21 @@ def test_an_mcp_client_completes_a_task_but_cannot_pass_never_click(run):
                 await asyncio.wait_for(waiting, 0.5)
             for step in ("click Options", "click Music", save):
                 assert not (await client.call_tool("do", {"step": step})).is_error
-            await client.call_tool("do", {"step": "click the Captain field"})
-            typed = await client.call_tool("do", {"step": "type $AGENTD_SECRET"})
-            assert not typed.is_error and "Blackbeard" not in typed.content[0].text
+            for tool, arguments, why in (
+                ("do", {"step": {"steps": ["type $AGENTD_SECRET"]}}, "cannot use"),
+                ("reach", {"goal": "open Options and type $AGENTD_SECRET"}, "cannot use"),
+                ("holds", {"condition": {"Image": "$PATH"}}, "config's own"),
+                ("holds", {"condition": {"any": [{"file": "~/*"}]}}, "config's own"),
+                ("do", {"step": {"check": save["expect"] | {"contains": "Captain"}}}, "config's own"),
+            ):
+                refusal = await client.call_tool(tool, arguments)
+                assert refusal.is_error and why in refusal.content[0].text
             answer = await client.call_tool("holds", {"condition": {"text": "Subtitles"}})
             assert answer.structured_content == {"holds": True}
 
     asyncio.run(assist())
     wait_until(lambda: run.summary["outcome"] != "error")
-    assert (run.summary["outcome"], run.clicks) == ("success", ["Options", "Music", "Save", "Captain"])
+    assert (run.summary["outcome"], run.clicks) == ("success", ["Options", "Music", "Save"])
 
 
 def test_pytest_keeps_the_report_of_a_failed_test(run):

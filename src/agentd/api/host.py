@@ -113,7 +113,8 @@ class Script:
     def _pass_on(self, request: Request, loop: asyncio.AbstractEventLoop) -> None:
         try:
             call = call_of(request, self._config)
-        except UsageError as error:
+        except Exception as fault:  # noqa: BLE001 - without this thread, the script would wait for ever
+            error = UsageError(str(fault))
             self.send(error if request.name == "holds" else StepError(str(error), Cause.PLAN.value))
             return
         self.has_withdrawn = isinstance(call, Leave)

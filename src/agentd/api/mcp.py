@@ -19,19 +19,22 @@ from agentd.api.game import Game
 from agentd.api.messages import Request
 from agentd.api.process import RunProcess
 from agentd.api.values import RunEndedError
-from agentd.config.intents import Verb
+from agentd.config.game import GameConfig
+from agentd.config.intents import SECRET, Verb
 from agentd.errors import AgentdError
 
 T = TypeVar("T")
 
 _WITHDRAW_S = 0.1
+_OF_FILES = ("file", "contains", "image")
 _SAID_OF_A_MARK = ("text", "kind", "state", "symbol", "colour")
 
 
 def serve(flags: Flags) -> None:
     """Until the client closes stdin. A bad config is refused at once; the game waits for a call."""
-    tools = Tools(flags)
-    server = MCPServer("agentd", instructions=_instructions(flags.plan()), log_level="WARNING")
+    plan = flags.plan()
+    tools = Tools(flags, plan.config)
+    server = MCPServer("agentd", instructions=_instructions(plan), log_level="WARNING")
     server.add_tool(tools.look, structured_output=False)
     for tool in (tools.do, tools.holds, tools.reach):
         server.add_tool(tool)
@@ -42,8 +45,9 @@ def serve(flags: Flags) -> None:
 class Tools:
     """The assistant reads the methods' docstrings."""
 
-    def __init__(self, flags: Flags) -> None:
+    def __init__(self, flags: Flags, config: GameConfig) -> None:
         self._flags = flags
+        self._own = [leaf for _, condition in config.conditions() for leaf in condition.leaves()]
         self._process: RunProcess | None = None
         self._game: Game | None = None
         self._turn = asyncio.Lock()
@@ -71,6 +75,7 @@ class Tools:
         To say what must follow: {"intent": "click Options", "expect": {"text": "Music"}}.
         To have a result confirmed for the record: {"check": {"text": "Victory"}}.
         """
+        self._vet(step)
         return vars(await self._call(partial(Game.do, step=step)))
 
     async def holds(self, condition: dict[str, Any]) -> dict[str, bool | None]:
@@ -79,6 +84,7 @@ class Tools:
         Examples: {"text": "Music"}, {"no_text": "Loading"}, {"checked": "Subtitles"},
         {"sensor": "gold", "above": 100}, {"all": [...]}, {"any": [...]}.
         """
+        self._vet(condition)
         return {"holds": await self._call(partial(Game.holds, condition=condition))}
 
     async def reach(self, goal: str, until_text: str | None = None) -> dict[str, str]:
@@ -87,12 +93,25 @@ class Tools:
         `until_text` is words that will be on the screen once it is reached. Only the outcome "success" is
         proof; after "unverified", look for yourself.
         """
+        self._vet(goal)
         return vars(await self._call(partial(Game.reach, goal=goal, until_text=until_text)))
 
     def close(self) -> None:
         if self._game:
             with contextlib.suppress(RunEndedError):  # nobody is left to hear it
                 self._game.close()
+
+    def _vet(self, words: object) -> None:
+        """Keeps the user's files and variables from the assistant. Parsing would already open a picture."""
+        if isinstance(words, str) and SECRET in words:
+            raise ToolError(f"An assistant cannot use an {SECRET} variable. Ask the user to type it.")
+        if isinstance(words, dict):
+            named = [(key.casefold(), value) for key, value in words.items() if key.casefold() in _OF_FILES]
+            if named and not any(all(getattr(own, k) == value for k, value in named) for own in self._own):
+                raise ToolError("Only the config's own file and image conditions can be used. Use text.")
+            words = list(words.values())
+        for part in words if isinstance(words, list) else ():
+            self._vet(part)
 
     async def _call(self, call: Callable[[Game], T]) -> T:
         """A call that the client cancels is broken off, so that no input goes out that nobody waits for."""

@@ -95,7 +95,9 @@ class Condition(Table):
 
     @field_validator("file")
     @classmethod
-    def _pattern(cls, pattern: str, info: ValidationInfo) -> str:
+    def _pattern(cls, pattern: str | None, info: ValidationInfo) -> str | None:
+        if pattern is None:
+            return None
         # The config's own folder may have brackets in its name, which are no pattern.
         whole, folder = beside_config(pattern, info), beside_config(".", info)
         return (
@@ -106,7 +108,7 @@ class Condition(Table):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [kind for kind in _KINDS if kind in self.model_fields_set]
+        kinds = [kind for kind in _KINDS if getattr(self, kind) is not None]
         if len(kinds) != 1:
             raise ValueError(f"give exactly one of {', '.join(_KINDS)}. Join several with all = [...].")
         if stray := self.model_fields_set - _KINDS[kinds[0]] - {kinds[0]}:

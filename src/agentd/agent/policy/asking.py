@@ -130,4 +130,4 @@ def _typed(words: str) -> Intent | None:
         intent = parse_intent(words)
     except ValueError:
         return None
-    return intent if intent.verb is Verb.TYPE else None
+    return intent if intent.verb is Verb.TYPE and not intent.variable else None
