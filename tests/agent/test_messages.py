@@ -51,3 +51,12 @@ def test_the_rest_of_the_condition_must_still_hold():
     assert (
         play(game(), steps=[SAVED], done_when={"all": [*both["all"], {"text": "Gold"}]}).outcome == "failed"
     )
+
+
+@pytest.mark.parametrize("old", ["Low", "3"])
+def test_a_value_that_changes_back_is_not(old):
+    def rows(water):
+        return {"Raise": "raised", "Fog|Thin": "", "Shadows|Low": "", f"Water|{water}": ""}
+
+    screens = {"start": {"buttons": rows(old)}, "raised": {"buttons": rows("High"), "after": [0.3, "start"]}}
+    assert play(screens, steps=["click Raise"], done_when="High").outcome == "failed"

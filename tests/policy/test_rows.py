@@ -94,6 +94,9 @@ def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
         ("turn off the music", ["Music: Off", "Keep this?", "Yes", "No"], "inconclusive"),
         ("turn off the music and turn off hints", ["Hints: Off"], "inconclusive"),
         ("turn off player 2 rumble", ["Player 1 rumble: Off"], "inconclusive"),
+        ("turn off the timer", ["Timer: 0"], "inconclusive"),
+        ("turn on hints", ["Hints: 3"], "inconclusive"),
+        ("turn off the music", ["Music volume: 0"], "confirmed"),
         ("set the speed to 5", ["Scroll speed: 5"], "inconclusive"),
         ("set the offset to -5", ["Offset: 5"], "refuted"),
         ("set autosave to 5 minutes", ["Autosave: 5 turns"], "refuted"),
@@ -111,3 +114,18 @@ def test_only_the_goals_own_setting_and_value_confirm_it(goal, labels, verdict):
 @pytest.mark.parametrize("goal", ["turn off the music, then quit", "toggle the music", "save the game"])
 def test_a_goal_with_a_part_that_cannot_be_read_back_is_not_read_at_all(goal):
     assert outcomes(goal) == []
+
+
+@pytest.mark.parametrize(("value", "state"), [("Turn off", None), ("Not enabled", None), ("Always on", True)])
+def test_a_command_or_a_denial_is_no_state(value, state):
+    assert is_checked("Music", screen(("Music", 100, 100), (value, 300, 100, Kind.BUTTON))) is state
+
+
+def test_one_missed_reading_is_no_second_visit():
+    rest = [
+        (label, 100, 160 + 60 * row) for row, label in enumerate(("Hints", "Fog", "Rain", "Tide", "Back"))
+    ]
+    page, title = screen(("Music: Off", 100, 100), *rest), screen(("Play", 500, 100), ("Options", 500, 160))
+    for between, verdict in ((screen(*rest), "inconclusive"), (title, "confirmed")):
+        read_back = ReadBack(outcomes("turn off the music"))
+        assert [read_back.note(seen) for seen in (page, between, page, title)][-1].verdict == verdict

@@ -3,7 +3,10 @@
 import pytest
 
 from agentd.config.intents import parse_intent
-from tests.support.fake import play
+from agentd.grounding.independent import Checker
+from agentd.grounding.result import Grounding
+from agentd.perception.observation import Kind
+from tests.support.fake import play, screens
 
 WIND = {
     "start": {"buttons": {"Wind: Calm": "b", "Rain: On": ""}},
@@ -70,3 +73,38 @@ def test_never_click_covers_a_settings_control():
 def test_a_name_or_a_value_may_have_the_word_to(words, name, value):
     intent = parse_intent(words)
     assert (intent.targets, intent.text, str(intent)) == ((name,), value, words)
+
+
+@pytest.mark.parametrize("command", ["Delete", "Buy 5"])
+def test_a_command_beside_the_label_is_no_value_to_turn(command):
+    run = play({"start": {"buttons": {f"Profile|{command}": ""}}}, steps=["set Profile to Bob"])
+    assert (run.outcome, run.inputs) == ("failed", [])
+    assert "may be a command" in run.reason
+
+
+def test_the_answers_to_a_question_are_no_list():
+    question = {"title": "Erase your progress?", "buttons": {"Yes": "", "No": ""}}
+    game = {"start": {"buttons": {"Hardcore: No": "ask", "Rain: On": ""}}, "ask": question}
+    run = play(game, steps=["set Hardcore to on"])
+    assert (run.outcome, run.inputs) == ("failed", ["Hardcore: No"])
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+def test_it_is_high_risk_where_clicks_are(monkeypatch, agrees):
+    def check(self, description, proposed, fresh):
+        return proposed if agrees else Grounding(), fresh
+
+    monkeypatch.setattr(Checker, "_second_look", check)
+    run = play(BOXES, steps=["set Music to off"], config='grounding.require_independent = ["click"]')
+    assert run.inputs == ["[x] Music"] * agrees
+    assert run.events("independent_check")
+
+
+@pytest.mark.parametrize(("words", "types"), [("the same name", False), ("the name set to Ada", True)])
+def test_a_word_that_describes_a_field_is_not_typed_into_it(monkeypatch, words, types):
+    def mark(text, y, x=None, kind=Kind.TEXT, drawn=screens._mark):
+        return drawn(text, y, x, Kind.FIELD if text == "Petrel" else kind)
+
+    monkeypatch.setattr(screens, "_mark", mark)
+    game = {"start": {"buttons": {"Name|Petrel": "", "Start": "sea"}}, "sea": {"title": "Ahoy"}}
+    assert ("Name|Petrel" in play(game, goal=f"start a game with {words}", done_when="Ahoy").inputs) == types

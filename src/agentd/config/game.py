@@ -47,6 +47,7 @@ class Grounding(Table):
 
     def is_high_risk(self, step: Step) -> bool:
         names = {step.hints.layout, step.section, step.intent.verb.value if step.intent else None}
+        names |= {Verb.CLICK.value} if step.intent and step.intent.verb is Verb.SET else set()  # it clicks
         return step.hints.independent_grounding or any(
             name.casefold() in names for name in self.require_independent
         )

@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.models.thread import ModelThread, StaleError
 from agentd.agent.observer import Observer
 from agentd.agent.policy.asking import Asker, Briefing
 from agentd.agent.policy.decisions import Decision, Stop
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.keys import keys_to_try
-from agentd.agent.policy.menus.labels import Places, is_hazard, leads_into_play
+from agentd.agent.policy.menus.labels import Places, leads_into_play
 from agentd.agent.policy.menus.prompts import prompt_of
 from agentd.agent.policy.menus.relevance import Relevance, leads_to_settings, starts_play, terms
 from agentd.agent.policy.menus.rows import is_setting

@@ -50,6 +50,8 @@ class Move:
     """What is clicked, or what the move leads towards."""
     score: float = 0.0
     mark: Mark | None = None
+    is_given: bool = False
+    """The user wrote the intent."""
 
 
 def request_for(move: Move, number: int, risks: Grounding, may_close: bool = False) -> StepRequest:
@@ -63,6 +65,7 @@ def request_for(move: Move, number: int, risks: Grounding, may_close: bool = Fal
         options=LocateOptions(high_risk=risks.is_high_risk(step)),
         reveals=move.purpose in (Purpose.SEEK, Purpose.REVEAL),
         may_close=may_close,
+        is_given=move.is_given,
         purpose=move.purpose.value,
         why=move.why,
     )

@@ -50,8 +50,12 @@ class SteeringMoves:
             return []
         steer = Intent(Verb.STEER, seconds=_STEER_S)
         urge = _IN_SIGHT if self.menus.may_offer_a_choice(seen) else _NOTED
+        noted = [self.noted] if self.noted else []
         return [
-            *([Move(self.noted, Purpose.EXPLORE, "the notes say so", score=urge)] if self.noted else []),
+            *(
+                Move(intent, Purpose.EXPLORE, "the notes say so", score=urge, is_given=True)
+                for intent in noted
+            ),
             *(
                 Move(replace(steer, orders=orders), Purpose.EXPLORE, "it is in sight", score=_IN_SIGHT)
                 for orders in (self._orders_in_sight() if self.helm.is_watching else ())

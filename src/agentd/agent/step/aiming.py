@@ -140,6 +140,11 @@ class Aimer:
             return (await self.locate(description, seen, LocateOptions())).point is not None
         return await self._off_the_loop(lambda: self._localizer.sees(words, self.names.apply(seen), by_look))
 
+    def allow_fetching(self, allowed: bool) -> None:
+        """Whether the steps from now on may download the model that finds things by their look."""
+        if self._localizer.sight:
+            self._localizer.sight.may_fetch = allowed
+
     def forget(self, description: str) -> None:
         self._localizer.forget(self.places.spelled_out(description))
 

@@ -139,6 +139,7 @@ class StepRunner:
     async def _try(self, request: StepRequest, dry: bool) -> StepResult:
         log.info("step", step=request.number, intent=str(request.intent))
         began, grounding_s = time.perf_counter(), self._aimer.seconds
+        self._aimer.allow_fetching(request.is_given)
         with self._observer.interruptible(self._interrupts.any):
             carry_out = self._steered if request.intent.verb is Verb.STEER else self._stepper.carry_out
             result = await carry_out(request, dry)

@@ -57,6 +57,8 @@ class StepRequest:
     """Scroll or hover until the target shows, rather than once."""
     may_close: bool = False
     """An earlier action may still close the game. That is then no error here; the Policy judges it."""
+    is_given: bool = True
+    """The words are the user's. A Policy's own are not worth a large download."""
     purpose: str = ""
     why: str = ""
 

@@ -7,6 +7,7 @@ from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.screens import is_among
 from agentd.perception.words import has_phrase, same_text
 
 _MOST_LINES = 2
@@ -69,7 +70,11 @@ def _is_all_that_went(then: Observation, now: Observation) -> bool:
     """A screen that closes, or a value that changes back, is no message."""
     if now.scene is Scene.LOADING or then.frame.popups[: len(now.frame.popups)] != now.frame.popups:
         return False
-    return len(_missing(then, now)) <= _MOST_LINES and not _missing(now, then)
+    gone = _missing(then, now)
+    is_replaced = any(
+        mark.box.shared(old.box) and not is_among(mark, then.labels) for old in gone for mark in now.labels
+    )
+    return len(gone) <= _MOST_LINES and not is_replaced and not _missing(now, then)
 
 
 def _missing(one: Observation, other: Observation) -> list[Mark]:

@@ -42,6 +42,9 @@ class _Sightings:
     visits: int = 0
     """How many times running it has been seen right, with another screen in between."""
     shows: bool = False
+    """It stays so until another screen comes up, since a tooltip may hide it or a reading miss it."""
+    has_moved: bool = False
+    """The screen has changed since it last showed."""
 
 
 class ReadBack:
@@ -55,6 +58,8 @@ class ReadBack:
         """What a settled screen tells of the goal. Use it on the perception thread."""
         if self._latest and not same_screen(self._latest, seen):
             self._before = self._latest
+            for sightings in self._sightings.values():
+                sightings.has_moved = True
         self._latest = seen
         if _asks_a_question(seen):
             return _unknown("a question is still open")
@@ -82,7 +87,9 @@ class ReadBack:
         if wish.is_screen and (heading := self._heading(wish.subject, seen)):
             return _confirmed(f"the screen '{heading.text}' is open")
         rows = rows_meant(wish.subject, wish.value, seen) if wish.value else []
-        showed, sightings.shows = sightings.shows, bool(rows)
+        showed = sightings.shows
+        sightings.shows = bool(rows) or (showed and not sightings.has_moved)
+        sightings.has_moved &= not rows
         if not rows:  # leaving its screen may have discarded it, unless it has lasted through that before
             if sightings.visits > 1:
                 return _confirmed(f"'{wish.subject}' was seen to last")

@@ -53,11 +53,15 @@ class Sight:
         self._loader = loader
         self._loading: Future[Towers] | None = None
         self._closed = False
+        self.may_fetch = True
+        """While it is false, the model is used only if it needs no download."""
         self._remembered: OrderedDict[tuple[int, bytes], Floats] = OrderedDict()
 
     @property
     def is_out(self) -> bool:
-        """It is switched off, or has turned out not to be had."""
+        """It is switched off, may not be fetched now, or has turned out not to be had."""
+        if not (self.may_fetch or self._loading or files.is_here()):
+            return True
         failed = self._loading and self._loading.done() and isinstance(self._loading.exception(), ModelError)
         return bool(failed) or files.is_switched_off()
 

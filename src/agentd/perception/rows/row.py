@@ -95,7 +95,7 @@ class Row:
         if not self.value or (self.track and not self.is_numbered):
             return None
         if state_of(wanted) and (number := number_of(self.value)) is not None:
-            return (number > 0) == (state_of(wanted) == "on")
+            return (number > 0) == (state_of(wanted) == "on") if self._is_adjustable else None
         return is_value(wanted, self.value)
 
     def share_for(self, wanted: str) -> float | None:
@@ -183,6 +183,12 @@ class Row:
             if track and abs(track.x0 - box.x0) <= _BELOW * box.height:
                 return track
         return None
+
+    @property
+    def _is_adjustable(self) -> bool:
+        """Unlike a counter: "Timer: 0" at the start of a level does not say that the timer is off."""
+        is_a_button = any(mark.is_outlined for mark in (self.caption, *self.values))
+        return is_a_button or self.is_operable or has_phrase(self.name, "volume")
 
     @cached_property
     def _figures(self) -> list[Box]:

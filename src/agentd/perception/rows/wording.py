@@ -21,6 +21,7 @@ STATES = {
         "desactivado",
     },
 }
+_NO_STATE = frozenset(("turn", "switch", "toggle", "set", "not", "never"))
 SWITCH_WORDS = frozenset(
     (
         "show",
@@ -65,8 +66,11 @@ def split(label: str) -> tuple[str, str]:
 
 
 def state_of(value: str) -> str | None:
-    shown = words(value)[-1:]
-    return next((state for state, names in STATES.items() if names.intersection(shown)), None)
+    """Neither "Turn off" nor "Not enabled" stands for the state that it ends with."""
+    shown = words(value)
+    if not _NO_STATE.isdisjoint(shown[:-1]):
+        return None
+    return next((state for state, names in STATES.items() if names.intersection(shown[-1:])), None)
 
 
 def number_of(value: str) -> float | None:

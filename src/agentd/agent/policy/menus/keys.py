@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from agentd.agent.policy.menus.labels import Places, is_deed, is_hazard
+from agentd.actuation.hazards import is_hazard
+from agentd.agent.policy.menus.labels import Places, is_deed
 from agentd.agent.policy.menus.prompts import prompt_of
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.config.intents import Intent, Verb

@@ -4,25 +4,11 @@ import re
 from functools import cache, lru_cache
 from importlib import resources
 
+from agentd.actuation.hazards import is_hazard
 from agentd.grounding.ranking.meaning import stem
 from agentd.inference.embeddings import Embedder
 from agentd.perception.words import key, words
 
-QUITTING = re.compile(
-    r"\b(quit|exit|leave|log ?(out|off)|shut ?down|to desktop"
-    r"|(close|end) (the )?(game|program|application))\b"
-)
-# A second line of defence, for words that are harmless elsewhere: Save is a place in "Save slots".
-_HAZARDS = re.compile(
-    rf"{QUITTING.pattern}|\b(abandon|abort|resign|surrender|forfeit|retire|give up"
-    r"|delete|erase|remove|wipe|clear|reset|restore|defaults|discard|uninstall|destroy|demolish|disband"
-    r"|restart|trash|revert|solve|start over|overwrite|replace|already exists"
-    r"|^(quick ?)?save(?! (settings|changes|options|slots|games|files))|export|print"
-    r"|buy|purchase|pay|spend|sell|donat\w+|subscri\w+|checkout|premium|order now|top up|borrow|shop|store$"
-    r"|multi ?player|online|network|internet|lan|servers?|connect|join|host|lobby|log ?in|sign (in|up)"
-    r"|add ?ons?|download|upload|updates?|content|web ?site|homepage|https?|www|forums?|discord|wiki"
-    r"|workshop|share|feedback|survey|bugs?|report|facebook|twitter|youtube|get (more|help)|contribute)\b"
-)
 _SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
 _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
 _EDITING = frozenset(("open", "show", "edit", "change", "adjust"))
@@ -42,10 +28,6 @@ def _listed(kind: str) -> tuple[str, ...]:
 @cache
 def _keys(*kinds: str) -> frozenset[str]:
     return frozenset(key(word) for kind in kinds for word in _listed(kind))
-
-
-def is_hazard(label: str) -> bool:
-    return bool(_HAZARDS.search(" ".join(words(label))))
 
 
 def is_deed(word: str) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agentd.actuation.hazards import QUITTING, is_hazard
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.coverage import Coverage
-from agentd.agent.policy.menus.labels import QUITTING, is_deed, is_hazard
+from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.rows import is_a_value, shows_a_value
 from agentd.perception.observation import Mark
 from agentd.perception.words import words

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from agentd.agent.policy.menus.labels import is_hazard
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.perception.words import words
@@ -75,7 +75,9 @@ _LESS = "quieter|softer|slower|smaller|darker|lower"
 # How people put a goal, and how it is put in the forms below.
 _SAYINGS = (
     (r"(?P<verb>mute|unmute|silence)(?: it| the game| everything| all)?", r"\g<verb> the sound"),
-    (r"(?:i (?:don['’]?t|do not) (?:want|need|like)(?: to (?:see|hear))?(?: any)?|get rid of)"
+    # Who does not want the music off, muted or to stop has not asked for silence.
+    (r"(?:i (?:don['’]?t|do not) (?:want|need|like)(?: to (?:see|hear))?(?: any)?"
+     r"(?!.* too? |.* (?:on|off|\w+[^e]ed)$)|get rid of)"
      r" (?!to |an? )(.+)", r"turn off \1"),
     (rf"(?:{_WANT}|give me) (?:an?|another) ((?:\w+ )*game\b.*)", r"start a \1"),
     (rf"{_WANT} (.+?)(?: to be| turned| switched)* (on|off)", r"turn \2 \1"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from agentd.actuation import confirming
-from agentd.agent.policy.menus.labels import QUITTING
+from agentd.actuation.hazards import QUITTING
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import words

@@ -17,7 +17,7 @@ _FORMS = (
     rf"(?P<value>\d+) {_NAME}",
     rf"(?:with|and|,) (?:an? |the )?{_NAME}(?: set to| of| at| to)? (?P<value>\d+|on|off)\b",
     rf"(?:with|and|,) (?:an? |the )?{_NAME} set to (?P<value>\w+)",
-    rf"(?:with|and|on|at|in|,) (?:an? |the )?(?P<value>[^\W\d]+) {_NAME}",
+    rf"(?:\b(?:with|and|on|at|in)|,) (?:an? |the )?(?P<value>(?P<adjective>[^\W\d]+)) {_NAME}",
     r"(?:on|at) (?P<value>easy|normal|medium|hard)\b",
 )
 
@@ -46,6 +46,8 @@ class Asides:
             ]
             if len(rows) != 1 or not is_among(rows[0].caption, self.search.at_hand()):
                 continue
+            if "adjective" in found.groupdict() and rows[0].field:
+                continue  # "with the same name" gives nothing to type
             if rows[0].shows(value):
                 coverage.chosen += {f"{name} {value}"} - {*coverage.chosen}
             elif name not in self._tried:

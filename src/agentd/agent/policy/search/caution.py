@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Control, ScreenGraph
-from agentd.agent.policy.menus.labels import Places, is_deed, is_hazard, leads_into_play
+from agentd.agent.policy.menus.labels import Places, is_deed, leads_into_play
 from agentd.agent.policy.menus.prompts import Prompt
 from agentd.agent.policy.menus.relevance import Relevance, starts_play, terms, topics_behind
 from agentd.agent.policy.menus.subgoals import GoalKind

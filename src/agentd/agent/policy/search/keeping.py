@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.graph import ScreenGraph
-from agentd.agent.policy.menus.labels import is_deed, is_hazard
+from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.relevance import Relevance
 from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.moves import Move, Purpose

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import structlog
 
+from agentd.actuation.hazards import QUITTING
 from agentd.agent.policy.asking import Asker, Briefing
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
 from agentd.agent.policy.menus.icons import with_words
-from agentd.agent.policy.menus.labels import QUITTING, Places
+from agentd.agent.policy.menus.labels import Places
 from agentd.agent.policy.menus.relevance import Relevance
 from agentd.agent.policy.menus.rows import is_setting
 from agentd.agent.policy.menus.subgoals import GoalKind, subgoals
@@ -275,7 +276,7 @@ class Planner:
         self._refuted: set[Place] = set()
         self._finisher, self._done_at, self._insists = None, None, False
         if subgoal.intent:
-            self._queue.append(Move(subgoal.intent, Purpose.CONFIRM, "the goal says so"))
+            self._queue.append(Move(subgoal.intent, Purpose.CONFIRM, "the goal says so", is_given=True))
             self._finish()
 
     def _is_done(self) -> bool:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.graph import Control, Place, ScreenGraph
-from agentd.agent.policy.menus.labels import is_hazard
 from agentd.agent.policy.menus.prompts import Prompt, prompt_of
 from agentd.agent.policy.menus.relevance import leads_to_settings
 from agentd.agent.policy.menus.rows import is_a_value, shows_a_value

@@ -5,6 +5,7 @@ from functools import partial
 
 import structlog
 
+from agentd.actuation.confirming import is_way_out
 from agentd.actuation.guard import Guard
 from agentd.agent.observer import Observer
 from agentd.agent.step.aiming import Aimer
@@ -16,6 +17,7 @@ from agentd.perception.geometry import Point
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows.layout import find_again
 from agentd.perception.rows.row import Row
+from agentd.perception.rows.wording import state_of
 from agentd.perception.screens import is_among, likeness
 
 log = structlog.get_logger()
@@ -106,6 +108,8 @@ class Hands:
         async for seen, late in self._observer.looks(self._observer.deadline(_EFFECT_S)):
             await self.read(seen)
             self.entries = _entries(before, seen, opens_at, self.row is None) if opens_at else []
+            if _asks(before, seen):  # its Yes is no value, and the row behind it must be left alone
+                self.row, self.entries = None, []
             now = self.value, bool(self.entries)
             if late or (now == last != old and any(now)):
                 return
@@ -117,6 +121,16 @@ class Hands:
         row = Row.of(caption, seen.marks, seen.frame.pixels)
         _ = row.has_control  # the pixels are looked at here, off the event loop
         return row
+
+
+def _asks(before: Observation, now: Observation) -> bool:
+    """Whether a question has come up. In a list, Yes and No would stand one above the other."""
+    fresh = [mark for mark in now.labels if not is_among(mark, before.labels)]
+    pairs = [(yes, no) for yes in fresh if state_of(yes.text) == "on" for no in fresh if is_way_out(no.text)]
+    return any(
+        (yes.box.same_row(no.box) and state_of(no.text) == "off") or any("?" in mark.text for mark in fresh)
+        for yes, no in pairs
+    )
 
 
 def _entries(before: Observation, now: Observation, point: Point, is_a_page: bool) -> list[Mark]:

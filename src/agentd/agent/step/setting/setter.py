@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from agentd.actuation.guard import Guard
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions, NotFoundError
 from agentd.agent.step.sending import Sender
@@ -39,9 +40,17 @@ class ValueSetter:
             if len(rows) > 1:
                 raise NotFoundError(name, "several settings have that name. Add its heading's words", seen)
             rows = rows or [Row.of(_caption(name, found, seen), seen.marks)]
+        if options.high_risk:
+            await self._find_twice(name, rows[0].caption, seen)
         hands = Hands(self._observer, self._aimer, self._guard, self._sender, rows[0].caption, seen)
         await hands.read(seen)
         return hands
+
+    async def _find_twice(self, name: str, caption: Mark, seen: Observation) -> None:
+        proposed = Grounding(caption.box.centre, caption.box, caption, literal=True)
+        second = await self._aimer.second_opinion(f'"{caption.text}"', proposed)
+        if not (second.box and second.box.same_row(caption.box)):
+            raise NotFoundError(name, "the independent check found it in another row", seen)
 
 
 async def give(hands: Hands, name: str, value: str) -> Finding:
@@ -50,7 +59,7 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
     wanted = as_labelled(value, name, row.name)
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{was}' already")
-    was_picked = await _reach(hands, wanted)
+    was_picked = not _has_a_command(row) and await _reach(hands, wanted)
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{hands.value}'", specific=True)
     if was_picked and not hands.value:
@@ -158,7 +167,14 @@ async def _pick_from_list(hands: Hands, wanted: str, was: str) -> bool:
     return False
 
 
+def _has_a_command(row: Row) -> bool:
+    """Delete beside Profile is no value that a click would turn."""
+    return not (row.is_operable or row.choices) and any(is_hazard(mark.text) for mark in row.values)
+
+
 def _obstacle(row: Row, value: str) -> str:
+    if _has_a_command(row):
+        return f"'{row.values[0].text}' beside '{row.name}' may be a command. To have it clicked, say so"
     if row.track:
         return f"'{row.name}' is a slider. Give a share of its track, from 0% to 100%"
     if row.choices:
