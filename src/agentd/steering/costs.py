@@ -103,7 +103,7 @@ class Outlook:
         danger = np.float32(1)
         for axis in (0, 1):
             margin = (
-                0.12 * self.player.look.size[axis]
+                0.04 * self.player.look.size[axis]
                 + 0.5 * self.speeds[axis]
                 + doubt[nearest, axis, None] * TICKS
             )

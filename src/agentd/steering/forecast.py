@@ -68,7 +68,7 @@ class Forecast:
         table = np.array(rows).reshape(-1, 7)
         table[:, 2:4] /= RATE
         speeds = np.abs(table[:, 2:4])
-        doubt = 0.1 * speeds + 0.45 * table[:, 6:] * speeds.max(1, keepdims=True)
+        doubt = 0.06 * speeds + 0.45 * table[:, 6:] * speeds.max(1, keepdims=True)
         return Paths(table[:, None, :2] + table[:, None, 2:4] * ticks[:, None], table[:, 4:6] / 2, doubt)
 
     def entrances(self, things: Sequence[Thing]) -> Floats:
@@ -113,4 +113,4 @@ class Forecast:
             self._headings[thing] = thing.seen_at, thing.vx, thing.vy
             if min(thing.speed, math.hypot(vx, vy)) > 10 * self._world.grain:
                 sideways = abs(vx * thing.vy - vy * thing.vx) / thing.speed / math.hypot(vx, vy)
-                habits.veering += 0.1 * (min(1.0, sideways / _VEER) - habits.veering)
+                habits.veering += 0.1 * (float(np.clip(2 * sideways / _VEER - 1, 0, 1)) - habits.veering)

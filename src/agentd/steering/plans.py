@@ -10,6 +10,7 @@ TICKS = np.array([1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 18, 21, 24, 27, 30], float)
 _THEN_REST = (1, 2, 4, 7, 11, 17)
 _THEN_OTHER = (2, 5, 10)
 _FINER = (1, 2, 3, 4, 6, 8, 11, 15, 20)
+_HALTS = (2, 4, 7, 10)
 _FEW_CHOICES, _MANY_CHOICES = 5, 9
 _TAKE_OFFS = (0, 2, 4, 7, 10, 14, 19, 2 * HORIZON)
 _AT = TICKS.astype(int) - 1
@@ -28,6 +29,11 @@ class Plans:
         first, second, switch = np.array(sorted(rows | {(a, a, 0) for a in range(count)})).T
         is_early = np.arange(HORIZON) < switch[:, None]
         settings = choices[np.where(is_early, first[:, None], second[:, None])]
+        if count <= _FEW_CHOICES and not response.leap:  # on, a halt, and on again, as across a road
+            halts = np.array(
+                [(np.arange(HORIZON) - at) % HORIZON < ticks for at in _FINER[1:] for ticks in _HALTS]
+            )
+            settings = np.concatenate([settings, *(choices[np.where(halts, 0, a)] for a in range(1, count))])
         self._effects = np.zeros((len(settings), len(TICKS), 2))
         self._carries = [_carry(axis) if axis else None for axis in response.axes]
         for index, (axis, carry) in enumerate(zip(response.axes, self._carries, strict=True)):
