@@ -106,7 +106,7 @@ def replay(game: str, task: str, size: list[int], folder: Path) -> bool:
     if task not in (config := load_config(str(path))).tasks:
         return False
     oracle = Oracle(clicks=1, **GAMES[game]["tasks"][task]["oracle"])  # the depth counts only for goal runs
-    case = Case(game, task, path, config, oracle, defaults={}, is_unseen=False)
+    case = Case(game, task, path, config, oracle)
     run = play(case, Mode.STEPS, folder / f"{size[0]}x{size[1]}", default_name(), offline=True)
     files = "agree" if run.files_agree else "DISAGREE"
     print(f"{case} at {size[0]}x{size[1]}: exit {run.exit_code}, files {files}. {run.reason}", flush=True)

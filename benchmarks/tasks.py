@@ -67,7 +67,7 @@ ORACLES = {
 def shipped_case(name: str) -> Case:
     game, task = name.split(":")
     path = SHIPPED.parent / f"{game}.toml"
-    return Case(game, task, path, load_config(str(path)), ORACLES[name], MAX_SECONDS)
+    return Case(game, task, path, load_config(str(path)), ORACLES[name], max_seconds=MAX_SECONDS)
 
 
 def main() -> None:

@@ -131,8 +131,18 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
     async def look_again(*_):
         return await observer.look()
 
-    observer.frame_since, executor = frame_since, SimpleNamespace(own_cursor=None, pointer_target=None, perform=move)
-    aimer = Aimer(observer, None, executor, None, SimpleNamespace(names=bool), None)
+    observer.frame_since, executor = (
+        frame_since,
+        SimpleNamespace(own_cursor=None, pointer_target=None, perform=move),
+    )
+    aimer = Aimer(
+        observer,
+        None,
+        executor,
+        SimpleNamespace(hides_pointer=bool),
+        SimpleNamespace(names=bool, spelled_out=str),
+        None,
+    )
     aimer.locate = locate
     full_read_areas.append(aimer.under_the_pointer)
     sender = SimpleNamespace(send=send, has_moved_pointer=True)

@@ -135,8 +135,9 @@ def learn(samples: Samples, grain: float, least_fit: float, known: Response | No
 
 def spans_of(places: Floats) -> Floats:
     """How far it has gone on each axis. Being carried along steadily, as on a road, does not count."""
-    whole, aside = (np.ptp(p, axis=0) for p in (places, places - np.linspace(*places[[0, -1]], len(places))))
-    return np.where(aside < _STEADY * whole, aside, whole)
+    straight = np.linspace(places[0], places[-1], len(places))
+    whole, aside = np.ptp(places, axis=0), np.ptp(places - straight, axis=0)
+    return np.asarray(np.where(aside < _STEADY * whole, aside, whole))
 
 
 def fit_of(samples: Samples, grain: float) -> float | None:

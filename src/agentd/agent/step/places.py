@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.realtime import Grid
@@ -41,7 +42,7 @@ class ConfiguredTargets:
             n for n, grid in self._grids.items() if not grid.when or self._evaluator.holds(grid.when, seen)
         ]
         cells = [cell for name in shown for cell in self._boards[name].marks(seen, self._digits)]
-        return WithCells(**vars(seen) | {"cells": tuple(cells)})
+        return replace(WithCells(**vars(seen)), cells=tuple(cells))
 
     def spelled_out(self, description: str) -> str:
         """A thing's own words in place of its name. Safe from any thread."""

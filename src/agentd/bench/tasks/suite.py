@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
@@ -80,8 +80,8 @@ class Case:
     path: Path
     config: GameConfig
     oracle: Oracle
-    defaults: Mapping[str, str]
-    is_unseen: bool
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    is_unseen: bool = False
     max_seconds: int = 240
 
     @property

@@ -66,10 +66,10 @@ def pair_up(
     """Indices of things and their blobs. The best matches choose first."""
     reach = np.array([_reach(thing, side) * _allowance(thing, time) for thing in things]) + 2 * grain
     gaps = np.hypot(*(expected.centres[:, axis, None] - blobs.centres[:, axis] for axis in (0, 1)))
-    for index, thing in enumerate(things):
-        for blob in np.flatnonzero(gaps[index] < reach[index]).tolist() if thing.agility else ():
+    for index, mover in enumerate(things):
+        for blob in np.flatnonzero(gaps[index] < reach[index]).tolist() if mover.agility else ():
             across, down = blobs.centres[blob] - expected.centres[index]
-            gaps[index, blob] = gaps[index, blob] if thing.can_get(across, down, time, grain) else np.inf
+            gaps[index, blob] = gaps[index, blob] if mover.can_get(across, down, time, grain) else np.inf
     own, other = np.nonzero((gaps < reach[:, None]) & is_free)
     sizes = np.log((expected.sizes[own] + 2 * grain) / (blobs.sizes[other] + 2 * grain))
     colours = np.linalg.norm(expected.colours[own] - blobs.colours[other], axis=1) / _COLOUR

@@ -46,7 +46,7 @@ class Scrolling:
         )
         kept = np.asarray(found).ravel() > 0
         shift = _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])
-        self._points += np.float32(shift)  # or they would slide off their corners, onto flat ground
+        self._points += np.array(shift, np.float32)  # or they would slide off their corners, onto flat ground
         if 0 < np.hypot(*shift) < _SLOW:  # water and clouds drift too, behind sharp things that stay
             after = cv2.warpAffine(
                 before, np.c_[np.eye(2), shift], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE
