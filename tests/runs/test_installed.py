@@ -50,8 +50,10 @@ def test_the_demo_plays(tmp_path, source):
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))  # its own .pth files stay unread
     installing = ["install", *OFFLINE, "--ignore-installed", "--no-compile", source(tmp_path / "source")]
     call(home / "bin/python", "-m", "pip", *installing, cwd=tmp_path)
-    assert str(site) in call(home / "bin/python", "-c", "import agentd; print(agentd.__file__)", cwd=tmp_path)
+    assert str(site) in call(home / "bin/agentd", "check", "fifteen", cwd=tmp_path)  # a shipped config
 
     said = call(home / "bin/agentd", "demo", "--headless", "--score", "2", "--out", "run", cwd=tmp_path)
     assert json.loads((tmp_path / "run/summary.json").read_text())["outcome"] == "success"
     assert int(re.search(r"own tally: score (\d+)", said)[1]) >= 2
+    call(home / "bin/agentd", "report", "run", cwd=tmp_path)
+    assert (tmp_path / "run/report.html").exists()

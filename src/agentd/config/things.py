@@ -16,7 +16,7 @@ _PICTURE_FILE = re.compile(r"\.(png|jpe?g|webp|bmp)$", re.IGNORECASE)
 _ARTICLE = re.compile(r"^(the|an?|any|every) ")
 
 
-class Thing(Table):
+class NamedThing(Table):
     """Either a description, or example pictures."""
 
     words: Words | None = Field(None, description='A description, such as "the small white thing".')
@@ -34,12 +34,12 @@ class Thing(Table):
 
 
 def _as_table(value: Any) -> Any:
-    if not isinstance(value, str | dict | Thing):
+    if not isinstance(value, str | dict | NamedThing):
         raise ValueError('write a description, as in "the red ball", or { image = ["ball.png"] }.')
     return {"words": value} if isinstance(value, str) else value
 
 
-def _distinct(things: dict[str, Thing]) -> dict[str, Thing]:
+def _distinct(things: dict[str, NamedThing]) -> dict[str, NamedThing]:
     names: dict[str, str] = {}
     for name in things:
         if not _plain(name):
@@ -50,13 +50,15 @@ def _distinct(things: dict[str, Thing]) -> dict[str, Thing]:
 
 
 Things = Annotated[
-    dict[str, Annotated[Thing, BeforeValidator(_as_table, json_schema_input_type=str | Thing)]],
+    dict[str, Annotated[NamedThing, BeforeValidator(_as_table, json_schema_input_type=str | NamedThing)]],
     Names,
     AfterValidator(_distinct),
 ]
 
 
-def thing_named(description: str, things: Mapping[str, Thing], plural: bool = False) -> Thing | None:
+def thing_named(
+    description: str, things: Mapping[str, NamedThing], plural: bool = False
+) -> NamedThing | None:
     """The thing that "gem", "a gem" or "the gem" names; with `plural`, also "the gems"."""
     by_name, words = {_plain(name): thing for name, thing in things.items()}, _plain(description)
     forms = [words]

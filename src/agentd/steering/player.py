@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from agentd.perception.capture import RATE
-from agentd.perception.things.thing import HISTORY, Look, Thing
+from agentd.perception.things.thing import HISTORY, Appearance, Thing
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
 from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn, spans_of
@@ -49,7 +49,7 @@ class Player:
         self._fits: dict[Thing, float] = {}
         self._waiting: list[Thing] = []
         self._learned_at = self._pushed_s = self._best_fit = 0.0
-        self._look, self._usual = Look(1, 1, (0, 0, 0)), np.zeros(2)
+        self._look, self._usual = Appearance(1, 1, (0, 0, 0)), np.zeros(2)
         """How it looks, and where on the screen it has been of late."""
         self._retry_at, self._retrials = math.inf, 0
         """A trial that has given only a rough idea is made again."""

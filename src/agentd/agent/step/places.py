@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.realtime import Grid
-from agentd.config.things import Thing, thing_named
+from agentd.config.things import NamedThing, thing_named
 from agentd.grounding.examples import locate_example
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box, Image
@@ -25,7 +25,7 @@ class ConfiguredTargets:
         grids: Mapping[str, Grid],
         evaluator: ConditionEvaluator,
         perceiver: Perceiver,
-        things: Mapping[str, Thing] | None = None,
+        things: Mapping[str, NamedThing] | None = None,
     ) -> None:
         self._things = things or {}
         self._grids, self._evaluator, self._perceiver = grids, evaluator, perceiver

@@ -24,7 +24,7 @@ _SETTLING = 6
 _COLOUR_APART = 48.0
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     width: float
     height: float
     colour: Colour
@@ -37,25 +37,25 @@ class Look(NamedTuple):
     def side(self) -> float:
         return max(self.width, self.height)
 
-    def shape_apart(self, other: "Look", grain: float) -> float:
+    def shape_apart(self, other: "Appearance", grain: float) -> float:
         """From 1 on, they are of different shapes. `grain` is the error of a length."""
         pairs = (self.width, other.width), (self.height, other.height)
         return max(abs(math.log((a + 2 * grain) / (b + 2 * grain))) for a, b in pairs) / math.log(1.5)
 
-    def apart(self, other: "Look", grain: float) -> float:
+    def apart(self, other: "Appearance", grain: float) -> float:
         """From 1 on, they are of different kinds."""
         return max(self.shape_apart(other, grain), math.dist(self.colour, other.colour) / _COLOUR_APART)
 
-    def towards(self, other: "Look", share: float) -> "Look":
+    def towards(self, other: "Appearance", share: float) -> "Appearance":
         (w, h, (b, g, r)), (w2, h2, (b2, g2, r2)) = self, other
         colour = b + (b2 - b) * share, g + (g2 - g) * share, r + (r2 - r) * share
-        return Look(w + (w2 - w) * share, h + (h2 - h) * share, colour)
+        return Appearance(w + (w2 - w) * share, h + (h2 - h) * share, colour)
 
 
 @dataclass(eq=False)
 class ThingKind:
     number: int
-    look: Look
+    look: Appearance
     picture: Image
     """An example, in BGRA. What is not the thing is transparent."""
     colours: tuple[tuple[str, float], ...]
@@ -85,7 +85,7 @@ class Thing:
     x: float
     y: float
     """Its centre."""
-    look: Look
+    look: Appearance
     born_at: float
     seen_at: float
     vx: float = 0.0
@@ -146,7 +146,7 @@ class Thing:
         least = 2 * self.look.side + 4 * grain
         return {(axis, step > 0) for axis, step in enumerate(steps) if abs(step) > least}
 
-    def see(self, time: float, x: float, y: float, look: Look | None, grain: float) -> None:
+    def see(self, time: float, x: float, y: float, look: Appearance | None, grain: float) -> None:
         """`look` is None while another thing hides part of it."""
         elapsed = max(time - self.seen_at, 0.005)
         miss_x, miss_y = x - self.x - self.vx * elapsed, y - self.y - self.vy * elapsed

@@ -13,7 +13,7 @@ from agentd.perception.observation import Frame
 from agentd.perception.things.matching import Host, Sightings, could_hide, find_within, inside, pair_up
 from agentd.perception.things.scenery import Blobs, Scenery
 from agentd.perception.things.scrolling import Scrolling
-from agentd.perception.things.thing import Look, Pair, Thing, ThingKind
+from agentd.perception.things.thing import Appearance, Pair, Thing, ThingKind
 
 MAX_THINGS = 400
 _PIXELS = 102_000
@@ -54,7 +54,7 @@ class ThingTracker:
         self.time = 0.0
         self.upheaval_at = -math.inf
         """When more changed than things do, as when a menu opens."""
-        self.view = Thing(0, 0, 0, Look(1, 1, (0, 0, 0)), 0, 0)
+        self.view = Thing(0, 0, 0, Appearance(1, 1, (0, 0, 0)), 0, 0)
         """The middle of the frame, which is the player in a game that shows none."""
 
     def camera_at(self, time: float) -> Pair:
@@ -75,7 +75,11 @@ class ThingTracker:
         self.upheaval_at = self.time if is_upheaval else self.upheaval_at
         (x, y), (width, height) = self.camera, self.size
         self.view.see(
-            self.time, x + width / 2, y + height / 2, Look(width / 40, width / 40, (0, 0, 0)), self.grain
+            self.time,
+            x + width / 2,
+            y + height / 2,
+            Appearance(width / 40, width / 40, (0, 0, 0)),
+            self.grain,
         )
         self._follow(picture, mask, moving, standing)
         self.things = [thing for thing in self.things if self._lasts(thing)]
@@ -110,7 +114,7 @@ class ThingTracker:
         rows = np.hstack([blobs.centres + self.camera, blobs.sizes, blobs.colours]).tolist()
         for index in np.flatnonzero(is_free).tolist():
             x, y, width, height, blue, green, red = rows[index]
-            look, thing = Look(width, height, (blue, green, red)), owners.get(index)
+            look, thing = Appearance(width, height, (blue, green, red)), owners.get(index)
             if thing and not is_part[index]:
                 thing.is_fresh = is_fresh[index]
                 thing.see(self.time, x, y, look, self.grain)

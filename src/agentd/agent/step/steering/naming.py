@@ -13,7 +13,7 @@ from agentd.agent.observer import Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions
 from agentd.agent.tick.helm import Helm
 from agentd.config.intents import Manoeuvre, Order
-from agentd.config.things import Thing, thing_named
+from agentd.config.things import NamedThing, thing_named
 from agentd.grounding.sight.sight import Sight
 from agentd.grounding.things import ThingWords, place_named
 from agentd.perception.geometry import Image
@@ -32,14 +32,14 @@ _PICTURE_MARGIN, _MODEL_MARGIN = 0.6, 0.2
 """Around a thing, of its size."""
 
 
-def words_for(description: str, things: Mapping[str, Thing]) -> ThingWords:
+def words_for(description: str, things: Mapping[str, NamedThing]) -> ThingWords:
     thing = thing_named(description, things, plural=True)
     return ThingWords(thing.words or description, thing.image) if thing else ThingWords(description)
 
 
 @dataclass
 class Namer:
-    _things: Mapping[str, Thing]
+    _things: Mapping[str, NamedThing]
     _helm: Helm
     _observer: Observer
     _aimer: Aimer
