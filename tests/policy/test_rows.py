@@ -8,7 +8,7 @@ import pytest
 from agentd.agent.policy.menus.subgoals import outcomes
 from agentd.agent.validator.readback import ReadBack
 from agentd.perception.geometry import Box
-from agentd.perception.observation import Kind
+from agentd.perception.observation import Kind, Looks, Mark
 from agentd.perception.rows.row import Row, is_checked
 from tests.grounding.screens import screen
 
@@ -26,6 +26,15 @@ def test_a_slider_is_read_without_any_mark(share):
     Box(x, 98, x + 12, 122).crop(seen.frame.pixels)[:] = WHITE
     assert row_of(seen).value == f"{share:.0%}"
     assert (row_of(seen).shows(f"{share:.0%}"), row_of(seen).shows("40%")) == (True, False)
+
+
+def test_a_heading_on_a_frame_has_the_list_beneath_it_although_its_left_end_was_missed():
+    seen = screen(("Language", 100, 100))
+    caption = seen.marks[0].box
+    below = caption.shift(0, caption.height + 4)._replace(x0=caption.centre.x, x1=400)
+    arrow = Mark(3, below._replace(x0=402, x1=422), "", Kind.ICON, looks=Looks((("down", 0.9),)))
+    row = Row.of(seen.marks[0], [seen.marks[0], Mark(2, below, "English", Kind.BUTTON), arrow])
+    assert (row.value, row.has_list) == ("English", True)
 
 
 def test_a_row_of_cells_is_a_slider():

@@ -1,12 +1,9 @@
-"""A real game, the real model, and an installed wheel."""
+"""A real game and the real model."""
 
 import json
-from pathlib import Path
 
 from agentd.bench.tasks.playing import Mode, play
 from benchmarks.tasks import shipped_case
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_openttd_gets_the_euro_without_a_network(tmp_path, model, embedder):

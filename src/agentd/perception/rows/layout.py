@@ -145,7 +145,13 @@ def _beneath(caption: Mark, marks: Sequence[Mark], is_alone: bool) -> list[Mark]
         beside = sorted((m for m in marks if m.box.same_row(mark.box)), key=lambda m: m.box.x0)
         following = next((m for m in beside if m.box.centre.x > mark.box.x1), None)
         arrow = [following] if following and is_glyph(following) else []
-        if abs(mark.box.x0 - box.x0) <= line and mark.box.y0 - box.y1 <= line:
+        # The left end of a list's outline is easily missed.
+        begins = (
+            box.x0 - line
+            <= mark.box.x0
+            <= (box.x1 if is_alone and mark.is_outlined and arrow else box.x0 + line)
+        )
+        if begins and mark.box.y0 - box.y1 <= line:
             is_wider = is_alone and mark.is_outlined and mark.box.centre.x - box.centre.x > line
             is_a_value = mark.text and ":" not in mark.text and mark.control is None
             has_arrow = is_a_value and arrow and not looks_like_a_switch(arrow[0])

@@ -152,6 +152,8 @@ class Setter:
         is_offered = any(wording.is_value(value, mark.text) for mark in row.choices)
         if not (row.is_operable or is_offered or now is not None) or row.shows(value):
             return None
+        if row.track and number_of(value) is None and row.share_for(value) is None and not is_switch:
+            return None  # a frame's line may pass for a track, and no slider goes to "German"
         # On is no amount, and off is no text to type.
         if (row.switch and not row.state) or (is_switch and (row.field if now is None else value == "on")):
             return None
