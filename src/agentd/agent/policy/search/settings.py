@@ -142,7 +142,7 @@ class Setter:
     def _set(self) -> Move | None:
         """A control that is known by its looks is left to the intent `set`."""
         found = None if is_in_list(self.graph) else next(self._captions(), None)
-        if found is None or not self._subgoal.value:
+        if found is None or not self._subgoal.value or self._renames_itself:
             return None
         row, is_switch = self._row(found[0]), self._subgoal.aim is GoalKind.SWITCH
         now = number_of(row.value)
@@ -165,6 +165,11 @@ class Setter:
             self.change.by_intent = True
         return move
 
+    @property
+    def _renames_itself(self) -> bool:
+        """A new language translates the caption, so `set` could not read the value back."""
+        return bool(self.relevance.shared(["language"], self._subgoal.subject))
+
     def _has_stepped_there(self) -> bool:
         """A value between arrows is the setting's own, even where the map takes the screen for a new one."""
         seen = self.graph.seen.marks
@@ -178,11 +183,7 @@ class Setter:
     def _translated(self, caption: Mark) -> Mark | None:
         """A new language renames the caption itself, so only its place and its value tell it."""
         shown = (m for m in self._labels() if same_place(m, caption) and self._is_value(split(m.text)[1]))
-        if (
-            self.change
-            and self.relevance.shared(["language"], self._subgoal.subject)
-            and (mark := next(shown, None))
-        ):
+        if self.change and self._renames_itself and (mark := next(shown, None)):
             self.caption = self.change.caption = mark
             self.change.now = split(mark.text)[1]
             return mark
