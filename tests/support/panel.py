@@ -32,10 +32,11 @@ class Panel(Game):
             track = TRACKS[self.focus]
             share = (event.pos[0] - track.x - HANDLE / 2) / (track.width - HANDLE)
             self.shares[self.focus] = min(max(share, 0), 1)
-        elif event.type == pygame.KEYDOWN and self.focus in FIELDS:  # it cannot select all
-            text = self.texts[self.focus]
-            typed = event.unicode if event.unicode.isprintable() and not event.mod & pygame.KMOD_CTRL else ""
-            self.texts[self.focus] = text[:-1] if event.key == pygame.K_BACKSPACE else text + typed
+        elif event.type == pygame.TEXTINPUT and self.focus in FIELDS:
+            # A key event's `unicode` is kept by key, so "Ada" within one frame would come out as "ada".
+            self.texts[self.focus] += event.text
+        elif event.type == pygame.KEYDOWN and event.key == pygame.K_BACKSPACE and self.focus in FIELDS:
+            self.texts[self.focus] = self.texts[self.focus][:-1]  # it cannot select all
         elif event.type == pygame.QUIT:
             swell = round(self.shares["Swell"], 1)
             self.log("settings", Swell=swell, Crew=self.crew, Sails=self.sails, Fog=self.fog, **self.texts)
