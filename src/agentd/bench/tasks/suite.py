@@ -25,6 +25,8 @@ class Oracle(Table):
     file: str | None = None
     """A glob in the game's home folder."""
     pattern: str = ""
+    also: tuple[str, ...] = ()
+    """The settings that a pattern over several lines asks for."""
     exits: bool = False
     """The game itself ended, with status 0."""
 
@@ -50,12 +52,11 @@ class Oracle(Table):
         return (not self.file or any(found)) and (not self.exits or game_exit == 0)
 
     def other_changes(self, home: Path, defaults: Mapping[str, str]) -> list[str]:
-        """The file's lines that give a setting another value than its default, apart from the wanted one."""
+        """The file's lines that give a setting another value than its default, apart from the wanted ones."""
         lines = (line for text in self._texts(home) for line in text.splitlines())
         others = filter(None, (_SETTING.fullmatch(x) for x in lines if not re.search(self.pattern, x)))
-        return [
-            f"{found[1]} = {found[2]}" for found in others if defaults.get(found[1], found[2]) != found[2]
-        ]
+        changed = (found for found in others if defaults.get(found[1], found[2]) != found[2])
+        return [f"{found[1]} = {found[2]}" for found in changed if found[1] not in self.also]
 
     def _texts(self, home: Path) -> list[str]:
         return (
