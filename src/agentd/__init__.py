@@ -12,7 +12,8 @@ else:
 
         if name not in __all__:
             raise AttributeError(f"module 'agentd' has no attribute '{name}'")
-        return getattr(import_module("agentd.api.game"), name)
+        homes = (vars(import_module(f"agentd.{home}")) for home in ("errors", "api.values", "api.game"))
+        return next(home[name] for home in homes if name in home)
 
     def __dir__() -> list[str]:
         return __all__

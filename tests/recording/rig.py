@@ -34,6 +34,10 @@ class Person:
                 frame = replace(self.picture.seen.frame, time=self.now)
                 self.film.see(frame, self.pointer, self.in_front, self.now)
 
+    def add_mark(self, mark):
+        seen = self.picture.seen
+        self._readings[id(seen.frame.pixels)] = replace(seen, marks=(*seen.marks, mark))
+
     def send(self, device, name, down, text=""):
         self.now += 0.001
         self.film.hear(

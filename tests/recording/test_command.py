@@ -1,8 +1,10 @@
 """`agentd record` on a real window, with real input."""
 
+import os
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,7 @@ def recording(run, *flags):
 def test_what_the_user_plays_is_added_to_the_config(run):
     before = run.config.read_text()
     with recording(run, "--game", run.config, "--task", "test") as tap:
+        output = str(Path(f"/proc/{run.received('ready')[0]['pid']}/fd/1").readlink())
         for what in (480, 265), (555, 291), *"anna", (590, 391), (480, 427):
             tap(what)
     assert run.finish() == 0
@@ -55,6 +58,7 @@ def test_what_the_user_plays_is_added_to_the_config(run):
     assert "has a task 'test' already" in run.stderr
     assert "The game has closed." in run.stdout
     assert run.clicks == ["Options", "Captain", "Back", "Quit"]
+    assert output == os.devnull  # a game may print what is typed
 
 
 def test_a_window_gets_a_config_and_no_input_gets_no_task(run):

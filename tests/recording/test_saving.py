@@ -7,6 +7,7 @@ import pytest
 
 from agentd.config.catalog import find_config, load_config
 from agentd.errors import AgentdError
+from agentd.perception.images import write_image
 from agentd.recording.saving import Recording, save
 from agentd.tomlfile import TomlFile
 
@@ -65,6 +66,21 @@ def test_tables_in_braces_are_added_to(path):
 def test_a_name_that_is_taken_gets_a_number(path):
     assert added(path, "OLD").name == "OLD-2"
     assert [len(task.steps) for task in load_config(str(path)).tasks.values()] == [1, 2]
+
+
+@pytest.mark.parametrize("entry", ['[things]\nIt-Picture = "my gem"', '[things.it-picture]\nimage = "a.png"'])
+def test_a_thing_that_was_named_meanwhile_is_kept(path, entry):
+    write_image(path.with_name("a.png"), PICTURES["it-picture"])
+    at_start = TomlFile.read(path)
+    path.write_text(edited := f"{CONFIG}\n{entry}\n", "utf-8")
+    steps = ['type "it-picture"', {"steps": ["drag it-picture to it-picture-2"], "repeat": 4}]
+    pictures = {**PICTURES, "it-picture-2": PICTURES["it-picture"]}
+    assert not save(Recording("new", {"steps": steps}, pictures), path, at_start).obstacle
+    config = load_config(str(path))
+    assert path.read_text("utf-8").startswith(edited)
+    assert list(config.things) == ["it-picture", "it-picture-3", "it-picture-2"]
+    typing, group = config.tasks["new"].steps
+    assert (str(typing), str(group.steps[0])) == ('type "it-picture"', "drag it-picture-3 to it-picture-2")
 
 
 @pytest.mark.parametrize(

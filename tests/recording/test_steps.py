@@ -6,6 +6,7 @@ import pytest
 
 from agentd.actuation.keys import SCAN_CODES, parse_chord, show_chord
 from agentd.perception.geometry import Box
+from agentd.perception.observation import Kind, Mark
 from agentd.recording.hearing import Device
 from tests.recording.rig import Person
 from tests.support.fake import play
@@ -183,6 +184,71 @@ def test_what_may_be_a_secret_is_not_stored(person, before, text, after, pace):
     user.press("enter", {"title": f"Hello {text}"})
     assert user.intents()[1:] == ["type $AGENTD_SECRET_IT", "press Enter"]
     assert text not in str(user.task()).replace("Captain", "") or text in str(before)
+
+
+WASD = 'controls = { up = "w", left = "a", down = "s", right = "d" }'
+GREY, WHITE, FIELD = (20, 20, 20), (255, 255, 255), (140, 200, 340, 226)
+
+
+def scene(*patches, wave=0, field=True, **more):
+    """Nothing reads the patches. The wave is scenery that moves."""
+    pixels = {(0, 280, 480, 360): (wave, 90, 90), (0, 190, 480, 236): (90, 90, 90)}
+    return {
+        "title": "Gate",
+        "pixels": pixels | ({FIELD: GREY} if field else {}) | dict.fromkeys(patches, WHITE),
+        **more,
+    }
+
+
+def dots(count):
+    return [(150 + 12 * n, 210, 156 + 12 * n, 216) for n in range(count)]
+
+
+@pytest.mark.parametrize("text", ["7", "ab", "sad", "wasdwasd"])
+@pytest.mark.parametrize(
+    ("config", "field", "wave"), [("", True, 200), (WASD, True, 200), (WASD, True, 0), (WASD, False, 0)]
+)
+def test_dots_that_are_not_read_still_mask_a_secret(person, text, config, field, wave):
+    user = person(scene(field=field), config)
+    user.type(text, scene(*dots(len(text)), wave=wave, field=field))
+    assert user.intents()[1:] == ["type $AGENTD_SECRET_IT"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Code:", "Code: *"), ("Code: **", "Code: ***"), ("Code", "Code •w")]
+)
+def test_one_more_dot_masks_a_secret(person, old, new):
+    user = person(scene(note=old), WASD)
+    user.type("w", scene(note=new, wave=200))
+    assert user.intents()[1:] == ["type $AGENTD_SECRET_IT"]
+
+
+def test_a_form_may_not_have_drawn_its_dot_yet(person):
+    user = person(TITLE, WASD)
+    user.add_mark(Mark(9, Box(*FIELD), "", Kind.FIELD))
+    user.type("w")
+    assert user.intents()[1:] == ["type $AGENTD_SECRET_IT"]
+
+
+def test_on_a_moving_menu_a_letter_that_opens_nothing_may_be_a_secret(person):
+    user = person(scene(**TITLE))
+    user.show(scene(wave=200, **TITLE), 0.3)
+    user.type("ab", scene(wave=100, **TITLE))
+    assert user.intents()[1:] == ["type $AGENTD_SECRET_IT"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (scene((150, 205, 166, 221), field=False), scene((190, 205, 206, 221), field=False)),  # a walker
+        (scene((140, 200, 300, 226)), scene((140, 200, 280, 226), wave=200)),  # a bar
+        (scene(note="Moves 1"), scene(note="Moves 2")),
+    ],
+)
+def test_named_controls_that_play_the_game_stay_keys(person, before, after):
+    user = person(before, WASD)
+    user.type("dd", after)
+    assert user.intents()[1:] == ["press right", "press right"]
 
 
 def test_every_key_gets_a_name_that_a_step_can_press():

@@ -9,20 +9,8 @@ from typing import Any, Literal, Self, cast
 
 from agentd.api.messages import Ended, Ready, Request
 from agentd.api.process import RunProcess
-from agentd.api.values import Mark, Result, RunEndedError, Screen, StepError
-from agentd.errors import AgentdError, UsageError
-
-__all__ = [
-    "AgentdError",
-    "Game",
-    "Mark",
-    "Result",
-    "RunEndedError",
-    "Screen",
-    "StepError",
-    "UsageError",
-    "play",
-]
+from agentd.api.values import Result, RunEndedError, Screen, StepError
+from agentd.errors import AgentdError
 
 __tracebackhide__ = True  # pytest then shows the line of the test, and not ours
 

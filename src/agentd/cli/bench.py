@@ -35,9 +35,8 @@ Paths = Annotated[
         "marks brings ranking, model and both, which can be named singly too.",
     ),
 ]
-GroundingOut = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="For the answers, results.json and chart.svg.")
-]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="For results.json and the other files.")]
+Runs = Annotated[int, typer.Option(min=1, metavar="N", help="How often each is played.")]
 GroundingSave = Annotated[
     bool, typer.Option("--save", help="Make the result the model's starting preference.")
 ]
@@ -67,9 +66,6 @@ Claims = Annotated[
         help='Your own cases, beside the drawn ones: JSON lines {"image", "goal", "complete"}.',
     ),
 ]
-ValidatorOut = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="For the screens, answers and results.json.")
-]
 ValidatorSave = Annotated[
     bool, typer.Option("--save", help="Make the result the model's calibration for runs.")
 ]
@@ -89,7 +85,7 @@ def grounding(
     models: Models = None,
     model_url: ModelUrl = None,
     paths: Paths = None,
-    out: GroundingOut = None,
+    out: Out = None,
     save: GroundingSave = False,
     as_json: Json = False,
     vision_targets: VisionTargets = None,
@@ -126,7 +122,7 @@ def validator(
     claims: Claims = None,
     models: Models = None,
     model_url: ModelUrl = None,
-    out: ValidatorOut = None,
+    out: Out = None,
     save: ValidatorSave = False,
     whole: Whole = False,
     read_back: ReadBack = False,
@@ -160,12 +156,10 @@ def tasks(
         list[str] | None,
         typer.Option("--mode", metavar="MODE", help="steps, goal or replay; steps and goal by default."),
     ] = None,
-    runs: Annotated[int, typer.Option(min=1, metavar="N", help="How often each task is played.")] = 1,
+    runs: Runs = 1,
     model: Model = None,
     model_url: ModelUrl = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For results.json and each run's files.")
-    ] = None,
+    out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Play tasks in real games, with steps and by goal alone, and judge them by the games' own files."""
@@ -192,16 +186,14 @@ def play(
         list[str] | None, typer.Argument(metavar="[GAME]...", help="All of the suite by default.")
     ] = None,
     suite: Annotated[Path | None, typer.Option(metavar="FILE", help="A suite of your own.")] = None,
-    runs: Annotated[int, typer.Option(min=1, metavar="N", help="How often each game is played.")] = 5,
+    runs: Runs = 5,
     seconds: Annotated[int, typer.Option(min=1, max=3000, metavar="N", help="The length of a run.")] = 120,
     turned: Annotated[
         bool, typer.Option("--turned", help="Play the games on their side, and in other colours.")
     ] = False,
     model: Model = None,
     model_url: ModelUrl = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For results.json and each run's files.")
-    ] = None,
+    out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Steer in games from one sentence each, in real windows, beside random keys and human scores."""
@@ -233,7 +225,7 @@ def speed(
     minutes: Annotated[
         float, typer.Option(min=0.1, max=1440, metavar="N", help="Of the run whose memory is watched.")
     ] = 2,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For results.json and the runs.")] = None,
+    out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Time perception, model calls and the tick beside their baselines, and watch a run's memory."""

@@ -4,11 +4,11 @@ import re
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentd.cli.run import Game
+from agentd.cli.run import Game, NoOverlay, Overlay
 from agentd.errors import AgentdError, UsageError
 from agentd.run.narrator import say, tell
 from agentd.run.outcome import EXIT_CODES, Outcome
@@ -27,10 +27,8 @@ def record(
     window: Annotated[
         str | None, typer.Option(metavar="TITLE", help="Part of a window's title; makes a config for it.")
     ] = None,
-    overlay: Annotated[
-        Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")
-    ] = "beside",
-    no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")] = False,
+    overlay: Overlay = "beside",
+    no_overlay: NoOverlay = False,
 ) -> None:
     """Play a task yourself, and get it as steps in words."""
     from agentd.config.catalog import choose_config, find_config

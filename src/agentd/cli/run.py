@@ -26,6 +26,7 @@ ModelUrl = Annotated[
 ]
 MaxSeconds = Annotated[float | None, typer.Option(metavar="N", help="Give up after playing this long.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Play on a private, invisible display.")]
+Overlay = Annotated[Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")]
 NoOverlay = Annotated[bool, typer.Option("--no-overlay", help="Show no overlay window.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.")]
 RecordMb = Annotated[
@@ -57,9 +58,7 @@ def run(
         typer.Option(metavar="N", min=1, help="Give up after this many actions; 40 for a goal by default."),
     ] = None,
     headless: Headless = False,
-    overlay: Annotated[
-        Literal["beside", "over"], typer.Option(help="Where the overlay draws its marks.")
-    ] = "beside",
+    overlay: Overlay = "beside",
     no_overlay: NoOverlay = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the first action, and send nothing.")

@@ -1,5 +1,6 @@
 """The game's life: finding or starting it, following its window, and telling a clean exit from a crash."""
 
+import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -96,7 +97,8 @@ class Game:
             raise self._not_running()
         processes.find_program(self._launch)
 
-    def open(self, log_path: Path) -> None:
+    def open(self, log_path: Path | None) -> None:
+        """Without a path, the game's output is not kept."""
         info = self._find() or self._start(log_path)
         if self._older is not None:
             self._starting_until = time.perf_counter() + self._start_s
@@ -246,11 +248,11 @@ class Game:
     def _family(self) -> set[int]:
         return {process.pid for process in processes.family(self._child.pid)} if self._child else set()
 
-    def _start(self, log_path: Path) -> WindowInfo:
+    def _start(self, log_path: Path | None) -> WindowInfo:
         if self._launch is None:
             raise self._not_running()
         self._older, self._older_pids = self._open_windows(), set(psutil.pids())
-        self._child, self._log_path = processes.start(self._launch, log_path), log_path
+        self._child, self._log_path = processes.start(self._launch, log_path or Path(os.devnull)), log_path
         log.info("launched", command=list(self._launch.command), pid=self._child.pid)
         deadline = time.perf_counter() + self._launch.timeout_s
         while time.perf_counter() < deadline:
@@ -260,7 +262,7 @@ class Game:
             if self._child.poll():
                 self.exit_status = self._child.returncode
                 raise GameLostError(
-                    f"The game ended before its window opened: {self._describe_exit()}. See {log_path}."
+                    f"The game ended before its window opened: {self._describe_exit()}.{self._log_hint()}"
                 )
             time.sleep(_POLL_S)
         raise no_window(
@@ -292,4 +294,6 @@ class Game:
         return f"signal {-status}" if status < 0 else f"exit status {status}"
 
     def _log_hint(self) -> str:
-        return f" Its output is in {self._log_path}." if self._child else ""
+        if self._log_path:
+            return f" Its output is in {self._log_path}."
+        return " To see its output, start it in a terminal." if self._child else ""

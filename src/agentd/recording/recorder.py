@@ -16,7 +16,6 @@ from agentd.config.game import GameConfig
 from agentd.control.channel import serve
 from agentd.control.hotkeys import hotkeys
 from agentd.control.signals import stop_signals
-from agentd.folders import runs_folder
 from agentd.game.lifecycle import Game, GameClosedError
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.inference.embeddings import Embedder
@@ -81,7 +80,7 @@ class Recorder:
         self._front_at = time.perf_counter()
         self._failure: Exception | None = None
         self._gone_at: float | None = None
-        self._closed, self._log = False, runs_folder().with_name("recorded-game.log")
+        self._closed = False
         self._stopped_at = math.inf
 
     def record(self, stack: ExitStack) -> Result:
@@ -95,9 +94,7 @@ class Recorder:
         game.check_available()
         perceiver = Perceiver(recogniser_file(self._config.language))
         writer, pictures = new_writer(self._config, self._task, perceiver, Embedder())
-        self._log.parent.mkdir(parents=True, exist_ok=True)
-        self._log.unlink(missing_ok=True)
-        game.open(self._log)
+        game.open(None)  # it may print what is typed into it, and goes on doing so after we have ended
         stack.enter_context(stop_signals(state.request_stop))
         stack.enter_context(hotkeys(state, keys.stop_key, keys.pause_key))
         if self._overlay:

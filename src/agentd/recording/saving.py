@@ -2,12 +2,12 @@
 
 import itertools
 import os
+import re
 import stat
 import tempfile
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,9 @@ from agentd.errors import AgentdError, UsageError
 from agentd.perception.geometry import Image
 from agentd.perception.images import write_image
 from agentd.tomlfile import TomlFile, load_table, parse_table, table_text
+
+_WORD = re.compile(r'"[^"]*"|[\w-]+')
+"""What stands in quotes is a label or a text, and no name."""
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,9 @@ def _copies(path: Path) -> Iterator[Path]:
 
 def _add(recording: Recording, source: TomlFile, path: Path) -> tuple[str, str]:
     """The task's name, and the text that was added. After a failure nothing is left behind."""
-    tasks = {key.casefold(): value for key, value in tomllib.loads(source.text).items()}.get("tasks", {})
-    name, added = free_name(recording.name, set(map(str.casefold, tasks))), []
+    config = parse_table(source.text, path, GameConfig)
+    name, added = free_name(recording.name, config.tasks), []
+    recording = _renamed(recording, {*config.things, *config.sensors})
     with ExitStack() as undo:
         for thing, picture in recording.pictures.items():
             file = _free_file(path.parent, f"{path.stem}-{thing}", ".png")
@@ -103,6 +107,25 @@ def _add(recording: Recording, source: TomlFile, path: Path) -> tuple[str, str]:
         source.write(path)
         undo.pop_all()
     return name, "\n".join(itertools.starmap(table_text, added))
+
+
+def _renamed(recording: Recording, taken: set[str]) -> Recording:
+    """The user may have given a picture's name to something else during the recording."""
+    names = {name: name for name in recording.pictures}
+    for name in sorted(taken.intersection(names)):
+        names[name] = free_name(name, {*taken, *names, *names.values()})
+
+    def reworded(step: Any) -> Any:
+        if isinstance(step, dict):
+            return {
+                key: reworded(value) if key in ("steps", "intent") else value for key, value in step.items()
+            }
+        if isinstance(step, list):
+            return list(map(reworded, step))
+        return _WORD.sub(lambda word: names.get(word[0], word[0]), step)
+
+    pictures = {names[name]: picture for name, picture in recording.pictures.items()}
+    return replace(recording, task=reworded(dict(recording.task)), pictures=pictures)
 
 
 def _free_file(folder: Path, stem: str, suffix: str) -> Path:

@@ -7,22 +7,24 @@ from enum import Enum, auto
 
 from rapidfuzz import fuzz
 
-from agentd.perception.change import changed_boxes, changed_tiles
-from agentd.perception.observation import Mark, Observation
+from agentd.perception.change import changed_tiles
+from agentd.perception.observation import Kind, Mark, Observation, Scene
 from agentd.perception.screens import is_among
 from agentd.perception.words import key
+from agentd.recording.dots import dots_came, one_line_changed
 from agentd.recording.gestures import LONG_S, Gesture
 
 _ASKS = re.compile(r"\b(pass ?(word|wort|phrase|code)|pin|secret|token)\b", re.IGNORECASE)
-_MASK = re.compile(r"[*•●∙·⬤○◦]{2}|(?:^|\s)([o0x.e#●•*])\1{2,}\W*$", re.IGNORECASE)
+_DOT = "[*•●∙·⬤○◦]"
+# Two dots; one, perhaps before the newest letter; or what dots are misread as.
+_MASK = re.compile(rf"{_DOT} ?{_DOT}|(?:^|[\s:]){_DOT}\w?\W*$|(?:^|\s)([o0x.e#])\1{{2,}}\W*$", re.IGNORECASE)
 _MOVES = frozenset(("w", "a", "s", "d", "space"))
 _FEW_KEYS = 2
 _HELD_SHARE = 0.3
 """Nobody types with so many keys held down."""
 _TELLING, _ALIKE = 5, 80
 """From this many letters on, a reading need only be so alike."""
-_LINE_SHARE = 0.1
-"""Of the window's height."""
+_MOVING_SHARE = 0.05
 _CAPTION_LINES = 1.5
 
 
@@ -59,13 +61,14 @@ def classify(
     echoes = [mark for mark in new if _echoes(mark, text_of(strokes), before)]
     if echoes and (len(strokes) > _FEW_KEYS or not is_another_screen(before, after)):
         return Typing.SECRET if any(_heads(c, echo) for c in asking for echo in echoes) else Typing.TEXT
-    if asking or in_field:
+    if asking or in_field or (text_of(strokes).strip() and _may_be_masked(before, after)):
         return Typing.SECRET
     held = sum(stroke.seconds >= LONG_S for stroke in strokes)
     if held >= _HELD_SHARE * len(strokes) or all(stroke.key in controls for stroke in strokes):
         return Typing.KEYS
     are_keys = len(strokes) <= _FEW_KEYS or all(stroke.key in (*_MOVES, *controls) for stroke in strokes)
-    return Typing.KEYS if are_keys and not _one_line_changed(before, after) else Typing.SECRET
+    in_doubt = one_line_changed(before, after) or _could_hide_dots(strokes[0], before, after)
+    return Typing.KEYS if are_keys and not in_doubt else Typing.SECRET
 
 
 def is_another_screen(before: Observation, after: Observation) -> bool:
@@ -78,7 +81,26 @@ def is_another_screen(before: Observation, after: Observation) -> bool:
 
 
 def _was_there(mark: Mark, before: Observation) -> bool:
-    return any(key(old.text) == key(mark.text) and old.box.shared(mark.box) for old in before.labels)
+    there = (old.text for old in before.labels if old.box.shared(mark.box))
+    return any(key(old) == key(mark.text) and _dots(old) == _dots(mark.text) for old in there)
+
+
+def _dots(text: str) -> int:
+    return len(re.findall(_DOT, text))
+
+
+def _may_be_masked(before: Observation, after: Observation) -> bool:
+    """A form's field often has the keyboard without a click, and may not have drawn its dots yet."""
+    is_form = before.scene in (Scene.MENU, Scene.DIALOG) and any(m.kind is Kind.FIELD for m in before.marks)
+    return is_form or (not is_another_screen(before, after) and dots_came(before, after))
+
+
+def _could_hide_dots(first: Gesture, before: Observation, after: Observation) -> bool:
+    """On a menu that moves by itself, dots cannot be told from the rest of the change."""
+    earlier, last = first.shots.earlier, first.shots.last
+    if earlier is None or before.scene not in (Scene.MENU, Scene.DIALOG) or is_another_screen(before, after):
+        return False
+    return bool(changed_tiles(earlier.pixels, last.pixels).mean() > _MOVING_SHARE)
 
 
 def _echoes(label: Mark, text: str, before: Observation) -> bool:
@@ -99,10 +121,3 @@ def _heads(caption: Mark, field: Mark) -> bool:
         caption.box.y0 < field.box.y0 and caption.box.gap_y(field.box) <= _CAPTION_LINES * field.box.height
     )
     return above or caption.box.same_row(field.box)
-
-
-def _one_line_changed(before: Observation, after: Observation) -> bool:
-    """As when dots appear that cannot be read."""
-    boxes = changed_boxes(changed_tiles(before.frame.pixels, after.frame.pixels))
-    height = max((box.y1 for box in boxes), default=0) - min((box.y0 for box in boxes), default=0)
-    return 0 < height <= _LINE_SHARE * after.frame.window.height
