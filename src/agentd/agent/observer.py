@@ -9,6 +9,8 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
 
+import structlog
+
 from agentd.config.realtime import Interrupt
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.geometry import Box, Point
@@ -16,7 +18,9 @@ from agentd.perception.motion import Activity, Envelope
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
 from agentd.run.state import RunState
+from agentd.run.stopwatch import Part, timed
 
+log = structlog.get_logger()
 T = TypeVar("T")
 Areas = Callable[[Frame], list[Box]]
 """Gives the areas in which no text may be overlooked."""
@@ -125,7 +129,10 @@ class Observer:
             self._first_read_at = frame.time
         self._stood = last is not None and frame.pixels is last.frame.pixels
         areas = *full_read_areas, *(self._steering_areas or ())
-        self.observation = await self.run(partial(self._read, frame, areas))
+        with timed(Part.READING):
+            self.observation = await self.run(partial(self._read, frame, areas))
+        if not self._stood:
+            log.debug("read", seconds=round(self.observation.seconds, 4))
         self._rests_until = time.perf_counter() + min(SPARING * self.observation.seconds, _LONGEST_REST_S)
         return self.observation
 

@@ -217,7 +217,7 @@ def speed(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option("--only", metavar="PART", help="perception, model, world, tick or memory; or all."),
+        typer.Option("--only", metavar="PART", help="clicks, perception, model, world, tick or memory."),
     ] = None,
     model: Model = None,
     model_url: ModelUrl = None,
@@ -228,7 +228,7 @@ def speed(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Time perception, model calls and the tick beside their baselines, and watch a run's memory."""
+    """Time clicks, perception, model calls and the tick beside their baselines, and watch the memory."""
     from agentd.bench.speed.benchmark import run_benchmark
     from agentd.bench.speed.figures import Settings
     from agentd.bench.speed.table import tabulate

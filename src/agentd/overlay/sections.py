@@ -25,6 +25,7 @@ from agentd.overlay.sheet import (
 from agentd.run.narrator import reading_text
 from agentd.run.outcome import Outcome, Verdict
 from agentd.run.status import Status, Target
+from agentd.run.stopwatch import Part
 from agentd.run.wording import TIMINGS, how_found
 
 RUNGS = ("wait", "ground again", "reveal", "replan", "back out", "stop")
@@ -169,9 +170,8 @@ def tallies(sheet: Sheet, status: Status) -> None:
 
 
 def timings(sheet: Sheet, status: Status) -> None:
-    figures = [
-        (words, _duration(status.timings[name])) for name, words in TIMINGS.items() if name in status.timings
-    ]
+    shown = [name for name in ("step", Part.READING, Part.GROUNDING) if name in status.timings]
+    figures = [(TIMINGS[name], _duration(status.timings[name])) for name in shown]
     if "tick" in status.timings:
         figures.insert(0, ("tick", f"{_duration(status.timings['tick'])}, {status.tick_hz:.0f} Hz"))
     _figures(sheet, [*figures, ("model calls", str(status.model_calls))], len(figures) + 1)

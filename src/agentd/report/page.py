@@ -47,7 +47,7 @@ def _render(run: Run) -> Iterator[str]:
         run=run,
         facts=run.facts,
         causes=tables.causes(run.attempts),
-        timings=tables.timings(run.attempts),
+        timings=tables.timings(run),
         pictures=Pictures(run.folder),
         last_frame=LAST_FRAME if (run.folder / LAST_FRAME).is_file() else None,
     )

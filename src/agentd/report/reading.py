@@ -60,6 +60,10 @@ class Aim(BaseModel):
     cached: bool = False
 
 
+class Reading(BaseModel):
+    seconds: FiniteFloat
+
+
 class Result(BaseModel):
     verdict: str
     reason: str
@@ -110,6 +114,8 @@ class Run:
     attempts: list[Attempt] = field(default_factory=list)
     steps: dict[int | None, list[Attempt]] = field(default_factory=dict)
     warnings: Counter[str] = field(default_factory=Counter)
+    readings: list[float] = field(default_factory=list)
+    """The seconds that each reading of the screen took, within a step or not."""
     unreadable_lines: int = 0
     last_time: float = 0.0
 
@@ -186,6 +192,8 @@ def _take(run: Run, event: Fields) -> None:
         run.start = entry.fields
     elif entry.name == "run_ended":
         run.end = entry.fields
+    elif entry.name == "read" and (reading := _shaped(Reading, event)):
+        run.readings.append(reading.seconds)
     elif entry.level != "debug" and entry.name not in _SUMMED_UP_BY_THE_AIM:
         step = event.get("step")
         _place(run, entry, step if isinstance(step, int) else None, str(event.get("intent", "")))

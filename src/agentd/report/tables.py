@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentd.report.reading import Attempt
+from agentd.report.reading import Attempt, Run
+from agentd.run.stopwatch import Part
 
 
 class TimeSpent(NamedTuple):
@@ -27,16 +28,17 @@ def causes(attempts: Sequence[Attempt]) -> list[tuple[str, list[Attempt]]]:
     return sorted(failed.items(), key=lambda item: -len(item[1]))
 
 
-def timings(attempts: Sequence[Attempt]) -> list[TimeSpent]:
+def timings(run: Run) -> list[TimeSpent]:
     """A time of 0 means that the part did not run: a key press needs no grounding."""
-    samples: dict[str, list[float]] = {"perception": [], "grounding": [], "step": []}
-    for attempt in attempts:
+    samples: dict[str, list[float]] = {name: [] for name in (*Part, "step")}
+    for attempt in run.attempts:
         if attempt.result:
             # A second look repeats the figures of the first.
             parts = {} if attempt.second_look else attempt.result.timings
             for name, seconds in (parts | {"step": attempt.result.seconds}).items():
                 if seconds > 0:
                     samples.setdefault(name, []).append(seconds)
+    samples[Part.READING] = run.readings or samples[Part.READING]
     return [_timing(name, sorted(values)) for name, values in samples.items() if values]
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agentd.run.events import Event
 from agentd.run.outcome import Cause
+from agentd.run.stopwatch import Part
 
 CAUSES: dict[str, str] = {
     Cause.GROUNDING: "the target was not found, or the wrong one was chosen",
@@ -13,7 +14,15 @@ CAUSES: dict[str, str] = {
     Cause.INPUT: "the input could not be sent",
     Cause.GAME: "the game did not react as expected",
 }
-TIMINGS = {"step": "whole step", "perception": "reading the screen", "grounding": "finding the target"}
+TIMINGS: dict[str, str] = {
+    "step": "whole step",
+    Part.READING: "reading the screen",
+    Part.GROUNDING: "finding the target",
+    Part.POINTER: "moving the pointer",
+    Part.WAITS: "waiting",
+    Part.PRESS: "pressing",
+    Part.VERIFICATION: "verifying",
+}
 
 _RUNGS = {
     "wait": "watching a little longer",

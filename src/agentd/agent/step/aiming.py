@@ -1,7 +1,6 @@
 """Finds a described target on the live game, and moves the pointer without pressing anything."""
 
 import asyncio
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +23,7 @@ from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Mark, Observation, Scene
 from agentd.perception.screens import likeness, same_screen, settled
 from agentd.perception.windows import Desktop
+from agentd.run.stopwatch import Part, timed
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -68,8 +68,6 @@ class Aimer:
         self._model_thread = model_thread
         self._pointing = Pointing(observer, executor, desktop)
         self.names = IconNames()
-        self.seconds = 0.0
-        """The time that has been spent on grounding so far."""
         self.drag_end: Point | None = None
         """While a drag is being prepared: the point on the screen where it will end."""
 
@@ -149,8 +147,9 @@ class Aimer:
         self._localizer.forget(self.places.spelled_out(description))
 
     async def move(self, point: Point, seen: Observation) -> None:
-        await self._pointing.point_at(point, seen)
-        await asyncio.sleep(_HOVER_S)
+        with timed(Part.POINTER):
+            await self._pointing.point_at(point, seen)
+            await asyncio.sleep(_HOVER_S)
 
     async def scroll(self, notches: int, point: Point, seen: Observation, sideways: bool = False) -> None:
         await self._executor.perform(Scroll(notches, point, sideways), seen)
@@ -166,8 +165,9 @@ class Aimer:
         if spot is None:
             return False
         try:
-            await self._executor.perform(Move(spot), seen)
-            await asyncio.sleep(_HOVER_S)
+            with timed(Part.POINTER):
+                await self._executor.perform(Move(spot), seen)
+                await asyncio.sleep(_HOVER_S)
         except RefusedError as error:
             log.debug("not_parked", reason=str(error))
             return False
@@ -188,11 +188,8 @@ class Aimer:
         return not pixels.any()
 
     async def _off_the_loop(self, work: Callable[[], T], about: Observation | None = None) -> T:
-        began = time.perf_counter()
-        try:
+        with timed(Part.GROUNDING):
             return await (self._model_thread.about(about, work) if about else self._model_thread.run(work))
-        finally:
-            self.seconds += time.perf_counter() - began
 
 
 def _same_marks(a: Observation, b: Observation) -> bool:

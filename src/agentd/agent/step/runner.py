@@ -30,6 +30,7 @@ from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.game.lifecycle import GameClosedError
 from agentd.run.outcome import Cause, Finding, Verdict, log_verdict
 from agentd.run.records import RunRecord
+from agentd.run.stopwatch import Stopwatch
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -78,9 +79,9 @@ class StepRunner:
 
     async def verify_again(self, result: StepResult, seconds: float) -> StepResult:
         assert result.claim
-        began, verify = time.perf_counter(), partial(self._verifier.verify, result.claim)
+        stopwatch, verify = Stopwatch(), partial(self._verifier.verify, result.claim)
         result.finding = await self._between_interrupts(verify, seconds)
-        await self._conclude(result, began, 0, again=True)
+        await self._conclude(result, stopwatch, again=True)
         self._validator.note_step(result.request.step, result.finding)
         return result
 
@@ -138,23 +139,23 @@ class StepRunner:
 
     async def _try(self, request: StepRequest, dry: bool) -> StepResult:
         log.info("step", step=request.number, intent=str(request.intent))
-        began, grounding_s = time.perf_counter(), self._aimer.seconds
+        stopwatch = Stopwatch()
         self._aimer.allow_fetching(request.is_given)
-        with self._observer.interruptible(self._interrupts.any):
+        with stopwatch.running(), self._observer.interruptible(self._interrupts.any):
             carry_out = self._steered if request.intent.verb is Verb.STEER else self._stepper.carry_out
             result = await carry_out(request, dry)
-        await self._conclude(result, began, self._aimer.seconds - grounding_s)
+        await self._conclude(result, stopwatch)
         return result
 
     async def _steered(self, request: StepRequest, dry: bool) -> StepResult:
         """Steering often lasts until the run ends, and is recorded then too."""
-        result, began = StepResult(request), time.perf_counter()
+        result, stopwatch = StepResult(request), Stopwatch()
         try:
             await self._steer(result, dry)
         except (asyncio.CancelledError, GameClosedError):
             if result.after:
                 result.finding = Finding(Verdict.INCONCLUSIVE, "it steered until it was broken off")
-                await self._conclude(result, began, 0)
+                await self._conclude(result, stopwatch)
             raise
         return result
 
@@ -204,25 +205,24 @@ class StepRunner:
             return True
         return await self._observer.run(partial(claim.baseline.effect, now)) is None
 
-    async def _conclude(
-        self, result: StepResult, began: float, grounding_s: float, again: bool = False
-    ) -> None:
+    async def _conclude(self, result: StepResult, stopwatch: Stopwatch, again: bool = False) -> None:
         request, by_config = result.request, result.grounding and result.grounding.path == PATH
         if request.step.optional and await self._came_to_nothing(result):
             result.finding = Finding(Verdict.INCONCLUSIVE, f"it is optional, and {result.finding.reason}")
         if (again or not result.interrupted) and not by_config:
             await self._feedback.note(result)
-        timings = {"perception": result.before.seconds if result.before else 0, "grounding": grounding_s}
+        before = await self._record.view(result.before)
+        after = await self._record.view(result.after or self._observer.observation)
         log_verdict(
             request.number,
             str(request.intent),
             result.finding,
-            began,
+            stopwatch.began,
             acted=result.claim is not None or result.after is not None,
             again=again,
-            timings={name: round(seconds, 4) for name, seconds in timings.items()},
-            before=await self._record.view(result.before),
-            after=await self._record.view(result.after or self._observer.observation),
+            timings=stopwatch.read(),
+            before=before,
+            after=after,
         )
         refuted = result.claim and not result.claim.optional and result.finding.verdict is Verdict.REFUTED
         if refuted and request.intent.targets:

@@ -14,6 +14,7 @@ from agentd.config.game import GameConfig
 from agentd.config.intents import Intent, Verb
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Observation
+from agentd.run.stopwatch import Part, timed
 
 _SCROLL_NOTCHES = 3
 _RETRY_S = 0.1
@@ -43,7 +44,8 @@ class Sender:
         self._observer.has_acted = True
         self._observer.input_began = time.perf_counter(), next(iter(points), None)
         try:
-            await self._executor.perform(action, seen)
+            with timed(Part.PRESS):
+                await self._executor.perform(action, seen)
         except RefusedError as error:
             if not error.partial or error.lasting or isinstance(action, actions.Type | actions.Drag):
                 raise

@@ -27,6 +27,7 @@ from agentd.perception.grids import cells_of
 from agentd.perception.observation import Observation, Scene
 from agentd.perception.words import has_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
+from agentd.run.stopwatch import Part, timed
 
 log = structlog.get_logger()
 
@@ -184,7 +185,8 @@ class Stepper:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
             if request.step.expect and request.step.expect.reads_labels:
                 await self.clear_view()
-            return await self._verifier.verify(claim, request.step.timeout_s, since)
+            with timed(Part.VERIFICATION):
+                return await self._verifier.verify(claim, request.step.timeout_s, since)
 
     async def _set(self, request: StepRequest, result: StepResult, deadline: Deadline) -> Finding:
         """It reads the value back by itself, and has tried every way by the time that it fails."""

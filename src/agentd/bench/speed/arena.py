@@ -19,6 +19,7 @@ from agentd.children import module_command
 from agentd.errors import AgentdError
 from agentd.game import processes
 from agentd.game.headless import private_display
+from agentd.perception.geometry import Point
 from agentd.perception.windows import Match, find_window, open_desktop
 from agentd.run.records import EVENTS
 
@@ -38,6 +39,8 @@ class UnmeasurableError(AgentdError):
 class Arena:
     folder: Path
     config: Path
+    origin: Point
+    """Of the window, on the screen."""
 
     def game_log(self) -> list[dict[str, Any]]:
         return _json_lines(self.folder / "game.jsonl")
@@ -47,7 +50,9 @@ class Arena:
 
 
 @contextlib.contextmanager
-def arena(settings: Settings, mode: Literal["still", "flashes", "rounds"], tables: str) -> Iterator[Arena]:
+def arena(
+    settings: Settings, mode: Literal["menus", "still", "flashes", "rounds"], tables: str
+) -> Iterator[Arena]:
     """On Linux the display is private. Elsewhere the guard keeps all input to the game's own window."""
     folder, title = settings.out.resolve() / mode, f"Speed trial {os.getpid()} {mode}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,11 +72,11 @@ def arena(settings: Settings, mode: Literal["still", "flashes", "rounds"], table
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=os.environ | qt)
         )
         end = time.perf_counter() + _WINDOW_S
-        while not find_window(desktop, Match(title)):
+        while not ((info := find_window(desktop, Match(title))) and (layout := desktop.layout(info))):
             if game.poll() is not None or time.perf_counter() > end:
                 raise UnmeasurableError(f"The benchmark's window did not open. See {log.name}.")
             time.sleep(_POLL_S)
-        yield Arena(folder, config)
+        yield Arena(folder, config, Point(layout.client.x0, layout.client.y0))
 
 
 @contextlib.contextmanager

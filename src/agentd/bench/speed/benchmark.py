@@ -19,6 +19,7 @@ from agentd.tomlfile import suggestion
 
 FORMAT = 1
 PARTS = {
+    "clicks": "clicking",
     "perception": "perceiving",
     "model": "asking",
     "world": "looking",
@@ -26,7 +27,7 @@ PARTS = {
     "memory": "memory",
 }
 """With the module of each."""
-_SCRATCH = "still", "flashes", "rounds", "llama-server.log"
+_SCRATCH = "menus", "still", "flashes", "rounds", "llama-server.log"
 
 
 def run_benchmark(settings: Settings, only: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The benchmark's game, a window of up to 1080p. It logs what it draws and receives, by its own clock.
 
-python -m agentd.bench.speed.game still|flashes|rounds TITLE LOG
+python -m agentd.bench.speed.game menus|still|flashes|rounds TITLE LOG
 """
 
 import json
@@ -9,12 +9,16 @@ import random
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
+
+from agentd.bench.speed.menus import SIZE, menus
+from agentd.perception.geometry import Point
 
 _FRAME_MS = 16
 _CALM_MS = (250, 350)
@@ -23,12 +27,51 @@ _SYLLABLES = ("ba", "dor", "el", "fin", "gar", "ho", "ith", "ka", "lun", "mer", 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
-class TrialGame(QWidget):
-    def __init__(self, mode: str, title: str, log: Path) -> None:
+class _Window(QWidget):
+    def __init__(self, title: str, log: Path, size: tuple[int, int]) -> None:
         super().__init__(None, Qt.WindowType.FramelessWindowHint)
-        self._mode, self._log, self._luck = mode, log.open("w", buffering=1), random.Random(1)
+        self._log = log.open("w", buffering=1)
         self.setWindowTitle(title)
-        self.setGeometry(QGuiApplication.primaryScreen().geometry().intersected(QRect(0, 0, 1920, 1080)))
+        self.setGeometry(QGuiApplication.primaryScreen().geometry().intersected(QRect(0, 0, *size)))
+
+    def _note(self, event: str) -> None:
+        self._log.write(json.dumps({"format": 1, "event": event, "time": time.perf_counter()}) + "\n")
+
+
+class MenuGame(_Window):
+    def __init__(self, title: str, log: Path) -> None:
+        super().__init__(title, log, SIZE)
+        self._menus, self._pointer = deque(menus()), Point(-1, -1)
+        self.setMouseTracking(True)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as pen:
+            font = pen.font()
+            font.setPixelSize(26)
+            pen.setFont(font)
+            pen.setPen(QColor("white"))
+            pen.fillRect(self.rect(), QColor("#20304a"))
+            for words, box in self._menus[0].buttons.items():
+                place = QRect(box.x0, box.y0, box.width, box.height)
+                pen.fillRect(place, QColor("#6088c0" if box.contains(self._pointer) else "#4a6a9a"))
+                pen.drawText(place, _CENTRED, words)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = Point(round(event.position().x()), round(event.position().y()))
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        buttons, wanted = self._menus[0]
+        is_right = buttons[wanted].contains(self._pointer)
+        self._note("right" if is_right else "wrong")
+        self._menus.rotate(-is_right)
+
+
+class TrialGame(_Window):
+    def __init__(self, mode: str, title: str, log: Path) -> None:
+        super().__init__(title, log, (1920, 1080))
+        self._mode, self._luck = mode, random.Random(1)
         self._danger, self._sprite, self._screens = False, self._part(0, 0.85, 0.06, 0.1), 0
         self._deal()
         self._flasher = self._timer(self._flash)
@@ -99,9 +142,6 @@ class TrialGame(QWidget):
         timer.timeout.connect(work)
         return timer
 
-    def _note(self, event: str) -> None:
-        self._log.write(json.dumps({"format": 1, "event": event, "time": time.perf_counter()}) + "\n")
-
 
 def _end_with_parent() -> None:
     sys.stdin.read()
@@ -110,7 +150,8 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     application = QApplication([])
-    game = TrialGame(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    kind, where = sys.argv[1], (sys.argv[2], Path(sys.argv[3]))
+    game = MenuGame(*where) if kind == "menus" else TrialGame(kind, *where)
     game.show()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     application.exec()

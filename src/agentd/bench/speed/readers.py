@@ -1,6 +1,7 @@
 """The contenders at perception. Each runs in its own process, and loads a picture before it is timed."""
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -46,7 +47,7 @@ class Stock(Reader):
         from rapidocr import RapidOCR
 
         threads = {"EngineConfig.onnxruntime.intra_op_num_threads": worker_threads()}
-        self._ocr = RapidOCR(params={"Global.use_cls": False, "Global.log_level": "error", **threads})
+        self.ocr: Any = RapidOCR(params={"Global.use_cls": False, "Global.log_level": "error", **threads})
 
     def read(self) -> None:
-        self._ocr(self._pixels)
+        self.ocr(self._pixels)
