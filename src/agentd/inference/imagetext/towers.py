@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from agentd.inference.imagetext import graphs
 from agentd.networks import Network, has_card
 
 Floats = NDArray[np.float32]
@@ -25,6 +24,8 @@ _POSITIONS, _WORDS = "embeddings.position_embedding.weight", "embeddings.token_e
 
 class TextTower:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
+        from agentd.inference.imagetext import graphs  # onnx takes a second to import
+
         with np.load(weights) as stored:
             self._network = _opened(graphs.text_tower(stored), on_card=False)
             self._positions, self._words = stored[_POSITIONS], stored[_WORDS]
@@ -43,6 +44,8 @@ class TextTower:
 
 class PictureTower:
     def __init__(self, weights: Path) -> None:
+        from agentd.inference.imagetext import graphs
+
         with np.load(weights) as stored:
             self._network = _opened(graphs.picture_tower(stored, has_card()), on_card=True)
             self._head = _opened(graphs.pooling_head(stored, has_card()), on_card=True)
