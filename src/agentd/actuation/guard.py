@@ -1,6 +1,7 @@
 """The checks that stand between an action and the game."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from agentd.actuation.confirming import Lookout, Sighting, WaysOut
 from agentd.actuation.keys import Chord, barred
@@ -50,6 +51,20 @@ class Guard:
         ):
             return sighting.entry
         return self._never_clicked(observation, point)
+
+    def entry_for(self, text: str) -> str | None:
+        """The `never_click` entry that these words have."""
+        return next((entry for entry in self._never_click if resembles_phrase(text, entry)), None)
+
+    @contextmanager
+    def turning_on_from(self, value: str) -> Iterator[None]:
+        """For a click that turns a setting past a forbidden value, which the last click brought up."""
+        entries = self._never_click
+        self._never_click = tuple(entry for entry in entries if not resembles_phrase(value, entry))
+        try:
+            yield
+        finally:
+            self._never_click = entries
 
     def check_allowed(self, observation: Observation, point: Point) -> None:
         if entry := self._never_clicked(observation, point):
@@ -124,7 +139,7 @@ class Guard:
         if not self._never_click:
             return None
         texts = [*labels_at(observation, point), caption_at(observation, point)]
-        return next((e for e in self._never_click if any(resembles_phrase(t, e) for t in texts)), None)
+        return next(filter(None, map(self.entry_for, texts)), None)
 
 
 def _refuse_on(sighting: Sighting | None) -> None:

@@ -33,6 +33,7 @@ _HOVER_S = 0.05  # on top of the executor's own pause
 _SETTLE_S = 0.6
 _CLEARANCE_PX = 56
 _CURSOR_PX = 48
+_ROW_LINES = 25
 
 
 @dataclass(frozen=True)
@@ -208,6 +209,9 @@ def _free_spot(seen: Observation, marks: Sequence[Mark], pointer: Point) -> Poin
     inner = seen.frame.window.part((0.08, 0.08, 0.92, 0.92))  # edges scroll the map in many games
     xs, ys = np.linspace(inner.x0, inner.x1, 24, dtype=int), np.linspace(inner.y0, inner.y1, 16, dtype=int)
     spots = sorted((Point(int(x), int(y)) for x in xs for y in ys), key=pointer.distance)
-    return next(
-        (s for s in spots if not any(zone.contains(s) for zone in zones) and not seen.marks_at(s)), None
-    )
+    free = [s for s in spots if not any(zone.contains(s) for zone in zones) and not seen.marks_at(s)]
+    # A slider or a switch that has no mark may lie further along a label's row, and light up.
+    rows = [
+        m.box.grow(0, m.box.height)._replace(x1=m.box.x1 + _ROW_LINES * m.box.height) for m in seen.labels
+    ]
+    return next((s for s in free if not any(row.contains(s) for row in rows)), next(iter(free), None))

@@ -22,6 +22,8 @@ _DIVIDER_ROOM = 0.35
 _FEWEST_LETTERS = 6
 _WALL_CONTRAST, _SURFACE_CONTRAST = 10, 30
 _LEAST_CONFIDENCE, _SHORT_CONFIDENCE, _BUSY_CONFIDENCE = 0.7, 0.8, 0.97
+_STATES, _STATE_CONFIDENCE = ("on", "off"), 0.5
+"""Texture hardly ever spells these, and a setting cannot be read without them."""
 _BUSY = 14
 _SIGNS = frozenset("+-<>?×")
 # What checkboxes, arrows and borders are read as.
@@ -121,7 +123,9 @@ def _break_between(
     start, end = _widest_gap(inked, a.x, b.x)
     gap = (end - start) / pitch
     # The digits of a board's row have no spaces, but a line runs through each wide gap.
-    if not b.spaced and step < 1.4 * pitch and not (gap > _CELL_GAP and walls[start:end].any()):
+    is_a_cell = gap > _CELL_GAP and walls[start:end].any()
+    is_a_new_word = a.char.islower() and b.char.isupper()  # as where an open list touches another label
+    if not b.spaced and step < 1.4 * pitch and not (is_a_cell or is_a_new_word):
         return None
     if (b.spaced and gap > _MONOSPACED_GAP) or (gap > _LABEL_GAP and step > _LABEL_STEP * pitch and b.spaced):
         return start, end
@@ -199,6 +203,8 @@ def _label(letters: list[_Letter], span: Box, inked: NDArray[np.bool_], pitch: f
 def _is_text(image: Image, label: Label) -> bool:
     text = unicodedata.normalize("NFKC", label.text)
     letters = sum(char.isalnum() for char in text)
+    if label.box.area and text.casefold() in _STATES:
+        return label.confidence >= _STATE_CONFIDENCE
     if not label.box.area or label.confidence < _LEAST_CONFIDENCE or text in _SHAPES:
         return False
     if not letters and not _SIGNS.issuperset(text):
