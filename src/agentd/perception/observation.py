@@ -64,6 +64,8 @@ class Kind(StrEnum):
     """Also a radio button or a switch. The box is one mark, and its caption another."""
     SLIDER = "slider"
     """The handle is one mark, and its caption another."""
+    TRACK = "track"
+    """The line along which a slider's handle moves."""
     DROPDOWN = "dropdown"
     FIELD = "field"
     TAB = "tab"
