@@ -1,5 +1,5 @@
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest -p xdist.plugin --dist loadfile --no-loadscope-reorder
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-quick lint test-windows corpus setup

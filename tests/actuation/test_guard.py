@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from agentd.actuation.guard import Guard, RefusedError, to_screen
@@ -51,7 +51,6 @@ def test_never_click_covers_a_control_and_not_its_neighbours(point, entry):
     assert guard.forbids(Observation(Frame.of(PIXELS), marks, Scene.MENU), Point(*point)) == entry
 
 
-@settings(derandomize=True)
 @given(st.integers(-5000, 5000), st.integers(-5000, 5000), st.integers(0, 100))
 def test_corners_follow_the_window_to_any_origin(x, y, overhang):
     frame = Frame(PIXELS, Box(overhang, 0, overhang + 640, 480), Point(7, 9))

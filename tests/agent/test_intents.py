@@ -1,7 +1,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from agentd.config.intents import Intent, Verb, parse_intent
@@ -53,7 +53,6 @@ def test_a_bad_intent_gets_its_remedy(words, hint):
         parse_intent(words)
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.sampled_from(list(Verb)),
     st.lists(st.sampled_from(["to", "for", "2", "s", '"', ",", "up"]) | st.text()),
@@ -73,7 +72,6 @@ COUNTS = st.integers(-100_000, 100_000)
 POINTING = [Verb.CLICK, Verb.RIGHT_CLICK, Verb.DOUBLE_CLICK, Verb.HOVER, Verb.WAIT_FOR]
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.builds(Intent, st.sampled_from(POINTING), st.tuples(LABELS))
     | st.builds(Intent, st.just(Verb.DRAG), st.tuples(LABELS, LABELS))

@@ -53,11 +53,12 @@ class Camp:
 @pytest.mark.parametrize("swallowed", [(), (1,), (2, 3)])
 def test_no_round_is_lost_or_doubled_when_a_pop_up_takes_a_click(swallowed):
     camp = Camp(swallowed=swallowed)
-    run = camp.play(steps=[{"repeat": 3, "steps": BATTLE}], done_when="Wins 3")
+    rest = {"intent": "click Rest", "if": {"sensor": "wins", "above": 0}}
+    run = camp.play(steps=[rest, {"repeat": 3, "steps": BATTLE}], done_when="Wins 3")
     assert run.outcome == "success"
     assert camp.fights == camp.wins == run.session.rounds == 3
     assert (run.inputs.count("Fight"), run.inputs.count("Close")) == (3 + len(swallowed), len(swallowed))
-    assert "escape" not in run.inputs
+    assert not {"escape", "Rest"} & {*run.inputs}
 
 
 def test_until_waits_for_a_late_counter_and_a_rising_score_keeps_the_ladder_away():

@@ -17,7 +17,7 @@ from agentd.api import pytest_plugin
 from tests.support.runs import Run, wait_until
 
 TASK = 'goal = "Save without music"\ndone_when = { file = "settings.json", contains = \'"Music": false\' }'
-PYTEST = [sys.executable, "-m", "pytest"]
+PYTEST = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-p", "agentd"]  # by its entry point
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 import json
 import os
-from contextlib import closing
+import shutil
+from contextlib import closing, suppress
 
 import pytest
 
 from agentd.cli import doctor
+from agentd.folders import cache_folder
 from agentd.inference.presets import load_preset
 from agentd.inference.server.client import PROBE
 from tests.inference.servers import Mock, completion
@@ -42,6 +44,8 @@ def test_all_is_tried_and_no_input_reaches_a_window(screen, model, embedder):
 
 
 def test_a_server_without_models_can_run_and_nothing_is_downloaded(tmp_path):
+    with suppress(OSError):  # making them takes seconds
+        shutil.copytree(cache_folder() / "networks", tmp_path / "networks")
     ok, checks = examine(DISPLAY=None, WAYLAND_DISPLAY=None, AGENTD_CACHE=str(tmp_path))
     assert ok
     assert "--headless" in checks["display"]["remedy"]

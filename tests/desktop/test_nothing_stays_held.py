@@ -75,7 +75,7 @@ def test_after_any_actions_and_faults_stopping_leaves_nothing_held(rig):
         assert not held_down()
         assert not executor.holding
 
-    @settings(max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=30, suppress_health_check=list(HealthCheck))
     @given(st.lists(st.tuples(ACTIONS | FAULTS, st.sampled_from([0, 0.003, 0.012])), min_size=1, max_size=8))
     @example([(Hold(("shift", "w"), 30), 0), ("break", 0), (Press(("a",)), 0)])
     def check(script):

@@ -1,4 +1,4 @@
-"""A game that was started headless is asked to close, and gets time to save."""
+"""A game that was started headless gets time to save as it closes, and a crash is told from a close."""
 
 import sys
 import time
@@ -9,10 +9,11 @@ from structlog.testing import capture_logs
 
 from agentd.config.game import Window
 from agentd.config.tasks import Launch
+from agentd.errors import GameLostError
 from agentd.game import lifecycle as game_module
 from agentd.game.lifecycle import Game
 from agentd.perception.windows import open_desktop
-from tests.support.runs import GAME, Run
+from tests.support.runs import GAME, Run, wait_until
 
 
 def end(folder, habit, seconds, hurried=False):
@@ -51,6 +52,21 @@ def test_a_stop_does_not_wait_for_a_game_that_hangs(screen, tmp_path, monkeypatc
     saved, took, _ = end(tmp_path, "saves", 60, hurried=True)
     assert not saved
     assert took < 4
+
+
+def test_a_crash_is_seen_behind_a_launcher_that_has_exited(screen, tmp_path):
+    run = Run(tmp_path, "", game=["--on-quit", "crash", "--still"])
+    launch = Launch(command=["sh", "-c", '"$@" &', "sh", *run.game_command])
+    with run, closing(open_desktop()) as desktop:
+        game = Game(desktop, Window(title="Lantern Isle"), launch)
+        try:
+            game.open(tmp_path / "game.log")
+            assert wait_until(lambda: desktop.ask_to_close(game.window.info))
+            with pytest.raises(GameLostError, match="crashed: exit status 7"):
+                wait_until(lambda: game.follow(starting=False))
+        finally:
+            game.close(end_game=True)
+    assert game.exit_status == 7
 
 
 def test_a_close_that_could_be_a_crash_is_no_success(screen, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 from subprocess import PIPE
 
@@ -12,12 +11,15 @@ import pytest
 from agentd.folders import cache_folder
 from agentd.run import records
 from agentd.run.records import RunRecord
+from tests.support.fake import play
+from tests.support.fake.screens import HEIGHT, WIDTH
 from tests.support.probe import held_down, is_alive
 from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run, agentd, json_lines, wait_until
 
 TOLL = GAME.with_name("toll.py")
 HOLDING = 'steps = [{ steps = ["wait 0.2 s"], repeat = 1000, holding = "w" }]'
 NO_STDOUT = ["sh", "-c", 'unset PYTHONUNBUFFERED; exec "$@" >/dev/full', "sh"]
+NO_STREAMS = ["sh", "-c", 'exec "$@" <&- >&-', "sh"]
 
 
 def cut_short(run, fault):
@@ -32,17 +34,17 @@ def cut_short(run, fault):
     return code
 
 
-def holding_run(tmp_path, **options):
-    return Run(tmp_path, HOLDING, program=TOLL, command=WITH_TEST_MODEL, **options)
-
-
-def test_the_game_is_killed(tmp_path, screen):
-    with holding_run(tmp_path, launch=False) as run:
+def test_the_game_is_killed_in_a_run_that_has_neither_stdin_nor_stdout(tmp_path, screen):
+    """The player has started the game, and the task would take its close for a success."""
+    task, command = f'{HOLDING}\ndone_when.window = "closed"', [*NO_STREAMS, *WITH_TEST_MODEL]
+    with Run(tmp_path, task, program=TOLL, command=command, launch=False) as run:
         run.start_game().start("--no-overlay")
-        wait_until(held_down)
+        wait_until(lambda: held_down() and run.events("verdict"))
         assert cut_short(run, lambda _: run.game.kill()) == 4
     assert not held_down()
-    assert run.summary["outcome"] == "game_lost"
+    assert run.summary["outcome"] == run.events("run_ended")[0]["outcome"] == "game_lost"
+    assert run.summary["game_exit"] == -9
+    assert (run.out / "last.png").exists()
 
 
 @pytest.fixture
@@ -79,20 +81,20 @@ def test_a_result_that_cannot_be_written_is_an_error():
 
 
 def test_the_x_server_dies(tmp_path):
-    with holding_run(tmp_path).start("--headless") as run:
+    with Run(tmp_path, HOLDING, program=TOLL).start("--headless") as run:
         wait_until(lambda: run.received("key_down"))
         assert cut_short(run, lambda helpers: next(p for p in helpers if p.name() == "Xvfb").kill()) == 4
     assert run.summary["outcome"] == "game_lost"
 
 
-def test_the_picture_stays_black(tmp_path):
-    sooner = "import agentd.agent.observer as o; o.LOADING_LIMIT_S = 1; import tests.support.with_test_model"
-    command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(GAME.parents[2])!r}); {sooner}"]
-    task = 'steps = ["click Dusk", { intent = "press space", holding = "w" }]'
-    run = Run(tmp_path, task, program=GAME.with_name("mishaps.py"), game=["--loading", 600], command=command)
-    assert run.play() == 4
-    assert "black" in run.summary["reason"] and "fullscreen" in run.summary["reason"]
-    assert run.received("blind") == []
+def test_the_picture_stays_black():
+    screens = {
+        "start": {"buttons": {"Dusk": "night"}},
+        "night": {"pixels": {(0, 0, WIDTH, HEIGHT): (0, 0, 0)}},
+    }
+    run = play(screens, steps=["click Dusk", {"intent": "press space", "holding": "w"}])
+    assert (run.outcome, run.inputs) == ("game_lost", ["Dusk"])
+    assert "black" in run.reason and "fullscreen" in run.reason
 
 
 @pytest.mark.usefixtures("model", "embedder")  # on a new machine, the run would otherwise download them

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from agentd.errors import explain_shortage
-from tests.support.runs import AGENTD, GAME, WITH_TEST_MODEL, Run
+from tests.support.runs import AGENTD
 
 # Leaves room for the picture's file, but not for its pixels.
 LIMITED = """
@@ -41,16 +41,6 @@ def test_a_command_ends_plainly(closing, unread):
 def test_the_quick_stop_keeps_its_exit_code(closing, unread):
     command = ["sh", "-c", f'DISPLAY=:31999 exec "$@" {closing}', "sh", *AGENTD, "stop"]
     assert subprocess.run(command, stdout=unread, stderr=unread).returncode == 4
-
-
-def test_a_run_plays_on_and_closes_its_record(tmp_path):
-    command = ["sh", "-c", 'exec "$@" <&- >&-', "sh", *WITH_TEST_MODEL]
-    task = 'steps = [{ intent = "wait 2 s", holding = "w" }]'
-    run = Run(tmp_path, task, program=GAME.with_name("toll.py"), command=command)
-    assert run.play() == 3
-    assert run.summary["outcome"] == run.events("run_ended")[0]["outcome"] == "unverified"
-    assert (run.out / "last.png").exists()
-    assert len(run.received("key_down")) == len(run.received("key_up")) == 1
 
 
 def test_a_large_image_without_the_memory_for_it(tmp_path):

@@ -46,7 +46,7 @@ def sentences(gbnf):
 
 
 @pytest.mark.parametrize("build", [MarkGrammar.by_number, MarkGrammar.by_label])
-@settings(max_examples=15, deadline=None, database=None)
+@settings(max_examples=15)
 @given(labels=st.lists(TEXTS, max_size=8))
 @example(labels=[])
 @example(labels=AWKWARD)
@@ -73,8 +73,9 @@ def test_the_model_can_spell_out_an_escaped_label(model):
     )
 
 
-@settings(max_examples=15, deadline=None, database=None)
+@settings(max_examples=15)
 @given(description=TEXTS, labels=st.lists(TEXTS, max_size=5))
+@example(description="", labels=[" "])
 def test_any_description_on_any_marks_gives_a_present_mark_or_a_reason(model, embedder, description, labels):
     observation = menu(*labels)
     found = Localizer(model, embedder).locate(description, observation)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from agentd.overlay.placement import Monitor, place, place_alone
@@ -57,7 +57,6 @@ def test_without_a_game_it_sits_at_the_right_edge():
     assert place_alone(monitor()).box.x1 > 1900
 
 
-@settings(deadline=None, database=None)
 @given(
     st.integers(-2500, 2000),
     st.integers(-500, 1200),

@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from agentd.perception.change import TILE, changed_boxes, changed_tiles, merge_boxes
@@ -7,7 +7,6 @@ from agentd.perception.geometry import Box
 from tests.perception.pictures import blank
 
 
-@settings(deadline=None)
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 255), st.integers(0, 1000))
 def test_tiles_match_their_definition(width, height, threshold, seed):
     random = np.random.default_rng(seed)

@@ -37,7 +37,7 @@ def sentences(grammar):
     return [re.sub(r"\\U(\w{8})", lambda found: chr(int(found[1], 16)), text) for text in literals]
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(st.lists(st.sampled_from(TRAPS) | st.text(min_size=1, max_size=12), max_size=6))
 def test_every_sentence_is_an_intent_in_words(embedder, labels):
     model, seen = Stubborn(""), menu("Options", *labels)

@@ -1,11 +1,8 @@
 """Whole runs that must not end as a success."""
 
-import json
-
 from tests.support.runs import Run
 
 BACK = '[controls]\nback = "escape"'
-QUIT = 'steps = ["click Quit"]\ndone_when = { window = "closed" }'
 
 
 def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
@@ -18,17 +15,3 @@ def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
     assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", 1)
     assert "no effect" in run.summary["reason"]
     assert run.summary["reason"] in run.stdout
-
-
-def test_a_crash_is_seen_behind_a_launcher_that_has_exited(tmp_path):
-    run = Run(tmp_path, QUIT, game=["--on-quit", "crash", "--still"])
-    launcher = json.dumps(["sh", "-c", '"$@" &', "sh", *run.game_command])
-    run.config.write_text(run.config.read_text().replace(json.dumps(run.game_command), launcher))
-    assert run.play() == 4
-    assert (run.clicks, run.summary["game_exit"]) == (["Quit"], 7)
-
-
-def test_a_signal_is_seen_in_a_game_that_the_player_started(tmp_path, display):
-    with Run(tmp_path, QUIT, game=["--on-quit", "abort", "--still"], launch=False).start_game() as run:
-        assert run.start("--no-overlay").finish() == 4
-    assert (run.summary["outcome"], run.summary["game_exit"]) == ("game_lost", -6)

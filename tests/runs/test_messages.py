@@ -36,7 +36,7 @@ def test_bad_arguments(arguments, hint):
 def test_a_bad_config(tmp_path):
     config = Run(tmp_path, 'step = ["click Quit"]').config
     assert "tasks.test: unknown field 'step'. Did you mean 'steps'?" in message(
-        agentd("run", "--game", config), 2
+        agentd_here("run", "--game", config), 2
     )
 
 
@@ -79,7 +79,7 @@ def test_a_batch_gets_one_answer_a_line_in_order(tmp_path):
     lines = [json.dumps({"image": "menü.png", "target": target}) for target in ("Quit", "the Apply button")]
     lines[1:1] = ["{not json", '{"image": "gone.png", "target": "Quit"}', '{"image": "menü.png"}']
     (tmp_path / "batch.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    done = agentd("ground", "--batch", tmp_path / "batch.jsonl")
+    done = agentd_here("ground", "--batch", tmp_path / "batch.jsonl")
     found, *bad, absent = map(json.loads, done.stdout.splitlines())
     assert 330 < found["point"][0] < 400
     assert (found["path"], found["model"]) == ("marks", "tiny")

@@ -1,13 +1,8 @@
 """Whole runs on the test game that should succeed."""
 
 import json
-import os
-import select
-from pathlib import Path
 
-import psutil
-
-from tests.support.runs import AGENTD, WITH_TEST_MODEL, Run, agentd, agentd_here, wait_until
+from tests.support.runs import AGENTD, WITH_TEST_MODEL, Run, agentd, agentd_here
 
 
 def test_a_task_is_played_and_recorded(tmp_path):
@@ -74,35 +69,8 @@ def test_every_other_intent_reaches_the_game_and_sensors_read_it(tmp_path):
     assert not (run.out / "frames").exists()
 
 
-def test_killing_the_model_in_a_call_costs_only_its_vote(tmp_path):
-    """The background moves, so this also shows that a click is confirmed over an animation."""
-    task = 'steps = ["wait 1 s", "click Options"]\ndone_when = { text = "Subtitles" }'
-    with Run(tmp_path, task, command=AGENTD).start("--headless") as run:
-        wait_until(lambda: run.events("attached"))
-        children = psutil.Process(run.process.pid).children()
-        worker = next(child for child in children if "inference" in " ".join(child.cmdline()))
-        worker.suspend()  # so that the call is certain to be under way
-        wait_until(lambda: _is_being_asked(worker))
-        worker.kill()
-        assert run.finish() == 0
-    verdicts = [event["verdict"] for event in run.events("verdict") if event["step"] == 2]
-    assert verdicts == ["confirmed"]
-    assert "it was killed" in run.stderr
-    assert run.clicks == ["Options"]
-
-
-def _is_being_asked(worker):
-    """Whether a request lies unread in one of the worker's pipes."""
-    for link in Path(f"/proc/{worker.pid}/fd").iterdir():
-        if str(link.readlink()).startswith("pipe:"):
-            with os.fdopen(os.open(link, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
-                if select.select([pipe], [], [], 0)[0]:
-                    return True
-    return False
-
-
 def test_a_dry_run_names_the_first_action_and_sends_nothing(tmp_path):
-    run = Run(tmp_path, 'steps = ["click Options"]')
+    run = Run(tmp_path, 'steps = ["click Options"]', game=["--still"])
     assert run.play("--dry-run") == 0
     assert "'Options' at" in run.stdout
     assert run.clicks == []
@@ -129,6 +97,6 @@ def test_a_window_and_a_goal_need_no_config_and_the_game_stays_open(tmp_path, di
         looked = agentd_here("look", "--window", "Lantern", "--json", "--save", tmp_path / "marked.png")
         assert "Treasure Map" in [mark["text"] for mark in json.loads(looked.stdout)["marks"]]
         assert (tmp_path / "marked.png").stat().st_size
-        x, y = json.loads(agentd("ground", "--window", "Lantern", "Quit", "--json").stdout)["point"]
+        x, y = json.loads(agentd_here("ground", "--window", "Lantern", "Quit", "--json").stdout)["point"]
         assert 370 <= x < 590
         assert 406 <= y < 448

@@ -77,6 +77,9 @@ class Game:
     def after(self, seconds, action):
         self.timers.append((time.perf_counter() + seconds, action))
 
+    def redraw_after(self, seconds):
+        self.after(seconds, lambda: None)
+
     def show(self, name):
         self.screen_name = name
         self.log("screen", name=name)

@@ -16,7 +16,7 @@ class Market(Game):
     def __init__(self, options):
         super().__init__(options)
         self.note, self.insured, self.wares = "", False, ["Rope", "Tar"]
-        self.hovered, self.hovered_at = None, 0
+        self.hovered, self.hovered_at, self.restless = None, 0, False
 
     def controls(self):
         tools = [Control(name, pygame.Rect(40 + 44 * i, 20, 36, 36), "icon") for i, name in enumerate(TOOLS)]
@@ -49,7 +49,8 @@ class Market(Game):
         hovered = next((c.name for c in self.controls() if c.rect.collidepoint(pygame.mouse.get_pos())), None)
         if hovered != self.hovered:
             self.hovered, self.hovered_at = hovered, time.perf_counter()
-        if hovered in TOOLS and time.perf_counter() - self.hovered_at > TOOLTIP_DELAY_S:
+            self.redraw_after(TOOLTIP_DELAY_S)
+        if hovered in TOOLS and time.perf_counter() - self.hovered_at >= TOOLTIP_DELAY_S:
             self.text(TOOLS[hovered], center=(480, 510))  # far from the pointer
 
     def draw_control(self, control):

@@ -13,6 +13,7 @@ class Traps(Game):
     def __init__(self, options):
         super().__init__(options)
         self.gold, self.toast_until, self.faded_in_at, self.window = 100, 0, 0, None
+        self.restless = False
 
     def controls(self):
         if self.screen_name == "title":
@@ -32,6 +33,7 @@ class Traps(Game):
         if control.kind == "switch":
             self.toggle(name)
             self.toast_until = now + 2.5
+            self.redraw_after(2.5)
         elif name == "Buy":
             self.gold -= 10
             self.show("shop" if self.options.still else "receipt")
@@ -53,6 +55,7 @@ class Traps(Game):
 
     def draw(self):
         now = time.perf_counter()
+        self.restless = now < self.faded_in_at
         self.surface.fill(PANEL)
         self.text(f"The {self.screen_name} deck", 34, GOLD, center=(480, 80))
         if self.screen_name == "shop":

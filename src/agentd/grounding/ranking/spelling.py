@@ -162,7 +162,7 @@ def _pieces(text: str) -> dict[str, LabelFit]:
 def _row_of_labels(text: str) -> list[str]:
     """Buttons that were read as one line: Add item Remove item Sort list."""
     phrases = _PHRASE_START.split(text)
-    whole = all(" " in phrase and phrase.split()[-1] not in FUNCTION_WORDS for phrase in phrases)
+    whole = all(words[1:] and words[-1] not in FUNCTION_WORDS for words in map(str.split, phrases))
     is_row = whole and len(phrases) >= MIN_LABELS_IN_A_ROW and text[0].isupper() and text[-1].isalnum()
     return phrases if is_row else []
 
