@@ -118,12 +118,11 @@ def test_sigkill_releases_the_keys_ends_the_overlay_and_leaves_the_display_free(
         assert run.finish() == 130
 
 
-@pytest.mark.parametrize(
-    ("number", "task"), [(signal.SIGINT, HOLD), (signal.SIGTERM, 'steps = ["click Treasure Map"]')]
-)
-def test_a_signal_releases_keys_and_buttons(tmp_path, number, task):
-    with Run(tmp_path, task, config="[input]\nhold_ms = 2000", **PLAYERS_GAME) as run:
+def test_a_signal_releases_keys_and_buttons(tmp_path):
+    task = 'steps = [{ intent = "hold Treasure Map for 600 s", holding = ["shift", "right"] }]'
+    with Run(tmp_path, task, **PLAYERS_GAME) as run:
         run.start_game().start("--no-overlay")
-        wait_until(held_down)
-        assert end(run, lambda: run.process.send_signal(number)) == 130
-    assert (run.summary["outcome"], run.summary["reason"]) == ("stopped", f"Stopped by {number.name}.")
+        wait_until(holding)
+        assert end(run, lambda: run.process.send_signal(signal.SIGINT)) == 130
+    assert run.clicks == ["Treasure Map"]
+    assert (run.summary["outcome"], run.summary["reason"]) == ("stopped", "Stopped by SIGINT.")

@@ -1,4 +1,4 @@
-"""A store's client starts the game, so none of its processes is ours."""
+"""A game's first window need not be its last. If a store's client starts it, no process of it is ours."""
 
 import subprocess
 import time
@@ -13,6 +13,7 @@ from agentd.game.lifecycle import Game, GameClosedError
 from agentd.perception.windows import find_window, open_desktop
 from agentd.perception.windows.lookup import Match
 from tests.support.probe import Probe, until
+from tests.support.runs import GAME, Run, wait_until
 
 
 class Store(ExitStack):
@@ -65,3 +66,19 @@ def test_the_game_may_open_while_a_larger_splash_screen_is_still_there(screen, t
         assert store.follow() == "Starting Quest"
         windows[0].close()
         until(lambda: store.follow() == "Quest II")
+
+
+def test_a_game_that_hides_its_window_is_followed_to_the_new_one(screen, tmp_path):
+    with Run(tmp_path, "", program=GAME.with_name("traps.py")) as run, closing(open_desktop()) as desktop:
+        game = Game(desktop, Window(title="Lantern Isle"), Launch(command=run.game_command))
+        try:
+            game.open(tmp_path / "game.log")
+            first, client = game.window.info.handle, until(game.window.layout).client
+            moor = str(client.x0 + 480), str(client.y0 + 387)
+            subprocess.run(["xdotool", "mousemove", *moor], check=True)
+            wait_until(lambda: run.received("focus"))
+            subprocess.run(["xdotool", "click", "1"], check=True)
+            wait_until(lambda: game.follow(starting=False) or game.window.info.handle != first)
+            assert not wait_until(game.window.layout).hidden
+        finally:
+            game.close(end_game=True)

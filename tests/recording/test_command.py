@@ -31,13 +31,18 @@ def recording(run, *flags):
     with closing(open_desktop()) as desktop, closing(open_backend()) as backend:
         client = desktop.layout(find_window(desktop, Match("Lantern Isle"))).client
 
+        def taken():
+            return len(run.received("click") + run.received("key_down"))
+
         def tap(what):
             time.sleep(0.1 if isinstance(what, str) else 0.6)
             if not isinstance(what, str):
                 backend.move_to(client.x0 + what[0], client.y0 + what[1])
                 time.sleep(0.3)
+            count = taken()
             for down in True, False:
                 backend.send(backend.key(what) if isinstance(what, str) else backend.button("left"), down)
+            wait_until(lambda: taken() > count)  # a person would wait for the game
 
         time.sleep(0.5)
         yield tap

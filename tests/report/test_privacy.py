@@ -84,6 +84,7 @@ def test_a_whole_run(tmp_path):
         status = agentd("status", "--json", env=env).stdout
         run.process.terminate()
         assert run.finish() == 130
+    assert run.summary["reason"] == "Stopped by SIGTERM."
     write_report(run.out)
     stored = [path.read_text("utf-8") for path in run.out.iterdir() if path.suffix not in ("", ".png")]
     for text in (run.stdout, run.stderr, status):

@@ -10,7 +10,7 @@ SUSTAIN = JUMP.replace("space", "a") + 'mode = "sustain"\n'
 
 
 def test_a_reflex_taps_once_a_flash_while_a_step_holds_another_key(tmp_path):
-    task = 'steps = ["wait for Score", "hold right for 4 s"]'
+    task = 'steps = ["wait for Score", "hold right for 6 s"]'
     run = camp(tmp_path, task, JUMP, "--screen", "yard", "--flashes", 3, "--flash-s", 0.6)
     assert run.play() == 3
     (down,), (up,) = key_times(run, "right"), key_times(run, "right", "key_up")

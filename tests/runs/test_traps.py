@@ -23,9 +23,3 @@ def test_a_fade_is_waited_out_and_a_crash_after_the_last_click_is_no_success(tmp
     assert run.play() == 4
     assert [switch["name"] for switch in run.received("switch")] == ["Subtitles"]
     assert run.summary["game_exit"] == 11
-
-
-def test_a_game_that_hides_its_window_is_followed_to_the_new_one(tmp_path):
-    run = Run(tmp_path, 'steps = ["click Moor"]\ndone_when = { text = "The moor deck" }', program=TRAPS)
-    assert run.play() == 0
-    assert len(run.events("attached")) == 2
