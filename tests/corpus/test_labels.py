@@ -9,7 +9,13 @@ from agentd.perception.geometry import Box
 from corpus.labels import Label, Scene, load_labels, load_signatures
 from corpus.routes import Route, load_routes
 
-SHARES = {"text": 0.35, "paraphrase": 0.15, "icon": 0.13, "position": 0.22, "absent": 0.15}
+SHARES = {"text": 0.50, "paraphrase": 0.22, "icon": 0.18, "absent": 0.10}
+"""Among the controls. Things are counted apart, so that more of them loosen nothing."""
+HELD_OUT = ("freeciv", "hedgewars")
+
+
+def is_thing(label: Label) -> bool:
+    return label.kind == "position" or (label.kind == "absent" and label.target.islower())
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +37,14 @@ def test_five_games_have_over_forty_frames_each(labels: list[Label]) -> None:
 
 def test_every_scene_and_kind_is_covered(labels: list[Label]) -> None:
     assert {label.scene for label in labels} == set(get_args(Scene))
-    kinds = Counter(label.kind for label in labels)
-    assert {kind: count / len(labels) for kind, count in kinds.items()} == pytest.approx(SHARES, abs=0.03)
-    assert kinds["position"] >= 150
-    assert sum(label.kind == "absent" and label.target.islower() for label in labels) >= 50
+    kinds = Counter(label.kind for label in labels if not is_thing(label))
+    assert {kind: count / kinds.total() for kind, count in kinds.items()} == pytest.approx(SHARES, abs=0.03)
+
+
+def test_there_are_enough_things_to_tune_on_and_to_hold_out(labels: list[Label]) -> None:
+    things = Counter((label.kind, label.game in HELD_OUT) for label in labels if is_thing(label))
+    for held_out, present, absent in ((False, 100, 30), (True, 50, 20)):
+        assert things["position", held_out] >= present and things["absent", held_out] >= absent
 
 
 def test_every_game_comes_in_several_resolutions(routes: dict[str, Route]) -> None:
@@ -47,7 +57,9 @@ def test_each_frame_has_one_scene_and_a_few_different_targets(labels: list[Label
         own = [label for label in labels if label.image == image]
         boxes = [label.box for label in own if label.box]
         assert len({label.scene for label in own}) == 1, image
-        assert 2 <= len(own) == len({label.target for label in own}) <= 14, image
+        assert 2 <= len(own) == len({label.target for label in own}), image
+        things = sum(map(is_thing, own))
+        assert len(own) - things <= 4 and things <= 12, image
         assert any(label.box and label.signed for label in own), image
         assert 1 <= len(boxes) == len(set(boxes)), image
 

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from agentd.grounding.localizer import Localizer
+from agentd.grounding.sight.search import Search
 from agentd.grounding.sight.sight import Sight, Towers
+from agentd.grounding.sight.survey import Survey
 from agentd.grounding.sight.wanted import wanted
 from agentd.inference.presets import load_preset
 from agentd.perception.geometry import Box
@@ -87,6 +89,45 @@ def test_geometry_chooses_among_things_of_one_kind(localizer):
         assert localizer.locate(description, seen).point is None, description
 
 
+def test_a_thing_needs_no_article(localizer):
+    for description in ("gem", "purple gem", "my gem", "click leftmost gem"):
+        assert LEFT.contains(localizer.locate(description, world([LEFT])).point), description
+
+
+@pytest.mark.parametrize("name", ["Gem", "Gem 1"])
+def test_a_thing_goes_before_its_name_tag(localizer, name):
+    tag = Mark(1, Box(990, 315, 1050, 335), name, Kind.TEXT)
+    seen = world([LEFT, RIGHT], marks=[tag])
+    assert RIGHT.contains(localizer.locate("the gem", seen).point)
+    assert localizer.locate(name, seen).mark == tag
+    menu = replace(seen, marks=(tag, Mark(2, tag.box.shift(0, -26), "Quit", Kind.TEXT)), scene=Scene.MENU)
+    assert localizer.locate("the gem", menu).mark == tag
+    assert localizer.locate("the gem", world(marks=[tag])).mark == (tag if name == "Gem" else None)
+
+
+def test_words_that_fit_many_unlike_places_need_a_higher_score(pictures, monkeypatch):
+    sight = Sight(lambda: Towers(pictures, Words(), np.zeros((1, 3), np.float32)))
+    assert sight.is_ready()
+    seen = world([LEFT], [MIDDLE, RIGHT, Box(600, 560, 636, 596)])
+
+    def find(gem, pond):
+        monkeypatch.setattr(Words, "embed", lambda *_: np.array([gem, pond, 0], np.float32))
+        search = Search(sight, Survey(sight), "the gem", seen, ())
+        return search.closely(search.anywhere())
+
+    assert LEFT.contains(find(0.07, 0).point)
+    assert find(0.07, 0.068) is None
+
+
+def test_a_further_description_costs_one_look(localizer, pictures):
+    seen = world([LEFT], [RIGHT])
+    localizer.locate("the gem", seen)
+    before = pictures.tiles
+    assert RIGHT.contains(localizer.locate("the pond", seen).point)
+    assert localizer.locate("the castle", seen).point is None
+    assert pictures.tiles == before + 1
+
+
 def test_waiting_for_a_thing_goes_by_its_look(localizer):
     assert localizer.sees("the gem", world([LEFT]), by_look=True)
     assert not localizer.sees("the pond", world([LEFT]), by_look=True)
@@ -106,7 +147,17 @@ def test_a_frame_is_surveyed_once_and_again_only_where_it_changed(localizer, pic
 
 
 @pytest.mark.parametrize(
-    "description", ["Gem", "the Gem button", 'the "gem"', "sell a gem", "the gem checkbox", "the gem tab"]
+    "description",
+    [
+        "Gem",
+        "the Gem button",
+        'the "gem"',
+        "sell a gem",
+        "sell gem",
+        "new game",
+        "the gem checkbox",
+        "gem tab",
+    ],
 )
 def test_a_label_or_a_purpose_never_loads_the_model(embedder, pictures, description):
     loads = []

@@ -71,6 +71,7 @@ class Router:
         again: bool = False,
         report: Report | None = None,
     ) -> Grounding:
+        description = self._by_look.spelled_out(description, observation)
         misses, tentative = [], None
         for locate in [self._forced(path)] if path else self._plan(description, observation, avoid, again):
             began = time.perf_counter()

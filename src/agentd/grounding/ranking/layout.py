@@ -114,7 +114,8 @@ def is_cross(mark: Mark) -> bool:
 
 def cross_of(title: Mark, marks: Sequence[Mark]) -> Mark | None:
     """The close X in the title's row, with no other window's title in between."""
-    row = [mark for mark in marks if mark.box.same_row(title.box.grow(0, title.box.height // 2))]
+    line = title.box.grow(0, title.box.height // 2)
+    row = [mark for mark in marks if mark.box.same_row(line)]
     labels = [
         mark for mark in row if len(mark.text) > 2 and mark is not title and mark.box.same_row(title.box)
     ]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agentd.grounding.ranking import layout, vocabulary
 from agentd.grounding.ranking.appearance import by_looks
@@ -32,6 +33,8 @@ PROSE_WORDS = 5
 PROSE_PENALTY = 0.15
 MAX_MEANING_SCORE = 0.9
 AVOIDED_OVERLAP = 0.5
+REMEMBERED = 2
+"""The cache and each path ask for the same ranking. Each one that is kept holds on to its frame."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,13 @@ class Ranking:
 
 class Ranker:
     def __init__(self, embedder: Embedder) -> None:
-        self._meaning = Meaning(embedder)
+        self.embedder, self._meaning = embedder, Meaning(embedder)
+        self._remembered = lru_cache(REMEMBERED)(self._rank)
 
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
+        return self._remembered(text, observation, tuple(avoid))
+
+    def _rank(self, text: str, observation: Observation, avoid: Sequence[Box]) -> Ranking:
         description = parse(text)
         named = LabelIndex(observation).find(description)
         if not (named.marks or named.refusal):

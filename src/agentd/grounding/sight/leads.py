@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.grounding.sight.sight import mounted
+from agentd.grounding.ranking.meaning import stem
+from agentd.grounding.sight.sight import mounted, rim_colour
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Mark, Observation
+from agentd.perception.words import words
 
-LEAST_VIEW, MOST_VIEW = 0.13, 0.4
+LEAST_VIEW, MOST_VIEW, LEAST_REACH = 0.13, 0.4, 0.045
 """Of the frame's shorter side."""
 MARGIN = 1.3
 WORD_LETTERS = 3
@@ -60,9 +62,15 @@ def distinct(leads: Iterable[Lead]) -> list[Lead]:
     return kept
 
 
-def on_blob(pixels: Image, point: Point, box: Box) -> Point:
-    """The middle of what stands out near the point, by colours that the ground around the box lacks."""
-    reach = max(box.width, box.height, 8) // 2
+def on_blob(pixels: Image, point: Point, box: Box, first: Point) -> Point:
+    """The middle of what stands out near the point, by colours that the ground around the box lacks.
+
+    The `first` look is about as precise as the closer one, so where the two agree their mean is the start.
+    """
+    least = max(4, round(LEAST_REACH * min(pixels.shape[:2])))
+    if point.distance(first) < 2 * least:
+        point = Point((point.x + first.x) // 2, (point.y + first.y) // 2)
+    reach = max(box.width // 2, box.height // 2, least)
     area = Box(*point, *point).grow(2 * reach).intersect(Box.of(pixels))
     bins = area.crop(pixels).astype(np.int32) * COLOUR_BINS // 256 @ COLOUR_BINS ** np.arange(3)
     ys, xs = np.ogrid[area.y0 : area.y1, area.x0 : area.x1]
@@ -75,16 +83,30 @@ def on_blob(pixels: Image, point: Point, box: Box) -> Point:
     return Point(*(int((weight * along).sum() / weight.sum()) for along in (xs, ys)))
 
 
-def in_view(seen: Observation, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """The patches that show the game, but no words: the model can read, and takes "Gate" for a gate."""
+def without_words(seen: Observation) -> Image:
+    """The model can read, and would take "Gate" for a gate."""
+    pixels = seen.frame.pixels.copy()
+    for mark in _worded(seen):
+        if (patch := mark.box.grow(1).crop(pixels)).size:
+            patch[:] = rim_colour(patch)
+    return pixels
+
+
+def in_view(seen: Observation, shape: tuple[int, ...], look: str) -> NDArray[np.bool_]:
+    """The patches that show the game, but no words. A word of `look` draws the patches around it too."""
     frame = seen.frame
     shown = np.zeros(frame.pixels.shape[:2], np.bool_)
     for box in (frame.window, *frame.popups):
         box.crop(shown)[:] = True
-    words = (m.box for m in seen.labels if not m.is_bare and sum(map(str.isalpha, m.text)) >= WORD_LETTERS)
-    for box in (*frame.hidden, *(box.grow(len(shown) // shape[0] // 2) for box in words)):
+    said, half = set(map(stem, words(look))), len(shown) // shape[0] // 2
+    lines = (m.box if said.isdisjoint(map(stem, words(m.text))) else m.box.grow(half) for m in _worded(seen))
+    for box in (*frame.hidden, *lines):
         box.crop(shown)[:] = False
     ys, xs = (
         ((np.arange(shape[axis]) + 0.5) * shown.shape[axis] / shape[axis]).astype(int) for axis in (0, 1)
     )
     return np.asarray(shown[np.ix_(ys, xs)], np.bool_)
+
+
+def _worded(seen: Observation) -> list[Mark]:
+    return [m for m in seen.labels if not m.is_bare and sum(map(str.isalpha, m.text)) >= WORD_LETTERS]

@@ -10,14 +10,14 @@ from agentd.grounding.ranking.appearance import in_colour
 from agentd.grounding.ranking.depiction import depict
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.naming import LabelIndex
-from agentd.grounding.sight.leads import Lead, distinct, in_view, on_blob
+from agentd.grounding.sight.leads import Lead, distinct, in_view, on_blob, without_words
 from agentd.grounding.sight.sight import Sight, resized
 from agentd.grounding.sight.survey import Survey, peaks, smoothed, with_neighbours
 from agentd.grounding.sight.wanted import wanted
 from agentd.grounding.sight.whereabouts import Whereabouts
 from agentd.inference.imagetext.towers import TILE
 from agentd.perception.controls.symbols import colours
-from agentd.perception.geometry import Box
+from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Looks, Mark, Observation
 
 # Scores, set on OpenTTD, Wesnoth, FreedroidRPG, SuperTux, Aisleriot and GNOME Chess.
@@ -29,9 +29,12 @@ SURE = 0.09
 """One look is enough."""
 DECISIVE = 0.1
 """From the closest look. A small sprite on busy ground is hardly seen before that."""
-WORTH_A_LOOK, WORTH_A_CLOSER_LOOK = 0.0, 0.01
-BEHIND = 0.04
-"""A lead that is this far behind the best is dropped."""
+WORTH_A_LOOK, WORTH_A_CLOSER_LOOK = 0.025, 0.04
+BEHIND, BEHIND_TO_COUNT = 0.018, 0.04
+"""A lead that is this far behind the best is dropped. A word of place may pick a poorer specimen."""
+USUAL_CROWD, CROWDING = 0.04, 0.45
+"""What unlike places usually score, and how much of any more counts against every lead."""
+TAGGED = 0.02
 AS_GOOD = 0.025
 """One that is no further behind is another of its kind."""
 OFF_COLOUR = 0.015
@@ -40,16 +43,27 @@ TWIN_FOUND = 0.045
 # Likenesses between two leads.
 TWIN, UNLIKE = 0.5, 0.3
 
-MOST_PEAKS, MOST_MARKS, MOST_CLOSE_LOOKS = 16, 72, 2
+MOST_PEAKS, MOST_MARKS = 16, 72
 SHORTLIST, SHORTLIST_TO_COUNT = 4, 12
+CROWD = 3
 LEAST_SIDE = 4
+TAG_REACH = 4
+"""In heights of the tag."""
 INSIDE_PANELS = (0.2, 0.15, 0.8, 0.85)
 
 
 class Search:
     def __init__(
-        self, sight: Sight, survey: Survey, description: str, seen: Observation, avoid: Sequence[Box]
+        self,
+        sight: Sight,
+        survey: Survey,
+        description: str,
+        seen: Observation,
+        avoid: Sequence[Box],
+        tags: Sequence[Box] = (),
     ) -> None:
+        """`tags` are labels that name the thing, and so may stand by it."""
+        self._tags = [tag.grow(TAG_REACH * tag.height) for tag in tags]
         self._sight, self._survey, self._seen, self._avoid = sight, survey, seen, avoid
         self._pixels, self.thing = seen.frame.pixels, wanted(description)
         self._colours = depict(self.thing.look).colours
@@ -65,8 +79,16 @@ class Search:
             leads = [replace(lead, mark=None) for lead in leads]
         return self._looked_at(leads, across=3)
 
-    def in_world(self) -> list[Lead]:
-        return [self._coloured(lead) for lead in self._surveyed(self.thing.look)]
+    def anywhere(self, with_marks: bool = True) -> list[Lead]:
+        """Words that fit many unlike places are words that the model cannot tell apart on this frame."""
+        places = [self._coloured(lead) for lead in self._surveyed(self.thing.look)]
+        leads = [*places, *(self.on_marks() if with_marks else ())]
+        if not (apart := distinct(leads)):
+            return []
+        likes = zip(apart[1:], self._likenesses(apart), strict=True)
+        crowd = sum([max(0, lead.score) for lead, like in likes if like < TWIN][:CROWD]) / CROWD
+        shared = CROWDING * (USUAL_CROWD - crowd)
+        return [replace(lead, bonus=lead.bonus + shared + TAGGED * self._is_tagged(lead)) for lead in leads]
 
     def can_judge(self, mark: Mark) -> bool:
         shown = mark.box.intersect(Box.of(self._pixels))
@@ -77,7 +99,7 @@ class Search:
 
     def at_a_glance(self) -> Lead | None:
         """What the survey alone leaves no doubt about."""
-        leads = [lead for lead in self._possible(self.in_world()) if not self.thing.rivals]
+        leads = [lead for lead in self._possible(self.anywhere(with_marks=False)) if not self.thing.rivals]
         alike = [lead for lead in leads if lead.score >= leads[0].score - AS_GOOD]
         if not alike or alike[-1].score < SURE or (len(alike) > 1 and not self._where.matter):
             return None
@@ -85,7 +107,8 @@ class Search:
 
     def closely(self, leads: list[Lead]) -> Lead | None:
         leads = self._possible(leads)
-        leads = [lead for lead in leads if lead.score >= leads[0].score - BEHIND]
+        behind = BEHIND_TO_COUNT if self._where.matter or self.thing.rivals else BEHIND
+        leads = [lead for lead in leads if lead.score >= leads[0].score - behind]
         if self._where.matter:
             leads = self._of_one_kind(leads)
             leads[1:] = sorted(leads[1:], key=lambda lead: self._where.cost(lead.point))
@@ -96,18 +119,16 @@ class Search:
         # Once its kind is plainly there, the one that a word of place picks need not be a fine specimen.
         picked = self._where.matter and not self.thing.rivals and len(leads) > 1
         finest = max((lead.score for lead in leads), default=0)
-        best: Lead | None = None
-        for lead in self._in_turn(leads)[:MOST_CLOSE_LOOKS]:
-            if lead.score < WORTH_A_CLOSER_LOOK or (best and (self._where.matter or best.score > lead.score)):
-                break
-            close = self._snapped(lead)
-            as_twin = picked and finest >= (ANCHOR if close.twin else FOUND)
-            if self._is_confirmed(close, as_twin) and not (best and best.score > close.score):
-                best = close
-        return best
+        # Only the likeliest gets a closer look: the next one is more often another thing than the right one.
+        lead = next(iter(self._in_turn(leads)), None)
+        if not lead or lead.score < WORTH_A_CLOSER_LOOK:
+            return None
+        close = self._snapped(lead)
+        as_twin = picked and finest >= (ANCHOR if close.twin else FOUND)
+        return close if self._is_confirmed(close, as_twin) else None
 
     def _is_confirmed(self, lead: Lead, as_twin: bool) -> bool:
-        if lead.looks[-1] >= DECISIVE:
+        if lead.looks[-1] + lead.bonus >= DECISIVE:
             return self._is_allowed(lead)
         least = (
             (TWIN_FOUND, TWIN_FOUND) if as_twin else (FOUND, FOUND if self.thing.rivals else CLOSELY_FOUND)
@@ -119,10 +140,24 @@ class Search:
         if not leads or leads[0].mark or self.thing.rivals:
             return leads
         first, *others = leads
-        likes = self._survey.likenesses([lead.point for lead in others], first.point, Box.of(self._pixels))
-        pairs = zip(others, likes, strict=True)
+        pairs = zip(others, self._likenesses(leads), strict=True)
         kept = [replace(lead, twin=like >= TWIN) for lead, like in pairs if like >= UNLIKE or lead.mark]
         return [replace(first, twin=any(lead.twin for lead in kept)), *kept]
+
+    def _likenesses(self, leads: list[Lead]) -> list[float]:
+        """Of the others to the first."""
+        first, *others = (lead.point for lead in leads)
+        return self._survey.likenesses(others, first, Box.of(self._pixels))
+
+    def _is_tagged(self, lead: Lead) -> bool:
+        return any(tag.contains(lead.point) for tag in self._tags)
+
+    def _view(self, lead: Lead) -> Image:
+        return lead.view(self._pixels if lead.mark else self._wordless)
+
+    @cached_property
+    def _wordless(self) -> Image:
+        return without_words(self._seen)
 
     @cached_property
     def _where(self) -> Whereabouts:
@@ -136,7 +171,9 @@ class Search:
 
     def _surveyed(self, look: str) -> list[Lead]:
         scores = self._survey.scores(look, self._pixels)
-        found = islice(peaks(scores, Box.of(self._pixels), in_view(self._seen, scores.shape)), MOST_PEAKS)
+        found = islice(
+            peaks(scores, Box.of(self._pixels), in_view(self._seen, scores.shape, look)), MOST_PEAKS
+        )
         return [Lead(peak.point, peak.box, (peak.score,)) for peak in found]
 
     def _possible(self, leads: list[Lead]) -> list[Lead]:
@@ -165,7 +202,7 @@ class Search:
     def _looked_at(self, leads: list[Lead], across: int) -> list[Lead]:
         if not leads:
             return []
-        embeddings = self._sight.see([lead.view(self._pixels) for lead in leads], across)
+        embeddings = self._sight.see([self._view(lead) for lead in leads], across)
         scores = self._sight.judge(self.thing, embeddings).tolist()
         return [replace(lead, looks=(*lead.looks, score)) for lead, score in zip(leads, scores, strict=True)]
 
@@ -173,11 +210,12 @@ class Search:
         """After a look at the model's full size, which counts twice."""
         if lead.mark:
             return replace(lead, looks=(*lead.looks, *[self.score_of(lead.mark)] * 2))
-        values = self._sight.values(resized(lead.view(self._pixels), (TILE, TILE)))
+        values = self._sight.values(resized(self._view(lead), (TILE, TILE)))
         scores = smoothed(self._sight.score(self.thing.look, self._sight.embed(with_neighbours(values))))
         peak = next(peaks(scores, lead.surroundings(self._pixels)))
         rim = len(values) // 4
         whole = self._sight.judge(self.thing, self._sight.embed(values[rim:-rim, rim:-rim].mean(axis=(0, 1))))
-        point = on_blob(self._pixels, peak.point, peak.box)
+        point = on_blob(self._wordless, peak.point, peak.box, lead.point)
+        box = peak.box.union(Box(*point, *point).grow(LEAST_SIDE)).intersect(Box.of(self._pixels))
         best_part = float(whole) if self.thing.rivals else peak.score
-        return replace(lead, point=point, box=peak.box, looks=(*lead.looks, float(whole), best_part))
+        return replace(lead, point=point, box=box, looks=(*lead.looks, float(whole), best_part))

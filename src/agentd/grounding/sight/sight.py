@@ -155,11 +155,15 @@ def mounted(picture: Image, margin: float = 1.0) -> Image:
     """In the middle of a square that has the colour of its rim."""
     height, width = picture.shape[:2]
     side = round(margin * max(height, width))
-    rim = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
-    square = np.full((side, side, 3), np.median(rim, axis=0), np.uint8)
+    square = np.full((side, side, 3), rim_colour(picture), np.uint8)
     x, y = (side - width) // 2, (side - height) // 2
     square[y : y + height, x : x + width] = picture
     return square
+
+
+def rim_colour(picture: Image) -> Image:
+    rim = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    return np.asarray(np.median(rim, axis=0), np.uint8)
 
 
 def resized(picture: Image, size: tuple[int, int]) -> Image:

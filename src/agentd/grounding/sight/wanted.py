@@ -43,6 +43,9 @@ _WORDED = re.compile(
     r"|menu|entry|item|options?|settings?|link|label|text|title|heading|dialog)\b",
     re.IGNORECASE,
 )
+_DETERMINER = re.compile(r"(?:my|your|our|this|that|any|some|another) ")
+_OBJECT = re.compile(rf"\w+ (?:the |an? |{_DETERMINER.pattern})")
+"""Its first word is a verb: "sell a gem"."""
 MOST_RIVALS = 16
 _SETS = {
     r" of (?:heart|spade|club|diamond)s\b": (
@@ -99,6 +102,14 @@ def is_about_looks(description: str) -> bool:
     if not vocabulary.ARTICLE.match(text) or parse(text).quotes_label:
         return False
     return not _WORDED.search(_CLAUSE.sub("", wanted(text).look))
+
+
+def with_article(description: str) -> str | None:
+    """How it would read if it were about a thing. None if it has an article, or cannot take one."""
+    text = _without(vocabulary.VERB, " ".join(description.split()))
+    if not text[:1].islower() or vocabulary.ARTICLE.match(text) or _OBJECT.match(text):
+        return None
+    return f"the {_without(_DETERMINER, text)}"
 
 
 def wanted(description: str) -> Wanted:
