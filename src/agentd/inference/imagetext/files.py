@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from agentd.errors import ModelError
 from agentd.inference import checksums, hub
+from agentd.inference.imagetext.graphs import packed
 from agentd.inference.weights import SOURCE_FOLDER, remove_files
 
 NAME = "siglip"
@@ -86,8 +87,7 @@ def _download_and_prepare(folder: Path) -> None:
 
 
 def _kept(source: Path, prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
-    from agentd.inference.conversion import tensors  # both are slow to import, and needed once
-    from agentd.inference.imagetext.graphs import packed
+    from agentd.inference.conversion import tensors  # slow to import, and needed once
 
     for full_name, tensor in tensors(source, (prefix,)):
         name = full_name.removeprefix(prefix)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from agentd.inference.imagetext import graphs
 from agentd.networks import Network, has_card
 
 Floats = NDArray[np.float32]
@@ -24,8 +25,6 @@ _POSITIONS, _WORDS = "embeddings.position_embedding.weight", "embeddings.token_e
 
 class TextTower:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
-        from agentd.inference.imagetext import graphs  # onnx takes a second to import
-
         with np.load(weights) as stored:
             self._network = _opened(graphs.text_tower(stored), on_card=False)
             self._positions, self._words = stored[_POSITIONS], stored[_WORDS]
@@ -44,8 +43,6 @@ class TextTower:
 
 class PictureTower:
     def __init__(self, weights: Path) -> None:
-        from agentd.inference.imagetext import graphs
-
         with np.load(weights) as stored:
             self._network = _opened(graphs.picture_tower(stored, has_card()), on_card=True)
             self._head = _opened(graphs.pooling_head(stored, has_card()), on_card=True)
@@ -64,10 +61,12 @@ class PictureTower:
         return _unit(self._head.run(x=values.reshape(1, -1, values.shape[-1]))).reshape(values.shape)
 
 
-def _opened(graph: bytes, on_card: bool) -> Network:
+def _opened(graph: graphs.Pieces, on_card: bool) -> Network:
     """From a file, because onnxruntime would keep the bytes for as long as the network."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        (file := Path(folder, "graph.onnx")).write_bytes(graph)
+        with (file := Path(folder, "graph.onnx")).open("wb") as stream:
+            stream.writelines(graph)
+        graph.clear()
         return Network(file, whole_frames=on_card)
 
 
