@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from agentd.actuation.keys import SCAN_CODES, parse_chord, show_chord
-from agentd.perception.geometry import Box
+from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark
 from agentd.recording.hearing import Device
 from tests.recording.rig import Person
@@ -54,6 +54,17 @@ def test_a_repeated_label_names_its_neighbour(person):
     user = person({"buttons": {"Shadow|Off": "", "Water|Off": "", "Clouds|Off": ""}})
     user.click("Water|Off")
     assert user.intents() == ["click Off right of Water"]
+
+
+def test_a_row_on_a_patterned_ground_is_known_by_lighting_up(person):
+    menu = {"title": "Audio", "buttons": {"Sound|On": "", "Speech|Off": "", "Back": ""}}
+    bricks = {(x, 0, x + 3, 360): (0, 0, 0) for x in range(60, 240, 40)}
+    user = person(menu | {"pixels": bricks})
+    user.move((150, 300))
+    user.pointer = Point(150, 75)
+    user.show(menu | {"pixels": {(0, 66, 300, 84): (200, 160, 0)} | bricks}, 0.2)
+    user.click(None)
+    assert user.intents() == ["click Sound"]
 
 
 def test_a_target_without_words_is_cut_out_once(person):
@@ -125,9 +136,14 @@ def test_keys_go_by_their_controls_and_system_shortcuts_are_left_out(person):
     ]
 
 
-def test_a_click_that_shows_nothing_is_no_failure_in_a_replay(person):
-    user = person(TITLE)
-    user.click("Play")
+@pytest.mark.parametrize("glow", [0, 100])
+def test_a_click_that_shows_nothing_is_no_failure_in_a_replay(person, glow):
+    """The glow is a highlight that is still fading, where the pointer has been."""
+    bright, faint = ({**TITLE, "pixels": {(0, 0, 40, 20): (n, n, n)} if n else {}} for n in (2 * glow, glow))
+    user = person(bright)
+    user.move("Play")
+    user.show(faint, 0.2)
+    user.click(None, TITLE)
     user.click("Options", options())
     assert play({"start": TITLE, "options": options()}, **user.task()).outcome == "success"
 

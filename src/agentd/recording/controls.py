@@ -1,12 +1,14 @@
 """Says which control a click was meant for. People click anywhere on a row or a button."""
 
 import re
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import Relation
+from agentd.perception.change import changed_tiles, touches
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
 
@@ -35,6 +37,18 @@ def control_at(point: Point, seen: Observation) -> Mark | None:
     return _label_of_tile(point, seen) or next(in_row, None)
 
 
+def lit_label(point: Point, readings: Sequence[Observation]) -> Mark | None:
+    """On a patterned ground, a row is known by its caption and its value lighting up as the pointer comes."""
+    far, near = readings[0], readings[-1]
+    changed = changed_tiles(far.frame.pixels, near.frame.pixels)
+    lit = [label for label in far.labels if touches(changed, label.box)]
+    if len(lit) > len(far.labels) / 2:  # the whole picture moves
+        return None
+    row = sorted((label for label in lit if _is_level(point, label.box)), key=lambda label: label.box.x0)
+    # A counter that ticks at the same height would be on one side only.
+    return row[0] if row and row[0].box.x1 <= point.x < row[-1].box.x0 else None
+
+
 def _label_of_tile(point: Point, seen: Observation) -> Mark | None:
     """A button too large to be found as one is a smooth rectangle with a label or two on it."""
     pixels, levels = seen.frame.pixels, (_SMOOTH_LEVELS,) * 3
@@ -60,13 +74,17 @@ def _entry_of(mark: Mark, seen: Observation) -> Mark:
 
 def _shares_ground(point: Point, label: Mark, seen: Observation) -> bool:
     """The point is level with the label, and no outline or other mark lies between them."""
-    box, line = label.box, label.box.height
-    if box.gap_y(_spot(point)) > line / 3 or box.gap_x(_spot(point)) > _ROW_LINES * line or label.is_outlined:
+    box = label.box
+    if label.is_outlined or not _is_level(point, box):
         return False
     left, right = (box.x1 + 2, point.x) if point.x > box.centre.x else (point.x, box.x0 - 2)
     between = Box(left, box.y0, right, box.y1).crop(seen.frame.pixels).astype(np.int16)
     edges = np.abs(np.diff(between, axis=1)).max(axis=2).mean(axis=0) if between.size else ()
     return all(edge < _EDGE_LEVELS for edge in edges)
+
+
+def _is_level(point: Point, box: Box) -> bool:
+    return box.gap_y(_spot(point)) <= box.height / 3 and box.gap_x(_spot(point)) <= _ROW_LINES * box.height
 
 
 def _spot(point: Point) -> Box:

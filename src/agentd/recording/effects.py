@@ -7,12 +7,12 @@ from functools import partial
 from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.change import changed_tiles, touches
-from agentd.perception.observation import Frame, Kind, Mark
+from agentd.perception.observation import Kind, Mark
 from agentd.perception.rows.row import is_checked
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text
 from agentd.recording.describing import Target
-from agentd.recording.film import Shot
+from agentd.recording.film import Shot, Shots
 from agentd.recording.views import View
 
 _FEWEST_KEPT = 3
@@ -66,13 +66,17 @@ def led_on(effect: Condition | None, before: View, after: View) -> bool:
     return effect is not None and (len(new) > _FAREWELL_LABELS or not (effect.text or effect.no_text))
 
 
-def shows_nothing(target: Target | None, before: Frame, after: Shot) -> bool:
+def shows_nothing(target: Target | None, before: Shots, after: Shot) -> bool:
     """No pixel has changed at the target, nor elsewhere unless the picture moves by itself."""
-    changed = changed_tiles(before.pixels, after.frame.pixels)
-    if target is None or after.still:
+    changed = changed_tiles(before.last.pixels, after.frame.pixels)
+    if target is None:
         return not changed.any()
     control = target.mark.control if target.mark else None
-    return not touches(changed, target.box.union(control or target.box))
+    if touches(changed, target.box.union(control or target.box)):
+        return False
+    if before.earlier and before.last.pixels.shape == after.frame.pixels.shape:
+        changed &= ~changed_tiles(before.earlier.pixels, before.last.pixels)  # such as a highlight that fades
+    return not (after.still and changed.any())
 
 
 def _candidates(

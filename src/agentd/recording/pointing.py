@@ -8,7 +8,7 @@ from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.screens import is_among, same_screen
 from agentd.perception.words import same_text
-from agentd.recording.controls import control_at
+from agentd.recording.controls import control_at, lit_label
 from agentd.recording.describing import Describer, Target
 from agentd.recording.film import Shots
 from agentd.recording.gestures import Gesture
@@ -46,6 +46,8 @@ class Pointing:
             target = Target(slider.name, slider.track.handle)
             yield Deed(Intent(Verb.SET, (slider.name,), value), gesture, view, target)
         else:
+            if not control_at(point, seen) and (caption := lit_label(point, view.readings)):
+                point, seen = caption.box.centre, view.readings[0]
             rested = last and last.gesture.point == gesture.point and same_screen(last.before.last, seen)
             target = self._describer.describe(point, seen, last.target if last and rested else None)
             if gesture.verb is Verb.DRAG:

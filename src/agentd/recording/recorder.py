@@ -34,7 +34,7 @@ from agentd.recording.hearing import listen
 from agentd.recording.pictures import Pictures
 from agentd.recording.saving import Recording
 from agentd.recording.writing import Writer
-from agentd.run.events import Events
+from agentd.run.events import Event, Events
 from agentd.run.narrator import narrate, tell
 from agentd.run.state import Pause, RunState
 from agentd.run.status import Status, StatusBoard
@@ -87,7 +87,7 @@ class Recorder:
         """Until the stack closes, a second Ctrl+C cannot break into the saving."""
         state, keys = self._state, self._config.input
         stack.enter_context(serve(state, self._status))
-        for listener in (self._board.hear, narrate):
+        for listener in (self._board.hear, _narrate):
             stack.enter_context(self._events.heard_by(listener))
         game = Game(stack.enter_context(closing(open_desktop())), self._config.window, self._config.launch)
         stack.callback(game.close, end_game=False)
@@ -106,7 +106,8 @@ class Recorder:
         with listen(lambda event: self._film.hear(event, wanted=self._is_listening())):
             while self._film.frame is None and not (state.stop_reason or state.pauses):
                 time.sleep(_POLL_S / 5)
-            tell(f"Recording. Play the task, and then press {keys.stop_key.title()}.")
+            title = game.window.info.title
+            tell(f"Recording. Play the task in '{title}', and then press {keys.stop_key.title()}.")
             self._writer = writer
             try:
                 self._write(writer)
@@ -183,6 +184,11 @@ class Recorder:
         """Marks from an older screen would mislead."""
         frame, view = self._film.frame, self._writer.view if self._writer else None
         return frame, view.last if frame and view and view.last.frame.pixels is frame.pixels else None
+
+
+def _narrate(event: Event) -> None:
+    if event["event"] != "attached":  # it would say that agentd is playing
+        narrate(event)
 
 
 def new_writer(

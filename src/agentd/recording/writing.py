@@ -214,7 +214,7 @@ class Writer:
         elif intent.verb is not Verb.SCROLL:
             if not intent.variable:  # its dots prove nothing
                 draft.effect = self._effects.of(target, deed.before, after, then)
-            if not draft.effect and shows_nothing(target, deed.gesture.shots.last, shots.stayed):
+            if not draft.effect and shows_nothing(target, deed.gesture.shots, shots.stayed):
                 own = [target.label] if target and target.label else []
                 staying = (Condition(text=mark.text) for mark in (*own, *after.names))
                 draft.standing = next((words for words in staying if self._effects.holds(words, after)), None)
