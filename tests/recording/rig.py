@@ -10,7 +10,7 @@ from agentd.config.game import GameConfig
 from agentd.perception.geometry import Point
 from agentd.recording.film import Film
 from agentd.recording.gestures import Gestures
-from agentd.recording.hearing import Device, Input
+from agentd.recording.hearing import InputDevice, UserInput
 from agentd.recording.recorder import new_writer
 from tests.support.fake.screens import draw
 
@@ -41,7 +41,7 @@ class Person:
     def send(self, device, name, down, text=""):
         self.now += 0.001
         self.film.hear(
-            Input(device, name, down, self.now, None if device is Device.KEY else self.pointer, text)
+            UserInput(device, name, down, self.now, None if device is InputDevice.KEY else self.pointer, text)
         )
 
     def move(self, place):
@@ -51,20 +51,20 @@ class Person:
     def click(self, place, then=None, button="left", to=None, held=0.1, rest=1.0):
         if place:
             self.move(place)
-        self.send(Device.BUTTON, button, True)
+        self.send(InputDevice.BUTTON, button, True)
         self.show(then if to else None, held)
         if to:
             self.move(to)
-        self.send(Device.BUTTON, button, False)
+        self.send(InputDevice.BUTTON, button, False)
         self.show(then, rest)
 
     def press(self, chord, then=None, held=0.1, rest=1.0, text=""):
         keys = parse_chord(chord)
         for name in keys:
-            self.send(Device.KEY, name, True, text if name == keys[-1] else "")
+            self.send(InputDevice.KEY, name, True, text if name == keys[-1] else "")
         self.show(None, held)
         for name in reversed(keys):
-            self.send(Device.KEY, name, False)
+            self.send(InputDevice.KEY, name, False)
         self.show(then, rest)
 
     def type(self, text, then=None, pace=0.1):

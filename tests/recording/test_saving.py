@@ -8,7 +8,7 @@ import pytest
 from agentd.config.catalog import find_config, load_config
 from agentd.errors import AgentdError
 from agentd.perception.images import write_image
-from agentd.recording.saving import Recording, save
+from agentd.recording.saving import RecordedTask, save
 from agentd.tomlfile import TomlFile
 
 CONFIG = '# Me\n[window]\ntitle  = "Île"  # so\n\n[Tasks.old]\nsteps = "click A"\n\n[controls]\nback = "esc"'
@@ -24,7 +24,7 @@ def path(tmp_path, monkeypatch):
 
 
 def added(path, name="new", at_start=None):
-    return save(Recording(name, TASK, PICTURES), path, at_start or TomlFile.read(path))
+    return save(RecordedTask(name, TASK, PICTURES), path, at_start or TomlFile.read(path))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_thing_that_was_named_meanwhile_is_kept(path, entry):
     path.write_text(edited := f"{CONFIG}\n{entry}\n", "utf-8")
     steps = ['type "it-picture"', {"steps": ["drag it-picture to it-picture-2"], "repeat": 4}]
     pictures = {**PICTURES, "it-picture-2": PICTURES["it-picture"]}
-    assert not save(Recording("new", {"steps": steps}, pictures), path, at_start).obstacle
+    assert not save(RecordedTask("new", {"steps": steps}, pictures), path, at_start).obstacle
     config = load_config(str(path))
     assert path.read_text("utf-8").startswith(edited)
     assert list(config.things) == ["it-picture", "it-picture-3", "it-picture-2"]

@@ -7,7 +7,7 @@ import pytest
 from agentd.actuation.keys import SCAN_CODES, parse_chord, show_chord
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark
-from agentd.recording.hearing import Device
+from agentd.recording.hearing import InputDevice
 from tests.recording.rig import Person
 from tests.support.fake import play
 
@@ -93,7 +93,7 @@ def test_each_kind_of_pointing(person):
     user.click("Play", to="Quit")
     user.click("Play", {"buttons": {"Play": "", "Harbour": "", "Island": ""}}, to="Island")
     for _ in range(4):
-        user.send(Device.WHEEL, "down", True)
+        user.send(InputDevice.WHEEL, "down", True)
     user.show(None)
     assert user.intents() == [
         *("double-click Play", 'hold "Options" for 2 s', "drag Play to Quit"),
@@ -118,9 +118,9 @@ def test_a_dialog_that_closes_is_expected_to_go(person):
 
 def test_a_modifier_is_held_during_its_click(person):
     user = person(TITLE)
-    user.send(Device.KEY, "shift", True)
+    user.send(InputDevice.KEY, "shift", True)
     user.click("Play", options())
-    user.send(Device.KEY, "shift", False)
+    user.send(InputDevice.KEY, "shift", False)
     user.show(None)
     assert [step["holding"] for step in user.task()["steps"]] == [["shift"]]
 

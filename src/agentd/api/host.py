@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from agentd.agent.daemon import Daemon
-from agentd.agent.policy.called.calls import Answer, Call, Do, Holds, Leave, Look, Reach, Sight
+from agentd.agent.policy.called.calls import Answer, Call, Do, Holds, Leave, LookCall, Reach, Sight
 from agentd.agent.policy.decisions import Stop
 from agentd.agent.session.goals import checked_task, choose_task
 from agentd.api.flags import Flags
@@ -35,7 +35,7 @@ def host(requests: IO[bytes], replies: IO[bytes]) -> None:
     events, line = Events(), requests.readline()
     if not line:  # the script has gone already
         return
-    with contextlib.closing(Script(requests, replies)) as script, events.heard_by(warn):
+    with contextlib.closing(ScriptCaller(requests, replies)) as script, events.heard_by(warn):
         try:
             flags = Flags.of(Request.of(line).arguments[0])
             if flags.verbose:
@@ -50,7 +50,7 @@ def host(requests: IO[bytes], replies: IO[bytes]) -> None:
             script.send(Ended(Result(Outcome.ERROR.value, str(error)), was_asked=False))
 
 
-class Script:
+class ScriptCaller:
     """The Policy's `Caller`."""
 
     def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -143,7 +143,7 @@ def call_of(request: Request, config: GameConfig) -> Call:
         case "reach", (str(goal), str() | None as until_text):
             return Reach(_typeable(choose_task(config, None, goal, until_text)[1]))
         case "look", ():
-            return Look()
+            return LookCall()
         case "leave", ():
             return Leave()
         case "fail", (str(reason), cause):

@@ -6,12 +6,12 @@ from agentd.arcade.atari import Atari
 from agentd.arcade.bricks import Bricks
 from agentd.arcade.field import Field
 from agentd.arcade.fishing import Fishing
-from agentd.arcade.game import Game
+from agentd.arcade.game import ArcadeGame
 from agentd.arcade.ledges import Ledges
 from agentd.arcade.turned import Turned
 from agentd.errors import UsageError
 
-GAMES: dict[str, Callable[[int], Game]] = {
+GAMES: dict[str, Callable[[int], ArcadeGame]] = {
     "bricks": Bricks,
     "field": Field,
     "fishing": Fishing,
@@ -20,8 +20,8 @@ GAMES: dict[str, Callable[[int], Game]] = {
 ATARI = "atari:"
 
 
-def open_game(name: str, seed: int = 0, *, turned: bool = False, things: int | None = None) -> Game:
-    game: Game
+def open_game(name: str, seed: int = 0, *, turned: bool = False, things: int | None = None) -> ArcadeGame:
+    game: ArcadeGame
     if name not in GAMES and not name.startswith(ATARI):
         raise UsageError(f"There is no game called {name!r}. Choose {', '.join(GAMES)} or {ATARI}NAME.")
     if things is not None:

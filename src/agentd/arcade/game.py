@@ -12,7 +12,7 @@ Picture: TypeAlias = NDArray[np.uint8]
 Pointer: TypeAlias = tuple[int, int] | None
 
 
-class Game(Protocol):
+class ArcadeGame(Protocol):
     """A simulation without a clock. The same seed and the same input give the same play."""
 
     def step(self, keys: frozenset[str], pointer: Pointer = None) -> None:

@@ -16,7 +16,7 @@ _START, _LEAD = 120.0, 360  # the camera keeps the player this far from the left
 
 
 @dataclass
-class Stretch:
+class LevelStretch:
     """Level ground with one enemy on it, and the pipe that ends it."""
 
     start: float
@@ -33,11 +33,11 @@ class Ledges:
         self.x, self.y = _START, 0.0  # y is the height of the feet above the ground
         self._speed = self._rise = 0.0
         self._standing = True
-        self._stretches = [Stretch(0, self._random.randint(600, 800), 56, 0, 0, alive=False)]
+        self._stretches = [LevelStretch(0, self._random.randint(600, 800), 56, 0, 0, alive=False)]
         self._furthest, self._deaths, self._steps = self.x, 0, 0
 
     @property
-    def near(self) -> list[Stretch]:
+    def near(self) -> list[LevelStretch]:
         return [each for each in self._stretches if each.start - WIDTH < self.x < each.pipe + WIDTH]
 
     def step(self, keys: frozenset[str], pointer: Pointer = None) -> None:
@@ -45,7 +45,7 @@ class Ledges:
         while (last := self._stretches[-1]).pipe < self.x + WIDTH:
             pipe = last.pipe + self._random.randint(620, 900)
             height, pace = self._random.choice((56, 72, 96)), -self._random.uniform(0.9, 1.5)
-            self._stretches.append(Stretch(last.pipe + PIPE / 2, pipe, height, pipe - 120, pace))
+            self._stretches.append(LevelStretch(last.pipe + PIPE / 2, pipe, height, pipe - 120, pace))
         self._move(keys)
         for stretch in self.near:
             if stretch.alive:
@@ -84,7 +84,7 @@ class Ledges:
     def _floor(self, x: float) -> int:
         return max((each.height for each in self.near if abs(each.pipe - x) < (PIPE + BODY) / 2), default=0)
 
-    def _walk(self, stretch: Stretch) -> None:
+    def _walk(self, stretch: LevelStretch) -> None:
         stretch.enemy += stretch.pace
         # It turns well short of the pipe behind it, so that nobody lands on it blindly or restarts in it.
         if not stretch.start + 260 < stretch.enemy < stretch.pipe - PIPE:

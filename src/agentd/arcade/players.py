@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 
-from agentd.arcade.game import STEPS_A_SECOND, Game
+from agentd.arcade.game import STEPS_A_SECOND, ArcadeGame
 
 
 def random_keys(seed: int) -> Iterator[frozenset[str]]:
@@ -15,7 +15,7 @@ def random_keys(seed: int) -> Iterator[frozenset[str]]:
         yield from repeat(frozenset(keys - {""}), chance.randint(6, 30))
 
 
-def play(game: Game, keys: Iterable[frozenset[str]], seconds: float) -> dict[str, float]:
+def play(game: ArcadeGame, keys: Iterable[frozenset[str]], seconds: float) -> dict[str, float]:
     """As fast as the simulation goes, with no window."""
     for held in islice(keys, round(seconds * STEPS_A_SECOND)):
         game.step(held)

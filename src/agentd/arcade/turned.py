@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from agentd.arcade.game import Game, Picture, Pointer
+from agentd.arcade.game import ArcadeGame, Picture, Pointer
 
 # An arrow still moves things the way that it points on the screen.
 _IN_THE_GAME = {"right": "up", "down": "right", "left": "down", "up": "left"}
@@ -12,7 +12,7 @@ _IN_THE_GAME = {"right": "up", "down": "right", "left": "down", "up": "left"}
 class Turned:
     """A quarter turn clockwise. Light becomes dark, and red and blue change places."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: ArcadeGame) -> None:
         self._game = game
         self._height = game.draw().shape[0]
 

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
     QRasterWindow,
 )
 
-from agentd.arcade.game import STEPS_A_SECOND, Game, Pointer
+from agentd.arcade.game import STEPS_A_SECOND, ArcadeGame, Pointer
 from agentd.errors import AgentdError, UsageError
 from agentd.folders import replacing
 
@@ -36,10 +36,10 @@ _KEYS: dict[int, str] = {
 _LONGEST_STALL_S = 5  # after a longer one, such as a laptop's sleep, the game does not catch up
 
 
-class Window(QRasterWindow):
+class ArcadeWindow(QRasterWindow):
     """The left mouse button is Space."""
 
-    def __init__(self, game: Game, seconds: float | None, tally_file: Path | None) -> None:
+    def __init__(self, game: ArcadeGame, seconds: float | None, tally_file: Path | None) -> None:
         super().__init__()
         self._game, self._tally_file = game, tally_file
         self._last_step = max(1, round(seconds * STEPS_A_SECOND)) if seconds else sys.maxsize
@@ -126,7 +126,7 @@ class Window(QRasterWindow):
         self._timer.start(max(0, int(rest * 1000) + 1))
 
 
-def show(game: Game, title: str, seconds: float | None = None, tally_file: Path | None = None) -> None:
+def show(game: ArcadeGame, title: str, seconds: float | None = None, tally_file: Path | None = None) -> None:
     """Returns once the window has been closed, or the time is up."""
     if sys.platform == "linux":
         if not os.environ.get("DISPLAY"):
@@ -138,7 +138,7 @@ def show(game: Game, title: str, seconds: float | None = None, tally_file: Path 
     cv2.setNumThreads(0)
     qInstallMessageHandler(_hear_qt)
     application = QGuiApplication(["agentd-arcade"])
-    window = Window(game, seconds, tally_file)
+    window = ArcadeWindow(game, seconds, tally_file)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: application.exit())
     try:

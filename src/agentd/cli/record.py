@@ -14,7 +14,7 @@ from agentd.run.narrator import say, tell
 from agentd.run.outcome import EXIT_CODES, Outcome
 
 if TYPE_CHECKING:
-    from agentd.recording.recorder import Result
+    from agentd.recording.recorder import RecordingEnd
     from agentd.recording.saving import Saved
 
 _LONGEST_NAME = 60
@@ -87,7 +87,7 @@ def _config_for(title: str) -> Path:
     return path
 
 
-def _present(saved: "Saved", config: Path, result: "Result") -> None:
+def _present(saved: "Saved", config: Path, result: "RecordingEnd") -> None:
     from agentd.config.catalog import known_games
 
     tell(f"\n{saved.text}")

@@ -22,7 +22,7 @@ _PICTURE_SHARE = 0.32
 _BUTTON_LINES = 1.6
 
 
-class Part(NamedTuple):
+class PanelPart(NamedTuple):
     name: str
     rank: int
     """Where room is short, the part with the highest rank is left out first."""
@@ -60,19 +60,19 @@ def arrange(size: QSize, aspect: float, status: Status, target: Target | None) -
     return result
 
 
-def _parts(status: Status, target: Target | None, line: int, reason_lines: int) -> list[Part]:
+def _parts(status: Status, target: Target | None, line: int, reason_lines: int) -> list[PanelPart]:
     return [
-        Part("header", 0, lambda sheet: sections.header(sheet, status)),
-        Part("picture", 1, height=1, stretches=True),
-        Part("plan", 1, lambda sheet: sections.plan(sheet, status), 4 * line, stretches=True),
-        Part("target", 3, lambda sheet: sections.target(sheet, status, target)),
-        Part("verdict", 2, lambda sheet: sections.verdict(sheet, status, reason_lines)),
-        Part("ladder", 4, lambda sheet: sections.ladder(sheet, status)),
-        Part("tallies", 6, lambda sheet: sections.tallies(sheet, status)),
-        Part("sensors", 8, lambda sheet: sections.sensors(sheet, status)),
-        Part("timings", 7, lambda sheet: sections.timings(sheet, status)),
-        Part("keys", 5, lambda sheet: sections.keys(sheet, status)),
-        Part("buttons", 0, height=round(_BUTTON_LINES * line)),
+        PanelPart("header", 0, lambda sheet: sections.header(sheet, status)),
+        PanelPart("picture", 1, height=1, stretches=True),
+        PanelPart("plan", 1, lambda sheet: sections.plan(sheet, status), 4 * line, stretches=True),
+        PanelPart("target", 3, lambda sheet: sections.target(sheet, status, target)),
+        PanelPart("verdict", 2, lambda sheet: sections.verdict(sheet, status, reason_lines)),
+        PanelPart("ladder", 4, lambda sheet: sections.ladder(sheet, status)),
+        PanelPart("tallies", 6, lambda sheet: sections.tallies(sheet, status)),
+        PanelPart("sensors", 8, lambda sheet: sections.sensors(sheet, status)),
+        PanelPart("timings", 7, lambda sheet: sections.timings(sheet, status)),
+        PanelPart("keys", 5, lambda sheet: sections.keys(sheet, status)),
+        PanelPart("buttons", 0, height=round(_BUTTON_LINES * line)),
     ]
 
 
@@ -95,7 +95,7 @@ def _columns(area: QRect, aspect: float, gap: int) -> list[tuple[QRect, str]]:
     return [*columns, (QRect(area.x() + area.width() - controls, area.y(), controls, area.height()), last)]
 
 
-def _stack(result: Arrangement, column: QRect, parts: list[Part]) -> None:
+def _stack(result: Arrangement, column: QRect, parts: list[PanelPart]) -> None:
     heights: dict[str, int] = {}
     spare = column.height() + result.gap
     for part in sorted(parts, key=lambda part: part.rank):
@@ -113,7 +113,7 @@ def _stack(result: Arrangement, column: QRect, parts: list[Part]) -> None:
             y += height + result.gap
 
 
-def _measure(part: Part, sheet: Sheet) -> int:
+def _measure(part: PanelPart, sheet: Sheet) -> int:
     if part.write:
         part.write(sheet)
     return sheet.y

@@ -13,7 +13,7 @@ from agentd.grounding.ranking.vocabulary import ORDINALS, TOGGLE_STATES
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.recording.controls import control_at
-from agentd.recording.pictures import Pictures
+from agentd.recording.pictures import ExamplePictures
 from agentd.recording.views import names
 
 _NOUNS = {Kind.CHECKBOX: "checkbox", Kind.SLIDER: "slider", Kind.DROPDOWN: "dropdown", Kind.FIELD: "field"}
@@ -25,7 +25,7 @@ _SURE_LABEL = 0.6
 
 
 @dataclass(frozen=True)
-class Target:
+class NamedTarget:
     words: str
     box: Box
     """On the frame that it was described on."""
@@ -34,27 +34,27 @@ class Target:
     """The label that the words quote: the target's own, or its neighbour's."""
 
 
-class Describer:
-    def __init__(self, ranker: Ranker, pictures: Pictures) -> None:
+class TargetNamer:
+    def __init__(self, ranker: Ranker, pictures: ExamplePictures) -> None:
         self._ranker, self._pictures = ranker, pictures
 
-    def describe(self, point: Point, seen: Observation, again: Target | None = None) -> Target:
+    def describe(self, point: Point, seen: Observation, again: NamedTarget | None = None) -> NamedTarget:
         """The point is on the frame. `again` was described before the pointer came to rest on it."""
         if cell := self._pictures.cell(point, seen):
-            return Target(cell.text, cell.box)
+            return NamedTarget(cell.text, cell.box)
         mark = control_at(point, seen)
         if again and (again.words in self._pictures.cuttings or self._leads_to(again.words, mark, seen)):
             return again
         if mark and (target := self.first_in_words([mark], seen)):
             return target
-        return Target(*self._pictures.name(point, mark, seen), mark)
+        return NamedTarget(*self._pictures.name(point, mark, seen), mark)
 
-    def first_in_words(self, marks: Iterable[Mark], seen: Observation) -> Target | None:
+    def first_in_words(self, marks: Iterable[Mark], seen: Observation) -> NamedTarget | None:
         """The first of them that needs no picture."""
         for mark in marks:
             for words, label in _descriptions(mark, seen):
                 if not self._pictures.has(words) and _is_target(words) and self._leads_to(words, mark, seen):
-                    return Target(words, mark.box, mark, label)
+                    return NamedTarget(words, mark.box, mark, label)
         return None
 
     def _leads_to(self, words: str, mark: Mark | None, seen: Observation) -> bool:

@@ -11,9 +11,9 @@ from agentd.perception.observation import Kind, Mark
 from agentd.perception.rows.row import is_checked
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text
-from agentd.recording.describing import Target
+from agentd.recording.describing import NamedTarget
 from agentd.recording.film import Shot, Shots
-from agentd.recording.views import View
+from agentd.recording.views import ScreenView
 
 _FEWEST_KEPT = 3
 """With fewer labels left from before, it is another screen."""
@@ -34,7 +34,9 @@ class Effects:
         self._evaluator = evaluator
         self._earlier: list[tuple[Mark, ...]] = []
 
-    def of(self, target: Target | None, before: View, after: View, then: Mark | None) -> Condition | None:
+    def of(
+        self, target: NamedTarget | None, before: ScreenView, after: ScreenView, then: Mark | None
+    ) -> Condition | None:
         """`then` is the label that the next step needs, which therefore has to come in any case."""
         earlier, self._earlier = self._earlier, [*self._earlier, before.last.labels][-_REMEMBERED_SCREENS:]
         for condition in _candidates(target, before, after, then, [m for labels in earlier for m in labels]):
@@ -44,7 +46,7 @@ class Effects:
                 return condition
         return None
 
-    def result(self, effects: Sequence[Condition], start: View, end: View) -> Condition | None:
+    def result(self, effects: Sequence[Condition], start: ScreenView, end: ScreenView) -> Condition | None:
         """The last effect that still shows. If that only leads back to the start, one that has lasted too."""
         shown = [effect for effect in effects if self.holds(effect, end)]
         lasting = [effect for effect in shown if not (effect.no_text or self.held(effect, start))]
@@ -52,21 +54,21 @@ class Effects:
             return Condition(all=(*lasting[-1].leaves(), *shown[-1].leaves()))
         return shown[-1] if shown else None
 
-    def held(self, condition: Condition, view: View) -> bool:
+    def held(self, condition: Condition, view: ScreenView) -> bool:
         """In any reading."""
         return any(self._evaluator.holds(condition, seen) for seen in view.readings)
 
-    def holds(self, condition: Condition, view: View) -> bool:
+    def holds(self, condition: Condition, view: ScreenView) -> bool:
         return all(self._evaluator.holds(condition, seen) for seen in view.readings)
 
 
-def led_on(effect: Condition | None, before: View, after: View) -> bool:
+def led_on(effect: Condition | None, before: ScreenView, after: ScreenView) -> bool:
     """The step did more than bring up a tooltip or a farewell, so it was not what closed the game."""
     new = [mark for mark in after.steady if not is_among(mark, before.last.labels)]
     return effect is not None and (len(new) > _FAREWELL_LABELS or not (effect.text or effect.no_text))
 
 
-def shows_nothing(target: Target | None, before: Shots, after: Shot) -> bool:
+def shows_nothing(target: NamedTarget | None, before: Shots, after: Shot) -> bool:
     """No pixel has changed at the target, nor elsewhere unless the picture moves by itself."""
     changed = changed_tiles(before.last.pixels, after.frame.pixels)
     if target is None:
@@ -80,7 +82,7 @@ def shows_nothing(target: Target | None, before: Shots, after: Shot) -> bool:
 
 
 def _candidates(
-    target: Target | None, before: View, after: View, then: Mark | None, earlier: list[Mark]
+    target: NamedTarget | None, before: ScreenView, after: ScreenView, then: Mark | None, earlier: list[Mark]
 ) -> Iterator[Condition]:
     """The most telling first."""
     new = [mark for mark in after.steady if not any(is_among(mark, seen.labels) for seen in before.readings)]
@@ -106,7 +108,7 @@ def _candidates(
 
 
 def _settings(
-    target: Target, before: View, after: View, new: list[Mark], gone: list[Mark]
+    target: NamedTarget, before: ScreenView, after: ScreenView, new: list[Mark], gone: list[Mark]
 ) -> Iterator[Condition]:
     """A tick, the entry that a list now shows, or the new value in the target's row."""
     if target.label and target.label.box.same_row(target.box):

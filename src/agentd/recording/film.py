@@ -11,7 +11,7 @@ from typing import NamedTuple
 from agentd.actuation.keys import MODIFIERS
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame
-from agentd.recording.hearing import Device, Input
+from agentd.recording.hearing import InputDevice, UserInput
 
 RATE = 15
 """Frames a second."""
@@ -42,7 +42,7 @@ class Shots(NamedTuple):
 
 @dataclass(frozen=True)
 class Heard:
-    input: Input
+    input: UserInput
     shots: Shots
     holding: tuple[str, ...] = ()
     """The modifier keys that are down."""
@@ -86,16 +86,16 @@ class Film:
                     break
                 del self._waiting[0]
 
-    def hear(self, event: Input, wanted: bool = True) -> None:
+    def hear(self, event: UserInput, wanted: bool = True) -> None:
         """A release always passes, or its key would seem to stay down."""
         with self._lock:
-            if event.device is Device.KEY and event.name in MODIFIERS:
+            if event.device is InputDevice.KEY and event.name in MODIFIERS:
                 (self._modifiers.add if event.down else self._modifiers.discard)(event.name)
             if not self._recent:
                 return
             shots = self._shots(event.time, event.point)
             if event.down and not (self._in_front and _reaches(event.point, shots.last)):
-                if event.device is Device.BUTTON:  # the keys that follow may go there too
+                if event.device is InputDevice.BUTTON:  # the keys that follow may go there too
                     self._in_front, self.elsewhere_at = False, event.time
             elif wanted or not event.down:
                 holding = tuple(name for name in MODIFIERS if name in self._modifiers)

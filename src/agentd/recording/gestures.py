@@ -9,7 +9,7 @@ from agentd.actuation.keys import MODIFIERS, Chord, barred
 from agentd.config.intents import Verb
 from agentd.perception.geometry import Point
 from agentd.recording.film import Heard, Shots
-from agentd.recording.hearing import Device
+from agentd.recording.hearing import InputDevice
 
 log = structlog.get_logger()
 
@@ -59,7 +59,7 @@ class Gestures:
     def __init__(self, reserved: Collection[Chord]) -> None:
         self._reserved = reserved
         self._open: list[Gesture] = []
-        self._down: dict[tuple[Device, str], Gesture] = {}
+        self._down: dict[tuple[InputDevice, str], Gesture] = {}
         self._lone: Gesture | None = None
         """A modifier that has modified nothing so far."""
         self._scroll: Gesture | None = None
@@ -74,11 +74,11 @@ class Gestures:
             held.count += 1
         elif barred((*heard.holding, event.name), self._reserved):
             self._lone, self.barred_at = None, event.time
-        elif event.device is Device.KEY:
+        elif event.device is InputDevice.KEY:
             self._key(heard)
         else:
             self._lone = None
-            (self._notch if event.device is Device.WHEEL else self._button)(heard)
+            (self._notch if event.device is InputDevice.WHEEL else self._button)(heard)
 
     def finished(self, now: float) -> Iterator[Gesture]:
         """In the order in which they began. With an infinite `now`, all that there are."""

@@ -12,15 +12,15 @@ from agentd.perception.geometry import Point
 _LONGEST_DELAY_MS = 10_000
 
 
-class Device(Enum):
+class InputDevice(Enum):
     KEY = auto()
     BUTTON = auto()
     WHEEL = auto()
 
 
 @dataclass(frozen=True, repr=False)  # it may be part of a password
-class Input:
-    device: Device
+class UserInput:
+    device: InputDevice
     name: str
     """A key's name, or "" if it has none; left, right or middle; up or down for one notch."""
     down: bool
@@ -34,7 +34,7 @@ class Input:
     """The Latin letter that the key bears in the user's layout, by which games know their shortcuts."""
 
 
-Hear = Callable[[Input], None]
+Hear = Callable[[UserInput], None]
 
 
 def listen(hear: Hear) -> AbstractContextManager[None]:

@@ -15,7 +15,7 @@ from agentd.errors import AgentdError
 from agentd.perception.geometry import Point
 from agentd.perception.windows.dpi import use_real_pixels
 from agentd.perception.windows.windll import BOOL, HANDLE, INT, POINT, POINTER, UINT, last_error, load
-from agentd.recording.hearing import Device, Hear, Input, moment
+from agentd.recording.hearing import Hear, InputDevice, UserInput, moment
 
 _TEXT = ctypes.c_wchar_p
 _FUNCTIONS = {
@@ -123,13 +123,13 @@ class _Listener:
         sides = ("right", "left") if self._user.GetSystemMetrics(_SM_SWAPBUTTON) else ("left", "right")
         for bit, (name, down) in enumerate((n, d) for n in (*sides, "middle") for d in (True, False)):
             if flags >> bit & 1:
-                self._hear(Input(Device.BUTTON, name, down, when, point))
+                self._hear(UserInput(InputDevice.BUTTON, name, down, when, point))
         if flags & _WHEEL:
             self._turned += turn
             notches = int(self._turned / _NOTCH)
             self._turned -= notches * _NOTCH
             for _ in range(abs(notches)):
-                self._hear(Input(Device.WHEEL, "up" if notches > 0 else "down", True, when, point))
+                self._hear(UserInput(InputDevice.WHEEL, "up" if notches > 0 else "down", True, when, point))
 
     def _key(self, scan: int, flags: int, key: int, when: float) -> None:
         if key == _VK_FAKE:  # part of another key's sequence
@@ -144,7 +144,9 @@ class _Listener:
             self._caps_lock ^= 1
         self._down = self._down | {name} if down else self._down - {name}
         letter = chr(key).lower() if ord("A") <= key <= ord("Z") else ""
-        self._hear(Input(Device.KEY, name, down, when, None, self._typed(key, scan) if down else "", letter))
+        self._hear(
+            UserInput(InputDevice.KEY, name, down, when, None, self._typed(key, scan) if down else "", letter)
+        )
 
     def _typed(self, key: int, scan: int) -> str:
         """By the game's layout. The right Alt is AltGr, which Windows takes for Ctrl and Alt."""

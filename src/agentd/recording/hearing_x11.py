@@ -12,7 +12,7 @@ from agentd.actuation.backends import open_backend
 from agentd.actuation.keys import SCAN_CODES
 from agentd.control.overhearing_x11 import overheard
 from agentd.perception.geometry import Point
-from agentd.recording.hearing import Device, Hear, Input, moment
+from agentd.recording.hearing import Hear, InputDevice, UserInput, moment
 
 _MIDDLE = 2
 _SHORTCUT = X.ControlMask | X.Mod1Mask | X.Mod4Mask
@@ -36,11 +36,15 @@ def listening(hear: Hear) -> Iterator[None]:
         if event.type in (X.KeyPress, X.KeyRelease):
             row = [*display.get_keyboard_mapping(code, 1)[0], *[X.NoSymbol] * 6] if down else [X.NoSymbol] * 6
             letter = chr(row[0]) if ord("a") <= row[0] <= ord("z") else ""
-            hear(Input(Device.KEY, keys.get(code, ""), down, when, None, typed_by(row, event.state), letter))
+            hear(
+                UserInput(
+                    InputDevice.KEY, keys.get(code, ""), down, when, None, typed_by(row, event.state), letter
+                )
+            )
         elif code in buttons:
-            hear(Input(Device.BUTTON, buttons[code], down, when, point))
+            hear(UserInput(InputDevice.BUTTON, buttons[code], down, when, point))
         elif code in notches and down:
-            hear(Input(Device.WHEEL, notches[code], down, when, point))
+            hear(UserInput(InputDevice.WHEEL, notches[code], down, when, point))
 
     with overheard(X.ButtonRelease, on_event):
         yield

@@ -21,7 +21,7 @@ _LEAST_CONTRAST = 12
 _NEAR_PX = 16
 
 
-class Pictures:
+class ExamplePictures:
     def __init__(self, config: GameConfig, task: str, places: ConfiguredTargets) -> None:
         self._config, self._places = config, places
         self._stem = "-".join(re.findall(r"[^\W_]+", task.casefold())) or "task"

@@ -9,42 +9,42 @@ from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.screens import is_among, same_screen
 from agentd.perception.words import same_text
 from agentd.recording.controls import control_at, lit_label
-from agentd.recording.describing import Describer, Target
+from agentd.recording.describing import NamedTarget, TargetNamer
 from agentd.recording.film import Shots
 from agentd.recording.gestures import Gesture
 from agentd.recording.sliders import slider_at
-from agentd.recording.views import View
+from agentd.recording.views import ScreenView
 
 _LIST_LINES = 4
 
 
-class Deed(NamedTuple):
+class UserAction(NamedTuple):
     """An intent, with what it was made from."""
 
     intent: Intent
     gesture: Gesture
-    before: View
-    target: Target | None = None
+    before: ScreenView
+    target: NamedTarget | None = None
 
 
-class Pointing:
-    def __init__(self, describer: Describer, read: Callable[[Shots], View]) -> None:
+class MouseReader:
+    def __init__(self, describer: TargetNamer, read: Callable[[Shots], ScreenView]) -> None:
         self._describer, self._read = describer, read
 
-    def deeds(self, gesture: Gesture, view: View, last: Deed | None) -> Iterator[Deed]:
+    def deeds(self, gesture: Gesture, view: ScreenView, last: UserAction | None) -> Iterator[UserAction]:
         assert gesture.point
         seen = view.for_aiming(gesture.point)
         point = seen.frame.from_screen(gesture.point)
         if gesture.verb is Verb.SCROLL:
             entry = self._entry_near(point, seen)
-            yield Deed(
+            yield UserAction(
                 Intent(Verb.SCROLL, (entry.words,) if entry else (), gesture.key), gesture, view, entry
             )
         elif gesture.verb is not Verb.RIGHT_CLICK and (slider := slider_at(point, seen)):
             end = gesture.release.input.point if gesture.release else None
             value = slider.value(point, seen.frame.from_screen(end or gesture.point))
-            target = Target(slider.name, slider.track.handle)
-            yield Deed(Intent(Verb.SET, (slider.name,), value), gesture, view, target)
+            target = NamedTarget(slider.name, slider.track.handle)
+            yield UserAction(Intent(Verb.SET, (slider.name,), value), gesture, view, target)
         else:
             if not control_at(point, seen) and (caption := lit_label(point, view.readings)):
                 point, seen = caption.box.centre, view.readings[0]
@@ -53,14 +53,16 @@ class Pointing:
             if gesture.verb is Verb.DRAG:
                 yield from self._dragged(gesture, view, seen, target)
             else:
-                yield Deed(_pressed(gesture, target.words), gesture, view, target)
+                yield UserAction(_pressed(gesture, target.words), gesture, view, target)
 
-    def _dragged(self, gesture: Gesture, view: View, seen: Observation, start: Target) -> Iterator[Deed]:
+    def _dragged(
+        self, gesture: Gesture, view: ScreenView, seen: Observation, start: NamedTarget
+    ) -> Iterator[UserAction]:
         """It may be a click that slipped, or a choice from a menu that the press has opened."""
         release = gesture.release
         assert release and release.input.point
         end = release.input.point
-        click = Deed(Intent(Verb.CLICK, (start.words,)), gesture, view, start)
+        click = UserAction(Intent(Verb.CLICK, (start.words,)), gesture, view, start)
         slides = start.mark is None or start.mark.kind is Kind.SLIDER
         if not slides and start.box.contains(seen.frame.from_screen(end)):
             yield click
@@ -77,7 +79,7 @@ class Pointing:
             goal = f'"{goal}"' if " to " in goal and '"' not in goal else goal
             yield click._replace(intent=Intent(Verb.DRAG, (start.words, goal)))
 
-    def _entry_near(self, point: Point, seen: Observation) -> Target | None:
+    def _entry_near(self, point: Point, seen: Observation) -> NamedTarget | None:
         """The wheel turns the same list anywhere over it."""
         spot = Box(*point, *point)
 

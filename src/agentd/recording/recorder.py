@@ -26,13 +26,13 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.perceiver import Perceiver
 from agentd.perception.windows import open_desktop
-from agentd.recording.describing import Describer
+from agentd.recording.describing import TargetNamer
 from agentd.recording.effects import Effects
 from agentd.recording.film import RATE, Film
 from agentd.recording.gestures import Gestures
 from agentd.recording.hearing import listen
-from agentd.recording.pictures import Pictures
-from agentd.recording.saving import Recording
+from agentd.recording.pictures import ExamplePictures
+from agentd.recording.saving import RecordedTask
 from agentd.recording.writing import Writer
 from agentd.run.events import Event, Events
 from agentd.run.narrator import narrate, tell
@@ -52,8 +52,8 @@ _MOST_UNREAD_BYTES = 2**31
 
 
 @dataclass(frozen=True)
-class Result:
-    recording: Recording
+class RecordingEnd:
+    recording: RecordedTask
     variables: list[str]
     """Those that its steps type."""
     reason: str
@@ -83,7 +83,7 @@ class Recorder:
         self._closed = False
         self._stopped_at = math.inf
 
-    def record(self, stack: ExitStack) -> Result:
+    def record(self, stack: ExitStack) -> RecordingEnd:
         """Until the stack closes, a second Ctrl+C cannot break into the saving."""
         state, keys = self._state, self._config.input
         stack.enter_context(serve(state, self._status))
@@ -113,8 +113,8 @@ class Recorder:
                 self._write(writer)
             except Exception as error:  # noqa: BLE001 - the steps so far must still be saved
                 self._fail(error)
-        recording = Recording(self._task, writer.task(), pictures.cuttings)
-        return Result(recording, writer.variables, state.stop_reason or "", self._failure)
+        recording = RecordedTask(self._task, writer.task(), pictures.cuttings)
+        return RecordingEnd(recording, writer.variables, state.stop_reason or "", self._failure)
 
     def _write(self, writer: Writer) -> None:
         film, gestures = self._film, self._gestures
@@ -193,11 +193,15 @@ def _narrate(event: Event) -> None:
 
 def new_writer(
     config: GameConfig, task: str, perceiver: Perceiver, embedder: Embedder
-) -> tuple[Writer, Pictures]:
+) -> tuple[Writer, ExamplePictures]:
     evaluator = ConditionEvaluator(config.sensors, WrittenFiles([], {}), perceiver.read_line, config.grids)
-    pictures = Pictures(config, task, ConfiguredTargets(config.grids, evaluator, perceiver, config.things))
+    pictures = ExamplePictures(
+        config, task, ConfiguredTargets(config.grids, evaluator, perceiver, config.things)
+    )
 
     def observe(frame: Frame) -> Observation:
         return perceiver.observe(frame, [Box.of(frame.pixels)])
 
-    return Writer(config, task, observe, Describer(Ranker(embedder), pictures), Effects(evaluator)), pictures
+    return Writer(
+        config, task, observe, TargetNamer(Ranker(embedder), pictures), Effects(evaluator)
+    ), pictures

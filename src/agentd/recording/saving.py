@@ -24,7 +24,7 @@ _WORD = re.compile(r'"[^"]*"|[\w-]+')
 
 
 @dataclass(frozen=True)
-class Recording:
+class RecordedTask:
     name: str
     task: Mapping[str, Any]
     pictures: Mapping[str, Image]
@@ -55,7 +55,7 @@ def obstacle(path: Path) -> str:
     return ""
 
 
-def save(recording: Recording, path: Path, at_start: TomlFile) -> Saved:
+def save(recording: RecordedTask, path: Path, at_start: TomlFile) -> Saved:
     """The file is read again, since it may have been edited meanwhile."""
     source = at_start
     try:
@@ -89,7 +89,7 @@ def _copies(path: Path) -> Iterator[Path]:
         yield _free_file(folder, path.stem, ".toml")
 
 
-def _add(recording: Recording, source: TomlFile, path: Path) -> tuple[str, str]:
+def _add(recording: RecordedTask, source: TomlFile, path: Path) -> tuple[str, str]:
     """The task's name, and the text that was added. After a failure nothing is left behind."""
     config = parse_table(source.text, path, GameConfig)
     name, added = free_name(recording.name, config.tasks), []
@@ -109,7 +109,7 @@ def _add(recording: Recording, source: TomlFile, path: Path) -> tuple[str, str]:
     return name, "\n".join(itertools.starmap(table_text, added))
 
 
-def _renamed(recording: Recording, taken: set[str]) -> Recording:
+def _renamed(recording: RecordedTask, taken: set[str]) -> RecordedTask:
     """The user may have given a picture's name to something else during the recording."""
     names = {name: name for name in recording.pictures}
     for name in sorted(taken.intersection(names)):

@@ -23,7 +23,7 @@ _MOST_WORDS, _PROSE_WORDS = 4, 5
 
 
 @dataclass(frozen=True)
-class View:
+class ScreenView:
     """One screen. Cursors and tooltips come and go, so it is read twice where there are two frames of it."""
 
     readings: tuple[Observation, ...]
@@ -54,9 +54,9 @@ class View:
                 return last  # the target has come meanwhile
         return first
 
-    def without(self, secrets: Privacy) -> "View":
+    def without(self, secrets: Privacy) -> "ScreenView":
         """A game may show a secret after all, and no step may quote it."""
-        return View(
+        return ScreenView(
             tuple(
                 replace(seen, marks=tuple(m for m in seen.marks if not (m.text and secrets.echoes(m.text))))
                 for seen in self.readings
@@ -64,12 +64,12 @@ class View:
         )
 
 
-def read(shots: Shots, observe: Callable[[Frame], Observation]) -> View:
+def read(shots: Shots, observe: Callable[[Frame], Observation]) -> ScreenView:
     earlier, last = shots.earlier and observe(shots.earlier), observe(shots.last)
     same = earlier and earlier.frame.popups == last.frame.popups
     if earlier and same and likeness(earlier.labels, last.labels) >= _SAME_SCREEN:
-        return View((earlier, last))
-    return View((last,))
+        return ScreenView((earlier, last))
+    return ScreenView((last,))
 
 
 def names(seen: Observation) -> list[Mark]:

@@ -17,13 +17,13 @@ from agentd.config.tasks import STEP_TIMEOUT_S
 from agentd.perception.observation import Frame, Kind, Mark, Observation
 from agentd.perception.screens import same_screen
 from agentd.recording import sliders, typed, views
-from agentd.recording.describing import Describer
+from agentd.recording.describing import TargetNamer
 from agentd.recording.effects import Effects, led_on, shows_nothing
 from agentd.recording.film import Shots
 from agentd.recording.gestures import LONG_S, Gesture
-from agentd.recording.pointing import Deed, Pointing
+from agentd.recording.pointing import MouseReader, UserAction
 from agentd.recording.typed import Typing
-from agentd.recording.views import View
+from agentd.recording.views import ScreenView
 from agentd.run.privacy import Privacy
 
 log = structlog.get_logger()
@@ -67,24 +67,26 @@ class Writer:
         config: GameConfig,
         task: str,
         observe: Callable[[Frame], Observation],
-        describer: Describer,
+        describer: TargetNamer,
         effects: Effects,
     ) -> None:
         self._observe, self._describer, self._effects = observe, describer, effects
         self._controls = {parse_chord(keys): name for name, keys in config.controls.items()}
         self._variable = "_".join((SECRET, *re.findall("[A-Z0-9]+", task.upper())))
         self._secrets = Privacy()
-        self._pointing = Pointing(describer, lambda shots: views.read(shots, observe).without(self._secrets))
+        self._pointing = MouseReader(
+            describer, lambda shots: views.read(shots, observe).without(self._secrets)
+        )
         self._strokes: list[Gesture] = []
         """Characters that are not yet known to be text, keys or a secret. Nothing shows them meanwhile."""
-        self._before_strokes: View | None = None
+        self._before_strokes: ScreenView | None = None
         self._field: Observation | None = None
         """The screen on which a field has the keyboard."""
         self._drafts: list[Draft] = []
-        self._first: Deed | None = None
-        self._last: Deed | None = None
+        self._first: UserAction | None = None
+        self._last: UserAction | None = None
         self._done_when: Condition | None = None
-        self.view: View | None = None
+        self.view: ScreenView | None = None
 
     @property
     def variables(self) -> list[str]:
@@ -135,16 +137,18 @@ class Writer:
         done_when = {"done_when": self._done_when.model_dump(exclude_none=True)} if self._done_when else {}
         return {"steps": steps, **done_when}
 
-    def _pressed(self, gesture: Gesture, view: View) -> None:
+    def _pressed(self, gesture: Gesture, view: ScreenView) -> None:
         chord = (*gesture.holding, gesture.key)
         name = self._controls.get(chord) or show_chord(chord)
         if gesture.seconds >= LONG_S and gesture.key not in _ERASERS:
-            self._write(Deed(Intent(Verb.HOLD, text=name, seconds=round(gesture.seconds, 1)), gesture, view))
+            self._write(
+                UserAction(Intent(Verb.HOLD, text=name, seconds=round(gesture.seconds, 1)), gesture, view)
+            )
         else:
             for _ in range(gesture.count if gesture.key in _ERASERS else 1):  # a replay's keys do not repeat
-                self._write(Deed(Intent(Verb.PRESS, text=name), gesture, view))
+                self._write(UserAction(Intent(Verb.PRESS, text=name), gesture, view))
 
-    def _end_typing(self, after: View) -> None:
+    def _end_typing(self, after: ScreenView) -> None:
         strokes, before = self._strokes, self._before_strokes
         self._strokes, self._before_strokes = [], None
         if before is None or not (text := typed.text_of(strokes)):
@@ -161,10 +165,10 @@ class Writer:
             self._secrets.note_typed(text)
             count = len(self.variables)
             intent = Intent(Verb.TYPE, variable=f"{self._variable}_{count + 1}" if count else self._variable)
-        self._write(Deed(intent, replace(strokes[0], release=strokes[-1].release), before))
+        self._write(UserAction(intent, replace(strokes[0], release=strokes[-1].release), before))
         self._field = after.last
 
-    def _write(self, deed: Deed) -> None:
+    def _write(self, deed: UserAction) -> None:
         deed = deed._replace(before=deed.before.without(self._secrets))
         intent, gesture, view, target = deed
         draft, last = Draft(intent, gesture.holding if gesture.point else ()), self._last
@@ -180,7 +184,7 @@ class Writer:
         self._first, self._last = self._first or deed, deed
         self._append(draft)
 
-    def _await_the_game(self, first: Deed) -> None:
+    def _await_the_game(self, first: UserAction) -> None:
         """A key has no target to wait for, and would go to a splash screen."""
         labels = sorted(first.before.names, key=lambda mark: (mark.kind is not Kind.BUTTON, -mark.box.area))
         if not first.target and (found := self._describer.first_in_words(labels, first.before.last)):
@@ -201,7 +205,7 @@ class Writer:
     def _show_last(self) -> None:
         log.info("step", step=len(self._drafts), intent=str(self._drafts[-1].intent))
 
-    def _conclude(self, deed: Deed, after: View, shots: Shots, then: Mark | None) -> None:
+    def _conclude(self, deed: UserAction, after: ScreenView, shots: Shots, then: Mark | None) -> None:
         """Completes the last step by what has come of it. How far a scroll goes depends on the window."""
         draft, intent, target = self._drafts[-1], deed.intent, deed.target
         if intent.verb is Verb.SET:  # it reads its own value back

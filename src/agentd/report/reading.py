@@ -60,11 +60,11 @@ class Aim(BaseModel):
     cached: bool = False
 
 
-class Reading(BaseModel):
+class ReadingRecord(BaseModel):
     seconds: FiniteFloat
 
 
-class Result(BaseModel):
+class VerdictRecord(BaseModel):
     verdict: str
     reason: str
     cause: str | None = None
@@ -85,7 +85,7 @@ class Entry:
     fields: Fields
     views: dict[str, RecordedScreen]
     aim: Aim | None = None
-    result: Result | None = None
+    result: VerdictRecord | None = None
     sentence: Sentence | None = None
 
 
@@ -99,7 +99,7 @@ class Attempt:
     second_look: bool = False
     """Nothing was sent: the result of the attempt before was judged again."""
     aims: list[Aim] = field(default_factory=list)
-    result: Result | None = None
+    result: VerdictRecord | None = None
     entries: list[Entry] = field(default_factory=list)
 
 
@@ -192,7 +192,7 @@ def _take(run: Run, event: Fields) -> None:
         run.start = entry.fields
     elif entry.name == "run_ended":
         run.end = entry.fields
-    elif entry.name == "read" and (reading := _shaped(Reading, event)):
+    elif entry.name == "read" and (reading := _shaped(ReadingRecord, event)):
         run.readings.append(reading.seconds)
     elif entry.level != "debug" and entry.name not in _SUMMED_UP_BY_THE_AIM:
         step = event.get("step")
@@ -226,7 +226,7 @@ def _begin(run: Run, step: int | None, intent: str, time: float | None) -> Attem
 def _entry(event: Fields) -> Entry:
     name, level, time = str(event["event"]), str(event.get("level", "info")), event.get("time")
     time = time if isinstance(time, int | float) else None
-    if name in ("verdict", "judgement") and (result := _shaped(Result, event)):
+    if name in ("verdict", "judgement") and (result := _shaped(VerdictRecord, event)):
         return Entry(name, level, time, {}, {}, result=result)
     if name == "aimed" and (aim := _shaped(Aim, event)):
         return Entry(name, level, time, {}, {}, aim=aim)

@@ -12,7 +12,7 @@ from typing import Any
 from agentd.arcade import players
 from agentd.arcade.catalog import open_game
 from agentd.bench.play.playing import Fixture, Played, play
-from agentd.bench.play.suite import HOLDING, RANDOM, Entry, Target
+from agentd.bench.play.suite import HOLDING, RANDOM, ScoreTarget, SuiteGame
 from agentd.bench.tasks.playing import without_network
 from agentd.bench.workplace import RESULTS, workplace, write_results
 from agentd.config.tasks import Launch
@@ -30,7 +30,7 @@ Tallies = dict[str, dict[str, list[dict[str, float] | None]]]
 """For each game and player, the tally of each run."""
 
 
-def fixtures_of(games: Mapping[str, Entry], seconds: float, turned: bool) -> list[Fixture]:
+def fixtures_of(games: Mapping[str, SuiteGame], seconds: float, turned: bool) -> list[Fixture]:
     """Only arcade games can be turned."""
     fixtures = [
         Fixture(name, entry, turned, min(seconds, entry.seconds or seconds))
@@ -103,7 +103,7 @@ def tabulate(results: Mapping[str, Any]) -> str:
 
 
 def _is_met(
-    target: Target, runs: Sequence[Mapping[str, float] | None], rivals: Mapping[str, Mapping[str, float]]
+    target: ScoreTarget, runs: Sequence[Mapping[str, float] | None], rivals: Mapping[str, Mapping[str, float]]
 ) -> bool | None:
     """None without the rival's figure. A run that did not last counts against the target."""
     unit = rivals.get(target.times, {}).get(target.measure) if target.times else 1
@@ -129,7 +129,7 @@ def _rivals(fixture: Fixture, seed: int) -> Iterator[tuple[str, dict[str, float]
             yield HOLDING, players.play(open_game(name, seed), repeat(keys), fixture.seconds)
 
 
-def _is_installed(name: str, entry: Entry) -> bool:
+def _is_installed(name: str, entry: SuiteGame) -> bool:
     try:
         if entry.arcade:
             measures = list(open_game(entry.arcade).tally())

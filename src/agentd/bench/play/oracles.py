@@ -19,15 +19,15 @@ _TOLERANCE = 45
 
 
 @dataclass(frozen=True)
-class Reading:
+class Standing:
     seconds: float
     """Of play so far."""
     tally: dict[str, float]
     frames_a_second: float | None = None
 
 
-class Oracle(Protocol):
-    def read(self) -> Reading | None:
+class Scorekeeper(Protocol):
+    def read(self) -> Standing | None:
         """None until the play has begun."""
 
     def close(self) -> None: ...
@@ -39,11 +39,11 @@ class TallyFile:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self) -> Reading | None:
+    def read(self) -> Standing | None:
         with suppress(FileNotFoundError):
             report = json.loads(self._path.read_text("utf-8"))
             if seconds := report["steps"] / STEPS_A_SECOND:
-                return Reading(seconds, report["tally"], round(report["frames"] / seconds, 1))
+                return Standing(seconds, report["tally"], round(report["frames"] / seconds, 1))
         return None
 
     def close(self) -> None:
@@ -78,7 +78,7 @@ class Gauges:
         self._camera: Camera | None = None
         self._began: float | None = None
 
-    def read(self) -> Reading | None:
+    def read(self) -> Standing | None:
         if self._lamps and (picture := self._picture()) is not None:
             for lamp in self._lamps.values():
                 lamp.see(picture)
@@ -92,7 +92,7 @@ class Gauges:
         if len(tally) < len(self._patterns) + len(self._lamps):
             return None
         self._began = self._began or time.perf_counter()
-        return Reading(time.perf_counter() - self._began, tally)
+        return Standing(time.perf_counter() - self._began, tally)
 
     def close(self) -> None:
         if self._camera:

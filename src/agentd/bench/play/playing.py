@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import tomlkit
 
-from agentd.bench.play.oracles import Gauges, Oracle, Reading, TallyFile
-from agentd.bench.play.suite import TASK, Entry
+from agentd.bench.play.oracles import Gauges, Scorekeeper, Standing, TallyFile
+from agentd.bench.play.suite import TASK, SuiteGame
 from agentd.bench.tasks.playing import environment
 from agentd.config.game import Window
 from agentd.errors import AgentdError
@@ -35,7 +35,7 @@ class Fixture:
     """What is played."""
 
     name: str
-    entry: Entry
+    entry: SuiteGame
     turned: bool
     seconds: float
 
@@ -110,7 +110,7 @@ def _furnish(home: Path, fixture: Fixture, seed: int) -> Path:
     return home / f"{fixture}.toml"
 
 
-def _oracle(entry: Entry, home: Path) -> Oracle:
+def _oracle(entry: SuiteGame, home: Path) -> Scorekeeper:
     if entry.arcade:
         return TallyFile(home / "tally.json")
     window = Window.model_validate(entry.config["window"])
@@ -118,8 +118,8 @@ def _oracle(entry: Entry, home: Path) -> Oracle:
 
 
 def _watch(
-    oracle: Oracle, seconds: float, run: subprocess.Popen[bytes], game: list[psutil.Process], home: Path
-) -> Reading | None:
+    oracle: Scorekeeper, seconds: float, run: subprocess.Popen[bytes], game: list[psutil.Process], home: Path
+) -> Standing | None:
     """Until the time is played, or cannot be. It notes the game's process in `game`."""
     began = time.perf_counter()
     while time.perf_counter() - began < seconds + _LONGEST_START_S:

@@ -43,7 +43,7 @@ class Gauge(Table):
         return self
 
 
-class Target(Table):
+class ScoreTarget(Table):
     measure: Name
     at_least: float | None = None
     above: float | None = None
@@ -71,7 +71,7 @@ class Target(Table):
         return words + (f" in {self.in_share:.0%} of runs" if self.in_share else "")
 
 
-class Entry(Table):
+class SuiteGame(Table):
     arcade: Name | None = None
     """A name for `agentd arcade`. Any other game needs a launch in its config, and gauges."""
     goal: Words | None = None
@@ -88,7 +88,7 @@ class Entry(Table):
     holding: WordList = ()
     """Keys that a second player for comparison holds all the time."""
     human: dict[str, float] = {}
-    targets: Annotated[tuple[Target, ...], BeforeValidator(as_list)] = ()
+    targets: Annotated[tuple[ScoreTarget, ...], BeforeValidator(as_list)] = ()
 
     @field_validator("config")
     @classmethod
@@ -120,7 +120,7 @@ class Entry(Table):
 
 class Suite(Table):
     format: Literal[1]
-    games: Annotated[dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], Entry], Names]
+    games: Annotated[dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], SuiteGame], Names]
 
     @model_validator(mode="after")
     def _rivals_exist(self) -> Self:
@@ -133,7 +133,7 @@ class Suite(Table):
         return self
 
 
-def load_suite(path: Path, only: Sequence[str]) -> dict[str, Entry]:
+def load_suite(path: Path, only: Sequence[str]) -> dict[str, SuiteGame]:
     """The games named in `only`, with those that they are compared with; or all."""
     games = load_table(path, Suite).games
     wanted = [name.casefold() for name in only] or list(games)

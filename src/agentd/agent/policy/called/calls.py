@@ -32,7 +32,7 @@ class Holds:
 
 
 @dataclass(frozen=True)
-class Look:
+class LookCall:
     """Answered by a Sight."""
 
 
@@ -47,7 +47,7 @@ class Sight:
     sensors: dict[str, float | None]
 
 
-Call = Do | Reach | Holds | Look | Leave
+Call = Do | Reach | Holds | LookCall | Leave
 Answer = Finding | Ending | Sight | Truth
 
 

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import structlog
 
 from agentd.agent.observer import Observer
-from agentd.agent.policy.called.calls import Answer, Call, Caller, Do, Holds, Leave, Look, Reach
+from agentd.agent.policy.called.calls import Answer, Call, Caller, Do, Holds, Leave, LookCall, Reach
 from agentd.agent.policy.called.watching import Watcher
 from agentd.agent.policy.decisions import Decision, Done, Policy, Stop
 from agentd.agent.policy.scripted.policy import ScriptedPolicy
@@ -174,7 +174,7 @@ class CalledPolicy:
         log.debug(CALL)
         self._failed_step = None
         match call:
-            case Look():
+            case LookCall():
                 self._answer(await self.watcher.look())
             case Holds(condition):
                 await self.admit(Task(steps=(Step(check=condition),)))
