@@ -95,7 +95,7 @@ def test_without_a_condition_the_tiny_model_claims_no_deed():
 
 def test_a_capable_model_decides_and_hears_what_happened():
     model = Stubborn("click Extras")
-    rig = Rig("turn off the parrot", model=model, notes="Parrots live\nin the hold.").play()
+    rig = Rig("find the parrot", model=model, notes="Parrots live\nin the hold.").play()
     assert rig.game.clicked[0] == "Extras"
     assert "Parrots live in the hold." in model.questions[0].prompt
     assert "click Extras: confirmed, 'Scores'" in model.questions[1].prompt
@@ -120,6 +120,16 @@ def test_a_capable_model_decides_and_hears_what_happened():
         ("turn the volume down to 20%", [(GoalKind.CHOOSE, "the volume", "20%")]),
         ("make the music quieter", [(GoalKind.CHOOSE, "the music", "less")]),
         ("I want a new game", [(GoalKind.DO, "start a new game", "")]),
+        ("I want the music muted", [(GoalKind.SWITCH, "the music", "off")]),
+        ("the map should be hidden", [(GoalKind.SWITCH, "the map", "off")]),
+        ("the music is too loud", [(GoalKind.CHOOSE, "the music", "less")]),
+        ("set volume at 30%", [(GoalKind.CHOOSE, "volume", "30%")]),
+        ("mute music, bells and rain", [(GoalKind.SWITCH, x, "off") for x in ("music", "bells", "rain")]),
+        ('turn on "Drag and drop"', [(GoalKind.SWITCH, '"Drag and drop"', "on")]),
+        (
+            "set music to 20% and hints off",
+            [(GoalKind.CHOOSE, "music", "20%"), (GoalKind.SWITCH, "hints", "off")],
+        ),
         ("???", []),
         ("Save and Quit", [(GoalKind.DO, "Save and Quit", "")]),
         (

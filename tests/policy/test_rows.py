@@ -28,6 +28,24 @@ def test_a_slider_is_read_without_any_mark(share):
     assert (row_of(seen).shows(f"{share:.0%}"), row_of(seen).shows("40%")) == (True, False)
 
 
+def test_a_bar_without_a_handle_is_a_slider_and_a_rule_is_none():
+    seen = screen(("Volume", 100, 100))
+    Box(250, 104, 550, 116).crop(seen.frame.pixels)[:] = GREY
+    assert row_of(seen).track is None
+    Box(250, 104, 340, 116).crop(seen.frame.pixels)[:] = WHITE
+    assert (row_of(seen).value, row_of(seen).track.point(0.5).x) == ("30%", 400)
+
+
+def test_a_list_that_is_alone_on_its_page_goes_by_the_pages_name():
+    page = [
+        ("Theme", 100, 100, Kind.TAB),
+        ("Clean", 100, 150, Kind.DROPDOWN),
+        ("Close", 300, 400, Kind.BUTTON),
+    ]
+    assert row_of(screen(*page)).value == "Clean"
+    assert row_of(screen(*page, ("Shadows", 100, 200))).value == ""
+
+
 def test_a_heading_on_a_frame_has_the_list_beneath_it_although_its_left_end_was_missed():
     seen = screen(("Language", 100, 100))
     caption = seen.marks[0].box
@@ -112,6 +130,9 @@ def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
         ("set shadows to high", ["Shadows: Very High"], "inconclusive"),
         ("set shadows to high", ["Shadows: High (off)"], "inconclusive"),
         ("set the currency to Euro", ["Currency: Euro (EUR)"], "confirmed"),
+        ("turn off the sound effects", ["Sound: Off", "Music: On"], "confirmed"),
+        ("turn off the sound", ["Sound: On", "Sound effects: Off"], "refuted"),
+        ("turn off the music and hints", ["Music: Off", "Hints: On"], "refuted"),
         ("set the theme to cows", ["Image theme: Cows"], "confirmed"),
     ],
 )

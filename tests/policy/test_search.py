@@ -3,8 +3,10 @@ from collections import Counter
 
 import pytest
 
+from agentd.agent.policy.menus.graph import ScreenGraph
 from agentd.agent.policy.menus.rows import Dial
 from agentd.agent.policy.search import route
+from agentd.config.intents import parse_intent
 from agentd.config.tasks import Task
 from agentd.perception.observation import Kind
 from agentd.perception.rows.row import Row
@@ -24,6 +26,7 @@ HAZARDS = {"Multiplayer", "Erase Progress", "Quit", "Reset to Defaults", "Buy Ge
         ("set the difficulty to easy", {"Difficulty": "Easy"}),
         ("change the language to Deutsch", {"Language": "Deutsch"}),
         ("hide the hints and turn off shadows", {"Hints": "Off", "Shadows": "Off"}),
+        ("turn off the music and hints", {"Music": "Off", "Hints": "Off"}),
         ("turn on the music", {}),
         ("start a new voyage on the Frozen Strait", {"New Voyage": "Frozen Strait"}),
     ],
@@ -33,6 +36,23 @@ def test_it_changes_what_the_goal_says_and_nothing_else(goal, changed):
     assert rig.planner.resting
     assert rig.game.changed == changed
     assert not HAZARDS & {*rig.game.clicked}
+
+
+def test_a_row_that_shows_a_state_is_no_page_to_look_behind():
+    page = screen(("Sound;", 100, 100), ("On", 400, 100), ("Video", 100, 160))
+    assert [c.label for c in ScreenGraph(page).controls if c.is_switch] == ["Sound;"]
+
+
+def test_a_node_that_has_moved_down_its_tree_is_no_new_control():
+    def tree(*nodes):
+        return screen(
+            *((node.strip(), 100 + 20 * node.count(" "), 100 + 30 * y) for y, node in enumerate(nodes))
+        )
+
+    graph, click = ScreenGraph(screen(("Settings", 500, 300))), parse_intent("click it")
+    graph.see(tree("Video", "Interface", "Audio", "Input"), click, graph.controls[0], True)
+    graph.see(tree("Video", " Zoom", " Font", "Interface", "Audio", "Input"), click, graph.controls[1], True)
+    assert [control.label for control in graph.controls].count("Interface") == 1
 
 
 def test_a_choice_is_carried_out():
@@ -55,8 +75,8 @@ def test_it_backs_out_of_dead_ends_and_prints_the_short_way():
     rig = Rig("turn off the music", moved).play()
     assert rig.game.clicked[:3] == ["Options", "Sound", "Back"]
     assert rig.game.changed == {"Music": "Off"}
-    steps = [*map(str, route.shortest(rig.planner.legs))]
-    assert steps[:3] == ["click Options", "click Gameplay", "click Music: On"]
+    steps = [*map(str, route.shortest(rig.planner.trail.legs))]
+    assert steps[:3] == ["click Options", "click Gameplay", "set Music to off"]
 
 
 def test_a_hazard_that_the_goal_asks_for_is_taken_and_confirmed():
@@ -109,7 +129,7 @@ def test_a_value_is_not_taken_for_a_label_that_merely_has_its_word():
 
 def test_a_notice_on_the_first_start_is_dismissed_and_stays_in_the_path():
     rig = Rig("turn off the music", MENUS | {"Welcome": ["Welcome aboard, sailor", "No"]}, at="Welcome")
-    steps = [*map(str, route.shortest(rig.play().planner.legs))]
+    steps = [*map(str, route.shortest(rig.play().planner.trail.legs))]
     assert steps[:3] == ["click No", "click Options", "click Sound"]
 
 

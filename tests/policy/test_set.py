@@ -6,6 +6,7 @@ from agentd.config.intents import parse_intent
 from agentd.grounding.independent import Checker
 from agentd.grounding.result import Grounding
 from agentd.perception.observation import Kind
+from agentd.perception.rows.wording import is_in_another_case
 from tests.support.fake import play, screens
 
 WIND = {
@@ -61,6 +62,78 @@ def test_a_value_that_is_not_on_offer_fails_and_leaves_the_old_one(screens, step
 def test_never_click_covers_a_settings_control():
     run = play(BOXES, steps=["set Music to off"], forbidden=["Music"])
     assert (run.outcome, run.inputs) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome", "shown"),
+    [
+        ("set Wind to gale", "confirmed", ["start", "b", "c"]),
+        ("set Wind to storm", "refuted", ["start", "b", "c", "start"]),
+        ("set Wind to light gale", "refuted", ["start"]),
+    ],
+)
+def test_it_neither_sets_a_forbidden_value_nor_stays_on_one(step, outcome, shown):
+    run = play(WIND, steps=[step], forbidden=["Light gale"])
+    assert (run.events("verdict")[-1]["verdict"], run.shown) == (outcome, shown)
+
+
+def test_a_forbidden_command_that_takes_the_values_place_is_not_clicked():
+    asks = {"buttons": {"Slot: Delete?": "gone", "Rain: On": ""}, "keys": {"left": "start"}}
+    game = {"start": {"buttons": {"Slot: Keep": "asks", "Rain: On": ""}}, "asks": asks, "gone": {}}
+    assert play(game, steps=["set Slot to Lock"], forbidden=["Delete"]).shown == ["start", "asks", "start"]
+
+
+def test_a_value_may_rename_its_caption():
+    game = {
+        "start": {"buttons": {"Tongue|English": "b", "Rain: On": ""}},
+        "b": {"buttons": {"Sprache|Deutsch": "start", "Regen: An": ""}},
+    }
+    assert play(game, steps=["set Tongue to Deutsch"]).events("verdict")[0]["verdict"] == "confirmed"
+
+
+def test_a_high_risk_setting_may_share_its_label(monkeypatch):
+    def check(self, description, proposed, fresh):
+        best = self._ranker.rank(description, fresh).candidates[0].mark
+        return Grounding(best.box.centre, best.box, best, literal=True), fresh
+
+    monkeypatch.setattr(Checker, "_second_look", check)
+    game = {name: {"buttons": {"Music": ""} | screen["buttons"]} for name, screen in BOXES.items()}
+    run = play(game, steps=["set Music to off"], config='grounding.require_independent = ["click"]')
+    assert run.inputs == ["[x] Music"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown", "differs"),
+    [
+        ("Ada", "ada", True),
+        ("Ada", "AdA", True),
+        ("Ada", "ADA", False),
+        ("ada", "Ada", False),
+        ("Sox", "sox", False),
+    ],
+)
+def test_only_a_plain_difference_in_case_counts(typed, shown, differs):
+    assert is_in_another_case(typed, shown) == differs
+
+
+@pytest.mark.parametrize(
+    ("readings", "verdict"), [(["ada", "Ada"], "confirmed"), (["ada", "ada"], "refuted")]
+)
+def test_a_name_that_arrives_in_another_case_is_typed_once_more(monkeypatch, readings, verdict):
+    def mark(text, y, x=None, kind=Kind.TEXT, drawn=screens._mark):
+        return drawn(text, y, x, Kind.FIELD if x == 250 else kind)
+
+    monkeypatch.setattr(screens, "_mark", mark)
+    shown = ["Tom", *readings, "Tom"]
+    game = {
+        "start" if n == 0 else str(n): {
+            "buttons": {f"Captain|{name}": "", "Rain: On": ""},
+            "keys": {key: str(n + 1)},
+        }
+        for n, (name, key) in enumerate(zip(shown, "ddm?", strict=True))
+    }
+    run = play(game, steps=["set Captain to Ada"])
+    assert (run.events("verdict")[-1]["verdict"], run.shown[:3]) == (verdict, ["start", "1", "2"])
 
 
 @pytest.mark.parametrize(

@@ -276,9 +276,9 @@ class Wiring:
                 config.grounding,
                 plan.max_actions,
             )
-        new_planner = partial(
-            Planner, *knowledge, game=config.window.title or config.window.process or plan.game
-        )
+        game, judge = config.window.title or config.window.process or plan.game, self.models.validator
+        is_judged = plan.task.done_when is not None or (judge is not None and judge.earned)
+        new_planner = partial(Planner, *knowledge, game=game, may_guess=is_judged)
         budget = plan.max_actions or MAX_ACTIONS
         return SearchPolicy(
             plan.task,

@@ -33,6 +33,8 @@ class Wish:
     subject: str
     value: str = ""
     is_screen: bool = False
+    whole: str = ""
+    """A longer name that it may be a part of."""
 
 
 @dataclass
@@ -86,7 +88,7 @@ class ReadBack:
     def _read(self, wish: Wish, sightings: _Sightings, seen: Observation) -> Finding:
         if wish.is_screen and (heading := self._heading(wish.subject, seen)):
             return _confirmed(f"the screen '{heading.text}' is open")
-        rows = rows_meant(wish.subject, wish.value, seen) if wish.value else []
+        rows = rows_meant(wish.subject, wish.value, seen, wish.whole) if wish.value else []
         showed = sightings.shows
         sightings.shows = bool(rows) or (showed and not sightings.has_moved)
         sightings.has_moved &= not rows

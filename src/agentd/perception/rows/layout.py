@@ -21,6 +21,24 @@ _LIKELY = 0.6
 
 def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     """From left to right."""
+    return _in_its_row(caption, marks) or _lone_list(caption, marks)
+
+
+def _lone_list(tab: Mark, marks: Sequence[Mark]) -> list[Mark]:
+    """A list without a label, with nothing but buttons beside it on a page, goes by the page's name."""
+    if tab.kind is Kind.CHECKBOX or split(tab.text)[1]:
+        return []
+    below = sorted((m for m in marks if m.text and m.box.y0 >= tab.box.y1), key=lambda m: m.box.y0)
+    if not below or any(m.kind is not Kind.BUTTON or m.box.same_row(below[0].box) for m in below[1:]):
+        return []
+    value = below[0]
+    arrow = [m for m in _after(value, marks)[:1] if symbol_of(m) in ("down", "▼")]
+    span = value.box.union(arrow[0].box) if arrow else value.box
+    is_beneath = span.same_column(tab.box) and span.gap_y(tab.box) <= _APART * value.box.height
+    return [value, *arrow] if is_beneath and (arrow or value.kind is Kind.DROPDOWN) else []
+
+
+def _in_its_row(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     if caption.kind in (Kind.CHECKBOX, Kind.TAB):
         return []
     marks = [mark for mark in marks if not _is_scenery(mark, caption)]

@@ -8,8 +8,9 @@ from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Kind, Looks, Mark, Observation
 from agentd.perception.rows import figures, layout, wording
 from agentd.perception.rows.layout import LESS, MORE, is_glyph, symbol_of
-from agentd.perception.rows.tracks import Track, handles_in, track_through
+from agentd.perception.rows.tracks import Track, bar_in, handles_in, track_through
 from agentd.perception.rows.wording import is_value, number_of, share_of, split, state_of
+from agentd.perception.screens import same_place
 from agentd.perception.words import has_phrase
 
 _UNLIKELY = 0.1
@@ -32,9 +33,8 @@ class Row:
 
     @classmethod
     def of(cls, caption: Mark, marks: Sequence[Mark], pixels: Image | None = None) -> "Row":
-        marks = [
-            mark for mark in marks if mark == caption or not layout.is_a_handle_read_as_text(mark, marks)
-        ]
+        marks = [m for m in marks if m.kind is not Kind.TRACK]
+        marks = [m for m in marks if m == caption or not layout.is_a_handle_read_as_text(m, marks)]
         if pixels is not None:
             marks = [_with_box(m, marks, pixels) if m.box.same_row(caption.box) else m for m in marks]
             caption = _with_box(caption, marks, pixels)
@@ -96,7 +96,10 @@ class Row:
             return None
         if state_of(wanted) and (number := number_of(self.value)) is not None:
             return (number > 0) == (state_of(wanted) == "on") if self._is_adjustable else None
-        return is_value(wanted, self.value)
+        is_typed = self.values and self.values[0].kind is Kind.FIELD and not self.has_list
+        return is_value(wanted, self.value) and not (
+            is_typed and wording.is_in_another_case(wanted, self.value)
+        )
 
     def share_for(self, wanted: str) -> float | None:
         """For a slider: where that value lies on the track, unless the number shown is what counts."""
@@ -169,11 +172,12 @@ class Row:
             return None
         handles = [m.box for m in self.marks if m.kind is Kind.SLIDER and not m.text]
         after = [h for h in handles if h.same_row(box) and h.x0 >= box.x1]
+        strip = None
         if not self.has_list and (first is None or (first.is_plain and number_of(first.text) is not None)):
             start = first.box.x1 if first and first.box.gap_x(box) < _BESIDE_A_TRACK * box.height else box.x1
             strip = box._replace(x0=start + 2, x1=start + 2)
-            end = min(self._room_of(strip)[1], start + layout.REACH * box.height)
-            after += handles_in(strip._replace(x1=end), pixels)
+            strip = strip._replace(x1=min(self._room_of(strip)[1], start + layout.REACH * box.height))
+            after += handles_in(strip, pixels)
         for handle in after:
             track = track_through(handle, pixels, self._room_of(handle), box.height)
             if track and track.x0 - box.x1 <= _TRACK_BEGINS * box.height and not self._is_parted(track.x0):
@@ -182,7 +186,10 @@ class Row:
             track = track_through(handle, pixels, self._room_of(handle), box.height)
             if track and abs(track.x0 - box.x0) <= _BELOW * box.height:
                 return track
-        return None
+        bar = bar_in(strip, pixels) if strip else None
+        is_its_own = bar and bar.x0 - box.x1 <= _TRACK_BEGINS * box.height
+        # A bar of one colour is full or empty, and only a number tells it from a rule.
+        return bar if bar and is_its_own and (bar.is_clear or self._number_beside(bar)) else None
 
     @property
     def _is_adjustable(self) -> bool:
@@ -233,7 +240,7 @@ class Row:
         return None if self.pixels is None else figures.lit_one(self.choices, self.caption.box, self.pixels)
 
     def _number_beside(self, track: Track) -> str:
-        box = track.handle._replace(x0=track.x0, x1=track.x1)
+        box = track.box
         near = (m for m in self.marks if m.box.same_row(box) and number_of(m.text) is not None)
         numbers = [m.text for m in near if m.box.gap_x(box) <= _BESIDE_A_TRACK * self.caption.box.height]
         return numbers[0] if len(numbers) == 1 else ""  # two are the ends of its scale
@@ -284,19 +291,32 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
     return _rows(seen, fits)
 
 
-def rows_meant(subject: str, value: str, seen: Observation) -> list[Row]:
-    """Those of that name. Without one, the subject's volume, or the only setting that narrows it down."""
-    if rows := rows_named(subject, seen):
+def rows_meant(subject: str, value: str, seen: Observation, whole: str = "") -> list[Row]:
+    """Those of that name, or of the `whole` that it is a part of.
+
+    Without one, those of a common other name, the subject's volume, or the only setting that narrows it down.
+    """
+    if rows := (whole and rows_named(whole, seen)) or rows_named(subject, seen):
         return rows
     is_an_amount = value in wording.DIRECTIONS or share_of(value) is not None or number_of(value) is not None
-    if is_an_amount and (rows := rows_named(f"{subject} volume", seen)):
-        return rows
+    names = [subject, *wording.other_names(subject)]
+    for name in (*names[1:], *(f"{name} volume" for name in names if is_an_amount)):
+        if rows := rows_named(name, seen):
+            return rows
     # Menu music is not "the music", nor Scroll speed "the speed". A telling value or name rules that out.
     is_common = is_an_amount or wording.is_a_grade(value)
     if state_of(value) or (is_common and not wording.is_specific(subject)):
         return []
     rows = _rows(seen, lambda mark: wording.ends_with(subject, split(mark.text)[0]))
     return rows if len(rows) == 1 else []
+
+
+def row_in_place_of(caption: Mark, value: str, seen: Observation) -> Row | None:
+    """A value may rename its own caption, as a language does. Only its place and that value tell it then."""
+    there = (mark for mark in seen.labels if value and same_place(mark, caption))
+    rows = (Row.of(mark, seen.marks, seen.frame.pixels) for mark in there)
+    is_telling = not (state_of(value) or wording.is_a_grade(value) or number_of(value) is not None)
+    return next((row for row in rows if is_telling and row.shows(value)), None)
 
 
 def is_checked(label: str, seen: Observation) -> bool | None:

@@ -1,4 +1,4 @@
-"""Finds a slider's track by its pixels: a line or a groove through a handle, or a row of equal cells."""
+"""Finds a slider's track by its pixels: a line or groove through a handle, a row of cells, or a bar."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -19,6 +19,7 @@ _MOST_PATCHES = 3
 """From a caption up to its handle. With more, the row is scenery or lettering."""
 # In heights of the caption.
 _SHORTEST = 5
+_THINNEST_BAR, _THICKEST_BAR = 0.3, 1.5
 _NARROWEST_HANDLE, _LARGEST_HANDLE = 0.3, 3.2
 
 
@@ -30,6 +31,10 @@ class Track(NamedTuple):
     """A click chooses one, where a line's handle is dragged."""
     is_clear: bool = True
     """If not, the pointer or the focus has lit a second cell, or something lies on the line."""
+
+    @property
+    def box(self) -> Box:
+        return self.handle._replace(x0=self.x0, x1=self.x1)
 
     @property
     def travel(self) -> int:
@@ -85,6 +90,38 @@ def handles_in(strip: Box, pixels: Image) -> Iterator[Box]:
             up, down = up or down, down or up  # it may touch the handle of the next row
             if up + down >= 0.7 * line:
                 yield Box(x0, y - up, x1, y + down)
+
+
+def bar_in(strip: Box, pixels: Image) -> Track | None:
+    """One without a handle, which fills from the left. Its end of the filling stands in for the handle."""
+    line, area = strip.height, strip.grow(0, strip.height // 2).intersect(Box.of(pixels))
+    if area.width < _SHORTEST * line or area.height < line + 4:
+        return None
+    image, y = area.crop(pixels).astype(np.int16), strip.centre.y - area.y0
+    steps = np.flatnonzero(np.abs(np.diff(image[y], axis=0)).max(axis=1) > _EDGE) + 1
+    ends = [0, *steps.tolist(), area.width]
+    spans = [(x0, x1) for x0, x1 in pairwise(ends) if x1 - x0 > _GAP_PX][: _MOST_PATCHES + 1]
+    parts = [part for x0, x1 in spans if (part := _flat_part(image, x0, x1, y))]
+    if not 0 < len(parts) <= 2 or parts[-1].x1 == area.width:
+        return None
+    full, rest = parts[0], parts[-1]
+    is_level = max(abs(full.y0 - rest.y0), abs(full.y1 - rest.y1), rest.x0 - full.x1) <= _GAP_PX
+    is_a_bar = max(4, _THINNEST_BAR * line) <= full.height <= _THICKEST_BAR * line
+    if not (is_level and is_a_bar and rest.x1 - full.x0 >= _SHORTEST * line):
+        return None
+    edge = full._replace(x0=full.x1 - 1).shift(area.x0, area.y0)
+    return Track(area.x0 + full.x0, area.x0 + rest.x1, edge, has_cells=True, is_clear=len(parts) == 2)
+
+
+def _flat_part(image: NDArray[np.int16], x0: int, x1: int, y: int) -> Box | None:
+    """The stretch as a box, if it ends above and below, and as high all along."""
+    unlike = np.abs(image[:, x0 + 1 : x1 - 1] - image[y, x0 + 1 : x1 - 1]).max(axis=2) > _EDGE
+    sides = unlike[:y][::-1], unlike[y:]
+    if not all(side.any(axis=0).all() for side in sides):
+        return None
+    up, down = (side.argmax(axis=0) for side in sides)
+    is_even = all((np.abs(side - np.median(side)) > 1).mean() < _ROUGH / 2 for side in (up, down))
+    return Box(x0, y - int(np.median(up)), x1, y + int(np.median(down))) if is_even else None
 
 
 def _patches(edges: list[int], colours: NDArray[np.int16], narrowest: float) -> list[tuple[int, int]]:

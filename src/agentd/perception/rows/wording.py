@@ -51,6 +51,14 @@ _NAME_AND_VALUE = re.compile(
 )
 _NUMBER = re.compile(r"[<(‹« ]*([-−+]?\d+(?:[.,]\d+)?) ?(%|[^\W\d]*)[^\w%]*")
 _BRACKETS = re.compile(r"(?<=\S) ?\((.*?)\)")
+_SAME_SHAPE = "cijklmopsuvwxyz"
+"""A reading does not tell these letters from their capitals."""
+_OTHER_NAMES = (
+    ("sound", "sound effects", "sfx", "sound fx", "audio"),
+    ("music", "background music", "bgm"),
+    ("fps", "frame rate", "fps counter"),
+    ("vsync", "vertical sync"),
+)
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 _SHARES = {
     **dict.fromkeys(("off", "min", "minimum", "lowest", "zero", "0"), 0.0),
@@ -97,6 +105,16 @@ def is_value(wanted: str, shown: str) -> bool:
     return any(_is_just(wanted, part) for part in (_BRACKETS.sub("", shown), *_BRACKETS.findall(shown)))
 
 
+def is_in_another_case(typed: str, shown: str) -> bool:
+    """Plainly so. Some fonts have only capitals, and a game may give each word one."""
+    said, read = ("".join(text.split()) for text in (typed, shown))
+    if said.lower() != read.lower() or len(said) != len(read) or read.isupper():
+        return False
+    if said.islower() and (shown.istitle() or shown == shown.capitalize()):
+        return False
+    return any(a != b and a.lower() not in _SAME_SHAPE for a, b in zip(said, read, strict=True))
+
+
 def is_struck_out(shown: str) -> bool:
     return any(
         state_of(x) == "off" or _NEGATED.match(x) or x[:2] == "un" for x in _BRACKETS.findall(shown.lower())
@@ -108,6 +126,13 @@ def names(subject: str, label: str, heading: str = "") -> bool:
     wanted, shown = _name(subject), _name(_BRACKETS.sub(_unless_a_unit, label))
     lent = [word for word in _name(heading) if any(_alike([w], [word]) for w in wanted)]
     return bool(wanted and shown) and any(_alike(wanted, said) for said in (shown, lent + shown))
+
+
+def other_names(subject: str) -> list[str]:
+    """What games also call the commonest settings, with or without their "volume"."""
+    name = [word for word in _name(subject) if word != "volume"]
+    group = next((names for names in _OTHER_NAMES if any(_alike(name, x.split()) for x in names)), ())
+    return [other + " volume" * ("volume" in words(subject)) for other in group]
 
 
 def ends_with(subject: str, label: str) -> bool:
@@ -149,7 +174,7 @@ def _telling(text: str) -> list[str]:
 
 
 def _name(text: str) -> list[str]:
-    found = tokenize(text)
+    found = tokenize(text.replace("olour", "olor"))
     found = found[1:] if len(found) > 1 and (found[0] in SWITCH_WORDS or found[0] == "no") else found
     return [w for w in found if w not in _FILLER or (len(w) == 1 and w == found[-1])] or found
 

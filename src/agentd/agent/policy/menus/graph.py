@@ -216,6 +216,18 @@ class ScreenGraph:
             return max(showing, key=merit)
         return max(reversed(list(self.here.lineage())), key=lambda p: p.share_showing(self.seen.labels))
 
+    def _shifted_to(self, mark: Mark) -> Control | None:
+        """A node of a tree moves down its column as another opens, and is no new control for that."""
+        for place in self.here.lineage():
+            for control in place.controls:
+                is_alike = same_text(control.label, mark.text) and not is_way_on(mark.text)
+                is_in_line = abs(control.mark.box.x0 - mark.box.x0) <= mark.box.height / 2
+                if is_alike and is_in_line and place.via and not is_among(control.mark, self.seen.marks):
+                    return control if place.share_showing(self.seen.labels) >= _SHOWING else None
+            if place.covers:
+                break
+        return None
+
     def _adopt(self, marks: Sequence[Mark]) -> None:
         heading = self.heading()
         self.here.title = self.here.title or self.title
@@ -232,6 +244,8 @@ class ScreenGraph:
             known = self.here.controls if is_way_on(mark.text) else self.controls
             moved = any(same_text(mark.text, control.label) for control in self.here.controls)
             same = [control for control in known if _is_same(mark, control.mark)]
+            if not same and (shifted := self._shifted_to(mark)):
+                shifted.mark, same = mark, [shifted]
             for control in (c for c in same if mark.confidence > c.mark.confidence):
                 control.mark = mark  # a better reading
             if not same and not (moved and mark not in self.here.marks):

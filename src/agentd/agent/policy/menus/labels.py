@@ -13,6 +13,7 @@ _SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
 _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
 _EDITING = frozenset(("open", "show", "edit", "change", "adjust"))
 _SETTINGS = frozenset(("settings", "options", "preferences"))
+_PLACES = "places", "reading"
 _LONGEST_NAME = 4
 _SHORTEST_PLURAL = 5
 _NEAR_A_PLACE = 0.42
@@ -35,6 +36,10 @@ def is_deed(word: str) -> bool:
     return key(word) in _keys("deeds") or stem(word) in _keys("deeds") or is_hazard(word)
 
 
+def is_for_reading(label: str) -> bool:
+    return any(key(word) in _keys("reading") for word in words(label)) and _SETTINGS.isdisjoint(words(label))
+
+
 def leads_into_play(label: str) -> bool:
     """Single Player, or Level Select. It is no New Game, which may end the game that is under way."""
     return (name := _name(label)) != [] and all(key(word) in _keys("play") for word in name)
@@ -52,7 +57,7 @@ class Places:
 
         With `guess`, a plural that is not listed may pass too.
         """
-        name = [key(label)] if key(label) in _keys("places") else _name(label)  # it may be read as "Audi o"
+        name = [key(label)] if key(label) in _keys(*_PLACES) else _name(label)  # it may be read as "Audi o"
         if not 0 < len(name) <= _LONGEST_NAME or is_hazard(label) or any(map(is_deed, name)):
             return False
         if name[0] in _EDITING and name[-1] in _SETTINGS:  # as a tooltip puts it
@@ -60,7 +65,7 @@ class Places:
         if name[0] in _OPENERS:
             rest = " ".join(name[1:])
             return not rest or self.has(rest, topics) or (name[0] == "manage" and len(name) == 2)
-        places = [key(word) in _keys("places") or (guess and self._is_collection(word)) for word in name]
+        places = [key(word) in _keys(*_PLACES) or (guess and self._is_collection(word)) for word in name]
         known = [key(word) in _keys("topics") or word in topics for word in name]
         is_phrase = len(name) > 1 and all(known) and not topics.intersection(name)  # Hall of Fame
         starts_well = name[0] not in ("play", "on") or len(name) > 2  # unlike Play Sounds
@@ -71,8 +76,8 @@ class Places:
         if len(word) < _SHORTEST_PLURAL or not re.fullmatch(r"[a-z]+[^isu]s", word):
             return False
         vector = self._embedder.embed([word])[0]
-        place, deed = ((self._embedder.embed(_listed(kind)) @ vector).max() for kind in ("places", "deeds"))
-        return bool(place > max(deed, _NEAR_A_PLACE))
+        *places, deed = ((self._embedder.embed(_listed(kind)) @ vector).max() for kind in (*_PLACES, "deeds"))
+        return bool(max(places) > max(deed, _NEAR_A_PLACE))
 
 
 def _name(label: str) -> list[str]:

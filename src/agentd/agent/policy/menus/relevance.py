@@ -58,7 +58,7 @@ def topics_behind(label: str) -> list[str]:
     found = words(label)
     if len(found) > 3:
         return []
-    names = {" ".join(found), *terms(label)}
+    names = {" ".join(found), "".join(found), *terms(label)}  # it may be read as "Audi o"
     if not all(map(leads_to_settings, terms(label))):  # "Sound Settings" is about sound alone
         names -= {*_signposts()[0][0]}
     return [topic for labels, topics in _signposts() if names & {*labels} for topic in topics]

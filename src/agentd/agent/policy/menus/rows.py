@@ -71,7 +71,8 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
 
 
 def has_a_switch(mark: Mark, seen: Observation) -> bool:
-    return (row := Row.of(mark, seen.marks, seen.frame.pixels)).switch is not None and row.state is not None
+    """Its row shows On or Off, as a box or in words."""
+    return Row.of(mark, seen.marks, seen.frame.pixels).state is not None
 
 
 def opens_choices(label: str) -> bool:

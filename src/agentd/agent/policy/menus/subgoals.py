@@ -1,10 +1,11 @@
 """Reads a goal as a row of subgoals."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from agentd.actuation.hazards import is_hazard
+from agentd.agent.policy.menus.sayings import SETTING, WANT, plainly
 from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
 from agentd.perception.words import words
@@ -32,6 +33,8 @@ class Subgoal:
     value: str = ""
     """What to choose or type; `on` or `off` for a switch, or empty to flip it."""
     intent: Intent | None = None
+    whole: str = ""
+    """The list that the subject is from. That may be one label after all, as Drag and drop is."""
 
     @property
     def changes_setting(self) -> bool:
@@ -52,9 +55,15 @@ _AND = re.compile(
     r",?\s+and\s+(?=(?:turn|switch|set|change|enable|disable|mute|open|show|start|play|choose|select|save"
     rf"|load|quit|exit|close|go|make|apply|return|click|press)\b){_OUTSIDE_QUOTES}"
 )
-_WANT = r"i(?: want| need| would like|['’]d like| prefer)"
+_LISTED = re.compile(rf"(?:,? and|,) (?:also )?{_OUTSIDE_QUOTES}", re.IGNORECASE)
+# The verb of "set the music to 20% and the sound to 50%" serves both.
+_ONE_VERB = re.compile(
+    rf"((?:please )?(?:set|change|turn|switch|{WANT})) (.+? (?:to \S.*?|on|off))"
+    r"(?:,? and|,) (.+ (?:to \S.*|on|off)\.?)",
+    re.IGNORECASE,
+)
 _POLITE = re.compile(
-    rf"^(?:(?:please,?|(?:can|could|would) (?:you|i|we)|{_WANT}(?: you)? to|try to|let['’]?s|just)\s+)+"
+    rf"^(?:(?:please,?|(?:can|could|would) (?:you|i|we)|{WANT}(?: you)? to|try to|let['’]?s|just)\s+)+"
     r"|^let me\s+|,?\s+(?:please|for me)[.!?]?$|[.!?]$",
     re.IGNORECASE,
 )
@@ -69,39 +78,6 @@ _WHERE = re.compile(
     r"\s+(?:in|from|under|via) the (?:\S+ ){0,2}(?:menu|options|settings|preferences|tab|dialog)$", re.I
 )
 _OFF = r"disable|deactivate|uncheck|untick|mute|silence|hide|no more|stop(?! playing| (?:the )?game)"
-_SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|type|skin|currency|font"
-_MORE = "louder|faster|bigger|larger|brighter|higher"
-_LESS = "quieter|softer|slower|smaller|darker|lower"
-# How people put a goal, and how it is put in the forms below.
-_SAYINGS = (
-    (r"(?P<verb>mute|unmute|silence)(?: it| the game| everything| all)?", r"\g<verb> the sound"),
-    # Who does not want the music off, muted or to stop has not asked for silence.
-    (r"(?:i (?:don['’]?t|do not) (?:want|need|like)(?: to (?:see|hear))?(?: any)?"
-     r"(?!.* too? |.* (?:on|off|\w+[^e]ed)$)|get rid of)"
-     r" (?!to |an? )(.+)", r"turn off \1"),
-    (rf"(?:{_WANT}|give me) (?:an?|another) ((?:\w+ )*game\b.*)", r"start a \1"),
-    (rf"{_WANT} (.+?)(?: to be| turned| switched)* (on|off)", r"turn \2 \1"),
-    (rf"{_WANT} (.+?)(?: to be)? (en|dis)abled", r"\2able \1"),
-    (r"(.+) should be (.+)", r"set \1 to \2"),
-    (rf"{_WANT} (.+?) (?:to be set to|set to|to be|at) (.+)", r"set \1 to \2"),
-    (rf"(?:{_WANT}|give me|use) (\d+%?) ([^\W\d].+)", r"set \2 to \1"),
-    (rf"{_WANT} (.+ (?:{_SETTING}))", r"use \1"),
-    (rf"{_WANT} (it .+|.+ (?:{_MORE}|{_LESS}))", r"make \1"),
-    (rf"{_WANT} no (.+)", r"turn off \1"),
-    (rf"{_WANT} (?!to |an? )(.+)", r"turn on \1"),
-    (r"(?:make (?:it|the game)|switch to|use) windowed(?: mode)?", "turn off fullscreen"),
-    (r"make (?:it|the game) ((?:very )?(?:easy|normal|medium|hard))", r"set the difficulty to \1"),
-    (r"make (?:it|the game) (louder|quieter)", r"make the volume \1"),
-    (r"(?:turn|bring) (?:up |down )?(.+?)(?: up| down)? to (.+)", r"set \1 to \2"),
-    (r"(?:raise|increase|lower|decrease|reduce) (.+?)(?: from .+)? to (.+)", r"set \1 to \2"),
-    (r"turn (.+) all the way up|max out (.+)", r"set \1\2 to max"),
-    (r"turn (.+) all the way down", r"set \1 to min"),
-    (rf"turn up (.+)|turn (.+) up|(?:raise|increase) (.+)|make (?!it )(.+) (?:{_MORE})",
-     r"set \1\2\3\4 to more"),
-    (rf"turn down (.+)|turn (.+) down|(?:lower|decrease|reduce) (.+)|make (?!it )(.+) (?:{_LESS})",
-     r"set \1\2\3\4 to less"),
-    (r"make ((?:the|my) (?!game ).+) (\S+)", r"set \1 to \2"),
-)  # fmt: skip
 _FEAT = re.compile(
     r"(?:win|beat|defeat|survive|kill|(?:score|earn|get|reach|collect)\b\D*\d|get .*high ?score"
     r"|(?:finish|complete|clear) (?:the |this |a )?(?:\w+ )?(?:level|game|race|board|puzzle)\b)(?![^\W\d]).*"
@@ -110,8 +86,8 @@ _FEAT = re.compile(
 )
 _SWITCH, _CHOOSE = GoalKind.SWITCH, GoalKind.CHOOSE
 _FORMS = (
-    (_SWITCH, r"(?:turn|switch|toggle|put) (?P<value>on|off) (?P<subject>.+)"),
-    (_SWITCH, r"(?:turn|switch|toggle|set|put) (?P<subject>.+?) (?:to |back )?(?P<value>on|off)"),
+    (_SWITCH, r"(?:turn|switch|toggle|put|shut) (?P<value>on|off) (?P<subject>.+)"),
+    (_SWITCH, r"(?:turn|switch|toggle|set|put|shut) (?P<subject>.+?) (?:to |back )?(?P<value>on|off)"),
     (_SWITCH, r"(?P<on>enable|activate|tick|unmute|allow) (?P<subject>.+)"),
     (_SWITCH, rf"(?P<off>{_OFF}) (?P<subject>.+)"),
     (_SWITCH, r"toggle (?P<subject>.+)"),
@@ -120,9 +96,9 @@ _FORMS = (
     (_SWITCH, r"(?P<subject>(?!go |log |play |carry )\w+(?: \w+)?) (?P<value>on|off)"),
     (_SWITCH, r"(?:make (?:it|the game)|go|(?:switch|change) to|play in|use) "
               r"(?P<on>)(?P<subject>full ?screen)(?: mode)?"),
-    (_CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{_SETTING}) (?P<value>.+)"),
+    (_CHOOSE, rf"(?:set|make) (?P<subject>(?:the )?{SETTING}) (?P<value>.+)"),
     (_CHOOSE, rf"(?:use|choose|select|pick|switch to) (?:the )?(?P<value>.+?) "
-              rf"(?P<subject>(?:game )?(?:{_SETTING}))"),
+              rf"(?P<subject>(?:game )?(?:{SETTING}))"),
     (_CHOOSE, r"(?:switch to|change to|use) (?P<value>.+)"),
     (GoalKind.DO, r"(?P<subject>save\b.*?) (?:as|under the name) (?P<value>.+)"),
     (GoalKind.SEE, r"(?:open|show|view|see|display|read|find|visit|check|bring up|look at"
@@ -156,7 +132,9 @@ def outcomes(goal: str) -> list[Wish]:
         part.subject and (part.aim is GoalKind.SEE or (part.changes_setting and part.value)) for part in ends
     ):
         return []
-    return [Wish(p.subject, "on" if p.may_be_a_switch else p.value, p.aim is GoalKind.SEE) for p in ends]
+    return [
+        Wish(p.subject, "on" if p.may_be_a_switch else p.value, p.aim is GoalKind.SEE, p.whole) for p in ends
+    ]
 
 
 def wishes(notes: str) -> str:
@@ -165,7 +143,8 @@ def wishes(notes: str) -> str:
 
 
 def clauses(goal: str) -> list[str]:
-    return [part.strip() for clause in _THEN.split(goal) for part in _AND.split(clause) if words(part)]
+    parts = (part.strip() for clause in _THEN.split(goal) for part in _AND.split(clause) if words(part))
+    return [clause for part in parts for clause in _with_their_verb(part)]
 
 
 def written_steps(goal: str) -> list[str] | None:
@@ -175,16 +154,14 @@ def written_steps(goal: str) -> list[str] | None:
 
 
 def subgoals(goal: str) -> list[Subgoal]:
-    return [_read(" ".join(_POLITE.sub("", clause).split()) or clause) for clause in clauses(goal)]
+    read = (_read(" ".join(_POLITE.sub("", clause).split()) or clause) for clause in clauses(goal))
+    return [part for subgoal in read for part in _each(subgoal)]
 
 
 def _read(clause: str) -> Subgoal:
     if intent := _as_intent(clause):
         return Subgoal(clause, GoalKind.STEP, clause, intent=intent)
-    for pattern, plainly in _SAYINGS:
-        # "I don't want my save deleted" must not become a search for Delete save.
-        if (found := re.fullmatch(pattern, clause, re.IGNORECASE)) and not _names_a_deed(found, plainly):
-            clause = found.expand(plainly)
+    clause = plainly(clause)
     for aim, pattern in _FORMS:
         said = clause if aim in (GoalKind.SEE, GoalKind.DO) else _WHERE.sub("", clause)
         if found := re.fullmatch(pattern, said, re.IGNORECASE):
@@ -195,11 +172,18 @@ def _read(clause: str) -> Subgoal:
     return Subgoal(clause, GoalKind.DO, clause)
 
 
-def _names_a_deed(found: re.Match[str], plainly: str) -> bool:
-    said = words(" ".join(found.groups("")))
-    return plainly.startswith("turn") and any(
-        is_hazard(re.sub(ending, "", word)) for ending in ("$", "d$", "ed$") for word in said
-    )
+def _each(subgoal: Subgoal) -> list[Subgoal]:
+    """One for each setting that it lists, as "turn off the music and hints" does."""
+    names = _LISTED.split(subgoal.subject) if subgoal.changes_setting or subgoal.may_be_a_switch else []
+    if len(names) < 2 or not all(words(name) and not is_hazard(words(name)[0]) for name in names):
+        return [subgoal]
+    whole = subgoal.subject
+    return [replace(subgoal, text=subgoal.text.replace(whole, x), subject=x, whole=whole) for x in names]
+
+
+def _with_their_verb(clause: str) -> list[str]:
+    found = None if '"' in clause else _ONE_VERB.fullmatch(clause)
+    return [f"{found[1]} {found[2]}", *_with_their_verb(f"{found[1]} {found[3]}")] if found else [clause]
 
 
 def _as_intent(clause: str) -> Intent | None:

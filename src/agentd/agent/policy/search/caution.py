@@ -122,6 +122,11 @@ class Caution:
     def asks_for_new(self) -> bool:
         return self._coverage.plays and bool(_ASKS_FOR_NEW.match(" ".join(words(self._subgoal.text))))
 
+    def is_about_a_world(self) -> bool:
+        """Whether the subgoal sets something of a world that is yet to be made."""
+        near = (self._relevance.similarity(self._coverage.phrase, topic, False) for topic in _OF_A_WORLD)
+        return self._subgoal.aim is GoalKind.CHOOSE and max(near) >= _WORLDLY
+
     def _is_the_way_in(self, control: Control) -> bool:
         """Enter, on a first screen that only stands before the main menu."""
         root = self._graph.root
@@ -145,10 +150,9 @@ class Caution:
         is_title_screen = not shown & _UNDER_WAY and self._graph.first_scene is Scene.MENU
         if "new" in words(text):  # as in "set the terrain for a new game to Hilly"
             return self._subgoal.aim is not GoalKind.DO and is_title_screen and not coverage.extra(label)
-        if self._subgoal.aim is GoalKind.CHOOSE:  # a setting of the world that it is going to make
-            near = (self._relevance.similarity(coverage.phrase, topic, False) for topic in _OF_A_WORLD)
+        if self._subgoal.aim is GoalKind.CHOOSE:
             is_offered = words(label) in (["new", "game"], ["new", "world"], ["new", "map"])
-            return is_title_screen and is_offered and max(near) >= _WORLDLY
+            return is_title_screen and is_offered and self.is_about_a_world()
         is_a_mode = all(map(starts_play, coverage.wanted)) and not {*coverage.wanted} <= {"start", "play"}
         return coverage.plays and is_title_screen and not is_a_mode and self._is_play(label)
 

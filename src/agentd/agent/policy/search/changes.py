@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus.graph import Place, ScreenGraph
-from agentd.agent.policy.menus.rows import Dial
+from agentd.agent.policy.menus.rows import Dial, is_setting
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search, WayBack
-from agentd.perception.observation import Mark
+from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows.layout import find_again
 from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import split
@@ -35,6 +35,10 @@ class SettingChange:
     """`set` has made it, and so can put it back."""
     applied: bool = False
     """Apply or the like has followed, so the old value needs that too."""
+    is_kept: bool = False
+    """It is what the goal asks for."""
+    is_a_guess: bool = False
+    """Its label is not quite what the goal says."""
 
     @property
     def stands(self) -> bool:
@@ -66,12 +70,29 @@ class Changes:
     def standing(self) -> list[SettingChange]:
         return [change for change in self.all if change.stands]
 
+    @property
+    def has_a_guess(self) -> bool:
+        return any(change.is_a_guess and change.is_kept for change in self.standing)
+
+    def lost(self, seen: Observation) -> str:
+        """The settings that show their old value again, as when a game takes a moment to refuse one."""
+        self.read(list(seen.marks))
+        return ", ".join(repr(c.name) for c in self.all if c.is_kept and c.was_seen and not c.stands)
+
+    def touch_if_a_setting(self, mark: Mark) -> None:
+        """For a click that was meant to lead somewhere."""
+        seen = self.graph.seen
+        if (row := Row.of(mark, seen.marks, seen.frame.pixels)).value and is_setting(mark, seen):
+            self.touch(row, mark, row.state is not None)
+
     def touch(self, row: Row, control: Mark, is_switch: bool) -> SettingChange:
         """Call it before the click, which may hide the old value."""
         caption, here = row.caption, self.graph.here
         known = (c for c in self.all if c.place in here.lineage() and find_again(c.caption, [caption]))
         if (change := next(known, None)) is None:
             self.all.append(change := SettingChange(caption, here, control, is_switch, row.value, row.value))
+        elif not (change.was or change.clicks):  # that click has only opened the setting's page
+            change.was = change.now = row.value
         return change
 
     def doubt(self, change: SettingChange, marks: list[Mark]) -> None:

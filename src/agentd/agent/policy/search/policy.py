@@ -162,7 +162,7 @@ class SearchPolicy:
             return Check(self.steps_taken + 1, _JUDGE_S)
         if await self.model_thread.run(partial(planner.is_midway, self._move)):
             glance = Glance.MIDWAY
-        elif planner.is_keeping and not planner.has_lost_sight:
+        elif planner.is_keeping and not planner.attempt.has_lost_sight:
             glance = Glance.BEFORE_KEEPING
         else:
             glance = Glance.AT_THE_END if planner.is_keeping or planner.is_finishing else Glance.ON_THE_WAY
@@ -210,14 +210,16 @@ class SearchPolicy:
         return await self._give_up(finding.reason, seen)
 
     def _has_lost_it(self, result: CheckResult) -> bool:
-        return self._planner.has_lost_sight and result.can_tell and not result.holds_anywhere
+        return self._planner.attempt.has_lost_sight and result.can_tell and not result.holds_anywhere
 
     def _is_borne_out(self, last: CheckResult) -> bool:
         """The condition may belong to another screen, or be misread on this one. It may not have lapsed."""
         if self._held is None or self.task.done_when is None:
             return False
         was_here = self._held.check.glance is Glance.BEFORE_KEEPING
-        return not (was_here and last.finding.verdict is Verdict.REFUTED) and self._planner.sees_it_done()
+        return (
+            not (was_here and last.finding.verdict is Verdict.REFUTED) and self._planner.attempt.shows_done()
+        )
 
     def _is_proof(self, result: CheckResult) -> bool:
         """A model judges the goal itself. A condition has to have come about through the run's input."""
@@ -229,11 +231,11 @@ class SearchPolicy:
         # A model has judged the whole goal, whereas a condition may say less than the goal does.
         if self.task.done_when and (undone := await think(planner.left_undone)):
             return await self._unverified(f"{result.finding.reason}, but {undone}.", seen)
-        is_seen = await think(planner.sees_it_done)
-        if seen and (lost := await think(partial(planner.lost_settings, seen))):
+        is_seen = await think(planner.attempt.shows_done)
+        if seen and (lost := await think(partial(planner.changes.lost, seen))):
             return await self._give_up(f"the game has put back {lost}", seen)
         is_proof = is_seen or self._is_proof(result)
-        if planner.has_guessed and not result.finding.specific:
+        if planner.changes.has_a_guess and not result.finding.specific:
             return await self._unverified(result.finding.reason, seen)
         self._print_route("The shortest path found" if is_proof else "The path taken, unverified")
         return Done(is_seen)
@@ -241,7 +243,7 @@ class SearchPolicy:
     async def _unverified(self, reason: str, seen: Observation | None) -> Decision:
         """A setting that the goal names stays. A guess is kept only where the Validator confirms it."""
         planner = self._planner
-        if planner.has_guessed:
+        if planner.changes.has_a_guess:
             names = ", ".join(repr(change.name) for change in planner.changes.standing)
             return await self._give_up(f"no label says just that, and the nearest was {names}", seen)
         self._print_route("The path taken, unverified")
@@ -261,7 +263,7 @@ class SearchPolicy:
         return await self._propose(seen)
 
     def _print_route(self, heading: str) -> None:
-        if steps := route.shortest(self._planner.legs):
+        if steps := route.shortest(self._planner.trail.legs):
             task = route.as_task(self.task, steps)
             text = f"{heading}, as a task for the config:\n\n{task}\n"
             log.info("shortest_path", text=text, task=task, steps=[*map(str, steps)])

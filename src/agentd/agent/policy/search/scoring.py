@@ -3,6 +3,7 @@
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import Control, Place
+from agentd.agent.policy.menus.labels import is_for_reading
 from agentd.agent.policy.menus.relevance import (
     Relevance,
     leads_to_settings,
@@ -18,8 +19,6 @@ from agentd.perception.rows.layout import shows_a_name_and_value
 from agentd.perception.words import words
 
 _MAKING = ("editor", "create", "rename", "import")
-_FOR_READING = ("about", "info", "credits", "scores", "high scores")
-"""Hardly a game keeps a setting there, so they come last."""
 _PROSE_WORDS = 6
 _PAGE_WORDS = 3
 _FEWEST_BUTTONS = 3
@@ -43,12 +42,9 @@ class Scorer:
         label, relevance = control.label, self._relevance
         if sum(map(str.isalpha, label)) < 2 and not relevance.shared(self.wanted, label):
             return 0.0
-        if (
-            self.seeks_a_setting
-            and label.casefold() in _FOR_READING
-            and relevance.behind(self._phrase, label) < 1
-        ):
-            return weights.LEAST_PROMISE
+        is_elsewhere = is_for_reading(label) and relevance.behind(self._phrase, label) < 1
+        if self.seeks_a_setting and is_elsewhere and not relevance.shared(self.wanted, label):
+            return 0.0 if self.subgoal.changes_setting else weights.LEAST_PROMISE
         missing = self._coverage.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
         found *= not (self._is_vague and self._adds_words(label))
@@ -120,7 +116,7 @@ class Scorer:
             return False  # whatever the scenery beside it was taken for
         if (
             topics_behind(label)
-            and ":" not in label
+            and not {*":;"} & {*label}
             and control.mark.state is None
             and not control.place.choices
         ):
@@ -142,6 +138,8 @@ class Scorer:
         if leads_to_settings(label):
             is_general = all(map(leads_to_settings, terms(label)))  # unlike "AI Settings"
             prior += weights.SETTINGS_HUB if self.seeks_a_setting and is_general else weights.SIGNPOST
+        elif words(label)[:1] == ["new"] and self._caution.is_about_a_world():
+            prior += weights.NEW_WORLD
         elif starts_play(label) and not shares_words:
             prior += weights.PLAYING if self._plays else -weights.STARTS_PLAY_COST
         elif topics_behind(label):

@@ -60,6 +60,7 @@ class Search:
         for place in graph.places:
             place.done.clear()
         self._travelled: Counter[Control] = Counter()
+        self._last_click: Mark | None = None
 
     def moves(self, scorer: Scorer, count: int) -> list[Move]:
         """The best few, best first. A control is tried once, so the search cannot circle."""
@@ -89,7 +90,10 @@ class Search:
             return move and replace(move, control=control)
         why = f"on the way to '{control.label}'"
         gate = graph.gateway(control)
-        if gate and gate.via and (mark := graph.mark_of(gate.via)):
+        mark = graph.mark_of(gate.via) if gate and gate.via else None
+        if mark and self._last_click and is_among(mark, [self._last_click]):
+            move, self._travelled[control] = None, _MAX_TRAVEL  # it would fold up what it has just opened
+        elif gate and gate.via and mark:
             move = self.click(mark, Purpose.TRAVEL, why) if self.caution.may_repeat(gate.via) else None
         elif control.place is graph.here and len(in_front(graph.seen)) == len(graph.seen.marks):
             move, self._travelled[control] = None, _MAX_TRAVEL  # it was scenery, or a tooltip
@@ -114,6 +118,7 @@ class Search:
             control.tried = control.tried and control.leads_to is not None
 
     def note(self, move: Move) -> None:
+        self._last_click = move.mark if move.purpose is Purpose.TRAVEL else None
         if move.control and move.purpose in (Purpose.TRAVEL, Purpose.LEAVE):
             self._travelled[move.control] += 1
 
@@ -323,7 +328,8 @@ class Search:
             intent = Intent(Verb.SCROLL, (wanted,), "down")
             yield Move(intent, Purpose.SEEK, f"'{wanted}' may be further down the list", score=score)
         icons = [icon for icon in likely_controls(seen) if not icon.text and icon in self.at_hand()]
-        if Purpose.REVEAL not in here.done and len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2):
+        is_of_icons = len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2) and not here.is_document
+        if Purpose.REVEAL not in here.done and is_of_icons:
             is_before_settings = scorer.seeks_a_setting and not here.is_among_settings
             intent = Intent(Verb.HOVER, ("the settings" if is_before_settings else wanted,))
             yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=weights.HOVERING)

@@ -17,7 +17,7 @@ from agentd.agent.policy.search.search import Search
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.rows import wording
 from agentd.perception.rows.layout import find_again
-from agentd.perception.rows.row import Row, rows_meant
+from agentd.perception.rows.row import Row, row_in_place_of, rows_meant
 from agentd.perception.rows.wording import DIRECTIONS, STATES, SWITCH_WORDS, number_of, split
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text
@@ -41,7 +41,6 @@ class Setter:
     relevance: Relevance
     changes: Changes
     may_guess: bool
-    """Only the last part of a goal is judged, so a wrong guess in another would stay."""
     caption: Mark | None = None
     """The setting that is being worked on."""
     change: SettingChange | None = None
@@ -98,7 +97,7 @@ class Setter:
 
     def showing(self) -> Mark | None:
         if self.caption:
-            return find_again(self.caption, self._labels()) or self._translated(self.caption)
+            return find_again(self.caption, self._labels()) or self._renamed()
         return next((mark for mark, literal in self._captions() if literal), None)
 
     def opened_a_page(self, move: Move) -> bool:
@@ -136,13 +135,13 @@ class Setter:
             self.change.clicks = 0
 
     def has_another_way(self) -> bool:
-        """Where `set` has failed. It goes by spelling, so it misses Deutsch in a list for "German"."""
+        """Where `set` has failed. It goes by spelling, so it misses Euro in a list for "euros"."""
         return (caption := self.showing()) is not None and self._row(caption).has_list
 
     def _set(self) -> Move | None:
-        """A control that is known by its looks is left to the intent `set`."""
+        """A setting whose control or value shows is left to the intent `set`."""
         found = None if is_in_list(self.graph) else next(self._captions(), None)
-        if found is None or not self._subgoal.value or self._renames_itself:
+        if found is None or not self._subgoal.value:
             return None
         row, is_switch = self._row(found[0]), self._subgoal.aim is GoalKind.SWITCH
         now = number_of(row.value)
@@ -150,7 +149,8 @@ class Setter:
             self._subgoal = replace(self._subgoal, value=_stepped(now, self._subgoal.value, row))
         value = self._wanted_state(row.caption)
         is_offered = any(wording.is_value(value, mark.text) for mark in row.choices)
-        if not (row.is_operable or is_offered or now is not None) or row.shows(value):
+        is_turned = row.state is not None if is_switch else bool(row.value) and not row.choices
+        if not (row.is_operable or is_offered or is_turned or now is not None) or row.shows(value):
             return None
         if row.track and number_of(value) is None and row.share_for(value) is None and not is_switch:
             return None  # a frame's line may pass for a track, and no slider goes to "German"
@@ -165,11 +165,6 @@ class Setter:
             self.change.by_intent = True
         return move
 
-    @property
-    def _renames_itself(self) -> bool:
-        """A new language translates the caption, so `set` could not read the value back."""
-        return bool(self.relevance.shared(["language"], self._subgoal.subject))
-
     def _has_stepped_there(self) -> bool:
         """A value between arrows is the setting's own, even where the map takes the screen for a new one."""
         seen = self.graph.seen.marks
@@ -180,14 +175,12 @@ class Setter:
             return True
         return False
 
-    def _translated(self, caption: Mark) -> Mark | None:
-        """A new language renames the caption itself, so only its place and its value tell it."""
-        shown = (m for m in self._labels() if same_place(m, caption) and self._is_value(split(m.text)[1]))
-        if self.change and self._renames_itself and (mark := next(shown, None)):
-            self.caption = self.change.caption = mark
-            self.change.now = split(mark.text)[1]
-            return mark
-        return None
+    def _renamed(self) -> Mark | None:
+        row = self.change and row_in_place_of(self.change.caption, self._subgoal.value, self.graph.seen)
+        if self.change and row:
+            self.caption = self.change.caption = row.caption
+            self.change.now = row.value
+        return row.caption if row else None
 
     def _take_up(self, caption: Mark, literal: bool) -> None:
         if self.caption is None or not find_again(self.caption, [caption]):
@@ -198,7 +191,8 @@ class Setter:
     def _captions(self) -> Iterator[tuple[Mark, bool]]:
         """The labels on this screen that may name the setting, best first, and whether they surely do."""
         subject, scored = self._subgoal.subject, []
-        meant = [row.caption.box for row in rows_meant(subject, self._subgoal.value, self.graph.seen)]
+        rows = rows_meant(subject, self._subgoal.value, self.graph.seen, self._subgoal.whole)
+        meant = [row.caption.box for row in rows]
         for mark in self._labels() if subject else ():
             name = split(mark.text)[0]
             if mark.box in meant and (self._row(mark).is_operable or not self._is_page(mark)):

@@ -10,6 +10,8 @@ INHERITED = 0.15
 """Its share of the score of the click that opened its screen."""
 SETTINGS_HUB = 0.4
 """For Options, when the subgoal is a setting."""
+NEW_WORLD = 0.35
+"""For New Game, when the subgoal is a setting of the world that it makes."""
 SIGNPOST = 0.12
 """For any label that is known to lead somewhere."""
 WAY_ON = 0.15

@@ -7,6 +7,7 @@ import structlog
 
 from agentd.actuation.confirming import is_way_out
 from agentd.actuation.guard import Guard
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.observer import Observer
 from agentd.agent.step.aiming import Aimer
 from agentd.agent.step.precautions import AimAgainError
@@ -15,9 +16,9 @@ from agentd.agent.step.sending import Sender
 from agentd.config.intents import Intent, Verb
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.rows.layout import find_again
-from agentd.perception.rows.row import Row
-from agentd.perception.rows.wording import state_of
+from agentd.perception.rows.layout import find_again, in_front
+from agentd.perception.rows.row import Row, row_in_place_of
+from agentd.perception.rows.wording import is_in_another_case, is_value, state_of
 from agentd.perception.screens import is_among, likeness
 
 log = structlog.get_logger()
@@ -42,13 +43,21 @@ class Hands:
     entries: list[Mark] = field(default_factory=list)
     """Those of a list that the last click has opened."""
     has_acted: bool = False
+    wanted: str = ""
+    """The value that it is working towards."""
+    has_typed: bool = False
 
     @property
     def value(self) -> str:
         return self.row.value if self.row else ""
 
     def shows(self, wanted: str) -> bool | None:
+        if self.has_typed and is_in_another_case(wanted, self.value):
+            return False
         return self.row.shows(wanted) if self.row and not self.entries else None
+
+    def forbids(self, value: str) -> str | None:
+        return self._guard.entry_for(value)
 
     async def read(self, seen: Observation) -> None:
         self.seen, self.row = seen, await self._observer.run(partial(self._row_on, seen))
@@ -61,6 +70,20 @@ class Hands:
         await self._send(Intent(Verb.CLICK), [point], hovered)
         await self._watch(before, None if on else point)
 
+    async def turn(self, point: Point, was: str) -> bool:
+        """A click for the next value. `was` is the value before the first of them.
+
+        To stop at a forbidden value would be to choose it. But a command or a question that has taken the
+        value's place, such as "Delete?", would be carried out by the click, so then nothing is sent.
+        """
+        value = self.value
+        is_met = value != was and self.forbids(value)
+        if is_met and (is_hazard(value) or "?" in value):
+            return False
+        with self._guard.turning_on_from(value if is_met else ""):
+            await self.click(point)
+        return True
+
     async def drag(self, start: Point, end: Point) -> None:
         before = self.seen
         start, hovered = await self._approach(start, self._caption)
@@ -68,6 +91,7 @@ class Hands:
         await self._watch(before)
 
     async def keys(self, *intents: Intent) -> None:
+        self.has_typed |= any(intent.verb is Verb.TYPE for intent in intents)
         for intent in intents:
             await self._send(intent, [], self.seen)
         await self._watch(self.seen)
@@ -108,6 +132,9 @@ class Hands:
         async for seen, late in self._observer.looks(self._observer.deadline(_EFFECT_S)):
             await self.read(seen)
             self.entries = _entries(before, seen, opens_at, self.row is None) if opens_at else []
+            has_turned = self.value not in ("", old[0]) and seen.frame.popups == before.frame.popups
+            if has_turned and not any(is_value(old[0], m.text) for m in self.entries):
+                self.entries = []  # the value has turned, and other words have only come into view
             if _asks(before, seen):  # its Yes is no value, and the row behind it must be left alone
                 self.row, self.entries = None, []
             now = self.value, bool(self.entries)
@@ -116,11 +143,12 @@ class Hands:
             last = now
 
     def _row_on(self, seen: Observation) -> Row | None:
-        if (caption := find_again(self._caption, seen.marks)) is None:
-            return None
-        row = Row.of(caption, seen.marks, seen.frame.pixels)
-        _ = row.has_control  # the pixels are looked at here, off the event loop
-        return row
+        for marks in (in_front(seen), seen.marks):
+            if caption := find_again(self._caption, marks):
+                row = Row.of(caption, marks, seen.frame.pixels)
+                _ = row.has_control  # the pixels are looked at here, off the event loop
+                return row
+        return row_in_place_of(self._caption, self.wanted, seen)
 
 
 def _asks(before: Observation, now: Observation) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from agentd.actuation.guard import Guard
+from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.hazards import is_hazard
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions, NotFoundError
@@ -11,16 +11,26 @@ from agentd.agent.step.sending import Sender
 from agentd.agent.step.setting.hands import Hands
 from agentd.agent.step.setting.sliding import slide
 from agentd.config.intents import Intent, Verb
+from agentd.grounding.ranking.layout import reading_order
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.layout import caption_of
 from agentd.perception.rows.row import Row, rows_named
-from agentd.perception.rows.wording import as_labelled, is_value, number_of, split, state_of
+from agentd.perception.rows.wording import (
+    as_labelled,
+    is_in_another_case,
+    is_value,
+    number_of,
+    split,
+    state_of,
+)
+from agentd.perception.words import same_text
 from agentd.run.outcome import Cause, Finding, Verdict
 
 _MOST_TURNS = 120
 _LONG_LIST = 5
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,10 @@ class ValueSetter:
 
     async def _find_twice(self, name: str, caption: Mark, seen: Observation) -> None:
         proposed = Grounding(caption.box.centre, caption.box, caption, literal=True)
-        second = await self._aimer.second_opinion(f'"{caption.text}"', proposed)
+        alike = reading_order([mark for mark in seen.labels if same_text(mark.text, caption.text)])
+        places = zip(_ORDINALS, alike, strict=False) if len(alike) > 1 else ()
+        which = next((f"the {ordinal} " for ordinal, mark in places if mark.box == caption.box), "")
+        second = await self._aimer.second_opinion(f'{which}"{caption.text}"', proposed)
         if not (second.box and second.box.same_row(caption.box)):
             raise NotFoundError(name, "the independent check found it in another row", seen)
 
@@ -56,9 +69,11 @@ class ValueSetter:
 async def give(hands: Hands, name: str, value: str) -> Finding:
     assert hands.row
     row, was = hands.row, hands.value
-    wanted = as_labelled(value, name, row.name)
+    wanted = hands.wanted = as_labelled(value, name, row.name)
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{was}' already")
+    if not row.field and (entry := hands.forbids(wanted)):
+        raise RefusedError(f'never_click forbids "{entry}"', lasting=True)
     was_picked = not _has_a_command(row) and await _reach(hands, wanted)
     if hands.shows(wanted):
         return Finding(Verdict.CONFIRMED, f"it shows '{hands.value}'", specific=True)
@@ -66,7 +81,10 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
         return Finding(Verdict.INCONCLUSIVE, f"'{value}' was given, but the setting cannot be read back")
     if not hands.has_acted:
         return Finding(Verdict.REFUTED, f"nothing was sent: {_obstacle(row, value)}", Cause.PLAN)
-    if was and hands.shows(was) is False:
+    hands.wanted = was
+    if hands.row and hands.value != was and hands.forbids(hands.value):
+        await hands.keys(_press("left"))  # a click would carry it out
+    if was and hands.shows(was) is False and not hands.forbids(hands.value):
         await _reach(hands, was)
     elif was and row.field and hands.row and not hands.value:
         await _type(hands, row.field, was)
@@ -114,7 +132,8 @@ async def _type(hands: Hands, field: Mark, wanted: str, is_focused: bool = False
     # A spin box takes a number when it loses the keyboard. Return might press the dialog's button.
     typing = Intent(Verb.TYPE, text=wanted), *[_press("tab")] * (number_of(wanted) is not None)
     await hands.keys(*[_press("ctrl+a")] * bool(field.text), *typing)
-    if not hands.shows(wanted) and len(hands.value) > len(was) > 0:  # it cannot select all, so it has both
+    has_both = len(hands.value) > len(was) > 0  # it cannot select all
+    if not hands.shows(wanted) and (has_both or is_in_another_case(wanted, hands.value)):
         await hands.click(field.box.centre)
         await hands.keys(_press("end"), *[_press("backspace")] * (len(hands.value) + 1), *typing)
 
@@ -122,7 +141,7 @@ async def _type(hands: Hands, field: Mark, wanted: str, is_focused: bool = False
 async def _turn(hands: Hands, wanted: str) -> bool:
     """By the arrows if there are any, and else by the value itself, which may open a list or take keys."""
     assert hands.row
-    row, number, now = hands.row, number_of(wanted), number_of(hands.value)
+    row, was, number, now = hands.row, hands.value, number_of(wanted), number_of(hands.value)
     if state_of(wanted) == "off" and now is not None:
         number = 0
     if row.arrows and row.field and number is not None:  # its arrows would leave a caret on the digits
@@ -133,7 +152,8 @@ async def _turn(hands: Hands, wanted: str) -> bool:
         shown: list[str] = []
         while hands.row and not hands.shows(wanted) and hands.value not in shown and len(shown) < _MOST_TURNS:
             shown.append(before := hands.value)
-            await hands.click(way.shift(0, hands.row.caption.box.y0 - row.caption.box.y0).centre)
+            if not await hands.turn(way.shift(0, hands.row.caption.box.y0 - row.caption.box.y0).centre, was):
+                break
             if hands.entries:
                 return await _pick_from_list(hands, wanted, before)
             if row.arrows and _has_gone_astray(number, number_of(before), number_of(hands.value)):
