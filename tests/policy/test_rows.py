@@ -7,6 +7,9 @@ import pytest
 
 from agentd.agent.policy.menus.subgoals import outcomes
 from agentd.agent.validator.readback import ReadBack
+from agentd.grounding.tracks import on_a_track
+from agentd.perception.controls.elements import Element
+from agentd.perception.controls.sliders import tracks_of
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Looks, Mark
 from agentd.perception.rows.row import Row, is_checked
@@ -44,6 +47,28 @@ def test_a_list_that_is_alone_on_its_page_goes_by_the_pages_name():
     ]
     assert row_of(screen(*page)).value == "Clean"
     assert row_of(screen(*page, ("Shadows", 100, 200))).value == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "x"),
+    [
+        ("the left end of the Volume slider", 250),
+        ("the end of the volume bar", 549),
+        ("25% along the Volume slider", 328),
+        ("the Volume track", 400),
+        ("the Volume slider", None),
+        ("the end of the Speed slider", None),
+    ],
+)
+def test_words_name_a_place_on_a_track(words, x):
+    seen = screen(("Volume", 100, 100))
+    Box(250, 108, 550, 112).crop(seen.frame.pixels)[:] = GREY
+    Box(320, 98, 332, 122).crop(seen.frame.pixels)[:] = WHITE
+    found = on_a_track(words, seen)
+    assert (found and found.point.x) == x
+    text = seen.marks[0].box
+    caption = Element(text, "Volume", Kind.SLIDER, 1, text, control=Box(320, 98, 332, 122))
+    assert [item.box for item in tracks_of([caption], seen.frame.pixels)] == [Box(250, 98, 550, 122)]
 
 
 def test_a_heading_on_a_frame_has_the_list_beneath_it_although_its_left_end_was_missed():

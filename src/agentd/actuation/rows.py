@@ -28,7 +28,7 @@ _CHOSEN = re.compile(
     "|low|medium|high|easy|normal|hard"
 )
 _NUMBER = re.compile(r"\W*(\d[\d\s.,:x×/]*\w{0,3})\W*")
-_SWITCHES = (Kind.CHECKBOX, Kind.SLIDER)
+_SWITCHES = (Kind.CHECKBOX, Kind.SLIDER, Kind.TRACK)
 _ARROWS = ("left", "right", "up", "down")
 _OPENING, _CLOSING = frozenset("<‹«◀◄"), frozenset(">›»▶►▼")
 
@@ -117,7 +117,7 @@ class _Row:
 
     def _label_of(self, box: Mark) -> Mark | None:
         """For a checkbox that stands before its label. The last box in the row tells which way they face."""
-        if box.text or box.kind is Kind.SLIDER or box.looks.symbol in _ARROWS:
+        if box.text or box.kind in (Kind.SLIDER, Kind.TRACK) or box.looks.symbol in _ARROWS:
             return None
         return self._just_after(box) if self._just_after(self._alike(box)[-1]) else None
 

@@ -13,6 +13,7 @@ from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding, IndependentCheck, Verdict
 from agentd.grounding.router import Router
+from agentd.grounding.tracks import on_a_track
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.words import key
@@ -58,6 +59,8 @@ class Checker:
     def _second_look(
         self, description: str, proposed: Grounding, fresh: Observation
     ) -> tuple[Grounding, Observation]:
+        if on_track := on_a_track(description, fresh):
+            return on_track, fresh
         if self._other_model:
             return self._other_model.locate(description, fresh), fresh
         if proposed.by_look:

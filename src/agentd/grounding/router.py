@@ -17,6 +17,7 @@ from agentd.grounding.paths.refine import RefinePath
 from agentd.grounding.ranking.description import parse
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding
+from agentd.grounding.tracks import on_a_track
 from agentd.inference.model import Answer, Model, Question, Retuned
 from agentd.inference.presets import PATHS
 from agentd.perception.geometry import Box
@@ -71,6 +72,8 @@ class Router:
         again: bool = False,
         report: Report | None = None,
     ) -> Grounding:
+        if not (path or avoid) and (on_track := on_a_track(description, observation)):
+            return on_track
         description = self._by_look.spelled_out(description, observation)
         misses, tentative = [], None
         for locate in [self._forced(path)] if path else self._plan(description, observation, avoid, again):

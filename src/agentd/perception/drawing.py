@@ -16,7 +16,7 @@ _COLOURS: dict[Kind, Colour] = {
     Kind.ICON: (170, 30, 140),
     Kind.CLOSE: (0, 95, 205),
     Kind.TAB: (40, 125, 0),
-    **dict.fromkeys((Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD), (125, 125, 0)),
+    **dict.fromkeys((Kind.CHECKBOX, Kind.SLIDER, Kind.TRACK, Kind.DROPDOWN, Kind.FIELD), (125, 125, 0)),
     Kind.THING: (150, 110, 70),
 }
 _PLAYER: Colour = (255, 86, 36)

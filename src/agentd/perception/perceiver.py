@@ -14,6 +14,7 @@ from agentd.perception.change import TILE, changed_tiles
 from agentd.perception.controls.detector import Finder
 from agentd.perception.controls.elements import Element, Outlined, Shapes, find_elements, find_shapes
 from agentd.perception.controls.merging import merge
+from agentd.perception.controls.sliders import tracks_of
 from agentd.perception.controls.symbols import SymbolNamer
 from agentd.perception.crew import meanwhile
 from agentd.perception.geometry import Box, Image
@@ -67,6 +68,7 @@ class Perceiver:
                 found = finding.result()
             found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
             merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
+            merged += [*tracks_of(merged, frame.pixels)]
             marks = self._numbering.assign(self._steadied(merged, elements, last is not None))
             last = Observation(frame, marks, classify(frame, marks, panels), skimmed=self.text.search.owed)
             self._remember(frame.pixels, changed)

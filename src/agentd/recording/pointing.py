@@ -63,7 +63,7 @@ class MouseReader:
         assert release and release.input.point
         end = release.input.point
         click = UserAction(Intent(Verb.CLICK, (start.words,)), gesture, view, start)
-        slides = start.mark is None or start.mark.kind is Kind.SLIDER
+        slides = start.mark is None or start.mark.kind in (Kind.SLIDER, Kind.TRACK)
         if not slides and start.box.contains(seen.frame.from_screen(end)):
             yield click
             return

@@ -7,6 +7,7 @@ from importlib import resources
 from agentd.actuation.hazards import is_hazard
 from agentd.grounding.ranking.meaning import stem
 from agentd.inference.embeddings import Embedder
+from agentd.perception.rows.wording import is_misspelt
 from agentd.perception.words import key, words
 
 _SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
@@ -14,6 +15,7 @@ _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "cus
 _EDITING = frozenset(("open", "show", "edit", "change", "adjust"))
 _SETTINGS = frozenset(("settings", "options", "preferences"))
 _PLACES = "places", "reading"
+_LONG_WORD = re.compile(r"[^\W\d]{5,}")
 _LONGEST_NAME = 4
 _SHORTEST_PLURAL = 5
 _NEAR_A_PLACE = 0.42
@@ -34,6 +36,20 @@ def _keys(*kinds: str) -> frozenset[str]:
 def is_deed(word: str) -> bool:
     """Whether it is known to be a word for doing something."""
     return key(word) in _keys("deeds") or stem(word) in _keys("deeds") or is_hazard(word)
+
+
+@lru_cache(_REMEMBERED)
+def respelt(label: str) -> str:
+    """With the names of screens spelt rightly, where an ornate font has been misread."""
+
+    def right(found: re.Match[str]) -> str:
+        word = found[0].casefold()
+        if key(word) in _keys(*_PLACES, "topics", "play") or is_deed(word):
+            return found[0]
+        names = (name for kind in _PLACES for name in _listed(kind) if name[0] == word[0])
+        return next((name for name in names if is_misspelt(name, word)), found[0])
+
+    return _LONG_WORD.sub(right, label)
 
 
 def is_for_reading(label: str) -> bool:
@@ -82,6 +98,6 @@ class Places:
 
 def _name(label: str) -> list[str]:
     """A symbol before the words is read as a stray letter. Slot 2 and Mission C are choices, not names."""
-    found = words(label)
+    found = words(respelt(label))
     kept = [word for word in found[:-1] if word not in _SMALL_WORDS and (len(word) > 1 or word.isdigit())]
     return kept + found[-1:]

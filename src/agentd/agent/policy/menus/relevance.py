@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from importlib import resources
 from itertools import pairwise
 
+from agentd.agent.policy.menus.labels import respelt
 from agentd.grounding.ranking.meaning import Meaning
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.inference.embeddings import Embedder
@@ -55,7 +56,7 @@ def _signposts() -> list[tuple[list[str], list[str]]]:
 
 def topics_behind(label: str) -> list[str]:
     """Empty for a label that is not known to lead anywhere."""
-    found = words(label)
+    found = words(label := respelt(label))
     if len(found) > 3:
         return []
     names = {" ".join(found), "".join(found), *terms(label)}  # it may be read as "Audi o"
@@ -65,7 +66,7 @@ def topics_behind(label: str) -> list[str]:
 
 
 def leads_to_settings(label: str) -> bool:
-    return len(words(label)) <= 3 and bool({*words(label)} & {*_signposts()[0][0]})
+    return len(words(label)) <= 3 and bool({*words(respelt(label))} & {*_signposts()[0][0]})
 
 
 def starts_play(label: str) -> bool:

@@ -127,4 +127,4 @@ def discards(mark: Mark) -> bool:
 
 def _plain(label: str) -> str:
     # An arrow or a tick beside the word is read as a stray letter.
-    return " ".join(word for word in words(label) if len(word) > 1)
+    return " ".join(word for word in words(label) if len(word) > 1).removeprefix("let ")  # Let's Play

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from agentd.actuation.hazards import is_hazard
 from agentd.agent.policy.menus import ways
 from agentd.agent.policy.menus.coverage import Coverage
 from agentd.agent.policy.menus.graph import ScreenGraph
+from agentd.agent.policy.menus.labels import is_deed
 from agentd.agent.policy.menus.subgoals import GoalKind
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.search import Search
@@ -14,6 +16,7 @@ from agentd.perception.observation import Mark, Scene
 from agentd.perception.words import words
 
 _MOST_MOVES = 6
+_STARTS, _LAST_RANK = ("start", "play", "begin"), 99
 _BEGINS = re.compile(
     r"(new|(create|generate|start|begin)( an?)?( new)?) (game|world|map|match|campaign|adventure|story)"
 )
@@ -31,8 +34,8 @@ class Finisher:
     def move(self) -> Move | None:
         """None once there is nothing more to confirm."""
         here = self.graph.here
-        is_deed = self.coverage.subgoal.aim is GoalKind.DO
-        if not is_deed or here is self.graph.root or len(self._made) >= _MOST_MOVES:
+        does_something = self.coverage.subgoal.aim is GoalKind.DO
+        if not does_something or here is self.graph.root or len(self._made) >= _MOST_MOVES:
             return None
         if move := self._name() or self._go_on():
             self._made.append((here.number, str(move.intent)))
@@ -64,7 +67,24 @@ class Finisher:
         is_answer = ways.agrees(mark.text) and (asks or words(mark.text)[0].startswith("ok"))
         if (rank := ways.way_on(mark.text)) is not None:
             return rank if coverage.plays or is_answer else None
-        return -1 if coverage.plays and self._leads_on(mark) else None
+        if coverage.plays and self._leads_on(mark):
+            return -1
+        return _LAST_RANK if coverage.plays and self._starts_something(mark) else None
+
+    def _starts_something(self, mark: Mark) -> bool:
+        """Start Original Set, on a screen of the way in, for a goal that does not say what to start."""
+        first, *rest = words(mark.text) or [""]
+        control, coverage = self.graph.control_at(mark), self.coverage
+        if (
+            first not in _STARTS
+            or control not in self.graph.here.controls
+            or control is None
+            or control.setting
+        ):
+            return False
+        is_on_the_way = not self._made and any(map(ways.is_way_out, self.search.at_hand()))
+        is_harmless = not is_hazard(mark.text) and not any(map(is_deed, rest))
+        return is_on_the_way and is_harmless and "game" in words(coverage.subgoal.text)
 
     def _leads_on(self, mark: Mark) -> bool:
         """New Game after Play, or Create World after that, for a goal that asks for a new game."""

@@ -104,7 +104,8 @@ class Scorer:
         is_right = control.mark.state == "on" or (
             shows_a_name_and_value(control.mark) and self._coverage.has_all_of(control.label)
         )
-        return found > 0 and not is_right and self._caution.is_asked_for(control)
+        is_a_caption = control.label.endswith((":", ";"))
+        return found > 0 and not (is_right or is_a_caption) and self._caution.is_asked_for(control)
 
     def _may_change_something(self, control: Control, meaning: float) -> bool:
         if ways.is_way_on(control.label) and control.place.via and self.subgoal.aim is not GoalKind.DO:

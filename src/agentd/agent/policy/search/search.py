@@ -61,6 +61,7 @@ class Search:
             place.done.clear()
         self._travelled: Counter[Control] = Counter()
         self._last_click: Mark | None = None
+        self._at_hand: tuple[object, list[Mark]] | None = None
 
     def moves(self, scorer: Scorer, count: int) -> list[Move]:
         """The best few, best first. A control is tried once, so the search cannot circle."""
@@ -196,6 +197,12 @@ class Search:
 
     def at_hand(self) -> list[Mark]:
         """The marks of the topmost dialog or screen, without those that show behind it."""
+        view = self._graph.seen, self._graph.here
+        if self._at_hand is None or self._at_hand[0] != view:
+            self._at_hand = view, self._in_front()
+        return [*self._at_hand[1]]
+
+    def _in_front(self) -> list[Mark]:
         graph, layer, front = self._graph, list[Place](), in_front(self._graph.seen)
         for place in graph.here.lineage():
             layer.append(place)
