@@ -115,7 +115,7 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
         write(image, "Ironman" if seed else "", 20, 280, 24)
         return replace(Frame.of(image), time=time.perf_counter())
 
-    async def move(action, _seen):
+    async def move(action, _seen, **_):
         executor.pointer_target = action.point
 
     async def locate(target, *_, **__):
@@ -124,7 +124,7 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
     async def nothing(*_):
         return None
 
-    async def send(_intent, points, seen, _moving):
+    async def send(_intent, points, seen, *_):
         GUARD.check_allowed(seen, points[-1])
         raise RefusedError("it would have gone out", lasting=True)
 
@@ -133,7 +133,7 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
 
     observer.frame_since, executor = (
         frame_since,
-        SimpleNamespace(own_cursor=None, pointer_target=None, perform=move),
+        SimpleNamespace(own_cursor=None, pointer_target=None, perform=move, pause_s=0),
     )
     aimer = Aimer(
         observer,
@@ -145,7 +145,7 @@ def test_in_a_moving_picture_whose_caption_the_spotter_misses(monkeypatch, inten
     )
     aimer.locate = locate
     full_read_areas.append(aimer.under_the_pointer)
-    sender = SimpleNamespace(send=send, has_moved_pointer=True)
+    sender = SimpleNamespace(send=send, pause=nothing, has_moved_pointer=True)
     stepper = Stepper(
         observer, aimer, GUARD, SimpleNamespace(wait=nothing), sender, SimpleNamespace(claim=nothing)
     )

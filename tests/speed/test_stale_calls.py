@@ -101,7 +101,9 @@ def find(model, embedder, screens):
         pass
 
     observer, places = (
-        SimpleNamespace(look=look, check_interrupts=check_interrupts),
+        SimpleNamespace(
+            look=look, glance=look, just_read=None, frame=None, check_interrupts=check_interrupts
+        ),
         SimpleNamespace(names=lambda _: False, spelled_out=str),
     )
     observer.looks = partial(Observer.looks, observer)

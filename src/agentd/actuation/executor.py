@@ -47,15 +47,25 @@ class Executor:
     def holding(self) -> bool:
         return self._held.anything
 
-    async def perform(self, action: Action, observation: Observation) -> None:
-        """Raises RefusedError, or GameLostError if the display is gone. Nothing stays down afterwards."""
+    @property
+    def pause_s(self) -> float:
+        """What a game is given to notice a release, or a move of the pointer."""
+        return self._hold
+
+    async def perform(self, action: Action, observation: Observation, pauses: bool = True) -> None:
+        """Raises RefusedError, or GameLostError if the display is gone. Nothing stays down afterwards.
+
+        Unless it `pauses`, the pause after a press, a click or a move is left to the caller.
+        """
+        pause = self._hold if pauses else 0
         self._check_rules(action, observation)
         if self.blind:
             raise RefusedError("the picture is black")
         with self._held.turn() as turn:
             match action:
                 case Press(chord):
-                    await self._tap(turn, chord)
+                    await self._press_keys(turn, chord)
+                    await self._finish_tap(turn, self._hold, pause)
                 case Hold(chord, seconds):
                     await self._hold_keys(turn, chord, seconds)
                 case Type(text):
@@ -69,7 +79,7 @@ class Executor:
                         await self._chase(turn, observation, action)
                 case _:
                     async with self._pointer_free:
-                        await self._point(turn, action, observation.frame)
+                        await self._point(turn, action, observation.frame, pause)
 
     def release_all(self) -> None:
         """Actions under way end with RefusedError. New ones are accepted."""
@@ -185,12 +195,14 @@ class Executor:
 
     # The mouse
 
-    async def _point(self, turn: Turn, action: Move | Click | Drag | Scroll, frame: Frame) -> None:
+    async def _point(
+        self, turn: Turn, action: Move | Click | Drag | Scroll, frame: Frame, pause: float
+    ) -> None:
         match action:
             case Move(point):
-                await self._approach(turn, frame, point)
+                await self._approach(turn, frame, point, pause)
             case Click():
-                await self._click(turn, frame, action)
+                await self._click(turn, frame, action, pause)
             case Drag():
                 await self._drag(turn, frame, action)
             case Scroll():
@@ -221,7 +233,7 @@ class Executor:
             turn, self._guard.locate(frame, within if frame.window.contains(Point(x, y)) else room.centre)
         )
 
-    async def _approach(self, turn: Turn, frame: Frame, point: Point) -> None:
+    async def _approach(self, turn: Turn, frame: Frame, point: Point, pause: float) -> None:
         self._held.check(turn)
         target = self._locate(frame, point)
         self._guard.check_point(target)
@@ -234,7 +246,7 @@ class Executor:
                 self._move(turn, Point(target.x + 1, target.y))
                 await self._wait(turn, _STEP_SECONDS)
         self._move(turn, target)
-        await self._wait(turn, self._hold)
+        await self._wait(turn, pause)
         self._hovering = True
 
     def _press_button(self, turn: Turn, frame: Frame, point: Point, switch: Switch) -> None:
@@ -243,16 +255,16 @@ class Executor:
         self._hovering = False
         self._held.press(turn, switch)
 
-    async def _click(self, turn: Turn, frame: Frame, click: Click) -> None:
+    async def _click(self, turn: Turn, frame: Frame, click: Click, pause: float) -> None:
         with self._held.sending(turn) as backend:
             button = backend.button(click.button)
         down = self._hold if click.count == 1 else min(self._hold, _DOUBLE_CLICK_SECONDS)
-        await self._approach(turn, frame, click.point)
+        await self._approach(turn, frame, click.point, self._hold)
         for left in reversed(range(click.count)):
             await self._guard.clear_click(frame, click.point)
             self._press_button(turn, frame, click.point, button)
             await self._keep_down(turn, (), click.seconds - down)
-            await self._finish_tap(turn, down, down if left else self._hold)
+            await self._finish_tap(turn, down, down if left else pause)
 
     async def _chase(self, turn: Turn, seen: Observation, chase: Chase) -> None:
         with self._held.sending(turn) as backend:
@@ -297,7 +309,7 @@ class Executor:
         ]
         for point in path:  # a drag that had to stop halfway would drop its load there
             self._guard.check_point(point)
-        await self._approach(turn, frame, drag.start)
+        await self._approach(turn, frame, drag.start, self._hold)
         await self._guard.clear_click(frame, None)
         if self.pointer_target != start:
             raise RefusedError("the window has moved")
@@ -311,7 +323,7 @@ class Executor:
     async def _scroll(self, turn: Turn, frame: Frame, scroll: Scroll) -> None:
         with self._held.sending(turn) as backend:
             notch = backend.wheel(scroll.notches > 0, scroll.sideways)
-        await self._approach(turn, frame, scroll.point)
+        await self._approach(turn, frame, scroll.point, self._hold)
         for _ in range(abs(scroll.notches)):
             self._press_button(turn, frame, scroll.point, notch)
             await self._finish_tap(turn, 0, _NOTCH_SECONDS)

@@ -11,9 +11,10 @@ from typing import TypeVar
 
 import structlog
 
+from agentd.agent.tempo import Tempo
 from agentd.config.realtime import Interrupt
 from agentd.game.lifecycle import GameClosedError
-from agentd.perception.geometry import Box, Point
+from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.motion import Activity, Envelope
 from agentd.perception.observation import Frame, Observation, Scene
 from agentd.perception.perceiver import Perceiver
@@ -33,7 +34,7 @@ SPARING = 4
 _LONGEST_REST_S = 1.2
 _FEWEST_LOOKS = 3
 _LOOKS_APART_S = 0.05
-_AT_REST_S = 0.09
+_JUST_READ_S = 0.3
 
 
 class InterruptionError(Exception):
@@ -82,7 +83,7 @@ class Observer:
         self._state, self._thread = state, thread
         self._full_read_areas, self._after_reading = full_read_areas, after_reading
         self._due_interrupt = due_interrupt
-        self.activity = Activity()
+        self.activity, self.tempo = Activity(), Tempo()
         self.frame: Frame | None = None
         self.observation: Observation | None = None
         self.closed: GameClosedError | None = None
@@ -96,7 +97,8 @@ class Observer:
         """Whether any input has gone out, or is going out."""
         self.is_interruptible = False
         self._dozing = self._stood = self._visible = False
-        self._changed_at, self._first_read_at = math.inf, 0.0
+        self._rested: Image | None = None
+        """The picture on which the answer to an input has come to rest."""
         self._ticked = asyncio.Event()
         self._envelopes: list[Envelope] = []
         self._steering_areas: Sequence[Areas] | None = None
@@ -125,8 +127,26 @@ class Observer:
             if self._stood and frame.pixels is not last.frame.pixels:
                 break
             frame = await self.next_frame()
-        if self._first_read_at <= (self.input_at or 0):
-            self._first_read_at = frame.time
+        return await self._take(frame, full_read_areas)
+
+    async def glance(self, *full_read_areas: Areas) -> Observation:
+        """Like `look`, but it waits for no frame if the newest one was grabbed since the last input."""
+        since = max(self.tempo.sent_at, time.perf_counter() - _LOOKS_APART_S)
+        return await self._take(await self.frame_since(since), full_read_areas)
+
+    @property
+    def just_read(self) -> Observation | None:
+        """The last reading, if it has only just ended and no input has followed its frame."""
+        seen = self.observation
+        is_fresh = seen and time.perf_counter() - seen.frame.time - seen.seconds < _JUST_READ_S
+        return seen if seen and is_fresh and seen.frame.time > self.tempo.sent_at else None
+
+    def still_since(self, frame: Frame) -> float | None:
+        """When that picture came up, if it is still there."""
+        return self.tempo.changed_at if self.tempo.changed_at <= frame.time else None
+
+    async def _take(self, frame: Frame, full_read_areas: Sequence[Areas]) -> Observation:
+        last = self.observation
         self._stood = last is not None and frame.pixels is last.frame.pixels
         areas = *full_read_areas, *(self._steering_areas or ())
         with timed(Part.READING):
@@ -150,22 +170,23 @@ class Observer:
         """Whether it is time for a reading that could also wait."""
         return self._steering_areas is None or time.perf_counter() >= self._rests_until
 
-    async def looks(self, deadline: Deadline, *areas: Areas) -> AsyncIterator[tuple[Observation, bool]]:
+    async def looks(
+        self, deadline: Deadline, *areas: Areas, first: Observation | None = None
+    ) -> AsyncIterator[tuple[Observation, bool]]:
         """The one way to wait for something on the screen: each reading, and whether the time is up.
 
         It never ends by itself. It raises where an interrupt is due or the game has closed.
         """
         while True:
-            seen = await self.look(*areas)
+            seen, first = first or await self.look(*areas), None
             await self.check_interrupts(seen)
             yield seen, deadline.passed(seen)
 
     async def come_to_rest(self, seconds: float) -> None:
-        """Waits until the picture has stood for a moment, for at most that long after the last input."""
-        input_at = self.input_at or 0
-        while self.frame and self.frame.time < input_at + seconds:
-            has_reacted = self._changed_at > input_at - _AT_REST_S
-            if self.frame.time - (self._changed_at if has_reacted else input_at) >= _AT_REST_S:
+        """Waits until the game's answer to the last input is over, for at most that long after the input."""
+        while self.frame and self.frame.time < self.tempo.sent_at + seconds:
+            if self.tempo.has_settled(self.frame.time):
+                self._rested = self.frame.pixels
                 return
             await self.next_frame()
 
@@ -174,7 +195,7 @@ class Observer:
         self._dozing = True
         try:
             async with asyncio.timeout(seconds):
-                while seen is None or (self.is_still and self._changed_at <= seen.time):
+                while seen is None or (self.is_still and self.tempo.changed_at <= seen.time):
                     await self._ticked.wait()
         except TimeoutError:
             return True
@@ -214,12 +235,7 @@ class Observer:
 
     @property
     def is_still(self) -> bool:
-        return self._visible and time.perf_counter() - self._changed_at >= STILL_S
-
-    @property
-    def calm_since(self) -> float | None:
-        """When the screen was first read after the last input, if no pixel has changed since."""
-        return self._first_read_at if self._changed_at <= self._first_read_at else None
+        return self._visible and time.perf_counter() - self.tempo.changed_at >= STILL_S
 
     @property
     def is_idle(self) -> bool:
@@ -236,11 +252,11 @@ class Observer:
     def note_motion(self, previous: Frame | None, frame: Frame) -> bool:
         """For the tick: whether the picture has changed."""
         if stir := self.activity.add(previous, frame):
-            self._changed_at = frame.time
+            self.tempo.note_change((previous or frame).time, frame.time, stir.is_slight)
             for envelope in self._envelopes:
                 envelope.add(frame.pixels, stir)
         return stir is not None
 
     def _read(self, frame: Frame, also: Sequence[Areas]) -> Observation:
         in_full = [area for areas in (*self._full_read_areas, *also) for area in areas(frame)]
-        return self._after_reading(self.perceiver.observe(frame, in_full))
+        return self._after_reading(self.perceiver.observe(frame, in_full, frame.pixels is self._rested))

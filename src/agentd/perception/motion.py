@@ -15,6 +15,7 @@ BOLD = 32
 
 _RESTLESS_FRAMES = 3
 _BAND = 8 * TILE
+_SLIGHT_SHARE = 0.002
 
 Mask = NDArray[np.bool_]
 Levels = NDArray[np.uint8]
@@ -37,6 +38,11 @@ class Stir(NamedTuple):
     """All other rows of pixels are the same."""
     tiles: Mask
     """Those that changed boldly."""
+
+    @property
+    def is_slight(self) -> bool:
+        """As by a clock or a caret."""
+        return self.rows.stop - self.rows.start <= 2 * _BAND and bool(self.tiles.mean() < _SLIGHT_SHARE)
 
 
 def _changed_rows(before: Image, after: Image) -> slice | None:

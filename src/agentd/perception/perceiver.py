@@ -1,10 +1,12 @@
 """From a frame to an observation."""
 
+import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,52 +28,62 @@ from agentd.perception.text.reader import TextReader
 
 _LARGEST_SHARE = 0.5
 """The finder takes the edge of a very small frame for a button's outline."""
+_KNOWN_PICTURES = 128
+
+
+class _Found(NamedTuple):
+    elements: Sequence[Element] = ()
+    panels: Sequence[Box] = ()
+    skimmed: NDArray[np.bool_] | None = None
 
 
 class Perceiver:
-    """Remembers the last frame, so use it from one thread."""
+    """Remembers the last frame, and what it has found on earlier ones, so use it from one thread."""
 
     def __init__(self, recogniser: Path | None = None) -> None:
         """The file of a text recogniser takes the shipped one's place."""
         self.text, self.finder, self.namer = TextReader(recogniser), Finder(), SymbolNamer()
         self._numbering = Numbering()
         self._last: Observation | None = None
+        self._found = self._shown = _Found()
+        """What the networks last found, and what the last observation was made of."""
+        self._known: dict[object, _Found] = {}
+        """By each picture's checksum, the latest last."""
         self._unframed: dict[tuple[Box, str], Element] = {}
         # Each tile as it was when last read, so that a slow fade adds up to a change.
         self._seen: Image = np.zeros((0, 0, 3), np.uint8)
 
     def reset(self) -> None:
-        """Forgets the last frame and the numbers."""
+        """Forgets all frames and the numbers."""
         self.text.reset()
         self.namer.forget()
+        self._known.clear()
         self._numbering = Numbering()
         self._last = None
 
-    def observe(self, frame: Frame, full_read_areas: Sequence[Box] = ()) -> Observation:
-        """Text is never skimmed in the `full_read_areas`."""
-        start = time.perf_counter()
+    def observe(
+        self, frame: Frame, full_read_areas: Sequence[Box] = (), is_at_rest: bool = False
+    ) -> Observation:
+        """Text is never skimmed in the `full_read_areas`, nor on a picture that is known to be at rest."""
+        start, search = time.perf_counter(), self.text.search
         last, self._last = self._last, None  # after an error, the next frame is read anew
         if last is None or _layout(last.frame) != _layout(frame):
             last, self._seen = None, self._seen[:0]
-        repeated = last is not None and last.frame.pixels is frame.pixels
-        changed = changed_tiles(frame.pixels if repeated else self._seen, frame.pixels)
-        if last is None or changed.any() or self.text.search.is_due(frame.time, full_read_areas):
-            finding = meanwhile(partial(self.finder.find, frame.pixels, changed if last else None))
-            shapes = meanwhile(partial(find_shapes, frame.pixels))
-            try:
-                before = self._seen if last else None
-                labels = self.text.read(
-                    frame.pixels, before, changed, frame.popups, frame.time, full_read_areas
-                )
-                elements, panels = self.outline(frame.pixels, labels, shapes.result())
-            finally:
-                found = finding.result()
-            found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
-            merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
-            merged += [*tracks_of(merged, frame.pixels)]
-            marks = self._numbering.assign(self._steadied(merged, elements, last is not None))
-            last = Observation(frame, marks, classify(frame, marks, panels), skimmed=self.text.search.owed)
-            self._remember(frame.pixels, changed)
+        if is_at_rest:
+            search.note_rest()
+        is_due = search.is_due(frame.time, full_read_areas)
+        if last is None or last.frame.pixels is not frame.pixels or (is_due and last.skimmed is not None):
+            key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels)).digest()
+            found = self._known.pop(key, None) or self._read(frame, full_read_areas, is_due)
+            if found.skimmed is None:
+                self._known[key] = found
+                if len(self._known) > _KNOWN_PICTURES:
+                    del self._known[next(iter(self._known))]
+            if last is None or found is not self._shown:
+                marks, self._shown = self._numbering.assign(found.elements), found
+                last = Observation(frame, marks, classify(frame, marks, found.panels), skimmed=found.skimmed)
+        if is_at_rest:
+            search.note_rest()
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
         return self._last
 
@@ -83,6 +95,26 @@ class Perceiver:
         """What contours make of the labels and of the rest."""
         elements, panels = find_elements(shapes or find_shapes(pixels), labels)
         return Outlined([self._with_digits(pixels, item) for item in elements], panels)
+
+    def _read(self, frame: Frame, full_read_areas: Sequence[Box], is_due: bool) -> _Found:
+        """Only where the frame differs from the one that was last read."""
+        changed, goes_on = changed_tiles(self._seen, frame.pixels), bool(self._seen.size)
+        if goes_on and not (changed.any() or is_due):
+            return self._found
+        finding = meanwhile(partial(self.finder.find, frame.pixels, changed if goes_on else None))
+        shapes = meanwhile(partial(find_shapes, frame.pixels))
+        try:
+            before = self._seen if goes_on else None
+            labels = self.text.read(frame.pixels, before, changed, frame.popups, frame.time, full_read_areas)
+            elements, panels = self.outline(frame.pixels, labels, shapes.result())
+        finally:
+            found = finding.result()
+        found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
+        merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
+        merged += [*tracks_of(merged, frame.pixels)]
+        self._found = _Found(self._steadied(merged, elements, goes_on), panels, self.text.search.owed)
+        self._remember(frame.pixels, changed)
+        return self._found
 
     def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
         """Over a moving background, the finder sees a button round a label only now and then."""

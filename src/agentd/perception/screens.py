@@ -6,6 +6,7 @@ from agentd.perception.observation import Mark, Observation, Scene
 from agentd.perception.words import same_text
 
 _SAME_SCREEN = 0.75
+_OTHER_LABELS = 3
 
 
 def same_place(a: Mark, b: Mark) -> bool:
@@ -30,6 +31,12 @@ def likeness(a: Sequence[Mark], b: Sequence[Mark]) -> float:
 
 def same_screen(a: Observation, b: Observation) -> bool:
     return likeness(a.labels, b.labels) >= _SAME_SCREEN
+
+
+def is_other_screen(a: Observation, b: Observation) -> bool:
+    """Whether several labels have come, gone or changed. A switch, a counter or a tooltip changes fewer."""
+    pairs = (a.labels, b.labels), (b.labels, a.labels)
+    return any(sum(not is_among(mark, those) for mark in these) >= _OTHER_LABELS for these, those in pairs)
 
 
 def settled(earlier: Observation, later: Observation) -> bool:

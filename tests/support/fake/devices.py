@@ -125,7 +125,7 @@ class Camera:
     def stop(self):
         self._next.cancel()
 
-    def observe(self, frame, _full_read_areas=()):
+    def observe(self, frame, _full_read_areas=(), _is_at_rest=False):
         return replace(self._shown[id(frame.pixels)], frame=frame)
 
     def reset(self):

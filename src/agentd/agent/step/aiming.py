@@ -1,6 +1,5 @@
 """Finds a described target on the live game, and moves the pointer without pressing anything."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,10 +8,10 @@ from typing import TypeVar
 import numpy as np
 import structlog
 
-from agentd.actuation.actions import Drag, Move, Scroll
+from agentd.actuation.actions import Drag, Scroll
 from agentd.actuation.executor import Executor
 from agentd.actuation.guard import RefusedError
-from agentd.agent.models.thread import ModelThread, StaleError
+from agentd.agent.models.thread import ModelThread, StaleError, is_replaced
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.places import ConfiguredTargets
 from agentd.agent.step.pointing import Pointing
@@ -28,7 +27,6 @@ from agentd.run.stopwatch import Part, timed
 log = structlog.get_logger()
 T = TypeVar("T")
 
-_HOVER_S = 0.05  # on top of the executor's own pause
 # A match by meaning could be a neighbour of a target that is still to appear.
 _SETTLE_S = 0.6
 _CLEARANCE_PX = 56
@@ -80,7 +78,8 @@ class Aimer:
         is_placed = self.places.names(self.places.spelled_out(description))
         since: Observation | None = None
         grounding: Grounding | None = None
-        async for seen, late in self._observer.looks(deadline):
+        first = await self._first_look(description, may_be_old=not (is_placed or options.again))
+        async for seen, late in self._observer.looks(deadline, first=first):
             since = since if since and same_screen(since, seen) else seen
             if seen.scene is Scene.LOADING:
                 asked = grounding = None
@@ -105,6 +104,14 @@ class Aimer:
             if late:
                 break
         raise NotFoundError(description, grounding.reason if grounding else "the game is still loading", seen)
+
+    async def _first_look(self, description: str, may_be_old: bool) -> Observation:
+        """The reading that verified the last step will do, if it shows the target and its screen stays."""
+        seen, now = self._observer.just_read if may_be_old else None, self._observer.frame
+        has_changed = seen and now and now.pixels is not seen.frame.pixels
+        if seen and now and has_changed and not is_replaced(seen, now) and await self.sees(description, seen):
+            return seen
+        return await self._observer.glance()
 
     async def locate(
         self, description: str, seen: Observation, options: LocateOptions, may_go_stale: bool = False
@@ -150,7 +157,6 @@ class Aimer:
     async def move(self, point: Point, seen: Observation) -> None:
         with timed(Part.POINTER):
             await self._pointing.point_at(point, seen)
-            await asyncio.sleep(_HOVER_S)
 
     async def scroll(self, notches: int, point: Point, seen: Observation, sideways: bool = False) -> None:
         await self._executor.perform(Scroll(notches, point, sideways), seen)
@@ -165,10 +171,10 @@ class Aimer:
         )
         if spot is None:
             return False
+        tempo = self._observer.tempo
         try:
             with timed(Part.POINTER):
-                await self._executor.perform(Move(spot), seen)
-                await asyncio.sleep(_HOVER_S)
+                await self._pointing.move(spot, seen, tempo.shows_pointer or not tempo.is_prompt)
         except RefusedError as error:
             log.debug("not_parked", reason=str(error))
             return False

@@ -1,5 +1,8 @@
 """Puts the pointer on a point, or the game's own cursor where that goes by the mouse's motion alone."""
 
+import asyncio
+import contextlib
+import math
 import time
 from functools import partial
 
@@ -11,6 +14,7 @@ from agentd.actuation.guard import RefusedError
 from agentd.actuation.paths import OwnCursor
 from agentd.agent.observer import Observer
 from agentd.agent.verification.steadiness import is_redrawn
+from agentd.game.lifecycle import GameClosedError
 from agentd.perception.controls.cursor import find_cursor
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.observation import Observation
@@ -18,6 +22,7 @@ from agentd.perception.windows import Desktop
 
 log = structlog.get_logger()
 
+_HOVER_S = 0.05  # on top of the executor's own pause
 _NUDGE = Point(32, 16)
 """Wider than a cursor. It goes both ways, so that a paddle does not pass for one."""
 _TRIALS = 1, 3
@@ -48,14 +53,28 @@ class Pointing:
         if executor.own_cursor:
             await self._bring(await self._find(seen), target, seen)
             return
-        await executor.perform(Move(point), seen)
+        await self.move(point, seen)
         if not await self._is_suspect(point, seen):
             return
         if cursor := await self._discover(seen):
             log.info("the game draws its own cursor", gain=round(cursor.gain, 2))
             await self._bring(cursor, target, seen)
         else:
-            await executor.perform(Move(point), seen)
+            await self.move(point, seen)
+
+    async def move(self, point: Point, seen: Observation, is_waited_for: bool = True) -> None:
+        """Moves the pointer itself, and waits until the game has shown whatever it shows for that."""
+        tempo, longest = self._observer.tempo, self._executor.pause_s + _HOVER_S
+        await self._executor.perform(Move(point), seen, pauses=False)
+        if not is_waited_for:
+            return
+        tempo.note_input(is_move=True)
+        if not tempo.is_prompt:
+            await asyncio.sleep(longest)
+            return
+        with contextlib.suppress(TimeoutError, GameClosedError):  # the next look finds that out
+            async with asyncio.timeout(longest):
+                await self._observer.come_to_rest(math.inf)
 
     async def _is_suspect(self, point: Point, seen: Observation) -> bool:
         """Whether the pointer is hidden, and neither a cursor nor a highlight has come up where it is."""

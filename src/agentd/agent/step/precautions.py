@@ -1,9 +1,11 @@
 """Checks that the screen has not changed between finding a target and pressing it."""
 
-import math
+import time
+from collections import deque
 
 from agentd.agent.observer import Deadline, Observer
 from agentd.agent.step.aiming import Aimer
+from agentd.agent.tempo import LATE_S
 from agentd.agent.verification.steadiness import (
     has_moved,
     is_fading,
@@ -15,12 +17,14 @@ from agentd.agent.verification.steadiness import (
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Observation
+from agentd.perception.screens import is_other_screen
 
 LONGEST_FADE_S = 4.0
 _WATCH_S = 0.2
-"""How long the picture's own motion is watched before a key goes out."""
-_CALM_STEPS = 4
-"""So many steps in a row without such motion outlast the blink of a caret and the tick of a clock."""
+"""How long the picture's own motion is watched before an input goes out."""
+_DOUBLE_CLICK_S = 0.5
+_FRESH_S = 0.02
+_KNOWN_TARGETS = 512
 
 
 class AimAgainError(Exception):
@@ -32,12 +36,15 @@ class Precautions:
 
     def __init__(self, observer: Observer, aimer: Aimer) -> None:
         self._observer, self._aimer = observer, aimer
-        self._calm_steps = 0
+        self._known: deque[int] = deque(maxlen=_KNOWN_TARGETS)
+        """The places and pixels of targets that have been watched, and have stayed."""
+        self._last: Observation | None = None
+        """The picture that the last input went to."""
 
     async def look_again(
         self, grounding: Grounding, before: Observation, earlier: Grounding | None
     ) -> Observation:
-        hovered = await self._observer.look()
+        hovered = await self._observer.glance()
         await self._observer.check_interrupts(hovered)
         if has_moved(grounding, before, hovered):
             raise AimAgainError("the target keeps moving")
@@ -47,12 +54,22 @@ class Precautions:
         return hovered
 
     async def watch_a_moment(
-        self, before: Observation, target: Box | None, deadline: Deadline, moving: bool
+        self,
+        before: Observation,
+        target: Box | None,
+        still_since: float | None,
+        may_hurry: bool,
+        deadline: Deadline,
+        moving: bool,
     ) -> Frame:
-        # Where nothing moves by itself, the time since the last step's result has been watch enough.
-        calm_since = self._observer.calm_since if self._calm_steps >= _CALM_STEPS else None
-        frame = await self._observer.frame_since(min(calm_since or math.inf, before.frame.time) + _WATCH_S)
-        self._calm_steps = self._calm_steps + 1 if self._observer.calm_since else 0
+        """`still_since` is when the picture came up, if it stood until the pointer moved."""
+        observer, began = self._observer, before.frame.time if still_since is None else still_since
+        is_trial = target is not None and still_since is not None and observer.has_acted
+        if target and is_trial and may_hurry and observer.tempo.is_prompt and self._knows(target, before):
+            began -= _WATCH_S
+        frame = await observer.frame_since(max(began + _WATCH_S, self._single_click_from(target, before)))
+        if is_trial and not (may_hurry and observer.tempo.is_prompt):
+            frame = await observer.frame_since((still_since or began) + LATE_S)
         # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
         if not moving and deadline.elapsed < LONGEST_FADE_S and is_fading(before, frame, target):
             raise AimAgainError("the screen is fading")
@@ -62,7 +79,7 @@ class Precautions:
         """A last check, as reading takes time and a pause may intervene. The guard judges the result."""
         if not (grounding or self._observer.is_interruptible):
             return hovered
-        frame = await self._observer.next_frame()
+        frame = await self._observer.frame_since(time.perf_counter() - _FRESH_S)
         # A pop-up that has opened since the screen was read would swallow the input.
         if self._observer.is_interruptible and may_hold_news(hovered.frame, frame):
             await self._observer.check_interrupts(await self._observer.look())
@@ -74,6 +91,29 @@ class Precautions:
         if has_moved(grounding, hovered, now) or not reads_the_same(grounding, hovered, now):
             raise AimAgainError("the target changed at the last moment")
         return now
+
+    def note_passed(self, before: Observation, target: Box | None, is_still: bool) -> None:
+        """The input is about to go out."""
+        self._last = before
+        if is_still and self._observer.has_acted:
+            self._observer.tempo.note_calm_step()
+        if is_still and target and (look := _look_of(target, before)) not in self._known:
+            self._known.append(look)
+
+    def _knows(self, target: Box, seen: Observation) -> bool:
+        """Whether the target has stood just so through an earlier watch. It is not fading or sliding then."""
+        look = _look_of(target, seen)
+        return look in self._known or (self._last is not None and look == _look_of(target, self._last))
+
+    def _single_click_from(self, target: Box | None, seen: Observation) -> float:
+        """Any sooner, and a second click on one control would make a double click."""
+        (began, point), last = self._observer.input_began, self._last
+        is_again = target and point and last and target.contains(point) and not is_other_screen(last, seen)
+        return began + _DOUBLE_CLICK_S if is_again else 0
+
+
+def _look_of(target: Box, seen: Observation) -> int:
+    return hash((target, target.crop(seen.frame.pixels).tobytes()))
 
 
 def _found_twice(grounding: Grounding, earlier: Grounding | None) -> bool:

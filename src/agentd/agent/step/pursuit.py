@@ -13,6 +13,7 @@ _FEWEST_MOVES = 4
 # A menu that slides in comes to rest within this time, and ignores a click until it has.
 _WATCH_S = 0.6
 _REST_S = 0.25
+_APART_S = 0.001
 _LOST_S = 0.25
 _LAG_S = 0.02
 """From the game's drawing of a frame to our grab of it, on average."""
@@ -27,11 +28,12 @@ class Pursuit:
         self._offset = grounding.point.x - centre.x, grounding.point.y - centre.y
 
     async def keeps_moving(self) -> bool:
-        """Whether the target has to be followed. For one that has stayed in place, this takes one frame."""
+        """Whether the target has to be followed. For one that has stayed in place, this waits for nothing."""
         tracker = self._tracker
         place, moves = tracker.box.centre, list[float]()
+        since = self._observer.tempo.sent_at
         while True:
-            frame = self._frame = await self._observer.next_frame()
+            frame = self._frame = await self._observer.frame_since(max(since, self._frame.time + _APART_S))
             found = await self._observer.run(lambda: tracker.find(self._frame))
             if found and tracker.box.centre.distance(place) >= _STILL_PX:
                 place, moves = tracker.box.centre, [*moves, frame.time]

@@ -23,6 +23,7 @@ _RETRY_S = 0.1
 class Sender:
     def __init__(self, config: GameConfig, executor: Executor, observer: Observer, gate: Gate) -> None:
         self._config, self._executor, self._observer, self._gate = config, executor, observer, gate
+        self._paused_until = 0.0
 
     @property
     def has_moved_pointer(self) -> bool:
@@ -34,8 +35,13 @@ class Sender:
         points: list[Point],
         seen: Observation,
         moving: Callable[[], Point | None] | None = None,
+        pauses: bool = True,
     ) -> actions.Action:
-        """Raises RefusedError if nothing went out, or only a part that cannot be completed."""
+        """Raises RefusedError if nothing went out, or only a part that cannot be completed.
+
+        Unless it `pauses`, the caller watches for the game's answer, and only the next press waits.
+        """
+        await self.pause()
         await self._pass_the_gate()
         action, began = self._action(intent, points, seen), self._observer.clock()
         if moving:
@@ -43,17 +49,28 @@ class Sender:
             action = actions.Chase(moving, click.button, click.count, click.seconds)
         self._observer.has_acted = True
         self._observer.input_began = time.perf_counter(), next(iter(points), None)
+        self._observer.tempo.note_input()
         try:
             with timed(Part.PRESS):
-                await self._executor.perform(action, seen)
+                await self._executor.perform(action, seen, pauses=False)
         except RefusedError as error:
             if not error.partial or error.lasting or isinstance(action, actions.Type | actions.Drag):
                 raise
             # A press that was cut short is still a press. A hold goes on for the rest of its time.
             if isinstance(action, actions.Hold):
                 await self._resume(action, began + action.seconds)
+        self._observer.tempo.note_input()
+        if isinstance(action, actions.Click | actions.Press | actions.Move):
+            self._paused_until = time.perf_counter() + self._executor.pause_s
+        if pauses or isinstance(action, actions.Move):
+            await self.pause()
         self._observer.input_at = time.perf_counter()
         return action
+
+    async def pause(self) -> None:
+        """Until a game that polls its input has had the time to see the last release."""
+        while (left := self._paused_until - time.perf_counter()) > 0:
+            await asyncio.sleep(left)
 
     async def _pass_the_gate(self) -> None:
         """Waits if `stop_when` has begun to hold during the aim. The aim is then too old, and is refused."""

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 import structlog
 
 from agentd.actuation.guard import Guard, RefusedError
+from agentd.agent.models.thread import is_replaced
 from agentd.agent.observer import Deadline, InterruptionError, Observer
 from agentd.agent.step.aiming import Aimer, LocateOptions, NotFoundError
 from agentd.agent.step.precautions import LONGEST_FADE_S, AimAgainError, Precautions
@@ -15,12 +16,14 @@ from agentd.agent.step.pursuit import Pursuit
 from agentd.agent.step.revealing.controls import control_of
 from agentd.agent.step.sending import Sender
 from agentd.agent.step.setting.setter import ValueSetter, give
+from agentd.agent.tempo import LATE_S
 from agentd.agent.tick.gate import Gate
 from agentd.agent.verification.evidence import Baseline
 from agentd.agent.verification.verifier import Expectation, Verifier
 from agentd.config.conditions import Condition
 from agentd.config.intents import CLICKS, WAITS, Intent, Verb
 from agentd.config.tasks import Step
+from agentd.game.lifecycle import GameClosedError
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Point
 from agentd.perception.grids import cells_of
@@ -83,6 +86,8 @@ class StepResult:
     """An interrupt became due, before the input or during its verification."""
     after: Observation | None = None
     """How steering left the game. The last reading may be much older."""
+    was_early: bool = False
+    """The click came so soon after its screen that the game may not have been listening."""
     has_got_on: bool = False
     """It failed only after so long that the ladder starts again from its first rung."""
 
@@ -146,6 +151,7 @@ class Stepper:
                     if not error.partial and (seen := self._observer.observation):
                         await self._observer.check_interrupts(seen)  # an interrupt may clear the way
                     raise
+                self._observer.tempo.note_surprise()
                 log.debug("aim_again", reason=str(error))
                 if deadline.passed(None) and aims >= _FEWEST_AIMS and deadline.elapsed > LONGEST_FADE_S + 1:
                     cause = Cause.INPUT if isinstance(error, RefusedError) else Cause.GAME
@@ -161,11 +167,16 @@ class Stepper:
         grounding, target = result.grounding, result.grounding.box if result.grounding else None
         self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
+        still_since = self._observer.still_since(before.frame)
+        # A lost click is sent again, which is not for every step.
+        may_hurry = request.is_given and not (request.options.high_risk or request.step.optional)
         with self._observer.watch(before.frame) as envelope:
             pursuit = await self._approach(intent, grounding, before) if grounding else None
             still = None if pursuit else pressed
             hovered = await self._precautions.look_again(still, before, earlier) if still else before
-            frame = await self._precautions.watch_a_moment(before, target, deadline, bool(pursuit))
+            frame = await self._precautions.watch_a_moment(
+                before, target, still_since, may_hurry, deadline, bool(pursuit)
+            )
             baseline = Baseline(
                 before, hovered, envelope, None if pursuit else target, self._observer.activity
             )
@@ -173,20 +184,40 @@ class Stepper:
             claim = await self._verifier.claim(
                 baseline, grounding, request.step.expect, _telling(request), optional, request.repeated
             )
+            await self._sender.pause()
             hovered = await self._precautions.last_look(still, hovered)
             if pursuit:  # the guard must not judge by labels from before the chase
                 hovered = await self._observer.look()
+        self._precautions.note_passed(before, target, is_still := still_since is not None)
+        result.was_early = bool(
+            still and still_since and self._observer.has_acted and frame.time < still_since + LATE_S
+        )
+        is_quick = is_still and self._observer.tempo.is_prompt
         # Only a key without an `expect` is judged by effects that do not last.
         with nullcontext() if grounding or request.step.expect else self._observer.watch(frame) as since:
-            action = await self._sender.send(intent, points, hovered, pursuit.where if pursuit else None)
+            action = await self._sender.send(
+                intent, points, hovered, pursuit.where if pursuit else None, not is_quick
+            )
             log.info("acted", action=str(action))
             result.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
-            if request.step.expect and request.step.expect.reads_labels:
-                await self.clear_view()
             with timed(Part.VERIFICATION):
+                if request.step.expect and request.step.expect.reads_labels:
+                    await self._uncover(request.step.expect, hovered, is_quick)
                 return await self._verifier.verify(claim, request.step.timeout_s, since)
+
+    async def _uncover(self, expect: Condition, hovered: Observation, is_quick: bool) -> None:
+        """The pointer may hide the expected words, or bring them up as a tooltip of the old screen."""
+        observer = self._observer
+        if is_quick and expect.text:
+            with suppress(GameClosedError):  # the verifier judges that
+                await observer.come_to_rest(_RETRY_S)
+                is_new = is_replaced(hovered, observer.frame or hovered.frame)
+                if is_new and await self._verifier.shows(expect, await observer.glance()):
+                    return
+        await self._sender.pause()
+        await self.clear_view()
 
     async def _set(self, request: StepRequest, result: StepResult, deadline: Deadline) -> Finding:
         """It reads the value back by itself, and has tried every way by the time that it fails."""
@@ -234,7 +265,7 @@ class Stepper:
 
     async def _await_a_picture(self, deadline: Deadline, seconds: float) -> Observation:
         """Waits out a loading screen, which would lose a key. An empty screen gets the key after a while."""
-        async for seen, late in self._observer.looks(deadline):
+        async for seen, late in self._observer.looks(deadline, first=await self._observer.glance()):
             plain = seen.scene is Scene.LOADING or self._aimer.shows_only_a_cursor(seen)
             loads = plain and (bool(seen.labels) or not seen.frame.pixels.any())
             if not plain or late or (not loads and (self._was_plain or deadline.elapsed > seconds)):
@@ -244,7 +275,7 @@ class Stepper:
 
     async def _uncover_prompt(self, aims: bool) -> None:
         """A game's cursor, left on a button by the last click, may hide what `never_confirm` looks for."""
-        seen = await self._observer.look()
+        seen = await self._observer.glance()
         if (
             aims or self._pointer_is_free or seen.scene in (Scene.MENU, Scene.DIALOG)
         ):  # or it may turn a camera

@@ -14,7 +14,7 @@ from agentd.grounding.result import Grounding
 from agentd.perception.grids import cells_of
 from agentd.perception.motion import Envelope
 from agentd.perception.observation import Frame, Observation, Scene
-from agentd.perception.screens import settled
+from agentd.perception.screens import is_other_screen, settled
 from agentd.perception.words import resembles_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
 
@@ -24,7 +24,7 @@ _WEAK_S = 1.2
 # How long to watch when no answer may ever come: after a hover, or a key in a moving world.
 _GLANCE_S = 1.0
 _KEPT_APART_S = 0.1
-_ANIMATION_S = 0.6
+_ANIMATION_S = 0.7
 _LONG_WAIT_S = 3.0
 _LONGEST_REST_S = 10.0
 _GLIMPSE_S = 0.1
@@ -55,13 +55,21 @@ class _Trail:
 
     seen: list[Observation] = field(default_factory=list)
     newest: Frame | None = None
+    stood_s: float = 0.0
+    """From when the last observation's picture came up, or was grabbed, to the newest frame."""
+    is_final: bool = False
+    """It has come to rest, in a game whose pictures then stay."""
     promising: bool = False
     """There is a small change, which counts only if it stays a little longer."""
     lapsed: bool = False
     """The step's `expect` has been seen not to hold."""
 
-    def add(self, now: Observation, newest: Frame | None) -> None:
-        self.newest = newest
+    def add(self, now: Observation, observer: Observer) -> None:
+        self.newest, since = observer.frame or now.frame, observer.still_since(now.frame)
+        self.stood_s = self.newest.time - (since or now.frame.time)
+        self.is_final = (
+            bool(since) and observer.tempo.is_prompt and observer.tempo.has_settled(self.newest.time)
+        )
         if not self.seen or now.frame.time - self.seen[-1].frame.time >= _KEPT_APART_S:
             self.seen.append(now)
         while len(self.seen) > 1 and now.frame.time - self.seen[1].frame.time >= _WEAK_S:
@@ -113,13 +121,15 @@ class Verifier:
         try:
             if claim.expect is None and await self._observer.run(lambda: _will_rest(claim.baseline)):
                 await self._observer.come_to_rest(_ANIMATION_S)
+            elif self._observer.tempo.is_prompt:
+                await self._observer.come_to_rest(_GLIMPSE_S)
             while True:
                 if claim.expect:
                     await self.rest(
                         self._observer.observation or claim.baseline.hovered, deadline, claim.expect
                     )
-                now = await self._observer.look()
-                trail.add(now, self._observer.frame)
+                now = await (self._observer.look() if trail.seen else self._observer.glance())
+                trail.add(now, self._observer)
                 finding = await self._confirm(claim, trail, now, deadline.elapsed < patience)
                 # A pop-up is a change too, and it hides words.
                 if not (finding and finding.specific and claim.expect and not claim.expect.is_of_absence):
@@ -141,6 +151,9 @@ class Verifier:
             if claim.expect and not self._evaluator.holds(claim.expect, None):
                 raise
             return Finding(Verdict.CONFIRMED, "the game closed")
+
+    async def shows(self, condition: Condition, seen: Observation) -> bool:
+        return bool(await self._observer.run(partial(self._evaluator.holds, condition, seen)))
 
     async def await_condition(self, condition: Condition, seconds: float) -> Finding:
         """Verifies a wait. No input was sent, so only the condition can confirm it."""
@@ -241,7 +254,8 @@ def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | Non
     baseline, lately, long_ago = claim.baseline, trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
     change = baseline.lasting_change(now, lately.frame, lately.labels) if lately else None
     # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
-    if change is None and trail.newest and trail.newest.time - now.frame.time >= _STRONG_S:
+    has_stayed = trail.stood_s >= _STRONG_S or (trail.is_final and is_other_screen(baseline.hovered, now))
+    if change is None and trail.newest and has_stayed:
         change = baseline.lasting_change(now, trail.newest)
     trail.promising = change is not None
     if change is None or change.strong:

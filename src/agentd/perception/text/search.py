@@ -49,6 +49,10 @@ class LineSearch:
         self._stirred_at = self.owed = None
         self._turn = 0
 
+    def note_rest(self) -> None:
+        """The picture is known to stand, so the next change is a new one and no part of a motion."""
+        self._stirred_at = None
+
     def is_due(self, time: float, full_read_areas: Sequence[Box] = ()) -> bool:
         """For a frame on which little has changed: whether there is something to make up for."""
         if self._stirred_at is not None and not 0 < time - self._stirred_at < REST_S:

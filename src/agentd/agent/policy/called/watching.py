@@ -36,7 +36,7 @@ class Watcher:
         await view.stepper.clear_view()
         if not await self._moves_by_itself():
             await observer.come_to_rest(_CATCH_UP_S)
-        seen = view.aimer.names.apply(await observer.look(lambda frame: [Box.of(frame.pixels)]))
+        seen = view.aimer.names.apply(await observer.glance(lambda frame: [Box.of(frame.pixels)]))
         names = self.evaluator.pixel_sensors.sensors
         return Sight(seen, await observer.run(lambda: {n: self.evaluator.reading(n, seen) for n in names}))
 
