@@ -11,6 +11,7 @@ from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
 from agentd.grounding.paths.closeup import Read
 from agentd.grounding.paths.looks import ByLook
+from agentd.grounding.paths.marks import MarksPath
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding, IndependentCheck
 from agentd.grounding.router import Router
@@ -51,6 +52,7 @@ class Localizer:
         self.arbiter = self._router.arbiter
         self._unaided = Router(model, self._ranker, read, by_look, self.arbiter, votes=False)
         self._last_loss = ""
+        self._unvoted: tuple[str, Observation] | None = None
         other = Router(independent_model, self._ranker, read, by_look) if independent_model else None
         self._checker = independent.Checker(self._ranker, self._router.refine, read, other, by_look)
         self._cache = Cache(self._ranker) if cache else None
@@ -70,7 +72,8 @@ class Localizer:
 
         `path` forces one path, and `force_compute` bypasses the cache. `again` follows a failure: it drops
         what the cache holds, and tries another way first. Unless it `needs_vote`, the ranking decides
-        alone where a model that only votes has failed.
+        alone where a model that only votes has failed, and where no vote could change the point. The
+        model is then asked by `hear_vote`.
         """
         if again:
             self.forget(description)
@@ -83,21 +86,36 @@ class Localizer:
         def report(answer: Grounding, seconds: float) -> None:
             _log_call(answer.path, "found" if answer.point else "not_found", force_compute, seconds)
 
+        router = self._router
+        if not (needs_vote or router.model_decides or again or avoid) and self._is_named(
+            description, observation
+        ):
+            router, self._unvoted = self._unaided, (description, observation)
         try:
-            found = self._router.locate(description, observation, avoid, path, again, report)
+            found = router.locate(description, observation, avoid, path, again, report)
         except ModelCallError as error:
             if needs_vote or self._router.model_decides or isinstance(error, CallCancelledError):
                 raise
             found = self._unaided.locate(description, observation, avoid, path, again, report)
-            if str(error) != self._last_loss:
-                log.warning("the model gave no vote, so the ranking decides", reason=str(error))
-            self._last_loss = str(error)
+            self._note_loss(error)
         if found.point is None and (why := _unread_script(description, observation)):
             return replace(found, reason=f"no label in its script is read here. {why}")
         # A second choice must not outlive the suppression of the first.
         if self._cache and found.point and not (path or avoid):
             self._cache.put(description, observation, found)
         return found
+
+    def hear_vote(self) -> None:
+        """Asks the model about the last target that was found without it, and logs how sure that makes it."""
+        asked, self._unvoted = self._unvoted, None
+        try:
+            if asked:
+                found = self._router.locate(*asked, path=MarksPath.name)
+                log.debug("vote", target=asked[0], confidence=round(found.confidence, 3))
+        except CallCancelledError:
+            return
+        except ModelCallError as error:
+            self._note_loss(error)
 
     def check(self, description: str, proposed: Grounding, fresh: Observation) -> IndependentCheck:
         """For a high-risk click: grounds it again on a frame taken since, and compares the two points."""
@@ -129,6 +147,15 @@ class Localizer:
         if candidates and candidates[0].fits and candidates[0].score >= PLAINLY:
             return True
         return by_look and self._by_look.refine(description, observation, ()).point is not None
+
+    def _is_named(self, description: str, observation: Observation) -> bool:
+        ranking = self._ranker.rank(description, observation)
+        return ranking.named and any(best.fits and best.literal for best in ranking.candidates[:1])
+
+    def _note_loss(self, error: ModelCallError) -> None:
+        if str(error) != self._last_loss:
+            log.warning("the model gave no vote, so the ranking decides", reason=str(error))
+        self._last_loss = str(error)
 
 
 def _unread_script(description: str, seen: Observation) -> str | None:

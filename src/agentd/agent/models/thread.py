@@ -45,6 +45,10 @@ class ModelThread:
     async def run(self, work: Callable[[], T]) -> T:
         return await _insist(lambda: asyncio.get_running_loop().run_in_executor(self._thread, work))
 
+    def meanwhile(self, work: Callable[[], None]) -> asyncio.Future[None]:
+        """Later work queues up behind it."""
+        return asyncio.get_running_loop().run_in_executor(self._thread, work)
+
     async def about(self, seen: Observation, work: Callable[[], T]) -> T:
         """Raises StaleError. Where screen after screen goes, as in a moving world, the answer is awaited."""
         return await _insist(lambda: self._while_shown(seen, work))

@@ -1,5 +1,6 @@
 """Finds a described target on the live game, and moves the pointer without pressing anything."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -66,6 +67,7 @@ class Aimer:
         self._localizer, self.places = localizer, places
         self._model_thread = model_thread
         self._pointing = Pointing(observer, executor, desktop)
+        self._vote: asyncio.Future[None] | None = None
         self.names = IconNames()
         self.drag_end: Point | None = None
         """While a drag is being prepared: the point on the screen where it will end."""
@@ -122,9 +124,17 @@ class Aimer:
         locate = partial(
             self._localizer.locate, force_compute=options.high_risk, again=options.again, needs_vote=False
         )
-        return await self._off_the_loop(
+        found = await self._off_the_loop(
             lambda: locate(description, self.names.apply(seen), options.avoid), seen if may_go_stale else None
         )
+        self._vote = self._model_thread.meanwhile(self._localizer.hear_vote)  # while the pointer travels
+        return found
+
+    async def await_vote(self) -> None:
+        if vote := self._vote:
+            self._vote = None
+            with timed(Part.GROUNDING):
+                await vote
 
     async def second_opinion(self, description: str, proposed: Grounding) -> Grounding:
         """Finds a high-risk target again on a fresh frame. Raises NotFoundError if the answers differ."""

@@ -207,6 +207,7 @@ class StepRunner:
 
     async def _conclude(self, result: StepResult, stopwatch: Stopwatch, again: bool = False) -> None:
         request, by_config = result.request, result.grounding and result.grounding.path == PATH
+        await self._aimer.await_vote()
         if request.step.optional and await self._came_to_nothing(result):
             result.finding = Finding(Verdict.INCONCLUSIVE, f"it is optional, and {result.finding.reason}")
         if (again or not result.interrupted) and not by_config:
