@@ -8,9 +8,13 @@ from contextlib import suppress
 from agentd.control.client import shortcut
 from agentd.errors import explain_shortage
 
+_YOUNG_OBJECTS = 20_000
+"""At Python's own 700, a seventh of the imports' time goes on looking for garbage."""
+
 
 def main() -> None:
     _fill_closed_streams()
+    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         shortcut(sys.argv[1:])
 

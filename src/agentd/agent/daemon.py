@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import structlog
 
@@ -30,7 +30,6 @@ from agentd.overlay.link import OverlayLink
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.windows import open_desktop
 from agentd.run.events import Event, Events
-from agentd.run.metrics import Metrics
 from agentd.run.narrator import narrate
 from agentd.run.numbering import StepNumbers
 from agentd.run.outcome import Ending, Outcome
@@ -38,6 +37,9 @@ from agentd.run.privacy import Privacy
 from agentd.run.records import FORMAT, RunRecord
 from agentd.run.state import RunState
 from agentd.run.status import Status, StatusBoard
+
+if TYPE_CHECKING:
+    from agentd.run.metrics import Metrics
 
 log = structlog.get_logger()
 
@@ -54,7 +56,7 @@ class Daemon:
         self._privacy = Privacy(plan.typed_texts())
         self._numbers = StepNumbers()
         self._board = StatusBoard(self._state, _first_status(plan))
-        self._roles, self._metrics = Roles(plan.cast), Metrics() if plan.metrics else None
+        self._roles, self._metrics = Roles(plan.cast), _metrics() if plan.metrics else None
         self._game: Game | None = None
         self._session: Session | None = None
         """Both are None until the start has got that far."""
@@ -228,6 +230,12 @@ class Daemon:
             "seconds": round(time.perf_counter() - self._began, 2),
             **self._subject(),
         }
+
+
+def _metrics() -> "Metrics":
+    from agentd.run.metrics import Metrics  # slow to import
+
+    return Metrics()
 
 
 def _first_status(plan: Plan) -> Status:

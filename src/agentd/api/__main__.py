@@ -11,9 +11,12 @@ def main() -> None:
         os.dup2(nothing.fileno(), 0)
         os.dup2(nothing.fileno(), 1)
 
-    from agentd.api.host import host
+    from agentd.inference.process import spare_worker
 
-    host(requests, replies)
+    with spare_worker():
+        from agentd.api.host import host
+
+        host(requests, replies)
 
 
 if __name__ == "__main__":

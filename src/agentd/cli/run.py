@@ -74,6 +74,10 @@ def run(
     ] = "127.0.0.1",
 ) -> None:
     """Play a task in a game."""
+    from agentd.inference.process import spare_worker
+
+    context.with_resource(spare_worker(is_wanted=not model_url))
+
     from agentd.agent.session.goals import choose_task
     from agentd.agent.session.plan import make_plan
     from agentd.config.catalog import choose_config

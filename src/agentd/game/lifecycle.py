@@ -97,9 +97,20 @@ class Game:
             raise self._not_running()
         processes.find_program(self._launch)
 
+    def start(self, log_path: Path | None) -> None:
+        """Launches the game unless it is running, and does not wait for its window."""
+        if self._child or self._find():
+            return
+        if self._launch is None:
+            raise self._not_running()
+        self._older, self._older_pids = self._open_windows(), set(psutil.pids())
+        self._child, self._log_path = processes.start(self._launch, log_path or Path(os.devnull)), log_path
+        log.info("launched", command=list(self._launch.command), pid=self._child.pid)
+
     def open(self, log_path: Path | None) -> None:
         """Without a path, the game's output is not kept."""
-        info = self._find() or self._start(log_path)
+        self.start(log_path)
+        info = (None if self._child else self._find()) or self._await_window()
         if self._older is not None:
             self._starting_until = time.perf_counter() + self._start_s
         self.window = GameWindow(self._desktop, info)
@@ -248,12 +259,9 @@ class Game:
     def _family(self) -> set[int]:
         return {process.pid for process in processes.family(self._child.pid)} if self._child else set()
 
-    def _start(self, log_path: Path | None) -> WindowInfo:
-        if self._launch is None:
+    def _await_window(self) -> WindowInfo:
+        if not (self._launch and self._child):
             raise self._not_running()
-        self._older, self._older_pids = self._open_windows(), set(psutil.pids())
-        self._child, self._log_path = processes.start(self._launch, log_path or Path(os.devnull)), log_path
-        log.info("launched", command=list(self._launch.command), pid=self._child.pid)
         deadline = time.perf_counter() + self._launch.timeout_s
         while time.perf_counter() < deadline:
             if info := self._find():

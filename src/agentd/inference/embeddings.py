@@ -21,6 +21,10 @@ MAX_CHARACTERS = 1024
 CACHED_TEXTS = 4096
 
 
+def is_here() -> bool:
+    return all((repository_folder(REPOSITORY) / name).is_file() for name in FILES)
+
+
 class Embedder:
     def __init__(self) -> None:
         network, tokenizer = fetch(REPOSITORY, FILES, LICENCE)

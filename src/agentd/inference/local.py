@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import structlog
 
@@ -19,9 +19,11 @@ from agentd.inference.model import (
 )
 from agentd.inference.pictures import fit_picture
 from agentd.inference.presets import AUTO, TINY, Preset, load_preset
-from agentd.inference.process import WorkerProcess
-from agentd.inference.server.client import ServerModel
+from agentd.inference.process import WorkerProcess, new_worker
 from agentd.inference.weights import provide_weights
+
+if TYPE_CHECKING:
+    from agentd.inference.server.client import ServerModel
 
 T = TypeVar("T")
 
@@ -46,7 +48,11 @@ def unstarted_model(name: str) -> "ServerModel | LocalModel":
     preset = load_preset(name)
     if name.casefold() in (TINY, AUTO) and preset.name == TINY and shortage(preset):
         preset = preset.model_copy(update={"gpu_layers": 0})  # it does well enough without the game's card
-    return ServerModel(preset) if preset.server else LocalModel(preset)
+    if not preset.server:
+        return LocalModel(preset)
+    from agentd.inference.server.client import ServerModel  # slow to import
+
+    return ServerModel(preset)
 
 
 class LocalModel:
@@ -140,7 +146,7 @@ class LocalModel:
             if self._worker and self._worker.alive:
                 return self._worker
             self._discard_worker()
-            worker = self._worker = WorkerProcess()
+            worker = self._worker = new_worker()
         if failure := worker.exchange((self.preset, self._weights, self._plain), LOAD_TIMEOUT_S):
             self._discard_worker()
             raise failure

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import tempfile
 import threading
+from collections.abc import Iterator
 from typing import IO, Any, cast
 
 from agentd.children import last_words, module_command, start_child
@@ -103,3 +104,22 @@ class WorkerProcess:
                 f"The model gave no answer in {timeout_s:g} s. Raise its preset's `timeout_s` if need be."
             )
         return explain_crash(status, last_words(self._chatter))
+
+
+_spares: list[WorkerProcess] = []
+
+
+@contextlib.contextmanager
+def spare_worker(is_wanted: bool = True) -> Iterator[None]:
+    """Starts a process for the first model, which imports llama.cpp while we import our own libraries."""
+    with contextlib.suppress(ModelError):  # the model's own start will say why
+        _spares.extend([WorkerProcess()] if is_wanted else [])
+    try:
+        yield
+    finally:
+        while _spares:
+            _spares.pop().close()
+
+
+def new_worker() -> WorkerProcess:
+    return _spares.pop() if _spares and _spares[-1].alive else WorkerProcess()

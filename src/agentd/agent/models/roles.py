@@ -7,6 +7,7 @@ from agentd.errors import ModelError
 from agentd.inference.local import open_model, unstarted_model
 from agentd.inference.model import CancellableModel, DoesNotFitError, ModelCrashError
 from agentd.inference.presets import TINY, load_preset
+from agentd.inference.weights import is_here
 
 
 class Roles:
@@ -25,6 +26,11 @@ class Roles:
     @property
     def calls(self) -> int:
         return sum(model.calls for model in list(self._models.values()))
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Nothing has to be downloaded, reached or fitted, so `open` is as good as certain to work."""
+        return set(self._cast.names.values()) == {TINY} and is_here(load_preset(TINY).files)
 
     def open(self, stack: ExitStack) -> None:
         playing = {role: self._load(self._cast.names[role], stack) for role in list(self._cast.names)}

@@ -20,6 +20,7 @@ from agentd.game.lifecycle import Game
 from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.localizer import Localizer
 from agentd.grounding.sight.sight import Sight
+from agentd.inference import embeddings
 from agentd.inference.embeddings import Embedder
 from agentd.inference.recognisers import recogniser_file
 from agentd.perception.capture import FrameSource
@@ -51,11 +52,15 @@ def open_session(
     record: RunRecord,
     report_tick: Callable[[Frame, float], None],
 ) -> Session:
-    """The models come before the game, so that a failed download leaves no game behind."""
+    """A download comes before the game, so that a failed one leaves no game behind. Loads go side by side."""
     if not plan.wait:
         game.check_available()
     recogniser = recogniser_file(plan.config.language)
-    perceiver, models = Perceiver(recogniser), _open_models(stack, plan, roles, FreshReader(recogniser))
+    perception = _thread(stack, "perception")
+    loading = perception.submit(Perceiver, recogniser)
+    if not (plan.wait or recogniser) and roles.is_at_hand and embeddings.is_here():
+        game.start(record.folder / GAME_LOG)
+    models, perceiver = _open_models(stack, plan, roles, FreshReader(recogniser)), loading.result()
     if plan.wait:
         log.info("waiting", reason=f"a window with {plan.config.window}")
         while not game.is_open():
@@ -69,7 +74,7 @@ def open_session(
         lambda guard: stack.enter_context(
             closing(Executor(open_backend(), guard, plan.config.input.hold_ms))
         ),
-        _thread(stack, "perception"),
+        perception,
         _thread(stack, "models"),
     )
     return Wiring(plan, state, game, models, devices, record, report_tick).session()

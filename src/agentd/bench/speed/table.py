@@ -36,7 +36,7 @@ def tabulate(results: dict[str, Any]) -> str:
 
 
 def _timing(timing: dict[str, Any]) -> tuple[str, ...]:
-    return timing["job"], timing["who"], *(_number(timing[key]) for key in _COLUMNS)
+    return timing["job"], timing["who"], *(_number(timing[key] or None) for key in _COLUMNS)
 
 
 def _figure(figure: dict[str, Any]) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 All are pickles. A bare number cancels the calls up to that one.
 """
 
+import contextlib
+import importlib
 import os
 import pickle
 import queue
@@ -22,6 +24,8 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     calls = Calls()
     threading.Thread(target=_listen, args=(requests, inbox, calls), daemon=True).start()
+    with contextlib.suppress(Exception):  # `_load` meets it again, once there is someone to tell
+        importlib.import_module("agentd.inference.worker.engine")
     try:
         engine = _load(*inbox.get(), calls)
     except ModelError as error:

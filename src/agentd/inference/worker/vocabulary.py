@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import llama_cpp
@@ -18,14 +19,28 @@ class Vocabulary:
         self.size = llama_cpp.llama_vocab_n_tokens(self.handle)
         self.start = llama_cpp.llama_vocab_bos(self.handle)
         self.end = llama_cpp.llama_vocab_eos(self.handle)
-        tokens = range(self.size)
-        self._kinds = np.array([llama_cpp.llama_vocab_get_attr(self.handle, token) for token in tokens])
+
+    # These tables are made at the first question, since a run's start waits for the load.
+
+    @cached_property
+    def ends(self) -> NDArray[np.bool_]:
+        return np.array([llama_cpp.llama_vocab_is_eog(self.handle, token) for token in range(self.size)])
+
+    @cached_property
+    def writable(self) -> NDArray[np.bool_]:
         control = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
-        self.ends = np.array([llama_cpp.llama_vocab_is_eog(self.handle, token) for token in tokens])
-        self.writable = ((self._kinds & control) == 0) & ~self.ends
-        self._by_piece: dict[bytes, list[int]] = {}
+        return np.asarray(((self._kinds & control) == 0) & ~self.ends)
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.int_]:
+        return np.array([llama_cpp.llama_vocab_get_attr(self.handle, token) for token in range(self.size)])
+
+    @cached_property
+    def _by_piece(self) -> dict[bytes, list[int]]:
+        tokens: dict[bytes, list[int]] = {}
         for token in np.flatnonzero(self.writable).tolist():
-            self._by_piece.setdefault(self.piece(token), []).append(token)
+            tokens.setdefault(self.piece(token), []).append(token)
+        return tokens
 
     def framing(self, text: str, *, first: bool = False) -> list[int]:
         """Tokens of text that we wrote, in which control tokens count."""
