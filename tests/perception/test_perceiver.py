@@ -202,3 +202,25 @@ def test_huge_text_that_a_change_cuts_through_is_read_whole_and_cheaply():
     (label,) = perceiver.text.read(image, image, wanted, [], 1.0)
     assert label.text == "LEVEL 3"
     assert core.width > 0.8 * label.box.width
+
+
+def test_a_picture_that_was_read_before_costs_the_networks_nothing():
+    perceiver, first = fresh_perceiver(), screen()
+    known = described(perceiver.observe(Frame.of(first)))
+    perceiver.observe(Frame.of(menu_over(blank(640, 360))), is_at_rest=True)
+    done = work(perceiver)
+    assert described(perceiver.observe(Frame.of(first.copy()))) == known
+    assert (work(perceiver) == done).all()
+    assert "Score 10" in texts(perceiver.observe(Frame.of(screen(score="Score 10")), is_at_rest=True))
+
+
+def test_a_highlight_keeps_the_words_but_a_new_or_changed_one_does_not():
+    perceiver, lit = fresh_perceiver(), screen()
+    seen, face = perceiver.observe(Frame.of(screen())), Box(20, 280, 160, 320).crop(lit)
+    face[face.max(axis=2) < 150] += 20
+    others = screen(extra="Costs 5 gems"), screen(score="Score 8")
+    assert [perceiver.has_same_words(seen, Frame.of(image)) for image in (lit, *others)] == [
+        True,
+        False,
+        False,
+    ]

@@ -110,7 +110,8 @@ def find(model, embedder, screens):
     aimer = Aimer(
         observer, Localizer(model, embedder), None, None, places, ModelThread(observer, None, model.cancel)
     )
-    return aimer.find("change the options", Deadline(time.perf_counter, 600), LocateOptions(), may_park=False)
+    retry = LocateOptions(avoid=[Box(0, 0, 9, 9)])  # a first try at a plain label does not wait for the model
+    return aimer.find("Options", Deadline(time.perf_counter, 600), retry, may_park=False)
 
 
 def test_a_target_is_looked_for_again_on_the_new_screen(embedder):

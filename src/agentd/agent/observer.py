@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -131,8 +132,16 @@ class Observer:
 
     async def glance(self, *full_read_areas: Areas) -> Observation:
         """Like `look`, but it waits for no frame if the newest one was grabbed since the last input."""
-        since = max(self.tempo.sent_at, time.perf_counter() - _LOOKS_APART_S)
-        return await self._take(await self.frame_since(since), full_read_areas)
+        return await self._take(await self._newest_frame(), full_read_areas)
+
+    async def glance_again(self, seen: Observation) -> Observation:
+        """Like `glance`, but while the words are the same, the marks of that reading will do."""
+        frame = await self._newest_frame()
+        with timed(Part.READING):
+            is_same = frame.pixels is not seen.frame.pixels and await self.run(
+                partial(self.perceiver.has_same_words, seen, frame)
+            )
+        return replace(seen, frame=frame) if is_same else await self._take(frame, ())
 
     @property
     def just_read(self) -> Observation | None:
@@ -144,6 +153,9 @@ class Observer:
     def still_since(self, frame: Frame) -> float | None:
         """When that picture came up, if it is still there."""
         return self.tempo.changed_at if self.tempo.changed_at <= frame.time else None
+
+    async def _newest_frame(self) -> Frame:
+        return await self.frame_since(max(self.tempo.sent_at, time.perf_counter() - _LOOKS_APART_S))
 
     async def _take(self, frame: Frame, full_read_areas: Sequence[Areas]) -> Observation:
         last = self.observation

@@ -95,7 +95,10 @@ class Cache:
         )
 
     def _fitting(self, description: str, observation: Observation) -> list[_Placed]:
-        return [(mark.text, mark.box) for mark in fitting(self._ranker.rank(description, observation))]
+        marks = [candidate.mark for candidate in self._ranker.spelled_out(description, observation)]
+        return [
+            (mark.text, mark.box) for mark in marks or fitting(self._ranker.rank(description, observation))
+        ]
 
 
 def _on_current_mark(old: Grounding, observation: Observation) -> Grounding:

@@ -11,10 +11,10 @@ from agentd.grounding.arbiter import Arbiter
 from agentd.grounding.cache import Cache
 from agentd.grounding.paths.closeup import Read
 from agentd.grounding.paths.looks import ByLook
-from agentd.grounding.paths.marks import MarksPath
+from agentd.grounding.paths.marks import MarksPath, grounding_of
 from agentd.grounding.ranking.ranker import Ranker
 from agentd.grounding.result import Grounding, IndependentCheck
-from agentd.grounding.router import Router
+from agentd.grounding.router import Report, Router
 from agentd.grounding.sight.sight import Sight
 from agentd.inference.embeddings import Embedder
 from agentd.inference.model import CallCancelledError, Model, ModelCallError
@@ -86,13 +86,13 @@ class Localizer:
         def report(answer: Grounding, seconds: float) -> None:
             _log_call(answer.path, "found" if answer.point else "not_found", force_compute, seconds)
 
-        router = self._router
-        if not (needs_vote or router.model_decides or again or avoid) and self._is_named(
-            description, observation
-        ):
-            router, self._unvoted = self._unaided, (description, observation)
         try:
-            found = router.locate(description, observation, avoid, path, again, report)
+            by_label = (
+                None
+                if needs_vote or path or again or avoid
+                else self._by_label(description, observation, report)
+            )
+            found = by_label or self._router.locate(description, observation, avoid, path, again, report)
         except ModelCallError as error:
             if needs_vote or self._router.model_decides or isinstance(error, CallCancelledError):
                 raise
@@ -143,14 +143,24 @@ class Localizer:
 
     def sees(self, description: str, observation: Observation, by_look: bool = False) -> bool:
         """Whether the target is plainly there. Asks no language model, but `by_look` may take seconds."""
-        candidates = self._ranker.rank(description, observation).candidates
+        candidates = (
+            self._ranker.spelled_out(description, observation)
+            or self._ranker.rank(description, observation).candidates
+        )
         if candidates and candidates[0].fits and candidates[0].score >= PLAINLY:
             return True
         return by_look and self._by_look.refine(description, observation, ()).point is not None
 
-    def _is_named(self, description: str, observation: Observation) -> bool:
-        ranking = self._ranker.rank(description, observation)
-        return ranking.named and any(best.fits and best.literal for best in ranking.candidates[:1])
+    def _by_label(self, description: str, seen: Observation, report: Report) -> Grounding | None:
+        """What the marks path would find, whatever the vote."""
+        if self._router.model_decides or self.arbiter.order(seen.scene)[:1] != [MarksPath.name]:
+            return None
+        began = time.perf_counter()
+        if not (candidates := self._ranker.spelled_out(description, seen)):
+            return None
+        found, self._unvoted = grounding_of(candidates[0], candidates[0].score), (description, seen)
+        report(found, time.perf_counter() - began)
+        return found
 
     def _note_loss(self, error: ModelCallError) -> None:
         if str(error) != self._last_loss:

@@ -24,16 +24,18 @@ from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
 from agentd.perception.text.labels import Label
-from agentd.perception.text.reader import TextReader
+from agentd.perception.text.reader import Line, TextReader
 
 _LARGEST_SHARE = 0.5
 """The finder takes the edge of a very small frame for a button's outline."""
 _KNOWN_PICTURES = 128
+_HOVER_SHARE = 0.1
 
 
 class _Found(NamedTuple):
     elements: Sequence[Element] = ()
     panels: Sequence[Box] = ()
+    lines: Sequence[Line] = ()
     skimmed: NDArray[np.bool_] | None = None
 
 
@@ -73,7 +75,7 @@ class Perceiver:
             search.note_rest()
         is_due = search.is_due(frame.time, full_read_areas)
         if last is None or last.frame.pixels is not frame.pixels or (is_due and last.skimmed is not None):
-            key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels)).digest()
+            key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels).data).digest()
             found = self._known.pop(key, None) or self._read(frame, full_read_areas, is_due)
             if found.skimmed is None:
                 self._known[key] = found
@@ -86,6 +88,18 @@ class Perceiver:
             search.note_rest()
         self._last = replace(last, frame=frame, seconds=time.perf_counter() - start)
         return self._last
+
+    def has_same_words(self, seen: Observation, frame: Frame) -> bool:
+        """Whether the frame has the words of the last observation, and no others. False where in doubt.
+
+        After a small change, such as a button's highlight, this is much quicker than `observe`.
+        """
+        if not (self._last and self._last.frame is seen.frame and _layout(seen.frame) == _layout(frame)):
+            return False
+        changed = changed_tiles(seen.frame.pixels, frame.pixels)
+        if seen.skimmed is not None or changed.mean() > _HOVER_SHARE:
+            return False
+        return self.text.are_all(self._shown.lines, seen.frame.pixels, frame.pixels, changed)
 
     def read_line(self, image: Image) -> str:
         """The text of a fixed field, such as a score. It leaves the last frame and the numbers alone."""
@@ -112,7 +126,9 @@ class Perceiver:
         found = [item for item in found if item.box.area < _LARGEST_SHARE * frame.window.area]
         merged = merge(elements, found, partial(self.namer.looks, frame.pixels))
         merged += [*tracks_of(merged, frame.pixels)]
-        self._found = _Found(self._steadied(merged, elements, goes_on), panels, self.text.search.owed)
+        self._found = _Found(
+            self._steadied(merged, elements, goes_on), panels, self.text.lines, self.text.search.owed
+        )
         self._remember(frame.pixels, changed)
         return self._found
 

@@ -128,6 +128,9 @@ class Camera:
     def observe(self, frame, _full_read_areas=(), _is_at_rest=False):
         return replace(self._shown[id(frame.pixels)], frame=frame)
 
+    def has_same_words(self, seen, frame):
+        return False
+
     def reset(self):
         pass
 

@@ -44,7 +44,7 @@ class Precautions:
     async def look_again(
         self, grounding: Grounding, before: Observation, earlier: Grounding | None
     ) -> Observation:
-        hovered = await self._observer.glance()
+        hovered = await self._observer.glance_again(before)
         await self._observer.check_interrupts(hovered)
         if has_moved(grounding, before, hovered):
             raise AimAgainError("the target keeps moving")
@@ -64,7 +64,7 @@ class Precautions:
     ) -> Frame:
         """`still_since` is when the picture came up, if it stood until the pointer moved."""
         observer, began = self._observer, before.frame.time if still_since is None else still_since
-        is_trial = target is not None and still_since is not None and observer.has_acted
+        is_trial = target is not None and still_since is not None
         if target and is_trial and may_hurry and observer.tempo.is_prompt and self._knows(target, before):
             began -= _WATCH_S
         frame = await observer.frame_since(max(began + _WATCH_S, self._single_click_from(target, before)))

@@ -80,7 +80,7 @@ def arena(
 
 
 @contextlib.contextmanager
-def agentd_run(place: Arena, model: str) -> Iterator[psutil.Process]:
+def agentd_run(place: Arena, model: str) -> Iterator[psutil.Popen]:
     """As a player starts it, overlay included. Yields once the first step has begun."""
     command = module_command("agentd", "run", "--game", str(place.config), "--model", model)
     command += ["--out", str(place.folder / "run"), "--record-mb", "20"]

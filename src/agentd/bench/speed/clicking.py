@@ -28,6 +28,7 @@ _DRAWN_S = 0.05
 _POLL_S = 0.005
 _CLICK_LIMIT_S = 20
 _LAPS = 2
+_WHITE = 200
 _NEW, _SEEN = "a click on a new screen", "a click on a screen seen before"
 
 
@@ -67,7 +68,7 @@ class Script(Macro):
             other = next(box for label, box in menu.buttons.items() if label != menu.wanted).grow(-8)
             end = time.perf_counter() + _CLICK_LIMIT_S
             # The clicked button lights up, so the change is looked for in another one's words.
-            while np.array_equal(*(other.crop(p) > 200 for p in (before, self._grab()))):
+            while np.array_equal(other.crop(before) > _WHITE, other.crop(self._grab()) > _WHITE):
                 if time.perf_counter() > end:
                     return
                 time.sleep(_POLL_S)

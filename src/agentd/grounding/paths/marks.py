@@ -41,7 +41,7 @@ class MarksPath:
         if not totals:
             return self._not_found(ranking.refusal, ranking)
         best = max(totals, key=lambda candidate: totals[candidate]) if contested else shortlist[0]
-        return self._found(best, totals[best])
+        return grounding_of(best, totals[best])
 
     def _let_model_decide(self, description: str, observation: Observation, ranking: Ranking) -> Grounding:
         offered = {c.mark: c for c in ranking.candidates if c.fits or not ranking.exclusive}
@@ -50,14 +50,7 @@ class MarksPath:
         mark, probability = self._questioner.choice(description, observation, list(offered))
         if mark is None:
             return self._not_found("the model chose none of the marks", ranking)
-        return self._found(offered[mark], probability)
-
-    def _found(self, candidate: Candidate, confidence: float) -> Grounding:
-        mark = candidate.mark
-        confidence = min(1.0, max(0.0, confidence))
-        return Grounding(
-            candidate.point or mark.box.centre, mark.box, mark, self.name, confidence, candidate.literal
-        )
+        return grounding_of(offered[mark], probability)
 
     def _not_found(self, why: str, ranking: Ranking) -> Grounding:
         labels = dict.fromkeys(f"'{plain(c.mark.text)}'" for c in ranking.candidates if c.mark.text)
@@ -65,3 +58,11 @@ class MarksPath:
         return Grounding(
             path=self.name, reason=f"{why}; the nearest labels are {nearest}" if nearest else why
         )
+
+
+def grounding_of(candidate: Candidate, confidence: float) -> Grounding:
+    mark = candidate.mark
+    confidence = min(1.0, max(0.0, confidence))
+    return Grounding(
+        candidate.point or mark.box.centre, mark.box, mark, MarksPath.name, confidence, candidate.literal
+    )

@@ -68,6 +68,11 @@ class Ranker:
     def rank(self, text: str, observation: Observation, avoid: Sequence[Box] = ()) -> Ranking:
         return self._remembered(text, observation, tuple(avoid))
 
+    def spelled_out(self, text: str, observation: Observation) -> tuple[Candidate, ...]:
+        """The ranking's fitting marks, if the words quote their label. That takes no embedding."""
+        named = LabelIndex(observation).find(parse(text))
+        return tuple(_first(named, observation.marks)) if named.literal else ()
+
     def _rank(self, text: str, observation: Observation, avoid: Sequence[Box]) -> Ranking:
         description = parse(text)
         named = LabelIndex(observation).find(description)
@@ -88,12 +93,7 @@ class Ranker:
         return Ranking(_in_order(candidates), "no label comes close in meaning", exclusive=in_longer)
 
     def _by_name(self, description: Description, named: Named, allowed: list[Mark]) -> Ranking:
-        label = key(named.marks[0].text) if named.marks else None
-        first = [
-            Candidate(mark, named.confidence, True, named.literal, _on_words(mark, named.words))
-            for mark in named.marks
-            if mark in allowed and key(mark.text) == label
-        ]
+        first = _first(named, allowed)
         chosen = {candidate.mark for candidate in first}
         others = [mark for mark in allowed if mark not in chosen]
         scores = self._meaning.similarities(description.text, [mark.text for mark in others], glossed=False)
@@ -122,6 +122,15 @@ class Ranker:
             target = control or mark
             found[target] = max(found[target], Candidate(target, score, fits), key=_merit)
         return list(found.values())
+
+
+def _first(named: Named, allowed: Sequence[Mark]) -> list[Candidate]:
+    label = key(named.marks[0].text) if named.marks else None
+    return [
+        Candidate(mark, named.confidence, True, named.literal, _on_words(mark, named.words))
+        for mark in named.marks
+        if mark in allowed and key(mark.text) == label
+    ]
 
 
 def _leaves_doubt(named: Named) -> bool:

@@ -28,7 +28,7 @@ _WIDEST_SPACE = 1.5
 """In heights of a digit. A monospaced font comes close."""
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     box: Box
     labels: tuple[Label, ...]
 
@@ -37,13 +37,13 @@ class TextReader:
     def __init__(self, recogniser: Path | None = None) -> None:
         self.detector, self.recogniser = Detector(), Recogniser(recogniser)
         self.search = LineSearch(self.detector)
-        self._lines: list[_Line] = []
+        self.lines: list[Line] = []
         blank = np.zeros((2 * STRIDE, 4 * STRIDE, 3), np.uint8)
         self.detector.cores(blank)
         self.recogniser.read(blank)
 
     def reset(self) -> None:
-        self._lines = []
+        self.lines = []
         self.search.reset()
         self.recogniser.forget()
 
@@ -59,16 +59,21 @@ class TextReader:
         """All the labels on the image. `before` is the one last read; None has everything read anew."""
         if before is None:
             self.search.reset()
-        kept, lost = ([], []) if before is None else self._sort_out(before, image, changed)
+        kept, lost = ([], []) if before is None else _sort_out(self.lines, before, image, changed)
         known = [line.box for line in kept]
         cores = self.search.cores(image, changed, lost, known, time, full_read_areas)
         pieces = [piece for core in cores for piece in _cut_at_popups(core, popups, Box.of(image))]
         pieces = sorted(pieces, key=lambda piece: -piece[0].area)[:MAX_LINES]
         pieces = [piece for piece in pieces if not is_covered(piece[0], known)]
         fresh = each(lambda piece: self._read_line(image, *piece), pieces)
-        self._lines = _without_repeats(fresh + kept)
+        self.lines = _without_repeats(fresh + kept)
         self._gather(image, [(core, line) for (core, _), line in zip(pieces, fresh, strict=True)])
-        return without_pictograms([label for line in self._lines for label in line.labels])
+        return without_pictograms([label for line in self.lines for label in line.labels])
+
+    def are_all(self, lines: Sequence[Line], before: Image, image: Image, changed: NDArray[np.bool_]) -> bool:
+        """Whether those lines of an earlier picture are still all the text. It remembers nothing."""
+        kept, lost = _sort_out(lines, before, image, changed)
+        return not (lost or self.search.finds_more(image, changed, [line.box for line in kept]))
 
     def read_field(self, image: Image) -> str:
         """The text in a small region, wherever in the region it lies."""
@@ -100,7 +105,7 @@ class TextReader:
                     return Label(glyph, reading.text, min(reading.confidences))
         return None
 
-    def _gather(self, image: Image, fresh: list[tuple[Box, _Line]]) -> None:
+    def _gather(self, image: Image, fresh: list[tuple[Box, Line]]) -> None:
         """Puts one line in the place of the pieces of a label that is spaced out, stacked or turned."""
         pieces = [
             core if is_upright(core) else line.box
@@ -111,7 +116,7 @@ class TextReader:
         for piece in pieces[:_MOST_PIECES]:
             if any(box.contains(piece.centre) for box in done):
                 continue
-            others = [label for line in self._lines for label in line.labels]
+            others = [label for line in self.lines for label in line.labels]
             whole = read_around(image, piece, others, self.recogniser.read)
             if whole is None:
                 continue
@@ -121,31 +126,32 @@ class TextReader:
             done.append(whole.box)
             rest = [
                 line._replace(labels=tuple(o for o in line.labels if not o.box.shared(whole.box)))
-                for line in self._lines
+                for line in self.lines
                 if not room.contains(line.box.centre) or any(not o.box.shared(room) for o in line.labels)
             ]
-            self._lines = [_Line(whole.box, (whole,)), *rest]
+            self.lines = [Line(whole.box, (whole,)), *rest]
 
-    def _sort_out(
-        self, before: Image, image: Image, changed: NDArray[np.bool_]
-    ) -> tuple[list[_Line], list[Box]]:
-        """The lines that still stand, and the places of those with text that do not."""
-        kept, lost = [], []
-        for line in self._lines:
-            # What was no text, such as a row of icons, is kept so that it is not read again.
-            same = same_text if line.labels else same_core
-            if not touches(changed, reach(line.box)) or same(before, image, line.box):
-                kept.append(line)
-            elif line.labels:
-                lost.append(line.box)
-        return kept, lost
-
-    def _read_line(self, image: Image, core: Box, bounds: Box) -> _Line:
+    def _read_line(self, image: Image, core: Box, bounds: Box) -> Line:
         box = ink_box(image, core, bounds)
         if box.height < _LEAST_HEIGHT or not box.width:
-            return _Line(core, ())
+            return Line(core, ())
         crop = box.grow(max(2, round(0.25 * box.height)), max(2, round(0.2 * box.height))).intersect(bounds)
-        return _Line(box, split_line(image, box, self.recogniser.read(crop.crop(image)), crop))
+        return Line(box, split_line(image, box, self.recogniser.read(crop.crop(image)), crop))
+
+
+def _sort_out(
+    lines: Sequence[Line], before: Image, image: Image, changed: NDArray[np.bool_]
+) -> tuple[list[Line], list[Box]]:
+    """The lines that still stand, and the places of those with text that do not."""
+    kept, lost = [], []
+    for line in lines:
+        # What was no text, such as a row of icons, is kept so that it is not read again.
+        same = same_text if line.labels else same_core
+        if not touches(changed, reach(line.box)) or same(before, image, line.box):
+            kept.append(line)
+        elif line.labels:
+            lost.append(line.box)
+    return kept, lost
 
 
 def reading_order(boxes: Sequence[Box]) -> list[int]:
@@ -187,9 +193,9 @@ def _cut_at_popups(core: Box, popups: Sequence[Box], whole: Box) -> list[tuple[B
     return pieces
 
 
-def _without_repeats(lines: list[_Line]) -> list[_Line]:
+def _without_repeats(lines: list[Line]) -> list[Line]:
     """Of two lines in one place, the one with text, else the earlier."""
-    done: list[_Line] = []
+    done: list[Line] = []
     for line in sorted(lines, key=lambda line: not line.labels):
         if all(line.box.share_inside(other.box) < 0.6 for other in done):
             done.append(line)

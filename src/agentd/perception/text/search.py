@@ -90,6 +90,12 @@ class LineSearch:
         self.owed = None
         return look.thoroughly(_with_detail(image, owed) | lost_tiles)
 
+    def finds_more(self, image: Image, changed: _Tiles, known: Sequence[Box]) -> bool:
+        """Whether a line that is not `known` meets a change. It leaves what is owed alone."""
+        return bool(
+            _Look(image, known, self._detector, self.spotter).thoroughly(_with_detail(image, changed, 0))
+        )
+
     def _skim(
         self, look: "_Look", changed: _Tiles, lost: _Tiles, owed: _Tiles, full_read_areas: _Tiles
     ) -> list[Box]:
@@ -232,9 +238,9 @@ def _cost(areas: list[Box]) -> int:
     return sum(area.area + CALL_PIXELS for area in areas)
 
 
-def _with_detail(image: Image, changed: _Tiles) -> _Tiles:
+def _with_detail(image: Image, changed: _Tiles, least: float = _MUCH_CHANGE) -> _Tiles:
     """Leaves out plain areas. They cost time, and a lone line gets lost among a great deal of them."""
-    if changed.mean() < _MUCH_CHANGE:
+    if changed.mean() < least:
         return changed
     shifted = cv2.copyMakeBorder(image, 2, 0, 2, 0, cv2.BORDER_REPLICATE)[:-2, :-2]
     return changed & changed_tiles(image, np.asarray(shifted))

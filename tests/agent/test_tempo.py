@@ -1,0 +1,83 @@
+"""A game that has proved prompt is clicked through without the usual pauses, and nothing is paid for that."""
+
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+
+from tests.support.fake import play
+
+NAMES = ["Harbour", "Forest", "Castle", "Market", "Temple"]
+WARM_UP = [f"click {name}" for name in NAMES]
+
+
+def prompt_menus(then, **screens):
+    """Five menus that answer at once, and lead to `then`."""
+    names = ["start", *NAMES[1:]]
+    return {
+        here: {"title": f"Near the {name}", "buttons": {name: onwards, f"Old {name} Map": ""}}
+        for here, name, onwards in zip(names, NAMES, [*names[1:], then], strict=True)
+    } | screens
+
+
+def gaps(run):
+    return [later - earlier for earlier, later in pairwise(run.game.times)]
+
+
+def test_a_prompt_game_is_clicked_faster_and_its_known_screens_faster_still():
+    run = play(prompt_menus("start"), steps=WARM_UP * 2)
+    assert run.inputs == NAMES * 2
+    assert [event["verdict"] for event in run.events("verdict")] == ["confirmed"] * 10
+    trial, new, known = (gaps(run)[index] for index in (0, 3, 7))
+    assert trial > 0.6 > new > known >= 0.2
+
+
+def test_the_parts_of_a_step_add_up_and_every_reading_is_logged():
+    run = play(prompt_menus("start"), steps=WARM_UP)
+    for verdict in run.events("verdict"):
+        assert sum(verdict["timings"].values()) == pytest.approx(verdict["seconds"], abs=0.002)
+        assert verdict["timings"]["press"] == pytest.approx(0.1, abs=0.002)
+    assert len(run.events("read")) == len(run.shown)
+
+
+def test_a_slow_switch_after_prompt_menus_is_clicked_once():
+    off, on = ({"buttons": {f"[{tick}] Music": other}, "delay": 2} for tick, other in (" n", "xf"))
+    run = play(prompt_menus("f", f=off, n=on), steps=[*WARM_UP, "click the checkbox next to Music"])
+    assert run.inputs == [*NAMES, "[ ] Music"]
+    assert run.events("verdict")[-1]["seconds"] > 2
+
+
+def test_a_game_whose_menus_shift_late_is_never_hurried():
+    screens = {}
+    for name, menu in prompt_menus("start").items():
+        shifted = menu | {"buttons": {"Buy Gems": "", **menu["buttons"]}}
+        screens |= {name: menu | {"after": [0.3, f"{name} shifted"]}, f"{name} shifted": shifted}
+    assert play(screens, steps=WARM_UP * 2).inputs == NAMES * 2
+
+
+def test_a_click_that_came_too_soon_is_sent_again_and_the_run_stops_hurrying():
+    screens = prompt_menus("start")
+    for name, menu in list(screens.items()):
+        deaf = menu | {"buttons": dict.fromkeys(menu["buttons"], ""), "after": [0.5, f"{name} awake"]}
+        screens |= {name: deaf, f"{name} awake": menu}
+    screens["start"] = screens["start awake"]
+    run = play(screens, steps=WARM_UP * 2)
+    assert run.inputs == [*NAMES[:4], *NAMES[3:], *NAMES]
+
+
+def test_two_clicks_on_one_button_make_no_double_click():
+    counts = {
+        f"{count} coins": {"buttons": {"More": f"{count + 1} coins"}, "note": f"{count} coins"}
+        for count in range(3)
+    }
+    more = [{"intent": "click More", "expect": {"text": f"{count} coins"}} for count in (1, 2)]
+    run = play(prompt_menus("0 coins", **counts), steps=[*WARM_UP, *more])
+    assert run.inputs[-2:] == ["More"] * 2
+    assert gaps(run)[-1] >= 0.5
+
+
+def test_a_start_imports_none_of_the_slow_libraries():
+    code = "import sys, agentd.cli, agentd.agent.daemon; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"onnx", "httpx", "prometheus_client", "rapidocr"}.isdisjoint(modules.split())
