@@ -27,9 +27,9 @@ CLOSELY_FOUND = 0.048
 """Nor may the closest look give less."""
 SURE = 0.09
 """One look is enough."""
-DECISIVE = 0.1
-"""From the closest look. A small sprite on busy ground is hardly seen before that."""
-WORTH_A_LOOK, WORTH_A_CLOSER_LOOK = 0.025, 0.04
+DECISIVE = 0.078
+"""From the best part of the closest look. A small sprite on busy ground is hardly seen before that."""
+WORTH_A_LOOK, WORTH_COMPARING = 0.015, 0.04
 BEHIND, BEHIND_TO_COUNT = 0.018, 0.04
 """A lead that is this far behind the best is dropped. A word of place may pick a poorer specimen."""
 USUAL_CROWD, CROWDING = 0.04, 0.45
@@ -114,21 +114,20 @@ class Search:
             leads[1:] = sorted(leads[1:], key=lambda lead: self._where.cost(lead.point))
         counts = self.thing.ordinal is not None or self.thing.rivals
         leads = leads[: SHORTLIST_TO_COUNT if counts else SHORTLIST]
-        if len(leads) > 1:
+        if len(leads) > 1 and leads[0].score >= WORTH_COMPARING:
             leads = self._looked_at(leads, across=2)
         # Once its kind is plainly there, the one that a word of place picks need not be a fine specimen.
         picked = self._where.matter and not self.thing.rivals and len(leads) > 1
         finest = max((lead.score for lead in leads), default=0)
         # Only the likeliest gets a closer look: the next one is more often another thing than the right one.
-        lead = next(iter(self._in_turn(leads)), None)
-        if not lead or lead.score < WORTH_A_CLOSER_LOOK:
+        if not (lead := next(iter(self._in_turn(leads)), None)):
             return None
         close = self._snapped(lead)
         as_twin = picked and finest >= (ANCHOR if close.twin else FOUND)
         return close if self._is_confirmed(close, as_twin) else None
 
     def _is_confirmed(self, lead: Lead, as_twin: bool) -> bool:
-        if lead.looks[-1] + lead.bonus >= DECISIVE:
+        if not (lead.mark or self.thing.rivals) and lead.looks[-1] + lead.bonus >= DECISIVE:
             return self._is_allowed(lead)
         least = (
             (TWIN_FOUND, TWIN_FOUND) if as_twin else (FOUND, FOUND if self.thing.rivals else CLOSELY_FOUND)
