@@ -35,6 +35,8 @@ class SettingChange:
     """`set` has made it, and so can put it back."""
     applied: bool = False
     """Apply or the like has followed, so the old value needs that too."""
+    is_a_page: bool = False
+    """Its caption is a tab, so its value shows only after a click on that."""
     is_kept: bool = False
     """It is what the goal asks for."""
     is_a_guess: bool = False
@@ -93,6 +95,7 @@ class Changes:
             self.all.append(change := SettingChange(caption, here, control, is_switch, row.value, row.value))
         elif not (change.was or change.clicks):  # that click has only opened the setting's page
             change.was = change.now = row.value
+            change.is_a_page = bool(row.value)
         return change
 
     def doubt(self, change: SettingChange, marks: list[Mark]) -> None:
@@ -131,6 +134,9 @@ class Restorer:
         if (caption := find_again(change.caption, marks)) is None:
             return self._way_back.move(self._why)
         row = self._search.row(caption)
+        if change.is_a_page and not row.value and not self._flips:
+            self._flips += 1
+            return self._search.click(caption, Purpose.TRAVEL, self._why)
         if change.by_intent:
             is_first, self.has_clicked = not self.has_clicked, True
             return (

@@ -45,7 +45,7 @@ class Keeper:
         self.change, self._graph, self._search, self._relevance = change, graph, search, relevance
         self._insist, self._way_back = insist, WayBack(change.place, graph, search)
         self._clicked: list[Mark] = []
-        self._left = self._has_been_away = False
+        self._left = self._has_been_away = self._has_reopened = False
         self._doubt: str | None = None
         """Words that came with Apply, and do not plainly say that all is well."""
         self._before = search.at_hand()
@@ -67,7 +67,11 @@ class Keeper:
     def move(self) -> Move | None:
         """None once the setting has been seen again, or cannot be."""
         marks = self._search.at_hand()
-        shows = find_again(self.change.caption, marks) is not None
+        caption = find_again(self.change.caption, marks)
+        shows = caption is not None
+        if caption and self.change.is_a_page and not (self._search.row(caption).value or self._has_reopened):
+            self._has_reopened = True
+            return self._search.click(caption, Purpose.TRAVEL, "its page has to be opened again")
         for news in (m.text for m in marks if self._clicked and not is_among(m, self._before)):
             said = " ".join(words(news))
             self.refusal = self.refusal or (f"it said '{news}'" if _REFUSAL.search(said) else None)
