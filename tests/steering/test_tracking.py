@@ -89,6 +89,36 @@ def test_a_thing_keeps_its_number(sprites):
     assert all(numbers == seen[10] for numbers in seen[10:])
 
 
+def marble(tick):
+    """It is drawn in several colours, and goes to and fro through x = 120 to 200."""
+    x, y = 200 - abs(180 - 4 * tick), 80 + tick // 4
+    return [(x, y, 5, 5, RED), (x + 5, y, 5, 5, WHITE), (x, y + 5, 5, 5, BLUE), (x + 5, y + 5, 5, 5, YELLOW)]
+
+
+def sparks(tick):
+    """They have the marble's colours, and lie behind it."""
+    places = np.random.default_rng(tick).integers((130, 70), (200, 110), (60 * (tick > 22), 2)).tolist()
+    return [(x, y, 5, 5, (RED, WHITE, BLUE, YELLOW)[(x + y) % 4]) for x, y in places]
+
+
+def test_a_watched_thing_is_found_by_its_sprite_among_sparks_of_its_colours():
+    for tick, world in enumerate(watch(lambda tick: sparks(tick) + marble(tick), 56)):
+        if tick == 8:
+            (ball,) = world.watched = [thing for thing in world.things if thing.has_moved]
+        if tick > 22:
+            x, y, *_ = marble(tick)[3]
+            assert (ball.x, ball.y) == pytest.approx((x, y), abs=1)
+
+
+def test_a_plain_thing_is_not_found_again_in_everything_of_its_colour():
+    for tick, world in enumerate(
+        watch(lambda t: [(20 + 3 * t, 40, 8, 8, RED), (200 - t, 120, 30, 20, RED)], 40)
+    ):
+        if tick == 8:
+            world.watched = [thing for thing in world.things if thing.y < 80]
+    assert sorted(round(thing.look.width) for thing in of_colour(world, RED)) == [8, 30]
+
+
 def test_a_large_thing_is_whole_as_soon_as_it_begins_to_move():
     world = last(watch(lambda tick: [(100, 100 - 2 * max(0, tick - 5), 30, 60, YELLOW)], 14))
     assert [thing.box(world.camera) for thing in world.things if thing.has_moved or thing.is_fresh] == [

@@ -51,6 +51,8 @@ class Parted(NamedTuple):
     """What stands out from its surroundings, whether it moves or not."""
     mask: Levels
     """The pixels of both."""
+    changed: Levels
+    """Those of the moving ones."""
     is_upheaval: bool
     """Something has changed that is too large for a thing, as when a menu opens."""
 
@@ -101,7 +103,8 @@ class Scenery:
             self.absorb(box)
         standing = np.asarray(cv2.compare(excess, self._least_excess, cv2.CMP_GT), np.uint8)
         mask = np.asarray(cv2.bitwise_or(changed, standing), np.uint8)
-        return Parted(moving, _standing_blobs(picture, excess, standing), mask, is_new or bool(large))
+        still = _standing_blobs(picture, excess, standing)
+        return Parted(moving, still, mask, changed, is_new or bool(large))
 
     def absorb(self, box: Box) -> None:
         """Makes what is there now part of the scenery."""

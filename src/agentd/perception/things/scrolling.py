@@ -26,10 +26,15 @@ class Scrolling:
         self._grey: Levels | None = None
         self._points: NDArray[np.float32] = np.zeros((0, 2), np.float32)
         self._uses = _KEEP_POINTS
+        self._last: Shift = 0.0, 0.0
 
     def shift(self, grey: Levels) -> Shift:
         """By how much the scenery has moved on the picture since the last call."""
         before, self._grey = self._grey, grey
+        self._last = self._between(before, grey)
+        return self._last
+
+    def _between(self, before: Levels | None, grey: Levels) -> Shift:
         if before is None or min(grey.shape) < _POINTS_ACROSS:
             return 0.0, 0.0
         _, changed = cv2.threshold(cv2.absdiff(before, grey), 3, 1, cv2.THRESH_BINARY)
@@ -41,8 +46,10 @@ class Scrolling:
         if len(self._points) < _FEWEST_POINTS:
             return 0.0, 0.0
         stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
+        # From where a steady camera would have put them, since tiles match at many places.
+        guess, flags = self._points + np.array(self._last, np.float32), cv2.OPTFLOW_USE_INITIAL_FLOW
         moved, found, _ = cv2.calcOpticalFlowPyrLK(
-            before, grey, self._points, self._points.copy(), winSize=(9, 9), maxLevel=2, criteria=stop
+            before, grey, self._points, guess, winSize=(9, 9), maxLevel=2, criteria=stop, flags=flags
         )
         kept = np.asarray(found).ravel() > 0
         shift = _consensus(self._points[kept], (moved - self._points)[kept], grey.shape[::-1])

@@ -39,8 +39,9 @@ class Appearance(NamedTuple):
 
     def shape_apart(self, other: "Appearance", grain: float) -> float:
         """From 1 on, they are of different shapes. `grain` is the error of a length."""
-        pairs = (self.width, other.width), (self.height, other.height)
-        return max(abs(math.log((a + 2 * grain) / (b + 2 * grain))) for a, b in pairs) / math.log(1.5)
+        across = (self.width + 2 * grain) / (other.width + 2 * grain)
+        down = (self.height + 2 * grain) / (other.height + 2 * grain)
+        return math.log(max(across, down, 1 / across, 1 / down), 1.5)
 
     def apart(self, other: "Appearance", grain: float) -> float:
         """From 1 on, they are of different kinds."""
@@ -101,6 +102,8 @@ class Thing:
     """It differs from the remembered scenery, and does not merely stand out."""
     alone_at: float = 0.0
     """When it last overlapped no other thing."""
+    spotted_at: float = -math.inf
+    """When it was last found by its sprite."""
     unrest: float = 0.0
     """How much its shape has changed from frame to frame of late. A shred of scenery never keeps one."""
     agility: Pair | None = None
@@ -169,5 +172,6 @@ class Thing:
         if not self.has_moved and self.sightings > 2:
             _, old_x, old_y = self.track[0]
             # The middle of a thing shifts a little as its shape changes.
-            across, down = (min(0.35 * side, (6 + 20 * self.unrest) * grain) for side in self.look.size)
+            most = (6 + 20 * self.unrest) * grain
+            across, down = min(0.35 * self.look.width, most), min(0.35 * self.look.height, most)
             self.has_moved = max(abs(x - old_x) - across, abs(y - old_y) - down) > 2.5 * grain

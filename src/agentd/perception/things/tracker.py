@@ -13,9 +13,12 @@ from agentd.perception.observation import Frame
 from agentd.perception.things.matching import Host, Sightings, could_hide, find_within, inside, pair_up
 from agentd.perception.things.scenery import Blobs, Scenery
 from agentd.perception.things.scrolling import Scrolling
+from agentd.perception.things.spotting import Spotter
 from agentd.perception.things.thing import Appearance, Pair, Thing, ThingKind
 
 MAX_THINGS = 400
+_MOST_NEW = 40
+"""In one frame, the largest first. More at once are mostly shreds of the scenery, which do not last."""
 _PIXELS = 102_000
 """A larger picture is shrunk by a whole factor."""
 _MISSING_S = 0.4
@@ -31,7 +34,7 @@ _SORT_EVERY = 6
 _HIDDEN = 0.7
 _RESTED_S = 4.0
 _MOST_IN_A_BLOB = 4
-_FAMILIAR = 0.12
+_FAMILIAR, _COMMON = 0.12, 30
 _STEADY = 0.7
 _RETAKES = (2, 6)
 """The first picture of a kind may show only a part of it."""
@@ -46,6 +49,8 @@ class ThingTracker:
         self._shape: tuple[int, ...] = ()
         self.things: list[Thing] = []
         self.kinds: list[ThingKind] = []
+        self.watched: list[Thing] = []
+        """The few that must not be lost, for which it is worth learning a sprite."""
         self.camera: Pair = 0.0, 0.0
         """Where the frame's corner lies in the world."""
         self.size: Pair = 1.0, 1.0
@@ -69,9 +74,10 @@ class ThingTracker:
         picture, self.time = _shrunk(frame.pixels, self.grain), frame.time
         if is_new:
             self._scenery, self._scrolling, self.things = Scenery(picture), Scrolling(), []
+            self._spotter = Spotter(self.grain)
         shift = self._scrolling.shift(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8))
         self.camera = self.camera[0] - shift[0] * self.grain, self.camera[1] - shift[1] * self.grain
-        moving, standing, mask, is_upheaval = self._scenery.part(picture, shift)
+        moving, standing, mask, changed, is_upheaval = self._scenery.part(picture, shift)
         self.upheaval_at = self.time if is_upheaval else self.upheaval_at
         (x, y), (width, height) = self.camera, self.size
         self.view.see(
@@ -81,7 +87,9 @@ class ThingTracker:
             Appearance(width / 40, width / 40, (0, 0, 0)),
             self.grain,
         )
+        self._spot(frame.pixels, changed)
         self._follow(picture, mask, moving, standing)
+        self._spotter.study(self.watched, frame.pixels, mask, self.time, self.camera)
         self.things = [thing for thing in self.things if self._lasts(thing)]
         self.kinds = [
             kind for kind in self.kinds if kind.is_established or self.time - kind.seen_at < _PASSING_S
@@ -89,6 +97,23 @@ class ThingTracker:
         for thing in self.things:
             if thing.seen_at == self.time:
                 self._keep_up(thing, frame, mask)
+
+    def _spot(self, pixels: Image, changed: Levels) -> None:
+        for thing, place, look, kind in self._spotter.spot(
+            self.things, pixels, changed, self.time, self.camera
+        ):
+            if thing:
+                thing.look = look
+                thing.see(self.time, *place, look, self.grain)
+            spotted = thing or self._add(*place, look, is_fresh=True)
+            spotted.kind, spotted.spotted_at = kind, self.time
+            self.kinds += [kind] * (kind not in self.kinds)
+
+    def _add(self, x: float, y: float, look: Appearance, is_fresh: bool) -> Thing:
+        thing = Thing(next(self._numbers), x, y, look, self.time, self.time, is_fresh=is_fresh)
+        thing.track.append((self.time, x, y))
+        self.things.append(thing)
+        return thing
 
     def _follow(self, picture: Image, mask: Levels, moving: Blobs, standing: Blobs) -> None:
         """A thing that turns or blinks on the spot changes only in part, so it is taken as it stands out."""
@@ -100,19 +125,23 @@ class ThingTracker:
         shared, placed = self._part_overlaps(picture, mask, movers)
         is_free = np.concatenate([~shared, ~(is_double | holds[shared].any(0))])
         blobs = Sightings(*(np.concatenate(fields) for fields in zip(movers, wholes, strict=True)))
-        things, count = self.things[:], len(shared)
+        things, count = [thing for thing in self.things if thing.spotted_at < self.time], len(shared)
+        if spotted := [thing for thing in self.things if thing.spotted_at == self.time]:
+            places, sizes, colours = Sightings.expected(spotted, self.time, self.camera)
+            is_free &= ~inside(blobs, Sightings(places, sizes + 4 * self.grain, colours), 0.7).any(1)
         expected = Sightings.expected(things, self.time, self.camera)
         # A thing that seems to be within another may rather have bounced off it.
         handicaps = np.array([_HIDDEN * (thing in placed) for thing in things])
         pairs = pair_up(things, expected, blobs, is_free, handicaps, self.time, max(self.size), self.grain)
         owners = {blob: things[index] for index, blob in pairs}
-        for hidden in placed.keys() - owners.values():
+        for hidden in placed.keys() - owners.values() - set(spotted):
             hidden.see(self.time, *placed[hidden], None, self.grain)
         is_passing = np.array([index in owners and owners[index].has_moved for index in range(count)], bool)
         is_fresh = np.concatenate([np.ones(count, bool), holds[~is_passing].any(0)]).tolist()
         is_part = np.concatenate([holds.any(1) & ~is_passing, holds[is_passing].any(0)]).tolist()
         rows = np.hstack([blobs.centres + self.camera, blobs.sizes, blobs.colours]).tolist()
-        for index in np.flatnonzero(is_free).tolist():
+        room = min(MAX_THINGS, len(self.things) + _MOST_NEW)
+        for index in sorted(np.flatnonzero(is_free).tolist(), key=lambda i: -rows[i][2] * rows[i][3]):
             x, y, width, height, blue, green, red = rows[index]
             look, thing = Appearance(width, height, (blue, green, red)), owners.get(index)
             if thing and not is_part[index]:
@@ -120,10 +149,8 @@ class ThingTracker:
                 thing.see(self.time, x, y, look, self.grain)
                 if not (thing.is_fresh or thing.has_moved):
                     thing.vx = thing.vy = 0.0
-            elif not is_part[index] and len(self.things) < MAX_THINGS:
-                thing = Thing(next(self._numbers), x, y, look, self.time, self.time, is_fresh=is_fresh[index])
-                thing.track.append((self.time, x, y))
-                self.things.append(thing)
+            elif not is_part[index] and len(self.things) < room:
+                self._add(x, y, look, is_fresh[index])
 
     def _on_frame(self, blobs: Blobs) -> Sightings:
         boxes = blobs.boxes[:MAX_THINGS] * self.grain
@@ -153,7 +180,9 @@ class ThingTracker:
                     for host, at in found.items()
                 ]
                 is_part = self.time - thing.alone_at > _ONE_THING_S and any(h.could_hide for h in hosts)
-                if thing not in placed and not is_part:
+                if thing.spotted_at == self.time:
+                    found[thing] = thing.x - self.camera[0], thing.y - self.camera[1]
+                elif thing not in placed and not is_part:
                     (x, y), shows = find_within(picture, mask, box, expected.colours[index], guess, hosts)
                     across, down = np.multiply((x, y), grain) - expected.centres[index]
                     if shows > _SHOWS and thing.can_get(across, down, self.time, grain):
@@ -188,13 +217,15 @@ class ThingTracker:
             if thing.kind
             else thing.sightings < _SORT_EVERY
         )
-        if is_due and thing.sightings >= _SIGHTINGS_FOR_A_KIND and thing.alone_at == self.time:
+        is_due &= thing.spotted_at < self.time == thing.alone_at
+        if is_due and thing.sightings >= _SIGHTINGS_FOR_A_KIND:
             self._sort(thing, frame, mask)
         if thing.kind:
             thing.kind.seen_at = self.time
             if thing.has_moved and not thing.is_pinned:
                 thing.kind.seen_moving += 1
-                if thing.unrest < _STEADY and thing.sightings % 2 and thing.alone_at == self.time:
+                is_plain = thing.unrest < _STEADY and thing.alone_at == self.time
+                if is_plain and thing.is_on_course and thing.sightings % 2:
                     thing.kind.ways |= (ways := thing.ways(self.grain))
                     thing.kind.travel += bool(ways) * math.dist(thing.track[-3][1:], thing.track[-1][1:])
             elif self.time - thing.born_at > _SETTLE_S:
@@ -218,7 +249,11 @@ class ThingTracker:
         is_cut_off = box.intersect(frame.window) != box and (
             thing.kind or self.time - thing.born_at < _SETTLE_S
         )
-        apart = {kind: thing.look.apart(kind.look, grain) for kind in self.kinds}
+        fits_well = (
+            thing.kind and thing.kind.examples > _COMMON and thing.look.apart(thing.kind.look, grain) < 0.4
+        )
+        kinds = [thing.kind] if thing.kind and fits_well else self.kinds
+        apart = {kind: thing.look.apart(kind.look, grain) for kind in kinds}
         alike = [kind for kind in apart if apart[kind] < (1.1 if kind is thing.kind else 1)]
         kind = min(alike, key=lambda kind: apart[kind] - _FAMILIAR * math.log1p(kind.examples), default=None)
         if is_cut_off or thing.unrest > _STEADY:  # what shows of it may be only a part
