@@ -71,6 +71,42 @@ class Gallery:
         return {"ducks": len(self.ducks), "hits": self.hits}
 
 
+class Court:
+    """A ball above a paddle. After 5 s, the paddle is there only while it moves."""
+
+    def __init__(self):
+        self.steps, self.rested, self.returns, self.lost = 0, 0, 0, 0
+        self.paddle, self.ball, self.pace = 120.0, np.array([60.0, 40.0]), np.array([1.3, 2.0])
+
+    @property
+    def is_faded(self):
+        return self.steps > 300 and self.rested > 14
+
+    def step(self, keys, pointer=None):
+        push = ("right" in keys) - ("left" in keys)
+        self.steps, self.rested = self.steps + 1, 0 if push else self.rested + 1
+        self.paddle = np.clip(self.paddle + 2.5 * push, 20, 220)
+        self.ball += self.pace * (self.steps > 170)
+        self.pace *= np.where((self.ball < 8) | (self.ball > (232, 999)), -1, 1)
+        if self.ball[1] > 158:
+            is_met = abs(self.ball[0] - self.paddle) < 24 and not self.is_faded
+            self.returns, self.lost, self.pace[1] = self.returns + is_met, self.lost + (not is_met), -2
+
+    def draw(self):
+        picture = np.full((180, 240, 3), 25, np.uint8)
+        if not self.is_faded:
+            picture[162:170, round(self.paddle) - 20 : round(self.paddle) + 20] = 240, 120, 40
+        cv2.circle(picture, self.ball.round().astype(int), 4, (40, 220, 240), -1)
+        return picture
+
+    def tally(self):
+        return {"returns": self.returns, "lost": self.lost}
+
+
+def test_a_paddle_that_fades_at_rest_is_kept_moving():
+    assert steer(Court(), "catch the ball", 13) == {"returns": 4, "lost": 0}
+
+
 @pytest.mark.parametrize(("turned", "by_pointer"), [(True, False), (False, True)])
 def test_it_serves_and_keeps_the_ball_in_play(turned, by_pointer):
     tally = steer(open_game("bricks", 1, turned=turned), "catch the ball", 12, by_pointer)

@@ -86,9 +86,8 @@ class Forecast:
             turns = [turn for turn in habits.turns[axis][side] if turn > farthest - slack]
             # One turn in the middle of the picture may have been at a brick.
             is_wall = len(turns) > (edges[side] - farthest > _RIM * world.size[axis])
-            walls.append(
-                sign * (max(turns) if is_wall else max(farthest, edges[side] - 1.5 * thing.look.side))
-            )
+            beyond = max(farthest, edges[side] - 1.5 * thing.look.side)
+            walls.append(sign * (max(habits.farthest[axis][side], *turns) if is_wall else beyond))
         width = max(walls[1] - walls[0], 1.0)
         return walls[1] - abs((place - walls[0]) % (2 * width) - width)
 

@@ -30,6 +30,7 @@ class Obstacles:
         self.stuck: Wall | None = None
         """Where the player was first stopped. None once it has got past."""
         self._detours, self._side, self._detour_until = 0, 1.0, 0.0
+        self.bumped_at = -math.inf
 
     def note(self, setting: Floats, speeds: Floats) -> None:
         thing, response, now = self._player.thing, self._player.response, self._world.time
@@ -85,6 +86,7 @@ class Obstacles:
             return
         if self.detour():
             return
+        self.bumped_at = wall.time
         self.stuck = self.stuck if self.stuck and self.stuck.sign == wall.sign else wall
         # To either side in turn, and farther each time.
         self._detours, self._side = self._detours + 1, -self._side

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -28,6 +29,8 @@ _OUT_OF_REACH_S, _SHUN_S = 3.0, 12.0
 _FIRST_SIDE_S = 1.0
 _BESIDE = 0.3
 """Of the window."""
+_MOST_WATCHED = 3
+_FADED_S, _STIR_S, _SHOWING = 0.06, 8.0, 2.0
 _FIDGET = 0.04
 """The cost of changing the controls."""
 
@@ -42,7 +45,7 @@ class Pilot:
         self.has_arrived = False
         self._plans: Plans | None = None
         self._shunned: dict[int, float] = {}
-        self._fired_at = self._leapt_at = -math.inf
+        self._fired_at = self._leapt_at = self._faded_at = -math.inf
         self.steering_since = 0.0
         """Since when the player has been in hand."""
         self._ground = 0.0
@@ -90,18 +93,31 @@ class Pilot:
         me.agility = float(plans.speeds[0]), float(plans.speeds[1])
         self._forecast.carry = self.world.view.vx * (line == 1), self.world.view.vy * (line == 0)
         self._assign(me, line)
+        sought = [t.things for t in self.targets if t.is_sought and len(t.things) <= _MOST_WATCHED]
+        self.world.watched = [me, *chain.from_iterable(sought)]
         ground = self._landing(me, response.leap) if response.leap else None
         paths = plans.paths(np.array([me.x, me.y]), player.velocity, pending, ground)
         outlook = Outlook(paths, me, plans.speeds, line, player.range, self._forecast)
         costs, fires = self._judge(outlook)
         costs = costs + _FIDGET * (plans.first != pending[-1]).any(1) + _FIDGET / 2 * plans.first.any(1)
+        if self._must_stir(me, pending):
+            costs += _SHOWING * ~plans.first.any(1)
         setting = plans.first[costs.argmin()].copy()
+        if self.world.time - self.obstacles.bumped_at < _TAP_S:  # after a lost life, a held key may be deaf
+            setting[:] = 0
         if response.leap:
             setting[response.leap.control] = self._leaps(
                 response.leap, bool(setting[response.leap.control]), ground
             )
         self.obstacles.note(setting, plans.speeds)
         return setting, fires or self._serves()
+
+    def _must_stir(self, me: Thing, pending: Floats) -> bool:
+        """A player that has faded from sight while it rested is kept moving for a while."""
+        now = self.world.time
+        if now - me.seen_at > _FADED_S and not pending.any():
+            self._faded_at = now
+        return now - self._faded_at < _STIR_S and not pending[-3:].any()
 
     def _assign(self, me: Thing, line: int | None) -> None:
         now = self.world.time

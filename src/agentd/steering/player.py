@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from agentd.perception.capture import RATE
-from agentd.perception.things.thing import HISTORY, Appearance, Thing
+from agentd.perception.things.thing import HISTORY, Appearance, Thing, ThingKind
 from agentd.perception.things.tracker import ThingTracker
 from agentd.steering.controls import Device, trials
 from agentd.steering.response import MOST_DELAY, Floats, Response, Samples, fit_of, learn, spans_of
@@ -51,6 +51,8 @@ class Player:
         self._learned_at = self._pushed_s = self._best_fit = 0.0
         self._look, self._usual = Appearance(1, 1, (0, 0, 0)), np.zeros(2)
         """How it looks, and where on the screen it has been of late."""
+        self._spotted: tuple[ThingKind | None, float] = None, math.inf
+        """As what, and when, it was last found by its sprite."""
         self._retry_at, self._retrials = math.inf, 0
         """A trial that has given only a rough idea is made again."""
         self._still_at, self._doubts = (0.0, 0.0), 0
@@ -104,12 +106,15 @@ class Player:
         world = self._world
         is_changed = math.dist(thing.look.colour, self._look.colour) > _OTHER_COLOUR
         is_changed |= self._is_off_line(thing)
-        if (thing.seen_at < world.time - 0.05 or is_changed) and (successor := self._successor(thing)):
+        is_missed = thing.seen_at < world.time - 0.05 or is_changed
+        if successor := self._respotted(thing) or (self._successor(thing) if is_missed else None):
             if math.dist((thing.x, thing.y), (successor.x, successor.y)) > 3 * thing.look.side:
                 self._track.clear()
             thing = self.thing = successor
         if thing.seen_at < world.time or not self.response:
             return
+        if thing.spotted_at == world.time:
+            self._spotted = thing.kind, world.time
         thing.has_moved = True  # or it would become scenery while it waits
         self._look = self._look.towards(thing.look, 0.003 if is_changed else 0.02)
         self._track.append(thing.track[-1])
@@ -159,6 +164,14 @@ class Player:
         return bool(
             abs(across - self._usual[1 - line]) > 0.2 * self._look.size[1 - line] + 2 * self._world.grain
         )
+
+    def _respotted(self, old: Thing) -> Thing | None:
+        """Its sprite has turned up anew, so whatever its blob has run into meanwhile is not the player."""
+        (kind, since), now = self._spotted, self._world.time
+        spotted = (
+            t for t in self._world.things if t.spotted_at == now and t.kind is kind and t.born_at > since
+        )
+        return next(spotted, None) if old.spotted_at < now else None
 
     def _successor(self, old: Thing) -> Thing | None:
         """The thing that looks as the player did, and has turned up since or is where the player was."""

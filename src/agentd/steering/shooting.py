@@ -29,6 +29,8 @@ class Gun:
 
     def is_own(self, thing: Thing, player: Thing) -> bool:
         """Whether it is a shot of the player's, or something that the player carries, such as a shadow."""
+        if self._own.get(thing) is False:
+            return False
         gap, size = (player.x - thing.x, player.y - thing.y), player.look.side
         if thing not in self._own:
             (_, x, y), (_, own_x, own_y) = thing.track[0], player.ago(player.seen_at - thing.born_at)

@@ -14,9 +14,11 @@ _PROVEN_S = 0.2
 """For so long must a kind have fitted the verb, since sparks and fragments do for a moment."""
 _SHRED = 0.45
 _STALLED_S = 0.4
+_LATELY_S = 0.5
 _FEWEST_SIGHTINGS = 8
 _SPECK = 2.5
 _RECENT_S = 2.0
+_INHERIT_S = 4.0
 _FORGET_S = 6.0
 """A kind that has been gone for this long no longer keeps others from being taken for the name."""
 _HOSTILE = (Manoeuvre.AVOID, Manoeuvre.SHOOT)
@@ -41,6 +43,8 @@ class Target:
     """Nor does any model."""
     seen_at: float = -math.inf
     moved_at: float = -math.inf
+    _flight: tuple[float, float, float] = -math.inf, 1.0, 1.0
+    """When one of its things was last on a steady course, with its size and speed."""
     _heirs: list[Thing] = field(default_factory=list)
     _fitted: dict[ThingKind, tuple[float, float]] = field(default_factory=dict)
     """From when to when each kind has fitted the verb."""
@@ -61,8 +65,9 @@ class Target:
     def choose(self, world: ThingTracker, things: Sequence[Thing], player: Thing, line: int | None) -> None:
         """`things` are those that no other order has taken."""
         now = world.time
-        if self.words.is_general and any(world.camera):  # scrolling tears shreds off the scenery
-            things = [t for t in things if t.unrest < _SHRED and min(t.look.size) > _SPECK * world.grain]
+        is_scrolled = any(world.camera)
+        if self.words.is_general and is_scrolled:  # scrolling tears shreds off the scenery
+            things = [thing for thing in things if _is_solid_mover(thing, world.grain)]
         if line is not None and abs((world.view.vy, world.view.vx)[line]) > 15 * world.grain:
             line = None  # the game scrolls by itself, so even what stands still comes to the player
         fitting = [t for t in things if t.kind and self._fits_verb(t, player, line, world.grain)]
@@ -72,31 +77,30 @@ class Target:
             self._fitted[thing.kind] = min(self._fitted.get(thing.kind, (since, now))[0], since), now
         self._fitted = {k: span for k, span in self._fitted.items() if now - span[1] < 60 or k in self.kinds}
         self._name(world, player, line)
+        is_one = self.order.manoeuvre not in _HOSTILE and line is not None
+        kept = [t for t in self.things if is_one and t.has_moved and t.sightings > _FEWEST_SIGHTINGS]
+        chosen = [thing for thing in fitting if thing.kind in self.kinds or thing in kept[:1]]
         is_ball = self.order.manoeuvre is Manoeuvre.CATCH and line is not None
-        self._heirs = self._heirs_among(things, now) if is_ball else []
-        is_one = self.order.manoeuvre not in _HOSTILE and line is not None and len(self.things) == 1
-        kept = self.things if is_one and self.things[0].has_moved else ()  # a ball may change its colour
-        chosen = [thing for thing in fitting if thing.kind in self.kinds or thing in kept]
-        self.things = chosen + [thing for thing in self._heirs if thing not in chosen]
+        self._heirs = self._heirs_among(things, chosen, now) if is_ball else []
+        others = things if is_scrolled and self.words.is_general else self._heirs
+        self.things = chosen + [thing for thing in others if thing not in chosen]
         self.seen_at = now if self.things else self.seen_at
         if any(math.dist(t.ago(0.2)[1:], (t.x, t.y)) > world.grain for t in self.things if t.seen_at == now):
             self.moved_at = now
 
-    def _heirs_among(self, things: Sequence[Thing], now: float) -> list[Thing]:
-        """What flies on from where a target has vanished is that target, as it looks without its shadow."""
-        lost = [thing for thing in self.things if thing.seen_at < now and thing.sightings > _FEWEST_SIGHTINGS]
+    def _heirs_among(self, things: Sequence[Thing], chosen: list[Thing], now: float) -> list[Thing]:
+        """While the target is gone, what flies as it did is that target, in another light or colour."""
         heirs = [heir for heir in self._heirs if heir in things and now - heir.stirred_at < _STALLED_S]
-        return heirs + [
-            heir
-            for old in lost
-            for heir in things
-            if heir not in heirs
-            and heir.born_at > old.seen_at - 0.05
-            and heir.is_on_course
-            and 0.4 < heir.look.side / old.look.side < 1.7
-            and 0.6 * old.speed < heir.speed < 1.6 * old.speed
-            and math.dist(heir.track[0][1:], (old.x, old.y)) < old.look.side + 0.12 * old.speed
-        ]
+        flying = [thing for thing in things if thing.is_on_course and thing.seen_at == now]
+        flown_at, side, speed = self._flight
+        if old := [
+            t for t in flying if t in chosen and t.sightings > _FEWEST_SIGHTINGS and t.speed > t.look.side
+        ]:
+            self._flight = now, old[0].look.side, old[0].speed
+        elif now - flown_at < _INHERIT_S:
+            alike = [t for t in flying if 0.35 < t.look.side / side < 1.7 and 0.6 < t.speed / speed < 1.7]
+            heirs += [thing for thing in alike if thing not in heirs]
+        return heirs
 
     def _name(self, world: ThingTracker, player: Thing, line: int | None) -> None:
         now, fitted = world.time, self._fitted
@@ -148,7 +152,16 @@ class Target:
             and math.dist(thing.track[0][1:], player.ago(player.seen_at - thing.born_at)[1:])
             < player.look.side
         )
-        return (moves and crosses) or (gap < size and (moves or is_named) and not is_riding)
+        is_typical = thing.look.shape_apart(thing.kind.look, grain) < 1
+        return (moves and crosses) or (gap < size and (moves or is_named) and is_typical and not is_riding)
+
+
+def _is_solid_mover(thing: Thing, grain: float) -> bool:
+    """It keeps its shape or goes a steady way, and does more than blink on the spot."""
+    if thing.is_pinned or not thing.has_moved or min(thing.look.size) <= _SPECK * grain:
+        return False
+    gone = math.dist(thing.ago(_LATELY_S)[1:], (thing.x, thing.y))
+    return gone > (4 * grain if thing.unrest < _SHRED else max(8 * grain, 0.5 * thing.look.side))
 
 
 def _one_shape(kinds: Sequence[ThingKind], grain: float) -> bool:
