@@ -63,10 +63,13 @@ class Outlook:
         """For a paddle: to be where the next thing that it can reach will cross its line."""
         assert self.line is not None
         sure = [thing for thing in things if thing.is_on_course and now - thing.seen_at < _UNSEEN_S]
-        arrivals = [arrival for thing in sure if (arrival := self._arrival(thing, self.line))]
+        arrivals = {thing: arrival for thing in sure if (arrival := self._arrival(thing, self.line))}
+        # One that is out of reach is given up only for the sake of another.
+        if hopeful := [thing for thing in sure if thing not in arrivals or not arrivals[thing][0]]:
+            things, arrivals = hopeful, {thing: arrivals[thing] for thing in hopeful if thing in arrivals}
         goal = self.place
-        if arrivals and min(arrivals)[1] < _LONGEST_WAIT:
-            goal[self.line] = min(arrivals)[2]
+        if arrivals and (first := min(arrivals.values()))[1] < _LONGEST_WAIT:
+            goal[self.line] = first[2]
         else:
             nearest = min(things, key=lambda thing: abs(self._gap(thing)) + 1e4 * (now - thing.seen_at))
             goal[self.line] = self._waiting_place(nearest, self.line)
@@ -84,8 +87,8 @@ class Outlook:
         seconds = max(0.0, abs(gap) - touch) / max(abs(closing), 1e-6)
         straight = (thing.x, thing.y)[line] + sideways * seconds
         spot = self.forecast.bounced(thing, line, straight, self.range[:, line])
-        way = max(0.0, abs(spot - self.place[line]) - self.player.look.size[line]) / self.speeds[line]
-        return way > 1.3 * seconds * RATE + 3, seconds * RATE, spot
+        way = max(0.0, abs(spot - self.place[line]) - 0.7 * self.player.look.size[line]) / self.speeds[line]
+        return way > seconds * RATE + 1, seconds * RATE, spot
 
     def _waiting_place(self, thing: Thing, line: int) -> float:
         """Towards the middle, but so near the thing that a sudden return can still be reached."""

@@ -100,8 +100,9 @@ class Pilot:
         outlook = Outlook(paths, me, plans.speeds, line, player.range, self._forecast)
         costs, fires = self._judge(outlook)
         costs = costs + _FIDGET * (plans.first != pending[-1]).any(1) + _FIDGET / 2 * plans.first.any(1)
-        if self._must_stir(me, pending):
-            costs += _SHOWING * ~plans.first.any(1)
+        if line is not None and self._must_stir(me, pending):
+            pushed = pending.sum(0)  # to and fro, or it would push against a wall
+            costs += _SHOWING * (~plans.first.any(1) | (plans.first @ pushed > 0))
         setting = plans.first[costs.argmin()].copy()
         if self.world.time - self.obstacles.bumped_at < _TAP_S:  # after a lost life, a held key may be deaf
             setting[:] = 0
@@ -117,7 +118,7 @@ class Pilot:
         now = self.world.time
         if now - me.seen_at > _FADED_S and not pending.any():
             self._faded_at = now
-        return now - self._faded_at < _STIR_S and not pending[-3:].any()
+        return now - self._faded_at < _STIR_S and not pending[-2:].any()
 
     def _assign(self, me: Thing, line: int | None) -> None:
         now = self.world.time

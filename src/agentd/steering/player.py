@@ -17,7 +17,8 @@ _SURE = (2.1, 4.5, 9.0), (0.9, 0.72, 0.55)
 """By the seconds of trial: the fit that a thing which moves by itself does not reach by chance."""
 _FIRST_TRIAL_S = 2.1
 _RECENT = 6 * RATE
-_LEARN_EVERY_S = 1.0
+_LEARN_EVERY_S = 1.0, 3.0
+"""At first, and once the controls are well known. Learning takes a good part of a tick."""
 _DEAF_S = 2.0
 _GONE_S = 0.7
 _OTHER_COLOUR = 50.0
@@ -126,10 +127,9 @@ class Player:
         if math.dist(self._still_at, (thing.x, thing.y)) > 2.5 * world.grain:
             self._still_at, self._pushed_s = (thing.x, thing.y), 0.0
         self._estimate_velocity(thing, self.response)
-        if (
-            world.time - self._learned_at > _LEARN_EVERY_S
-            and min(len(self._track), len(self._log)) > 2 * RATE
-        ):
+        is_settled = self.response.fit > _GOOD_FIT and len(self._track) == HISTORY and not self._doubts
+        is_due = world.time - self._learned_at > _LEARN_EVERY_S[is_settled]
+        if is_due and min(len(self._track), len(self._log)) > 2 * RATE:
             self._learned_at, samples = world.time, Samples.of(self._track, self._log)
             if self.trying_since is None and (
                 response := learn(samples, world.grain, _LIKELY, self.response)

@@ -14,13 +14,15 @@ from agentd.perception.things.sprite import WHOLE, Indices, Sprite
 from agentd.perception.things.thing import Appearance, Pair, Thing, ThingKind
 
 _MOST_SPRITES, _MOST_COPIES = 4, 8
-_MOST_PIXELS = 40_000
+_MOST_PIXELS = 24_000
 _RETRY_S = 0.05
 _MOST_FAILURES = 7
 _HIDDEN_S = 0.5
 """For so long, a part of its sprite is enough to follow a thing."""
 _UNUSED_S = 10.0
-_SEARCH_EVERY_S, _MISSED_S = 0.12, 1.0
+_MISSED_S = 1.0
+_SEARCH_EVERY_S = 0.15, 0.05
+"""While every sprite is in sight, and while one is missed."""
 _FASTEST = 1.5
 """Of the picture's longer side in a second."""
 
@@ -112,7 +114,7 @@ class Spotter:
         """Those around the things that are followed, and now and then all that have changed."""
         grain, where = self._grain, np.zeros_like(changed)
         is_missing = any(1.5 / RATE < time - known.seen_at < _MISSED_S for known in self._known)
-        if is_missing or time - self._searched_at > _SEARCH_EVERY_S:
+        if time - self._searched_at > (_SEARCH_EVERY_S[is_missing]):
             self._searched_at = time
             where |= changed * (np.count_nonzero(changed) * grain**2 < _MOST_PIXELS)
         for thing in self._wearers:

@@ -149,6 +149,11 @@ class Thing:
         least = 2 * self.look.side + 4 * grain
         return {(axis, step > 0) for axis, step in enumerate(steps) if abs(step) > least}
 
+    def stay(self, time: float, x: float, y: float) -> None:
+        """A quicker `see`, for a thing that stands as it did."""
+        self.x, self.y, self.seen_at, self.alone_at, self.sightings = x, y, time, time, self.sightings + 1
+        self.track.append((time, x, y))
+
     def see(self, time: float, x: float, y: float, look: Appearance | None, grain: float) -> None:
         """`look` is None while another thing hides part of it."""
         elapsed = max(time - self.seen_at, 0.005)

@@ -146,9 +146,12 @@ class ThingTracker:
             look, thing = Appearance(width, height, (blue, green, red)), owners.get(index)
             if thing and not is_part[index]:
                 thing.is_fresh = is_fresh[index]
-                thing.see(self.time, x, y, look, self.grain)
-                if not (thing.is_fresh or thing.has_moved):
-                    thing.vx = thing.vy = 0.0
+                is_still = not (thing.is_fresh or thing.has_moved)
+                if is_still and thing.kind and (thing.sightings + thing.number) % _SORT_EVERY:
+                    thing.stay(self.time, x, y)
+                else:
+                    thing.see(self.time, x, y, look, self.grain)
+                thing.vx, thing.vy = (0.0, 0.0) if is_still else (thing.vx, thing.vy)
             elif not is_part[index] and len(self.things) < room:
                 self._add(x, y, look, is_fresh[index])
 
