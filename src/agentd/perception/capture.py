@@ -25,6 +25,8 @@ RESTING_SLOTS = 3
 """At rest, one frame in so many is grabbed."""
 _TRIES = 3
 _GIVE_UP_SECONDS = 3.0  # grabs fail for a moment while a game changes the resolution
+_STAGGER = 0, 0, 0.25, 0.5, 0.5, 0.25
+"""In periods. It changes by steps, so that no gap between two frames is long."""
 _STOP_SECONDS = 2.0
 _LONGEST_SLEEP = 0.05
 
@@ -173,7 +175,7 @@ class FrameSource:
                 missed = max(0, self._slot() - slot - self.staggers)
                 self.dropped += missed
                 slot += missed + 1
-                self._sleep_until((slot + 0.5 * (self.staggers and slot % 6 > 2)) * self._period)
+                self._sleep_until((slot + self.staggers * _STAGGER[slot % len(_STAGGER)]) * self._period)
         except Exception as error:  # noqa: BLE001 - handed to the owner, who would otherwise wait for ever
             if not self._stopping.is_set():
                 self._on_error(error)

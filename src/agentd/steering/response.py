@@ -179,7 +179,8 @@ def _fitted(
     for delay in range(MOST_DELAY + 1):
         weights[:, delay, delay : delay + _AHEAD] = _POWERS / _POWERS.sum(1, keepdims=True)
     # One small regression for each inertia and delay, all solved at once.
-    inputs = np.tensordot(weights, np.dstack([lagged, np.ones(lagged.shape[:2])]), 1)
+    terms = np.dstack([lagged, np.ones(lagged.shape[:2])])
+    inputs = (weights @ terms.reshape(len(terms), -1)).reshape(*weights.shape[:2], *terms.shape[1:])
     wanted = velocity[ticks + _AHEAD] - _KEEPS[:, None] ** _AHEAD * velocity[ticks]
     scale = np.append(np.full(lagged.shape[2], max(1.0, np.abs(lagged).max()) ** 2), 1.0)
     pull = scale * (_PRIOR if old else 0.3)
