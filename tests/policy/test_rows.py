@@ -1,5 +1,6 @@
 """The row model on drawn pixels, and the Validator's read-back on near misses."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -174,6 +175,24 @@ def test_a_goal_with_a_part_that_cannot_be_read_back_is_not_read_at_all(goal):
 @pytest.mark.parametrize(("value", "state"), [("Turn off", None), ("Not enabled", None), ("Always on", True)])
 def test_a_command_or_a_denial_is_no_state(value, state):
     assert is_checked("Music", screen(("Music", 100, 100), (value, 300, 100, Kind.BUTTON))) is state
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict"),
+    [
+        ("set the size to large", "confirmed"),
+        ("set the colours to three", "confirmed"),
+        ("set the size to small", "inconclusive"),
+        ("set the font to large", "inconclusive"),
+    ],
+)
+def test_a_ticked_entry_of_a_menu_is_the_value_of_its_heading(goal, verdict):
+    states = {"Size": None, "Small": "off", "Large": "on", "Three colors": "on"}
+    seen = screen(*((label, 100, 100 + 30 * row) for row, label in enumerate(states)))
+    marks = (
+        replace(m, kind=Kind.CHECKBOX, state=states[m.text]) if states[m.text] else m for m in seen.marks
+    )
+    assert ReadBack(outcomes(goal)).note(replace(seen, marks=tuple(marks))).verdict == verdict
 
 
 def test_one_missed_reading_is_no_second_visit():

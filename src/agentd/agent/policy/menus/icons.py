@@ -16,10 +16,8 @@ _WORDS = {
 
 
 def with_words(seen: Observation) -> Observation:
-    marks = (
-        replace(mark, text=_word(mark)) if not mark.text and _word(mark) else mark for mark in seen.marks
-    )
-    return replace(seen, marks=tuple(marks))
+    icons = (replace(m, text="", kind=Kind.ICON) if _is_read_as_a_letter(m) else m for m in seen.marks)
+    return replace(seen, marks=tuple(m if m.text else replace(m, text=_word(m)) for m in icons))
 
 
 def is_worded(mark: Mark) -> bool:
@@ -30,6 +28,12 @@ def as_perceived(seen: Observation) -> Observation:
     return replace(
         seen, marks=tuple(replace(mark, text="") if is_worded(mark) else mark for mark in seen.marks)
     )
+
+
+def _is_read_as_a_letter(mark: Mark) -> bool:
+    """A hamburger is much like the Chinese for three."""
+    symbol = mark.looks.symbol or ""
+    return len(mark.text) == 1 and not mark.text.isascii() and symbol in _WORDS
 
 
 def _word(mark: Mark) -> str:

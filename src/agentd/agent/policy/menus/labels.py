@@ -10,7 +10,7 @@ from agentd.inference.embeddings import Embedder
 from agentd.perception.rows.wording import is_misspelt
 from agentd.perception.words import key, words
 
-_SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and"))
+_SMALL_WORDS = frozenset(("a", "an", "the", "of", "to", "and", "let"))
 _OPENERS = frozenset(("manage", "browse", "view", "configure", "customise", "customize"))
 _EDITING = frozenset(("open", "show", "edit", "change", "adjust"))
 _SETTINGS = frozenset(("settings", "options", "preferences"))
@@ -53,7 +53,8 @@ def respelt(label: str) -> str:
 
 
 def is_for_reading(label: str) -> bool:
-    return any(key(word) in _keys("reading") for word in words(label)) and _SETTINGS.isdisjoint(words(label))
+    found = words(respelt(label))
+    return any(key(word) in _keys("reading") for word in found) and _SETTINGS.isdisjoint(found)
 
 
 def leads_into_play(label: str) -> bool:

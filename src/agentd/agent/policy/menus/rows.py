@@ -72,7 +72,7 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
 
 def has_a_switch(mark: Mark, seen: Observation) -> bool:
     """Its row shows On or Off, as a box or in words."""
-    return Row.of(mark, seen.marks, seen.frame.pixels).state is not None
+    return not is_worded(mark) and Row.of(mark, seen.marks, seen.frame.pixels).state is not None
 
 
 def opens_choices(label: str) -> bool:

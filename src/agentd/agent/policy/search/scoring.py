@@ -43,8 +43,12 @@ class Scorer:
         if sum(map(str.isalpha, label)) < 2 and not relevance.shared(self.wanted, label):
             return 0.0
         is_elsewhere = is_for_reading(label) and relevance.behind(self._phrase, label) < 1
-        if self.seeks_a_setting and is_elsewhere and not relevance.shared(self.wanted, label):
-            return 0.0 if self.subgoal.changes_setting else weights.LEAST_PROMISE
+        if (
+            (self.seeks_a_setting or self._plays)
+            and is_elsewhere
+            and not relevance.shared(self.wanted, label)
+        ):
+            return weights.LEAST_PROMISE if self.subgoal.may_be_a_switch else 0.0
         missing = self._coverage.missing(control.place) or self.wanted
         found = len(relevance.shared(missing, label)) / len(missing)
         found *= not (self._is_vague and self._adds_words(label))

@@ -338,7 +338,7 @@ class Search:
         is_of_icons = len(icons) >= max(_FEWEST_ICONS, len(here.controls) / 2) and not here.is_document
         if Purpose.REVEAL not in here.done and is_of_icons:
             is_before_settings = scorer.seeks_a_setting and not here.is_among_settings
-            intent = Intent(Verb.HOVER, ("the settings" if is_before_settings else wanted,))
+            intent = Intent(Verb.HOVER, ("change the settings" if is_before_settings else wanted,))
             yield Move(intent, Purpose.REVEAL, "the icons may have tooltips", score=weights.HOVERING)
 
 

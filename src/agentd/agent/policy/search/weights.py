@@ -16,7 +16,7 @@ SIGNPOST = 0.12
 """For any label that is known to lead somewhere."""
 WAY_ON = 0.15
 """For Continue and the like on a first screen with few controls."""
-PLAYING = 0.2
+PLAYING = 0.35
 """For Play and the like, when the subgoal starts play."""
 
 # What a label loses
