@@ -7,7 +7,7 @@ from agentd.actuation.confirming import Lookout, Sighting, WaysOut
 from agentd.actuation.keys import Chord, barred
 from agentd.actuation.labels import labels_at, popup_at
 from agentd.actuation.rows import caption_at
-from agentd.perception.geometry import Point
+from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Frame, Observation
 from agentd.perception.windows import GameWindow, Layout
 from agentd.perception.words import resembles_phrase
@@ -38,6 +38,7 @@ class Guard:
         """The lookout judges `never_confirm`, where the config has any."""
         self.window, self.lookout = window, lookout
         self._never_click = tuple(never_click)
+        self._turning: tuple[str, Box] | None = None
         self._reserved = tuple(reserved)
         self._ways_out = WaysOut(back_keys)
 
@@ -57,14 +58,13 @@ class Guard:
         return next((entry for entry in self._never_click if resembles_phrase(text, entry)), None)
 
     @contextmanager
-    def turning_on_from(self, value: str) -> Iterator[None]:
+    def turning_on_from(self, value: str, place: Box) -> Iterator[None]:
         """For a click that turns a setting past a forbidden value, which the last click brought up."""
-        entries = self._never_click
-        self._never_click = tuple(entry for entry in entries if not resembles_phrase(value, entry))
+        self._turning = value, place
         try:
             yield
         finally:
-            self._never_click = entries
+            self._turning = None
 
     def check_allowed(self, observation: Observation, point: Point) -> None:
         if entry := self._never_clicked(observation, point):
@@ -139,7 +139,9 @@ class Guard:
         if not self._never_click:
             return None
         texts = [*labels_at(observation, point), caption_at(observation, point)]
-        return next(filter(None, map(self.entry_for, texts)), None)
+        value = self._turning[0] if self._turning and self._turning[1].contains(point) else ""
+        entries = (entry for entry in self._never_click if not resembles_phrase(value, entry))
+        return next((e for e in entries if any(resembles_phrase(t, e) for t in texts)), None)
 
 
 def _refuse_on(sighting: Sighting | None) -> None:

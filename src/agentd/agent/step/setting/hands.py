@@ -14,7 +14,7 @@ from agentd.agent.step.precautions import AimAgainError
 from agentd.agent.step.revealing.lists import scroll_to
 from agentd.agent.step.sending import Sender
 from agentd.config.intents import Intent, Verb
-from agentd.perception.geometry import Point
+from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows.layout import find_again, in_front
 from agentd.perception.rows.row import Row, row_in_place_of
@@ -80,7 +80,8 @@ class Hands:
         is_met = value != was and self.forbids(value)
         if is_met and (is_hazard(value) or "?" in value):
             return False
-        with self._guard.turning_on_from(value if is_met else ""):
+        place = Box(*point, *point).grow(self._caption.box.height)
+        with self._guard.turning_on_from(value if is_met else "", place):
             await self.click(point)
         return True
 
