@@ -232,7 +232,7 @@ class Player:
         self.thing, self.response, self._track = thing, response, thing.track.copy()
         places = np.array(thing.track)[:, 1:]
         self.range, self._learned_at = np.array([places.min(0), places.max(0)]), world.time
-        self._pushed_s, self._doubts, self._look = 0.0, 0, thing.look
+        self._pushed_s, self._doubts, self._look, self._spotted = 0.0, 0, thing.look, (None, math.inf)
         self._usual = np.subtract((thing.x, thing.y), world.camera)
         self._retrials += (
             is_rough := not response.leap and (response.fit < _GOOD_FIT or self._has_gaps(thing, response))

@@ -114,7 +114,7 @@ class Spotter:
         """Those around the things that are followed, and now and then all that have changed."""
         grain, where = self._grain, np.zeros_like(changed)
         is_missing = any(1.5 / RATE < time - known.seen_at < _MISSED_S for known in self._known)
-        if time - self._searched_at > (_SEARCH_EVERY_S[is_missing]):
+        if time - self._searched_at > _SEARCH_EVERY_S[is_missing]:
             self._searched_at = time
             where |= changed * (np.count_nonzero(changed) * grain**2 < _MOST_PIXELS)
         for thing in self._wearers:
