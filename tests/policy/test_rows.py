@@ -100,6 +100,10 @@ def test_a_cursor_on_a_track_leaves_its_value_unknown():
     assert (row_of(seen).value, row_of(seen).shows("50%")) == ("", None)
 
 
+def test_a_colon_that_stands_apart_is_no_value():
+    assert row_of(screen(("Sound :", 100, 100), ("Off", 300, 100))).value == "Off"
+
+
 def test_the_lit_choice_is_the_value():
     seen = screen(("Shadows", 100, 100), ("On", 300, 100), ("Off", 380, 100))
     assert is_checked("Shadows", seen) is None

@@ -70,7 +70,7 @@ _SHARES = {
 def split(label: str) -> tuple[str, str]:
     """A label's name and the value that it shows, as in "Music: On" or "Volume 60%"."""
     found = _NAME_AND_VALUE.fullmatch(label)
-    return (found[1].strip(), found[2].strip(" <>")) if found else (label.rstrip(";"), "")
+    return (found[1].strip(), found[2].strip(" <>:")) if found else (label.rstrip("; "), "")
 
 
 def state_of(value: str) -> str | None:
