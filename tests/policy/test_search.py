@@ -1,14 +1,16 @@
 import tomllib
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from agentd.agent.policy.menus.graph import ScreenGraph
+from agentd.agent.policy.menus.icons import with_words
 from agentd.agent.policy.menus.rows import Dial
 from agentd.agent.policy.search import route
 from agentd.config.intents import parse_intent
 from agentd.config.tasks import Task
-from agentd.perception.observation import Kind
+from agentd.perception.observation import Kind, Looks
 from agentd.perception.rows.row import Row
 from tests.grounding.screens import screen
 from tests.policy.rig import Rig
@@ -53,6 +55,16 @@ def test_a_node_that_has_moved_down_its_tree_is_no_new_control():
     graph.see(tree("Video", "Interface", "Audio", "Input"), click, graph.controls[0], True)
     graph.see(tree("Video", " Zoom", " Font", "Interface", "Audio", "Input"), click, graph.controls[1], True)
     assert [control.label for control in graph.controls].count("Interface") == 1
+
+
+@pytest.mark.parametrize(("side", "words"), [(1, ["settings"]), (3, [])])
+def test_a_tile_among_many_is_no_gear(side, words):
+    seen = screen(*(("", 100 + 22 * x, 100 + 22 * y) for x in range(side) for y in range(side)))
+    gear = seen.marks[len(seen.marks) // 2]
+    marks = (
+        replace(m, kind=Kind.ICON, looks=Looks((("gear", 0.7),))) if m == gear else m for m in seen.marks
+    )
+    assert [mark.text for mark in with_words(replace(seen, marks=tuple(marks))).labels] == words
 
 
 def test_a_choice_is_carried_out():
