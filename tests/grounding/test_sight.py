@@ -119,6 +119,12 @@ def test_words_that_fit_many_unlike_places_need_a_higher_score(pictures, monkeyp
     assert find(0.07, 0.068) is None
 
 
+def test_a_glance_does_not_overrule_a_closer_look(localizer, monkeypatch):
+    monkeypatch.setattr(Search, "closely", lambda *_: None)
+    assert localizer.locate("the gem", world([LEFT]), path="grid").point
+    assert localizer.locate("the gem", world([LEFT])).point is None
+
+
 def test_a_further_description_costs_one_look(localizer, pictures):
     seen = world([LEFT], [RIGHT])
     localizer.locate("the gem", seen)

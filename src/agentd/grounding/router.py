@@ -123,9 +123,11 @@ class Router:
         self, description: str, observation: Observation, avoid: Sequence[Box], again: bool
     ) -> Iterator[Locate]:
         names = [name for name in self.arbiter.order(observation.scene) if name in self._paths]
+        has_looked_closely = False  # then the grid's glance at the same places must not overrule that
         for name in self._another_first(names) if again else names:
             if not self._names_cells and name in (GridPath.name, RefinePath.name):
-                if self._by_look.suits(description, observation, avoid):
+                if not has_looked_closely and self._by_look.suits(description, observation, avoid):
+                    has_looked_closely = name == RefinePath.name
                     yield self._paths[name]
             elif name == MarksPath.name or not self._label_is_missing(description, observation, avoid):
                 yield self._paths[name]
