@@ -9,6 +9,8 @@ LATE_S = 0.6
 _REST_S, _LAG_S = 0.09, 0.2
 """For a game that is not known to be prompt: how long its picture must stand, and its answer may take."""
 _MARGIN_S = 0.015
+_AT_ONCE = -_MARGIN_S
+"""For an answer that came whole, in one frame."""
 _TRIAL_STEPS, _WARY_STEPS = 2, 16
 _SAMPLES, _MOVES = 8, 4
 
@@ -21,8 +23,8 @@ class Tempo:
         """The last change of any pixel, and the last press, release or move of the pointer."""
         self._lags: deque[float] = deque([0.0], _SAMPLES)
         """How long inputs were seen to stay without an answer."""
-        self._gaps: deque[float] = deque([0.0], _SAMPLES)
-        """How long the picture was seen to stand in the middle of an answer."""
+        self._gaps: deque[float] = deque([_AT_ONCE], _SAMPLES)
+        """How long the picture was seen to stand in the middle of each answer."""
         self._moves: deque[bool] = deque(maxlen=_MOVES)
         """Whether the picture answered each move of the pointer."""
         self._is_move = False
@@ -50,13 +52,13 @@ class Tempo:
         if is_answer:
             if lag < _LAG_S or (lag < LATE_S and not is_slight):
                 self._lags.append(lag)
-                self._gaps.append(0)
+                self._gaps.append(_AT_ONCE)
                 if self._is_move:
                     self._moves[-1] = True
-        elif not is_slight and 0 < stood < LATE_S and changed_at > self.sent_at > -math.inf:
+        elif changed_at > self.sent_at > -math.inf:
             if stood < _REST_S:
                 self._gaps[-1] = max(self._gaps[-1], stood)
-            else:
+            elif stood < LATE_S and not is_slight:
                 self.note_surprise()
 
     def note_calm_step(self) -> None:

@@ -5,6 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
+import cv2
+
 from agentd.networks import worker_threads
 
 _Item = TypeVar("_Item")
@@ -13,6 +15,7 @@ _Result = TypeVar("_Result")
 
 @cache
 def _pool() -> ThreadPoolExecutor:
+    cv2.setNumThreads(0)  # its own threads spin between calls, on the cores that the networks need
     return ThreadPoolExecutor(worker_threads(), "crew")
 
 

@@ -28,7 +28,7 @@ def strongest(difference: cv2.typing.MatLike) -> Levels:
 
 
 def difference(a: Image, b: Image) -> Levels:
-    return strongest(cv2.absdiff(a, b))
+    return np.zeros(a.shape[:2], np.uint8) if a is b else strongest(cv2.absdiff(a, b))
 
 
 class Stir(NamedTuple):

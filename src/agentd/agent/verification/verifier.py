@@ -254,13 +254,20 @@ def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | Non
     baseline, lately, long_ago = claim.baseline, trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
     change = baseline.lasting_change(now, lately.frame, lately.labels) if lately else None
     # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
-    has_stayed = trail.stood_s >= _STRONG_S or (trail.is_final and is_other_screen(baseline.hovered, now))
+    has_stayed = trail.stood_s >= _STRONG_S or (trail.is_final and _is_more_than_pressed(claim, now))
     if change is None and trail.newest and has_stayed:
         change = baseline.lasting_change(now, trail.newest)
     trail.promising = change is not None
     if change is None or change.strong:
         return change
     return baseline.lasting_change(now, long_ago.frame, long_ago.labels) if long_ago else None
+
+
+def _is_more_than_pressed(claim: Expectation, now: Observation) -> bool:
+    """Whether it is a change that no button shows merely for being down."""
+    cell = claim.grounding.mark if claim.grounding else None
+    shows_more = cell and any(m.id == cell.id and m.state not in (None, cell.state) for m in cells_of(now))
+    return bool(shows_more) or is_other_screen(claim.baseline.hovered, now)
 
 
 def _is_specific(change: Change, grounding: Grounding | None) -> bool:

@@ -1,5 +1,7 @@
 """A window's close button: a diagonal cross in a top corner."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,7 @@ _SMALLEST, _LARGEST = 5, 64
 _LEAST_CONTRAST = 30
 _CORNER_REACH = 3.0
 _LINE_SHARE = 0.85
+_REMEMBERED = 1024
 
 
 def is_close_button(edges: Edges, box: Box) -> bool:
@@ -17,12 +20,13 @@ def is_close_button(edges: Edges, box: Box) -> bool:
     if not (_SMALLEST <= box.height <= _LARGEST and box.height / 2 <= box.width <= 2.5 * box.height):
         return False
     side = min(box.width, box.height)
-    insets = dict.fromkeys((-2, 1, 2, round(0.18 * side)))
-    crossed = any(_holds_cross(box.grow(-inset).crop(edges.grey)) for inset in insets)
-    return crossed and _in_top_corner(edges, box)
+    patches = (box.grow(-inset).crop(edges.grey) for inset in dict.fromkeys((-2, 1, 2, round(0.18 * side))))
+    return any(_holds_cross(patch.tobytes(), patch.shape) for patch in patches) and _in_top_corner(edges, box)
 
 
-def _holds_cross(patch: Image) -> bool:
+@lru_cache(_REMEMBERED)  # a board has many squares, and most stay as they are
+def _holds_cross(pixels: bytes, shape: tuple[int, ...]) -> bool:
+    patch = np.frombuffer(pixels, np.uint8).reshape(shape)
     if min(patch.shape) < _SMALLEST:
         return False
     rim = np.sort(np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]]))

@@ -108,21 +108,25 @@ def decode(cells: _Cells, kinds: tuple[str, ...], factor: int) -> list[Detection
     scores, chances, sides = values[:, 0], values[:, 1:-4], values[:, -4:]
     points = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE
     boxes = np.hstack([points - sides[:, :2], points + sides[:, 2:]])
+    nearness, squares = scores[:, None] / (sides + STRIDE), scores[:, None] ** 2
+    weighted_boxes = boxes * nearness  # a cell knows best where the sides near to it are
+    weighted_chances = chances * squares
     left, found = np.argsort(-scores, kind="stable"), list[Detection]()
     while left.size and len(found) < MAX_BOXES:
         overlaps = _overlaps(boxes[left[0]], boxes[left])
         voters = left[overlaps > 0.5]
-        # A cell knows best where the sides near to it are.
-        box = np.average(boxes[voters], axis=0, weights=scores[voters, None] / (sides[voters] + STRIDE))
-        kind = np.average(chances[voters], axis=0, weights=scores[voters] ** 2)
+        box = weighted_boxes[voters].sum(axis=0) / nearness[voters].sum(axis=0)
+        kind = weighted_chances[voters].sum(axis=0) / squares[voters].sum()
         corners = Box(*(round(side * factor) for side in box.tolist()))
         found.append(Detection(corners, kinds[kind.argmax()], float(scores[left[0]]), float(kind.max())))
-        under = ((points[left] >= box[:2]) & (points[left] < box[2:])).all(axis=1)
+        x, y = points[left].T
+        under = (x >= box[0]) & (y >= box[1]) & (x < box[2]) & (y < box[3])
         left = left[1:][(~under & (overlaps < 0.4))[1:]]
     return found
 
 
 def _overlaps(box: _Cells, others: _Cells) -> _Cells:
-    shared = (np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])).clip(0).prod(axis=1)
-    areas = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
-    return np.asarray(shared / (areas - shared))
+    (left, top, right, bottom), (x0, y0, x1, y1) = box.tolist(), others.T
+    width, height = np.minimum(right, x1) - np.maximum(left, x0), np.minimum(bottom, y1) - np.maximum(top, y0)
+    shared = np.maximum(width, 0) * np.maximum(height, 0)
+    return np.asarray(shared / ((right - left) * (bottom - top) + (x1 - x0) * (y1 - y0) - shared))

@@ -18,6 +18,7 @@ _LARGEST_BLOB = 0.15
 _CALM_RING = 5
 _CALM = 0.05
 _LEAST_DETAIL = 0.1
+_WORTH_NARROWING = 0.8
 
 _Columns = NDArray[np.int32]
 
@@ -96,10 +97,20 @@ def _edges(grey: Image, neighbour: Image, run: tuple[int, int]) -> tuple[Image, 
 
 
 def _components(mask: cv2.typing.MatLike, connectivity: int) -> _Columns:
-    stats = cv2.connectedComponentsWithStats(mask, connectivity=connectivity)[2][1:, :4]
-    boxes = np.array(stats[np.minimum(stats[:, 2], stats[:, 3]) >= _LEAST_SIDE - 1], np.int32)
-    boxes[:, 2:] += boxes[:, :2]
-    return boxes
+    """A row or column that repeats the one before joins nothing new, so it is left out. Most of a menu's do."""
+    rows = _starts((mask[1:] != mask[:-1]).any(axis=1))
+    short = mask[rows[:-1]]
+    columns = _starts((short[:, 1:] != short[:, :-1]).any(axis=0))
+    small = short if len(columns) > _WORTH_NARROWING * short.shape[1] else short.take(columns[:-1], axis=1)
+    columns = np.arange(short.shape[1] + 1) if small is short else columns
+    x, y, width, height = cv2.connectedComponentsWithStats(small, connectivity=connectivity)[2][1:, :4].T
+    boxes = np.stack([columns[x], rows[y], columns[x + width], rows[y + height]], 1).astype(np.int32)
+    return np.asarray(boxes[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _LEAST_SIDE - 1])
+
+
+def _starts(differs: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Where each run of like lines begins, and where the last one ends."""
+    return np.flatnonzero(np.concatenate([[True], differs, [True]]))
 
 
 def _sum(sums: cv2.typing.MatLike, x0: _Columns, y0: _Columns, x1: _Columns, y1: _Columns) -> _Columns:

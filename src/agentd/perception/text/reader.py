@@ -73,7 +73,7 @@ class TextReader:
     def are_all(self, lines: Sequence[Line], before: Image, image: Image, changed: NDArray[np.bool_]) -> bool:
         """Whether those lines of an earlier picture are still all the text. It remembers nothing."""
         kept, lost = _sort_out(lines, before, image, changed)
-        return not (lost or self.search.finds_more(image, changed, [line.box for line in kept]))
+        return not (lost or self.search.finds_more(before, image, changed, [line.box for line in kept]))
 
     def read_field(self, image: Image) -> str:
         """The text in a small region, wherever in the region it lies."""

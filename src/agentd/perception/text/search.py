@@ -9,7 +9,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.perception.change import changed_boxes, changed_tiles, merge_boxes, tiles_under, touches
+from agentd.perception.change import (
+    THRESHOLD,
+    changed_boxes,
+    changed_tiles,
+    merge_boxes,
+    tiles_under,
+    touches,
+)
 from agentd.perception.crew import each
 from agentd.perception.geometry import Box, Image
 from agentd.perception.text.networks import CALL_PIXELS, Detector
@@ -90,11 +97,13 @@ class LineSearch:
         self.owed = None
         return look.thoroughly(_with_detail(image, owed) | lost_tiles)
 
-    def finds_more(self, image: Image, changed: _Tiles, known: Sequence[Box]) -> bool:
-        """Whether a line that is not `known` meets a change. It leaves what is owed alone."""
-        return bool(
-            _Look(image, known, self._detector, self.spotter).thoroughly(_with_detail(image, changed, 0))
-        )
+    def finds_more(self, before: Image, image: Image, changed: _Tiles, known: Sequence[Box]) -> bool:
+        """Whether a line that is not `known` has come up. It leaves what is owed alone."""
+        look = _Look(image, known, self._detector, self.spotter)
+        # A highlight brings no new edges. On a texture letters may bring none either, but are spotted.
+        edges = cv2.subtract(_edges(image), cv2.dilate(_edges(before), np.ones((3, 3), np.uint8)))
+        fresh = changed_tiles(np.zeros_like(edges), np.asarray(edges), 0)
+        return bool(look.thoroughly(changed & fresh | look.spotted(changed)))
 
     def _skim(
         self, look: "_Look", changed: _Tiles, lost: _Tiles, owed: _Tiles, full_read_areas: _Tiles
@@ -238,9 +247,15 @@ def _cost(areas: list[Box]) -> int:
     return sum(area.area + CALL_PIXELS for area in areas)
 
 
-def _with_detail(image: Image, changed: _Tiles, least: float = _MUCH_CHANGE) -> _Tiles:
+def _with_detail(image: Image, changed: _Tiles) -> _Tiles:
     """Leaves out plain areas. They cost time, and a lone line gets lost among a great deal of them."""
-    if changed.mean() < least:
+    if changed.mean() < _MUCH_CHANGE:
         return changed
     shifted = cv2.copyMakeBorder(image, 2, 0, 2, 0, cv2.BORDER_REPLICATE)[:-2, :-2]
     return changed & changed_tiles(image, np.asarray(shifted))
+
+
+def _edges(image: Image) -> cv2.typing.MatLike:
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    return cv2.threshold(steps, THRESHOLD, 1, cv2.THRESH_BINARY)[1]
