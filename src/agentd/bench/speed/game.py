@@ -24,6 +24,7 @@ _FRAME_MS = 16
 _CALM_MS = (250, 350)
 _UNANSWERED_MS = 1000
 _SYLLABLES = ("ba", "dor", "el", "fin", "gar", "ho", "ith", "ka", "lun", "mer", "no", "pra", "sil", "tur")
+_WAYS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -73,7 +74,10 @@ class TrialGame(_Window):
         super().__init__(title, log, (1920, 1080))
         self._mode, self._luck = mode, random.Random(1)
         self._danger, self._sprite, self._screens = False, self._part(0, 0.85, 0.06, 0.1), 0
+        self._ball, self._way = QRect(), 0
+        """In a fight, the sprite goes by the arrow keys under a falling ball, until Return is pressed."""
         self._deal()
+        self._fight = self._timer(self._fight_on)
         self._flasher = self._timer(self._flash)
         if mode == "flashes":
             self._timer(self._walk).start(_FRAME_MS)
@@ -87,6 +91,9 @@ class TrialGame(_Window):
             pen.setPen(QColor("white"))
             pen.fillRect(self.rect(), QColor("#20304a"))
             pen.fillRect(self._sprite, QColor("#e0a030"))
+            if self._fight.isActive():
+                pen.fillRect(self._ball, QColor("white"))
+                return
             pen.fillRect(self._part(0.8, 0.2, 0.1, 0.15), QColor("#ff00ff" if self._danger else "#20304a"))
             for words, box in self._buttons.items():
                 pen.fillRect(box, QColor("#4a6a9a"))
@@ -98,10 +105,21 @@ class TrialGame(_Window):
         if event.key() == Qt.Key.Key_Space and self._danger and not event.isAutoRepeat():
             self._note("key")
             self._flash()
+        elif event.key() == Qt.Key.Key_Return:
+            self._fight.stop()
+            self.update()
+        self._way = _WAYS.get(event.key(), self._way)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if _WAYS.get(event.key()) == self._way and not event.isAutoRepeat():
+            self._way = 0
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._mode == "rounds" and self._buttons[self._wanted].contains(event.position().toPoint()):
+        is_menu = self._mode == "rounds" and not self._fight.isActive()
+        if is_menu and self._buttons[self._wanted].contains(event.position().toPoint()):
             self._note(self._wanted.lower())
+            if self._wanted == "Fight":
+                self._fight.start(_FRAME_MS)
             self._screens += 1
             self._deal()
             self.update()
@@ -129,6 +147,17 @@ class TrialGame(_Window):
         before = QRect(self._sprite)
         self._sprite.moveLeft((before.x() + 6) % self.width())
         self.update(before.united(self._sprite))
+
+    def _fight_on(self) -> None:
+        before = QRect(self._sprite), QRect(self._ball)
+        self._sprite.moveLeft(
+            min(max(self._sprite.x() + 12 * self._way, 0), self.width() - before[0].width())
+        )
+        self._ball.translate(0, 8)
+        if not self._ball.intersects(self.rect()) or self._ball.intersects(self._sprite):
+            self._ball = self._part(self._luck.uniform(0.2, 0.8), 0, 0.015, 0.025)
+        for box in (*before, self._sprite, self._ball):
+            self.update(box)
 
     def _word(self) -> str:
         return "".join(self._luck.choices(_SYLLABLES, k=3))

@@ -1,4 +1,4 @@
-"""The memory of a whole run that plays round after round, on screens whose words never repeat."""
+"""The memory of a whole run that clicks and steers round after round, on screens whose words never repeat."""
 
 import contextlib
 import time
@@ -22,6 +22,8 @@ wins = { number = [0.8, 0.02, 1.0, 0.08] }
 progress = "wins"
 steps = [{ repeat = 100000, steps = [
   "click Fight",
+  { intent = "catch the white ball for 5 s", optional = true },
+  "press return",
   { intent = "click Collect", expect = { sensor = "wins", rises = true } },
 ] }]
 """
@@ -59,7 +61,7 @@ def _figures(place: Arena, samples: list[float], peak: float, minutes: float) ->
         raise UnmeasurableError("No round was played in that time. Allow more minutes.")
     tenth = _SAMPLES // 10
     growth = median(samples[-tenth:]) - median(samples[tenth : 2 * tenth])
-    steps = [event["seconds"] for event in place.events("verdict") if event.get("acted")]
+    steps = [event["seconds"] for event in place.events("verdict") if event["intent"].startswith("click")]
     return [
         Figure("peak_mb", f"Peak memory of all processes over {minutes:g} min", peak, "MB", at_most=PEAK_MB),
         Figure("growth_mb", "Growth from its second tenth to its last", growth, "MB", at_most=GROWTH_MB),

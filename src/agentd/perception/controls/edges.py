@@ -97,7 +97,7 @@ def _edges(grey: Image, neighbour: Image, run: tuple[int, int]) -> tuple[Image, 
 
 
 def _components(mask: cv2.typing.MatLike, connectivity: int) -> _Columns:
-    """A row or column that repeats the one before joins nothing new, so it is left out. Most of a menu's do."""
+    """Leaves out each row or column that repeats the one before, as most of a menu's do."""
     rows = _starts((mask[1:] != mask[:-1]).any(axis=1))
     short = mask[rows[:-1]]
     columns = _starts((short[:, 1:] != short[:, :-1]).any(axis=0))
