@@ -224,3 +224,9 @@ def test_a_highlight_keeps_the_words_but_a_new_or_changed_one_does_not():
         False,
         False,
     ]
+
+
+def test_a_moving_picture_is_skimmed_however_far_apart_its_readings_are():
+    perceiver = fresh_perceiver()
+    frames = [replace(Frame.of(menu_over(texture(640, 360, seed))), time=seed) for seed in (1, 2)]
+    assert [perceiver.observe(frame).skimmed is None for frame in frames] == [True, False]

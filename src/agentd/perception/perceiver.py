@@ -73,10 +73,14 @@ class Perceiver:
             last, self._seen = None, self._seen[:0]
         if is_at_rest:
             search.note_rest()
-        is_due = search.is_due(frame.time, full_read_areas)
-        if last is None or last.frame.pixels is not frame.pixels or (is_due and last.skimmed is not None):
+        is_same = last is not None and last.frame.pixels is frame.pixels
+        if (
+            last is None
+            or not is_same
+            or (search.is_due(frame.time, full_read_areas) and last.skimmed is not None)
+        ):
             key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels).data).digest()
-            found = self._known.pop(key, None) or self._read(frame, full_read_areas, is_due)
+            found = self._known.pop(key, None) or self._read(frame, full_read_areas)
             if found.skimmed is None:
                 self._known[key] = found
                 if len(self._known) > _KNOWN_PICTURES:
@@ -110,10 +114,10 @@ class Perceiver:
         elements, panels = find_elements(shapes or find_shapes(pixels), labels)
         return Outlined([self._with_digits(pixels, item) for item in elements], panels)
 
-    def _read(self, frame: Frame, full_read_areas: Sequence[Box], is_due: bool) -> _Found:
+    def _read(self, frame: Frame, full_read_areas: Sequence[Box]) -> _Found:
         """Only where the frame differs from the one that was last read."""
         changed, goes_on = changed_tiles(self._seen, frame.pixels), bool(self._seen.size)
-        if goes_on and not (changed.any() or is_due):
+        if goes_on and not (changed.any() or self.text.search.is_due(frame.time, full_read_areas)):
             return self._found
         finding = meanwhile(partial(self.finder.find, frame.pixels, changed if goes_on else None))
         shapes = meanwhile(partial(find_shapes, frame.pixels))
