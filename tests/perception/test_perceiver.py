@@ -230,3 +230,16 @@ def test_a_moving_picture_is_skimmed_however_far_apart_its_readings_are():
     perceiver = fresh_perceiver()
     frames = [replace(Frame.of(menu_over(texture(640, 360, seed))), time=seed) for seed in (1, 2)]
     assert [perceiver.observe(frame).skimmed is None for frame in frames] == [True, False]
+
+
+def test_a_screen_that_comes_back_a_little_changed_has_only_the_change_read():
+    again = screen(score="Score 10")
+    anew = described(look(again))
+    perceiver = fresh_perceiver()
+    for image in screen(), menu_over(blank(640, 360)):
+        perceiver.observe(Frame.of(image), is_at_rest=True)
+    done = work(perceiver)
+    assert described(perceiver.observe(Frame.of(again), is_at_rest=True)) == anew
+    pixels, crops = work(perceiver) - done
+    assert crops == 1
+    assert pixels < 640 * 360 / 8

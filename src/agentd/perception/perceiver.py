@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from agentd.perception.change import TILE, changed_tiles
+from agentd.perception.change import THRESHOLD, TILE, changed_tiles
 from agentd.perception.controls.detector import Finder
 from agentd.perception.controls.elements import Element, Outlined, Shapes, find_elements, find_shapes
 from agentd.perception.controls.merging import merge
@@ -21,6 +21,7 @@ from agentd.perception.controls.symbols import SymbolNamer
 from agentd.perception.crew import meanwhile
 from agentd.perception.geometry import Box, Image
 from agentd.perception.marks import Numbering
+from agentd.perception.motion import difference
 from agentd.perception.observation import Frame, Kind, Observation
 from agentd.perception.scenes import classify
 from agentd.perception.text.labels import Label
@@ -29,7 +30,10 @@ from agentd.perception.text.reader import Line, TextReader
 _LARGEST_SHARE = 0.5
 """The finder takes the edge of a very small frame for a button's outline."""
 _KNOWN_PICTURES = 128
+_KEPT_BYTES = 64_000_000
 _HOVER_SHARE = 0.1
+_OTHER_SHARE = 0.004
+"""Of a thumbnail. With less, it is the same screen."""
 
 
 class _Found(NamedTuple):
@@ -37,6 +41,16 @@ class _Found(NamedTuple):
     panels: Sequence[Box] = ()
     lines: Sequence[Line] = ()
     skimmed: NDArray[np.bool_] | None = None
+
+
+class _Kept(NamedTuple):
+    """A screen that was left, with all that a reading needs to go on from it."""
+
+    layout: object
+    thumbnail: Image
+    pixels: Image
+    cells: NDArray[np.float32]
+    found: _Found
 
 
 class Perceiver:
@@ -51,6 +65,9 @@ class Perceiver:
         """What the networks last found, and what the last observation was made of."""
         self._known: dict[object, _Found] = {}
         """By each picture's checksum, the latest last."""
+        self._current: _Kept | None = None
+        """The screen that was last read, unless it was skimmed."""
+        self._kept: list[_Kept] = []
         self._unframed: dict[tuple[Box, str], Element] = {}
         # Each tile as it was when last read, so that a slow fade adds up to a change.
         self._seen: Image = np.zeros((0, 0, 3), np.uint8)
@@ -59,7 +76,7 @@ class Perceiver:
         """Forgets all frames and the numbers."""
         self.text.reset()
         self.namer.forget()
-        self._known.clear()
+        self._known, self._kept, self._current = {}, [], None
         self._numbering = Numbering()
         self._last = None
 
@@ -80,7 +97,9 @@ class Perceiver:
             or (search.is_due(frame.time, full_read_areas) and last.skimmed is not None)
         ):
             key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels).data).digest()
-            found = self._known.pop(key, None) or self._read(frame, full_read_areas)
+            found = self._known.pop(key, None)
+            if found is None or found is self._found:  # the text search must hear that the picture stands
+                found = self._read(frame, full_read_areas)
             if found.skimmed is None:
                 self._known[key] = found
                 if len(self._known) > _KNOWN_PICTURES:
@@ -116,8 +135,12 @@ class Perceiver:
 
     def _read(self, frame: Frame, full_read_areas: Sequence[Box]) -> _Found:
         """Only where the frame differs from the one that was last read."""
+        thumbnail = _thumbnail(frame.pixels)
+        self._go_on_from_the_nearest(_layout(frame), thumbnail)
+        current, self._current = self._current, None
         changed, goes_on = changed_tiles(self._seen, frame.pixels), bool(self._seen.size)
         if goes_on and not (changed.any() or self.text.search.is_due(frame.time, full_read_areas)):
+            self._current = current
             return self._found
         finding = meanwhile(partial(self.finder.find, frame.pixels, changed if goes_on else None))
         shapes = meanwhile(partial(find_shapes, frame.pixels))
@@ -134,7 +157,33 @@ class Perceiver:
             self._steadied(merged, elements, goes_on), panels, self.text.lines, self.text.search.owed
         )
         self._remember(frame.pixels, changed)
+        if self._found.skimmed is None and self.finder.cells is not None:
+            self._current = _Kept(_layout(frame), thumbnail, frame.pixels, self.finder.cells, self._found)
         return self._found
+
+    def _go_on_from_the_nearest(self, layout: object, thumbnail: Image) -> None:
+        """A screen seldom comes back just as it was left, but then only the difference has to be read."""
+
+        def distance(kept: _Kept | None) -> float:
+            return (
+                float(np.mean(difference(kept.thumbnail, thumbnail) > THRESHOLD))
+                if kept and kept.layout == layout
+                else 1
+            )
+
+        current, from_here = self._current, distance(self._current) if self._seen.size else 1
+        if from_here < _OTHER_SHARE:
+            return
+        nearest = min(self._kept, key=distance, default=None)
+        if nearest and distance(nearest) < min(from_here / 2, _HOVER_SHARE):
+            self._kept = [kept for kept in self._kept if kept is not nearest]
+            self._seen, self.finder.cells = nearest.pixels.copy(), nearest.cells
+            self._current, self._found, self.text.lines = nearest, nearest.found, [*nearest.found.lines]
+            self.text.search.owed, self._unframed = None, {}
+        if current:
+            self._kept.append(current._replace(cells=current.cells.copy()))
+            while sum(kept.pixels.nbytes + kept.cells.nbytes for kept in self._kept) > _KEPT_BYTES:
+                del self._kept[0]
 
     def _steadied(self, merged: list[Element], outlined: list[Element], goes_on: bool) -> list[Element]:
         """Over a moving background, the finder sees a button round a label only now and then."""
@@ -173,6 +222,13 @@ class FreshReader:
     def __call__(self, frame: Frame) -> Observation:
         self._perceiver.reset()
         return self._perceiver.observe(frame)
+
+
+def _thumbnail(pixels: Image) -> Image:
+    height, width = (max(1, side // TILE) for side in pixels.shape[:2])
+    return np.asarray(
+        cv2.resize(pixels[: height * TILE, : width * TILE], (width, height), interpolation=cv2.INTER_AREA)
+    )
 
 
 def _layout(frame: Frame) -> object:

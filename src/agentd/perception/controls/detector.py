@@ -51,20 +51,21 @@ def load_network(name: str, threads: int | None = None) -> Network:
 class Finder:
     def __init__(self) -> None:
         self._network = load_network("finder", threads=1)  # it runs beside the text
-        self._cells: _Cells | None = None
+        self.cells: _Cells | None = None
+        """The network's answer for the last picture."""
 
     def find(self, image: Image, changed: NDArray[np.bool_] | None = None) -> list[Detection]:
         """Given the tiles that changed since the last call, it looks again only around them."""
         factor = math.ceil(math.sqrt(Box.of(image).area / MAX_PIXELS))
         small = _shrunk(image, factor)
-        if changed is None or self._cells is None:
-            self._cells = self._look(small)
+        if changed is None or self.cells is None:
+            self.cells = self._look(small)
         else:
             for change in _apart(changed, factor):
-                self._look_again(small, change, self._cells)
+                self._look_again(small, change, self.cells)
         return [
             found._replace(box=box)
-            for cells, kinds in zip(self._cells, GROUPS, strict=True)
+            for cells, kinds in zip(self.cells, GROUPS, strict=True)
             for found in decode(cells, kinds, factor)
             if min((box := found.box.intersect(Box.of(image))).width, box.height) >= _LEAST_SIDE
             and box.area <= _MOST_OF_FRAME * Box.of(image).area
