@@ -98,7 +98,8 @@ class Perceiver:
         ):
             key = _layout(frame), hashlib.sha256(np.ascontiguousarray(frame.pixels).data).digest()
             found = self._known.pop(key, None)
-            if found is None or found is self._found:  # the text search must hear that the picture stands
+            # The text search must hear of a picture that stands.
+            if found is None or (found is self._found and self._seen.size):
                 found = self._read(frame, full_read_areas)
             if found.skimmed is None:
                 self._known[key] = found
