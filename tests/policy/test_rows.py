@@ -104,6 +104,12 @@ def test_a_colon_that_stands_apart_is_no_value():
     assert row_of(screen(("Sound :", 100, 100), ("Off", 300, 100))).value == "Off"
 
 
+def test_a_square_of_the_board_beside_a_menus_entry_is_no_switch():
+    label = screen(("Preferences", 100, 100)).marks[0]
+    square = Mark(2, Box(10, 70, 90, 150), "", Kind.ICON, looks=Looks((("off", 0.9),)))
+    assert Row.of(label, [label, square]).switch is None
+
+
 def test_the_lit_choice_is_the_value():
     seen = screen(("Shadows", 100, 100), ("On", 300, 100), ("Off", 380, 100))
     assert is_checked("Shadows", seen) is None

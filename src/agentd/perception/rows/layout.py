@@ -73,7 +73,7 @@ def glyph_before(label: Mark, marks: Sequence[Mark]) -> Mark | None:
     box = label.box
     before = [mark for mark in marks if mark.box.same_row(box) and mark.box.centre.x < box.x0]
     glyph = max(before, key=lambda mark: mark.box.x1, default=None)
-    if glyph is None or not glyph.is_bare:
+    if glyph is None or not glyph.is_bare or _is_scenery(glyph, label):
         return None
     gap = max(glyph.box.gap_x(box), 1)
     rivals = (m for m in before if m.text and m.is_plain and m != glyph and not glyph_before(m, marks))

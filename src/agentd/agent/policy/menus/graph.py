@@ -216,6 +216,14 @@ class ScreenGraph:
             return max(showing, key=merit)
         return max(reversed(list(self.here.lineage())), key=lambda p: p.share_showing(self.seen.labels))
 
+    def _was_dead(self, new: Control) -> bool:
+        """A dialog may open elsewhere the next time. What did nothing on it before will do nothing now."""
+        via = new.place.via
+        twins = (c for c in self.controls if via and c.place.via is via and c.place is not new.place)
+        return any(
+            c.tried and c.leads_to is None and (c.label, c.caption) == (new.label, new.caption) for c in twins
+        )
+
     def _shifted_to(self, mark: Mark) -> Control | None:
         """A node of a tree moves down its column as another opens, and is no new control for that."""
         for place in self.here.lineage():
@@ -253,6 +261,7 @@ class ScreenGraph:
                 is_switch = has_a_switch(mark, self.seen)
                 setting = self.here.choices or setting or is_switch
                 control = Control(mark, self.here, setting, caption.text if caption else "", is_switch)
+                control.tried = self._was_dead(control)
                 self.controls.append(control)
                 self.here.controls.append(control)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agentd.agent.policy.menus.icons import is_worded
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.rows.layout import caption_of, is_glyph, shows_a_name_and_value
+from agentd.perception.rows.layout import caption_of, in_front, is_glyph, shows_a_name_and_value
 from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import STATES, split
 from agentd.perception.words import words
@@ -72,7 +72,7 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
 
 def has_a_switch(mark: Mark, seen: Observation) -> bool:
     """Its row shows On or Off, as a box or in words."""
-    return not is_worded(mark) and Row.of(mark, seen.marks, seen.frame.pixels).state is not None
+    return not is_worded(mark) and Row.of(mark, in_front(seen), seen.frame.pixels).state is not None
 
 
 def opens_choices(label: str) -> bool:
