@@ -77,10 +77,15 @@ def test_it_neither_sets_a_forbidden_value_nor_stays_on_one(step, outcome, shown
     assert (run.events("verdict")[-1]["verdict"], run.shown) == (outcome, shown)
 
 
-def test_a_forbidden_command_that_takes_the_values_place_is_not_clicked():
-    asks = {"buttons": {"Slot: Delete?": "gone", "Rain: On": ""}, "keys": {"left": "start"}}
-    game = {"start": {"buttons": {"Slot: Keep": "asks", "Rain: On": ""}}, "asks": asks, "gone": {}}
-    assert play(game, steps=["set Slot to Lock"], forbidden=["Delete"]).shown == ["start", "asks", "start"]
+@pytest.mark.parametrize(
+    ("met", "says"), [("Delete", "is left at 'Delete'"), ("Online", "is back at 'Keep'")]
+)
+def test_a_forbidden_command_is_not_clicked_as_a_forbidden_value_is(met, says):
+    game = {
+        "start": {"buttons": {"Slot: Keep": "met", "Rain: On": ""}},
+        "met": {"buttons": {f"Slot: {met}": "start", "Rain: On": ""}},
+    }
+    assert says in play(game, steps=["set Slot to Lock"], forbidden=[met]).reason
 
 
 def test_a_value_may_rename_its_caption():

@@ -54,9 +54,9 @@ _BRACKETS = re.compile(r"(?<=\S) ?\((.*?)\)")
 _SAME_SHAPE = "cijklmopsuvwxyz"
 """A reading does not tell these letters from their capitals."""
 _OTHER_NAMES = (
-    ("sound", "sound effects", "sfx", "sound fx", "audio"),
+    ("sound", "audio"),
+    ("sound effects", "sfx", "sound fx"),
     ("music", "background music", "bgm"),
-    ("fps", "frame rate", "fps counter"),
     ("vsync", "vertical sync"),
 )
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")

@@ -1,5 +1,6 @@
 """Sends input to the parts of one setting's row, and reads the row again after each."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -28,6 +29,8 @@ _MOST_AIMS = 3
 _HALF_THE_SCREEN = 0.5
 _FEWEST_ENTRIES = 2
 _ENTRY_WORDS = 5
+_MODES = re.compile(r"\b(multi ?player|online|network|internet|lan|premium)\b", re.IGNORECASE)
+"""Hazards that are values, and no commands."""
 
 
 @dataclass
@@ -78,7 +81,7 @@ class Hands:
         """
         value = self.value
         is_met = value != was and self.forbids(value)
-        if is_met and (is_hazard(value) or "?" in value):
+        if is_met and (is_hazard(_MODES.sub("", value)) or "?" in value):
             return False
         place = Box(*point, *point).grow(self._caption.box.height)
         with self._guard.turning_on_from(value if is_met else "", place):

@@ -82,8 +82,6 @@ async def give(hands: Hands, name: str, value: str) -> Finding:
     if not hands.has_acted:
         return Finding(Verdict.REFUTED, f"nothing was sent: {_obstacle(row, value)}", Cause.PLAN)
     hands.wanted = was
-    if hands.row and hands.value != was and hands.forbids(hands.value):
-        await hands.keys(_press("left"))  # a click would carry it out
     if was and hands.shows(was) is False and not hands.forbids(hands.value):
         await _reach(hands, was)
     elif was and row.field and hands.row and not hands.value:
