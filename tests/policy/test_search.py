@@ -6,7 +6,7 @@ import pytest
 
 from agentd.agent.policy.menus.graph import ScreenGraph
 from agentd.agent.policy.menus.icons import with_words
-from agentd.agent.policy.menus.rows import Dial
+from agentd.agent.policy.menus.rows import Dial, in_a_table
 from agentd.agent.policy.search import route
 from agentd.config.intents import parse_intent
 from agentd.config.tasks import Task
@@ -65,6 +65,23 @@ def test_a_tile_among_many_is_no_gear(side, words):
         replace(m, kind=Kind.ICON, looks=Looks((("gear", 0.7),))) if m == gear else m for m in seen.marks
     )
     assert [mark.text for mark in with_words(replace(seen, marks=tuple(marks))).labels] == words
+
+
+def test_a_table_of_plain_words_holds_no_page():
+    rows = {"Campaign Difficulty": "Normal", "Camera Speed": "Slow", "Graphics": "Configure", "Help": "F1"}
+    seen = screen(
+        *(
+            (text, x, 100 + 40 * y)
+            for y, row in enumerate(rows.items())
+            for text, x in zip(row, (100, 500), strict=True)
+        )
+    )
+    assert {mark.text for mark in in_a_table(seen.marks)} == {
+        "Campaign Difficulty",
+        "Normal",
+        "Camera Speed",
+        "Slow",
+    }
 
 
 def test_a_choice_is_carried_out():

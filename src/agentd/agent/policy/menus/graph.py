@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from agentd.agent.policy.menus.icons import is_worded
 from agentd.agent.policy.menus.relevance import leads_to_settings
-from agentd.agent.policy.menus.rows import has_a_switch, is_setting, opens_choices
+from agentd.agent.policy.menus.rows import has_a_switch, in_a_table, is_setting, opens_choices
 from agentd.agent.policy.menus.ways import is_way_on, is_way_out
 from agentd.config.intents import Intent
 from agentd.grounding.ranking import layout
@@ -34,7 +35,7 @@ class Control:
     caption: str = ""
     """The words before it in its row."""
     is_switch: bool = False
-    """A click flips it, however much its label sounds like a page."""
+    """A click changes a setting, however much its label sounds like a page."""
     tried: bool = False
     leads_to: "Place | None" = None
     score: float = 0.0
@@ -239,6 +240,7 @@ class ScreenGraph:
     def _adopt(self, marks: Sequence[Mark]) -> None:
         heading = self.heading()
         self.here.title = self.here.title or self.title
+        tabled = cache(lambda: in_a_table(in_front(self.seen)) if self.here.is_among_settings else [])
         for mark in marks:
             if (
                 not mark.text
@@ -258,7 +260,7 @@ class ScreenGraph:
                 control.mark = mark  # a better reading
             if not same and not (moved and mark not in self.here.marks):
                 setting, caption = is_setting(mark, self.seen), caption_of(mark, self.seen.marks)
-                is_switch = has_a_switch(mark, self.seen)
+                is_switch = mark in tabled() or has_a_switch(mark, self.seen)
                 setting = self.here.choices or setting or is_switch
                 control = Control(mark, self.here, setting, caption.text if caption else "", is_switch)
                 control.tried = self._was_dead(control)

@@ -85,6 +85,7 @@ class Places:
         places = [key(word) in _keys(*_PLACES) or (guess and self._is_collection(word)) for word in name]
         known = [key(word) in _keys("topics") or word in topics for word in name]
         is_phrase = len(name) > 1 and all(known) and not topics.intersection(name)  # Hall of Fame
+        is_phrase |= name[-1] in _SETTINGS and any(places[:-1])  # Audio / Zoom Options
         starts_well = name[0] not in ("play", "on") or len(name) > 2  # unlike Play Sounds
         return starts_well and (is_phrase or (any(places) and all(map(max, places, known))))
 

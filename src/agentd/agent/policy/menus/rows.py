@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agentd.agent.policy.menus.icons import is_worded
+from agentd.agent.policy.menus.relevance import leads_to_settings
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.layout import caption_of, in_front, is_glyph, shows_a_name_and_value
@@ -21,6 +22,7 @@ _CHOICES = re.compile(
     r"\b(language|locale|resolution|difficulty|theme|skin|colou?r|quality|size|type|profile|currency|font)s?$"
 )
 _SETTING_KINDS = frozenset({Kind.CHECKBOX, Kind.SLIDER, Kind.DROPDOWN, Kind.FIELD})
+_HOTKEY = re.compile(r"\w\s?\+|^F\d+$")
 _NEAR_LINES = 3
 
 
@@ -73,6 +75,23 @@ def is_setting(mark: Mark, seen: Observation) -> bool:
 def has_a_switch(mark: Mark, seen: Observation) -> bool:
     """Its row shows On or Off, as a box or in words."""
     return not is_worded(mark) and Row.of(mark, in_front(seen), seen.frame.pixels).state is not None
+
+
+def in_a_table(marks: Sequence[Mark]) -> list[Mark]:
+    """The captions and values of settings that are plain words in two columns, and what lies between."""
+    rows = [Row.of(mark, marks) for mark in marks if mark.text and mark.is_plain and not is_worded(mark)]
+    pairs = [(row.caption, row.controls[-1]) for row in rows if row.controls]
+    pairs = [
+        (a, b) for a, b in pairs if b.kind is Kind.TEXT and not is_glyph(b) and not _HOTKEY.search(b.text)
+    ]
+
+    def are_aligned(first: tuple[Mark, Mark], second: tuple[Mark, Mark]) -> bool:
+        is_flush = abs(first[0].box.x0 - second[0].box.x0) <= first[0].box.height / 2
+        return first != second and is_flush and first[1].box.same_column(second[1].box)
+
+    listed = [pair for pair in pairs if any(are_aligned(pair, other) for other in pairs)]
+    spans = [caption.box.union(value.box) for caption, value in listed if not leads_to_settings(value.text)]
+    return [mark for mark in marks if any(span.contains(mark.box.centre) for span in spans)]
 
 
 def opens_choices(label: str) -> bool:
