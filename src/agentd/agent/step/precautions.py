@@ -65,7 +65,7 @@ class Precautions:
         """`still_since` is when the picture came up, if it stood until the pointer moved."""
         observer, began = self._observer, before.frame.time if still_since is None else still_since
         is_trial = target is not None and still_since is not None
-        if target and is_trial and may_hurry and observer.tempo.is_prompt and self._knows(target, before):
+        if is_trial and target and may_hurry and observer.tempo.is_prompt and self._knows(target, before):
             began -= _WATCH_S
         frame = await observer.frame_since(max(began + _WATCH_S, self._single_click_from(target, before)))
         if is_trial and not (may_hurry and observer.tempo.is_prompt):

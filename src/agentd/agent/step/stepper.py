@@ -189,22 +189,19 @@ class Stepper:
             if pursuit:  # the guard must not judge by labels from before the chase
                 hovered = await self._observer.look()
         self._precautions.note_passed(before, target, is_still := still_since is not None)
-        result.was_early = bool(
-            still and still_since and self._observer.has_acted and frame.time < still_since + LATE_S
-        )
-        is_quick = is_still and self._observer.tempo.is_prompt
+        result.was_early = bool(still and still_since and frame.time < still_since + LATE_S)
+        is_quick, expect = is_still and self._observer.tempo.is_prompt, request.step.expect
         # Only a key without an `expect` is judged by effects that do not last.
-        with nullcontext() if grounding or request.step.expect else self._observer.watch(frame) as since:
-            action = await self._sender.send(
-                intent, points, hovered, pursuit.where if pursuit else None, not is_quick
-            )
+        with nullcontext() if grounding or expect else self._observer.watch(frame) as since:
+            moving = pursuit.where if pursuit else None
+            action = await self._sender.send(intent, points, hovered, moving, not is_quick)
             log.info("acted", action=str(action))
             result.claim = claim
             if intent.targets or intent.verb is Verb.LOOK:
                 self._pointer_is_free = intent.verb not in (Verb.HOVER, Verb.LOOK)
             with timed(Part.VERIFICATION):
-                if request.step.expect and request.step.expect.reads_labels:
-                    await self._uncover(request.step.expect, hovered, is_quick)
+                if expect and expect.reads_labels:
+                    await self._uncover(expect, hovered, is_quick)
                 return await self._verifier.verify(claim, request.step.timeout_s, since)
 
     async def _uncover(self, expect: Condition, hovered: Observation, is_quick: bool) -> None:

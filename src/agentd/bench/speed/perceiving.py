@@ -39,6 +39,8 @@ class _Result:
     """For each label of a reading from nothing: whether the running reading had it too."""
     current: list[bool] = field(default_factory=list)
     """The reverse."""
+    matched: list[bool] = field(default_factory=list)
+    """For each label that RapidOCR read: whether a reading from nothing had it too."""
 
 
 def measure(settings: Settings) -> Findings:
@@ -85,7 +87,7 @@ def _replay(recording: Recording, ours: Contender, anew: Contender, stock: Conte
             result.agreed += _found(fresh, labels)
             result.current += _found(labels, fresh)
             stock.call("load", path)
-            stock.call("read", timing=result.stock)
+            result.matched += _found(stock.call("read", timing=result.stock), fresh)
             time.sleep(_SPIN_S)
     return result
 
@@ -125,6 +127,9 @@ def _new_screens(results: Sequence[_Result]) -> Iterable[Figure]:
             ratio = sum(result.stock.mean for result in own) / sum(result.anew.mean for result in own)
             words, target = f"A new {size} screen, against {_STOCK}", 1.5 if size == "720p" else None
             yield Figure(f"new_screen_{size}", words, ratio, "times", target)
+            if matched := [found for result in own for found in result.matched]:
+                words = f"Of the labels that {_STOCK} reads there, those that agentd reads"
+                yield Figure(f"stock_labels_{size}", words, _percent(matched), "%", target and 100)
 
 
 def _play(results: Sequence[_Result]) -> Iterable[Figure]:

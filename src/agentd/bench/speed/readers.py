@@ -10,8 +10,10 @@ from agentd.bench.speed.recordings import SIZES
 from agentd.networks import runtime, worker_threads
 from agentd.perception.geometry import Box, Image, Point
 from agentd.perception.images import read_image
-from agentd.perception.observation import Frame, Mark
+from agentd.perception.observation import Frame, Kind, Mark
 from agentd.perception.perceiver import Perceiver
+
+_SURE = 0.9
 
 
 class Reader:
@@ -49,5 +51,12 @@ class Stock(Reader):
         threads = {"EngineConfig.onnxruntime.intra_op_num_threads": worker_threads()}
         self.ocr: Any = RapidOCR(params={"Global.use_cls": False, "Global.log_level": "error", **threads})
 
-    def read(self) -> None:
-        self.ocr(self._pixels)
+    def read(self) -> tuple[Mark, ...]:
+        """The labels that it is sure of. Most others are misread icons."""
+        found = self.ocr(self._pixels)
+        lines = zip(found.boxes, found.txts, found.scores, strict=True) if found.txts else ()
+        return tuple(
+            Mark(0, Box(*map(int, (*corners.min(axis=0), *corners.max(axis=0)))), text, Kind.TEXT)
+            for corners, text, score in lines
+            if score >= _SURE
+        )
