@@ -11,6 +11,7 @@ from agentd.actuation.guard import Guard, RefusedError
 from agentd.actuation.held import Held, Turn
 from agentd.actuation.keys import MODIFIERS, Chord
 from agentd.actuation.paths import OwnCursor, even_path, timed_path
+from agentd.actuation.releaser import Releaser
 from agentd.actuation.text import TYPED_KEYS, chord_of, typeable
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Frame, Observation
@@ -30,10 +31,12 @@ class Executor:
     A signal handler must schedule its call: it could otherwise land in the middle of a send.
     """
 
-    def __init__(self, backend: Backend, guard: Guard, hold_ms: int) -> None:
+    def __init__(
+        self, backend: Backend, guard: Guard, hold_ms: int, releaser: Releaser | None = None
+    ) -> None:
         self._guard = guard
         self._hold = hold_ms / 1000
-        self._held = Held(backend)
+        self._held = Held(backend, releaser)
         self._pointer_free = asyncio.Lock()
         self._hovering = False
         self.pointer_target: Point | None = None

@@ -22,12 +22,12 @@ class Turn:
 
 
 class Held:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, releaser: Releaser | None = None) -> None:
         self._backend = backend
         self._lock = threading.RLock()
         self._turns: list[Turn] = []
         self._suspended = self._closed = False
-        self.releaser = Releaser()
+        self.releaser = releaser or Releaser()
 
     @property
     def anything(self) -> bool:

@@ -117,8 +117,12 @@ def spare_worker(is_wanted: bool = True) -> Iterator[None]:
     try:
         yield
     finally:
-        while _spares:
-            _spares.pop().close()
+        drop_spare_worker()
+
+
+def drop_spare_worker() -> None:
+    while _spares:
+        _spares.pop().close()
 
 
 def new_worker() -> WorkerProcess:

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import structlog
 
 from agentd.actuation.backends import open_backend
 from agentd.actuation.executor import Executor
+from agentd.actuation.releaser import Releaser
 from agentd.agent.models.roles import Roles
 from agentd.agent.session.goals import OpenEnded
 from agentd.agent.session.plan import Plan
@@ -22,6 +23,7 @@ from agentd.grounding.localizer import Localizer
 from agentd.grounding.sight.sight import Sight
 from agentd.inference import embeddings
 from agentd.inference.embeddings import Embedder
+from agentd.inference.process import drop_spare_worker
 from agentd.inference.recognisers import recogniser_file
 from agentd.perception.capture import FrameSource
 from agentd.perception.observation import Frame
@@ -56,8 +58,9 @@ def open_session(
     if not plan.wait:
         game.check_available()
     recogniser = recogniser_file(plan.config.language)
-    perception = _thread(stack, "perception")
-    loading = perception.submit(Perceiver, recogniser)
+    perception, model_thread = _thread(stack, "perception"), _thread(stack, "models")
+    loading, releaser = perception.submit(Perceiver, recogniser), model_thread.submit(Releaser)
+    stack.callback(releaser.add_done_callback, _close)
     if not (plan.wait or recogniser) and roles.is_at_hand and embeddings.is_here():
         game.start(record.folder / GAME_LOG)
     models, perceiver = _open_models(stack, plan, roles, FreshReader(recogniser)), loading.result()
@@ -72,16 +75,17 @@ def open_session(
         perceiver,
         lambda deliver, may_rest: FrameSource(game.window, deliver, deliver, may_rest=may_rest),
         lambda guard: stack.enter_context(
-            closing(Executor(open_backend(), guard, plan.config.input.hold_ms))
+            closing(Executor(open_backend(), guard, plan.config.input.hold_ms, releaser.result()))
         ),
         perception,
-        _thread(stack, "models"),
+        model_thread,
     )
     return Wiring(plan, state, game, models, devices, record, report_tick).session()
 
 
 def _open_models(stack: ExitStack, plan: Plan, roles: Roles, read: FreshReader) -> RunModels:
     roles.open(stack)
+    drop_spare_worker()  # a server's model has no use for it
     task, validator = plan.task, None
     if plan.caller or not (task.steps or task.done_when or isinstance(task, OpenEnded)):
         validator = ModelValidator(roles.validator)
@@ -98,6 +102,11 @@ def _open_models(stack: ExitStack, plan: Plan, roles: Roles, read: FreshReader) 
         sight=stack.enter_context(closing(Sight())),
     )
     return RunModels(localizer, roles.policy, validator, embedder, roles.cancel)
+
+
+def _close(releaser: Future[Releaser]) -> None:
+    if not (releaser.cancelled() or releaser.exception()):
+        releaser.result().close()
 
 
 def _thread(stack: ExitStack, name: str) -> ThreadPoolExecutor:
