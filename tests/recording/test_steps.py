@@ -116,6 +116,15 @@ def test_a_dialog_that_closes_is_expected_to_go(person):
     assert user.task()["steps"][-1] == {"intent": "press Escape", "expect": {"no_text": "Harbour Rules"}}
 
 
+def test_a_hint_about_the_next_target_is_no_effect(person):
+    user = person(options())
+    user.press("escape", bare := {"pixels": {(300, 200, 316, 216): (0, 0, 255)}})
+    user.pointer = Point(308, 208)
+    user.show(bare | {"note": "Edit your preferences"}, 0.3)
+    user.click(None)
+    assert user.task()["steps"][1] == {"intent": "press Escape", "expect": {"no_text": "Harbour Rules"}}
+
+
 def test_a_modifier_is_held_during_its_click(person):
     user = person(TITLE)
     user.send(InputDevice.KEY, "shift", True)

@@ -25,6 +25,8 @@ _HEADLINE = re.compile(r"([^\W\d]{4,}(?: [^\W\d]+){0,2})(?:!|: ?\d)")
 """The start of a line with figures, as in "Solved! Moves: 3"."""
 _ROW_LINES = 20
 _TOOLTIP_LINES = 3
+_HINT_SHARE = 0.05
+"""Of the picture. More than this is a screen that was slow to come."""
 _VALUE = re.compile(r"[^:\"]*\w[^:\"]*|[^\d\"]+: [^:\"]+|\d:\d")
 """Not a time of day, which changes by itself."""
 
@@ -35,14 +37,20 @@ class Effects:
         self._earlier: list[tuple[Mark, ...]] = []
 
     def of(
-        self, target: NamedTarget | None, before: ScreenView, after: ScreenView, then: Mark | None
+        self, target: NamedTarget | None, before: ScreenView, after: ScreenView, then: Mark | None, rest: Shot
     ) -> Condition | None:
-        """`then` is the label that the next step needs, which therefore has to come in any case."""
+        """`then` is the label that the next step needs, which therefore has to come in any case.
+
+        `rest` is the last shot before the pointer moved on.
+        """
+        hints = [
+            Condition(text=mark.text) for mark in _hints(after, rest) if not then or mark.text != then.text
+        ]
         earlier, self._earlier = self._earlier, [*self._earlier, before.last.labels][-_REMEMBERED_SCREENS:]
         for condition in _candidates(target, before, after, then, [m for labels in earlier for m in labels]):
             # Words that come and go with the pointer have been left out already, but missing ones have not.
             holds = self.holds if condition.no_text else self.held
-            if not self.held(condition, before) and holds(condition, after):
+            if condition not in hints and not self.held(condition, before) and holds(condition, after):
                 return condition
         return None
 
@@ -79,6 +87,14 @@ def shows_nothing(target: NamedTarget | None, before: Shots, after: Shot) -> boo
     if before.earlier and before.last.pixels.shape == after.frame.pixels.shape:
         changed &= ~changed_tiles(before.earlier.pixels, before.last.pixels)  # such as a highlight that fades
     return not (after.still and changed.any())
+
+
+def _hints(view: ScreenView, rest: Shot) -> list[Mark]:
+    """A line that came only as the pointer moved on is about the next target. A replay would not get it."""
+    changed = changed_tiles(rest.frame.pixels, view.last.frame.pixels)
+    if not rest.still or changed.mean() > _HINT_SHARE:
+        return []
+    return [mark for mark in view.last.labels if not mark.is_outlined and touches(changed, mark.box)]
 
 
 def _candidates(

@@ -217,7 +217,7 @@ class Writer:
             draft.effect = Condition(text=intent.text)
         elif intent.verb is not Verb.SCROLL:
             if not intent.variable:  # its dots prove nothing
-                draft.effect = self._effects.of(target, deed.before, after, then)
+                draft.effect = self._effects.of(target, deed.before, after, then, shots.stayed)
             if not draft.effect and shows_nothing(target, deed.gesture.shots, shots.stayed):
                 own = [target.label] if target and target.label else []
                 staying = (Condition(text=mark.text) for mark in (*own, *after.names))
