@@ -15,3 +15,10 @@ def test_a_dead_button_over_an_animated_background_climbs_the_ladder(tmp_path):
     assert (run.summary["outcome"], run.summary["failed_step"]) == ("failed", 1)
     assert "no effect" in run.summary["reason"]
     assert run.summary["reason"] in run.stdout
+
+
+def test_a_signal_is_seen_in_a_game_that_the_player_started(tmp_path, display):
+    task = 'steps = ["click Quit"]\ndone_when = { window = "closed" }'
+    with Run(tmp_path, task, game=["--on-quit", "abort", "--still"], launch=False).start_game() as run:
+        assert run.start("--no-overlay").finish() == 4
+    assert (run.summary["outcome"], run.summary["game_exit"]) == ("game_lost", -6)
