@@ -16,7 +16,10 @@ def prompt_menus(then, **screens):
     """Five menus that answer at once, and lead to `then`."""
     names = ["start", *NAMES[1:]]
     return {
-        here: {"title": f"Near the {name}", "buttons": {name: onwards, f"Old {name} Map": ""}}
+        here: {
+            "title": f"Near the {name}",
+            "buttons": dict([(name, onwards), (f"Old {name} Map", "")][:: (-1) ** NAMES.index(name)]),
+        }
         for here, name, onwards in zip(names, NAMES, [*names[1:], then], strict=True)
     } | screens
 
@@ -25,12 +28,11 @@ def gaps(run):
     return [later - earlier for earlier, later in pairwise(run.game.times)]
 
 
-def test_a_prompt_game_is_clicked_faster_and_its_known_screens_faster_still():
+def test_only_the_known_screens_of_a_prompt_game_are_hurried():
     run = play(prompt_menus("start"), steps=WARM_UP * 2)
     assert run.inputs == NAMES * 2
     assert [event["verdict"] for event in run.events("verdict")] == ["confirmed"] * 10
-    trial, new, known = (gaps(run)[index] for index in (0, 3, 7))
-    assert trial > 0.6 > new > known >= 0.2
+    assert min(gaps(run)[:4]) > 0.6 > max(gaps(run)[5:]) >= 0.2
 
 
 def test_the_parts_of_a_step_add_up_and_every_reading_is_logged():
@@ -56,14 +58,28 @@ def test_a_game_whose_menus_shift_late_is_never_hurried():
     assert play(screens, steps=WARM_UP * 2).inputs == NAMES * 2
 
 
-def test_a_click_that_came_too_soon_is_sent_again_and_the_run_stops_hurrying():
-    screens = prompt_menus("start")
-    for name, menu in list(screens.items()):
-        deaf = menu | {"buttons": dict.fromkeys(menu["buttons"], ""), "after": [0.5, f"{name} awake"]}
-        screens |= {name: deaf, f"{name} awake": menu}
-    screens["start"] = screens["start awake"]
-    run = play(screens, steps=WARM_UP * 2)
-    assert run.inputs == [*NAMES[:4], *NAMES[3:], *NAMES]
+def after_prompt_menus(step, **screens):
+    run = play(prompt_menus("camp", **screens), steps=[*WARM_UP, step], strict=True)
+    return run.inputs[len(NAMES) :], run.events("verdict")[len(NAMES)]["verdict"]
+
+
+def test_a_very_slow_button_is_clicked_once():
+    camp = {"buttons": {"Buy Sword": "start"}, "delay": 8}
+    assert after_prompt_menus("click Buy Sword", camp=camp)[0] == ["Buy Sword"]
+
+
+@pytest.mark.parametrize("seconds", [0.25, 0.3, 0.45])
+def test_the_first_menu_that_shifts_late_gets_the_right_click(seconds):
+    camp = {"buttons": {"Rest": "start"}, "after": [seconds, "shifted"]}
+    shifted = {"buttons": {"Buy Gems": "", "Rest": "start"}}
+    assert after_prompt_menus("click Rest", camp=camp, shifted=shifted) == (["Rest"], "confirmed")
+
+
+@pytest.mark.parametrize("buttons", [{"One moment": "", "Please stay": ""}, {"Travels": ""}])
+def test_a_passing_look_confirms_no_click(buttons):
+    camp, passing = {"buttons": {"Travel": "passing"}}, {"buttons": buttons, "after": [0.12, "camp"]}
+    passing |= {"title": "Contacting"} if len(buttons) > 1 else {}
+    assert after_prompt_menus("click Travel", camp=camp, passing=passing) == (["Travel"], "refuted")
 
 
 def test_two_clicks_on_one_button_make_no_double_click():

@@ -98,7 +98,8 @@ def test_a_thing_needs_no_article(localizer):
 def test_a_thing_goes_before_its_name_tag(localizer, name):
     tag = Mark(1, Box(990, 315, 1050, 335), name, Kind.TEXT)
     seen = world([LEFT, RIGHT], marks=[tag])
-    assert RIGHT.contains(localizer.locate("the gem", seen).point)
+    for needs_vote in (True, False):
+        assert RIGHT.contains(localizer.locate("the gem", seen, needs_vote=needs_vote).point)
     assert localizer.locate(name, seen).mark == tag
     menu = replace(seen, marks=(tag, Mark(2, tag.box.shift(0, -26), "Quit", Kind.TEXT)), scene=Scene.MENU)
     assert localizer.locate("the gem", menu).mark == tag

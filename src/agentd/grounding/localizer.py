@@ -155,6 +155,8 @@ class Localizer:
         """What the marks path would find, whatever the vote."""
         if self._router.model_decides or self.arbiter.order(seen.scene)[:1] != [MarksPath.name]:
             return None
+        if self._by_look.suits(description, seen, ()):  # the label may be only a thing's name tag
+            return None
         began = time.perf_counter()
         if not (candidates := self._ranker.spelled_out(description, seen)):
             return None

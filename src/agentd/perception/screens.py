@@ -39,6 +39,11 @@ def is_other_screen(a: Observation, b: Observation) -> bool:
     return any(sum(not is_among(mark, those) for mark in these) >= _OTHER_LABELS for these, those in pairs)
 
 
+def screen_key(seen: Observation) -> int:
+    """The same for the same words, whatever the clocks and counters say."""
+    return hash(tuple(filter(None, ("".join(filter(str.isalpha, mark.text)) for mark in seen.labels))))
+
+
 def settled(earlier: Observation, later: Observation) -> bool:
     return Scene.LOADING not in (earlier.scene, later.scene) and same_screen(earlier, later)
 

@@ -38,17 +38,11 @@ class Rungs:
         return await self.runner.verify_again(failed, seconds)
 
     async def ground_again(self, failed: Result) -> Result | None:
-        """Reads the screen afresh, and looks for another target that fits the last step's words.
-
-        First, a click that may have come too soon for the game is sent once more.
-        """
+        """Reads the screen afresh, and looks for another target that fits the last step's words."""
         last = self.runner.last
         assert last
-        if last is failed and last.was_early and await left_no_trace(last, self.observer):
+        if last.was_early and await left_no_trace(last, self.observer):
             self.observer.tempo.note_lost_click()
-            if (retried := await self._retry(last, last.request.options)) and not retried.finding.cause:
-                return retried
-            failed = last = self.runner.last or last
         await self.observer.run(self.observer.perceiver.reset)
         tried = [last.grounding.box] if last.claim and last.grounding and last.grounding.box else []
         if not (await self._may_try_another(last) if tried else isinstance(failed, StepResult)):

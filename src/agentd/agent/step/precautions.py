@@ -17,12 +17,11 @@ from agentd.agent.verification.steadiness import (
 from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Frame, Observation
-from agentd.perception.screens import is_other_screen
+from agentd.perception.screens import screen_key
 
 LONGEST_FADE_S = 4.0
 _WATCH_S = 0.2
 """How long the picture's own motion is watched before an input goes out."""
-_DOUBLE_CLICK_S = 0.5
 _FRESH_S = 0.02
 _KNOWN_TARGETS = 512
 
@@ -64,12 +63,12 @@ class Precautions:
     ) -> Frame:
         """`still_since` is when the picture came up, if it stood until the pointer moved."""
         observer, began = self._observer, before.frame.time if still_since is None else still_since
-        is_trial = target is not None and still_since is not None
-        if is_trial and target and may_hurry and observer.tempo.is_prompt and self._knows(target, before):
-            began -= _WATCH_S
-        frame = await observer.frame_since(max(began + _WATCH_S, self._single_click_from(target, before)))
-        if is_trial and not (may_hurry and observer.tempo.is_prompt):
-            frame = await observer.frame_since((still_since or began) + LATE_S)
+        if target is None or still_since is None:
+            seconds = _WATCH_S
+        else:
+            is_known = may_hurry and observer.tempo.is_prompt and self._knows(target, before)
+            seconds = 0 if is_known else LATE_S
+        frame = await observer.frame_since(began + seconds)
         # Games ignore input while a screen fades in, and the rest of the fade would pass for an effect.
         if not moving and deadline.elapsed < LONGEST_FADE_S and is_fading(before, frame, target):
             raise AimAgainError("the screen is fading")
@@ -101,19 +100,13 @@ class Precautions:
             self._known.append(look)
 
     def _knows(self, target: Box, seen: Observation) -> bool:
-        """Whether the target has stood just so through an earlier watch. It is not fading or sliding then."""
+        """Whether the target has stood just so on this screen through an earlier watch."""
         look = _look_of(target, seen)
         return look in self._known or (self._last is not None and look == _look_of(target, self._last))
 
-    def _single_click_from(self, target: Box | None, seen: Observation) -> float:
-        """Any sooner, and a second click on one control would make a double click."""
-        (began, point), last = self._observer.input_began, self._last
-        is_again = target and point and last and target.contains(point) and not is_other_screen(last, seen)
-        return began + _DOUBLE_CLICK_S if is_again else 0
-
 
 def _look_of(target: Box, seen: Observation) -> int:
-    return hash((target, target.crop(seen.frame.pixels).tobytes()))
+    return hash((screen_key(seen), target, target.crop(seen.frame.pixels).tobytes()))
 
 
 def _found_twice(grounding: Grounding, earlier: Grounding | None) -> bool:

@@ -11,19 +11,21 @@ from agentd.actuation.guard import RefusedError
 from agentd.agent.observer import Observer
 from agentd.agent.tick.gate import Gate
 from agentd.config.game import GameConfig
-from agentd.config.intents import Intent, Verb
+from agentd.config.intents import CLICKS, Intent, Verb
 from agentd.perception.geometry import Point
 from agentd.perception.observation import Observation
 from agentd.run.stopwatch import Part, timed
 
 _SCROLL_NOTCHES = 3
 _RETRY_S = 0.1
+_DOUBLE_CLICK_PX, _DOUBLE_CLICK_S = 8, 0.52
 
 
 class Sender:
     def __init__(self, config: GameConfig, executor: Executor, observer: Observer, gate: Gate) -> None:
         self._config, self._executor, self._observer, self._gate = config, executor, observer, gate
         self._paused_until = 0.0
+        self._clicked: tuple[Point, float] | None = None
 
     @property
     def has_moved_pointer(self) -> bool:
@@ -41,7 +43,8 @@ class Sender:
 
         Unless it `pauses`, the caller watches for the game's answer, and only the next press waits.
         """
-        await self.pause()
+        is_click = intent.verb in CLICKS and moving is None
+        await self.pause(points[0] if is_click else None)
         await self._pass_the_gate()
         action, began = self._action(intent, points, seen), self._observer.clock()
         if moving:
@@ -49,6 +52,7 @@ class Sender:
             action = actions.Chase(moving, click.button, click.count, click.seconds)
         self._observer.has_acted = True
         self._observer.input_began = time.perf_counter(), next(iter(points), None)
+        self._clicked = (points[0], time.perf_counter()) if is_click else None
         self._observer.tempo.note_input()
         try:
             with timed(Part.PRESS):
@@ -67,9 +71,12 @@ class Sender:
         self._observer.input_at = time.perf_counter()
         return action
 
-    async def pause(self) -> None:
-        """Until a game that polls its input has had the time to see the last release."""
-        while (left := self._paused_until - time.perf_counter()) > 0:
+    async def pause(self, coming_click: Point | None = None) -> None:
+        """Until a game that polls has seen the last release, and that click would make no double click."""
+        end = self._paused_until
+        if coming_click and self._clicked and coming_click.distance(self._clicked[0]) <= _DOUBLE_CLICK_PX:
+            end = max(end, self._clicked[1] + _DOUBLE_CLICK_S)
+        while (left := end - time.perf_counter()) > 0:
             await asyncio.sleep(left)
 
     async def _pass_the_gate(self) -> None:

@@ -168,7 +168,7 @@ class Stepper:
         self._aimer.drag_end = before.frame.to_screen(points[1]) if points[1:] else None
         pressed = grounding if intent.verb is not Verb.HOVER else None
         still_since = self._observer.still_since(before.frame)
-        # A lost click is sent again, which is not for every step.
+        # These must not lose a click, or could lose one unnoticed.
         may_hurry = request.is_given and not (request.options.high_risk or request.step.optional)
         with self._observer.watch(before.frame) as envelope:
             pursuit = await self._approach(intent, grounding, before) if grounding else None
@@ -184,7 +184,7 @@ class Stepper:
             claim = await self._verifier.claim(
                 baseline, grounding, request.step.expect, _telling(request), optional, request.repeated
             )
-            await self._sender.pause()
+            await self._sender.pause(points[0] if still else None)
             hovered = await self._precautions.last_look(still, hovered)
             if pursuit:  # the guard must not judge by labels from before the chase
                 hovered = await self._observer.look()

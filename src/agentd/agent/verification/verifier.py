@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from agentd.grounding.result import Grounding
 from agentd.perception.grids import cells_of
 from agentd.perception.motion import Envelope
 from agentd.perception.observation import Frame, Observation, Scene
-from agentd.perception.screens import is_other_screen, settled
+from agentd.perception.screens import is_other_screen, screen_key, settled
 from agentd.perception.words import resembles_phrase
 from agentd.run.outcome import Cause, Finding, Verdict
 
@@ -29,6 +30,7 @@ _LONG_WAIT_S = 3.0
 _LONGEST_REST_S = 10.0
 _GLIMPSE_S = 0.1
 _WORDLESS_REST = 4
+_KNOWN_SCREENS = 256
 _DOZE_S = 0.5
 """The longest sleep on a still picture. It is short, because a file may be written meanwhile."""
 
@@ -59,6 +61,8 @@ class _Trail:
     """From when the last observation's picture came up, or was grabbed, to the newest frame."""
     is_final: bool = False
     """It has come to rest, in a game whose pictures then stay."""
+    is_known: bool = False
+    """It shows a screen that an input has gone to before, and so no passing one."""
     promising: bool = False
     """There is a small change, which counts only if it stays a little longer."""
     lapsed: bool = False
@@ -66,7 +70,8 @@ class _Trail:
 
     def add(self, now: Observation, observer: Observer) -> None:
         self.newest, since = observer.frame or now.frame, observer.still_since(now.frame)
-        self.stood_s = self.newest.time - (since or now.frame.time)
+        # A button looks pressed for a moment after its release too.
+        self.stood_s = self.newest.time - max(since or now.frame.time, observer.tempo.sent_at + _GLIMPSE_S)
         self.is_final = (
             bool(since) and observer.tempo.is_prompt and observer.tempo.has_settled(self.newest.time)
         )
@@ -82,6 +87,7 @@ class _Trail:
 class Verifier:
     def __init__(self, observer: Observer, evaluator: ConditionEvaluator) -> None:
         self._observer, self._evaluator = observer, evaluator
+        self._screens: deque[int] = deque(maxlen=_KNOWN_SCREENS)
 
     async def claim(
         self,
@@ -93,6 +99,8 @@ class Verifier:
         repeated: bool = False,
     ) -> Expectation:
         """Notes what holds before the action, since a condition that holds already cannot prove it."""
+        if (key := screen_key(baseline.unhovered)) not in self._screens:
+            self._screens.append(key)
         views = [baseline.unhovered, baseline.hovered]
         worded = [self._evaluator.worded_areas(condition) for condition in (expect, goal) if condition]
         if any(baseline.hovered.is_skimmed(box) for areas in worded for box in areas(baseline.hovered.frame)):
@@ -130,6 +138,7 @@ class Verifier:
                     )
                 now = await (self._observer.look() if trail.seen else self._observer.glance())
                 trail.add(now, self._observer)
+                trail.is_known = screen_key(now) in self._screens
                 finding = await self._confirm(claim, trail, now, deadline.elapsed < patience)
                 # A pop-up is a change too, and it hides words.
                 if not (finding and finding.specific and claim.expect and not claim.expect.is_of_absence):
@@ -254,7 +263,7 @@ def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | Non
     baseline, lately, long_ago = claim.baseline, trail.before(now, _STRONG_S), trail.before(now, _WEAK_S)
     change = baseline.lasting_change(now, lately.frame, lately.labels) if lately else None
     # Reading a new screen takes a while, and by then a newer frame shows whether it has stayed.
-    has_stayed = trail.stood_s >= _STRONG_S or (trail.is_final and _is_more_than_pressed(claim, now))
+    has_stayed = trail.stood_s >= _STRONG_S or (trail.is_final and _is_more_than_pressed(claim, trail, now))
     if change is None and trail.newest and has_stayed:
         change = baseline.lasting_change(now, trail.newest)
     trail.promising = change is not None
@@ -263,11 +272,11 @@ def _change(claim: Expectation, trail: _Trail, now: Observation) -> Change | Non
     return baseline.lasting_change(now, long_ago.frame, long_ago.labels) if long_ago else None
 
 
-def _is_more_than_pressed(claim: Expectation, now: Observation) -> bool:
+def _is_more_than_pressed(claim: Expectation, trail: _Trail, now: Observation) -> bool:
     """Whether it is a change that no button shows merely for being down."""
     cell = claim.grounding.mark if claim.grounding else None
     shows_more = cell and any(m.id == cell.id and m.state not in (None, cell.state) for m in cells_of(now))
-    return bool(shows_more) or is_other_screen(claim.baseline.hovered, now)
+    return bool(shows_more) or (trail.is_known and is_other_screen(claim.baseline.hovered, now))
 
 
 def _is_specific(change: Change, grounding: Grounding | None) -> bool:
