@@ -25,8 +25,8 @@ RESTING_SLOTS = 3
 """At rest, one frame in so many is grabbed."""
 _TRIES = 3
 _GIVE_UP_SECONDS = 3.0  # grabs fail for a moment while a game changes the resolution
-_STAGGER = 0, 0, 0.25, 0.5, 0.5, 0.25
-"""In periods. It changes by steps, so that no gap between two frames is long."""
+_STAGGER = 0, 0, 0, 0.5, 0.5, 0.5
+"""In periods. Smaller steps would give one of the two alternating frames too few of the grabs."""
 _STOP_SECONDS = 2.0
 _LONGEST_SLEEP = 0.05
 
