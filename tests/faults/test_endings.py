@@ -102,7 +102,8 @@ def test_the_time_budget_ends_a_run_whose_real_model_hangs(tmp_path, screen):
     def hang(helpers):
         next(helper for helper in helpers if "inference" in " ".join(helper.cmdline())).suspend()
 
-    task = 'steps = [{ steps = ["wait 1 s", "click Confirm"], holding = "w" }]'
+    # Misspelt, since a label that is spelled out does not wait for the model.
+    task = 'steps = [{ steps = ["wait 1 s", "click Confirn"], holding = "w" }]'
     with Run(tmp_path, task, launch=False, program=TOLL, command=AGENTD) as run:
         run.start_game().start("--no-overlay", "--model", "tiny", "--max-seconds", 4)
         wait_until(lambda: run.events("attached"))
