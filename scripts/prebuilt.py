@@ -79,7 +79,7 @@ def install(requirement: str, index: str) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="+", help="such as cpu or vulkan")
+    parser.add_argument("kinds", nargs="*", help="such as cpu or vulkan")
     parser.add_argument("--or-without", action="store_true", help="failing that, install all else")
     options = parser.parse_args()
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]

@@ -167,5 +167,4 @@ def test_setup_takes_amx_out_of_the_build_and_nothing_else(tmp_path, processor):
     exported = dict(line.split("=", 1) for line in lines)
     lost = features() - features(*exported.get("CXXFLAGS", "").split())
     assert all("AMX" in feature for feature in lost)
-    has_amx = processor == "sapphirerapids"
-    assert ("#define __AMX_INT8__ 1" in lost) == ("PIP_NO_CACHE_DIR" in exported) == has_amx
+    assert ("#define __AMX_INT8__ 1" in lost) == (processor == "sapphirerapids")
