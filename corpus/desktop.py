@@ -30,6 +30,11 @@ GAME_ENVIRONMENT = {
     "NO_AT_BRIDGE": "1",
     "GSETTINGS_BACKEND": "memory",
 }
+# The labels' boxes are those of DejaVu, which any other font on the machine might otherwise replace.
+FONTS = """<fontconfig>
+  <alias><family>sans-serif</family><prefer><family>DejaVu Sans</family></prefer></alias>
+  <alias><family>serif</family><prefer><family>DejaVu Serif</family></prefer></alias>
+</fontconfig>"""
 # Some games talk to a server of their own, so loopback comes up inside the namespace.
 OFFLINE = ("sh", "-c", 'ip link set lo up && exec "$@"', "offline")
 MANAGER_TIMEOUT_S = 30.0
@@ -57,7 +62,7 @@ class Desktop:
 def launch(run: Run) -> Iterator[Desktop]:
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="corpus-")))
-        for name, text in run.files.items():
+        for name, text in {".config/fontconfig/fonts.conf": FONTS, **run.files}.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text, encoding="utf-8")
         display = stack.enter_context(private_display(run.resolution, window_manager=False))
