@@ -67,6 +67,9 @@ def without_network() -> tuple[str, ...]:
 def play(case: Case, mode: Mode, home: Path, model: str, offline: bool, printed: str = "") -> TaskRun:
     shutil.rmtree(home, ignore_errors=True)
     config = Path(shutil.copytree(case.path.parent, home / "suite"), case.path.name)
+    for name, text in case.files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text, "utf-8")
     if mode is not Mode.STEPS:
         with config.open("a", encoding="utf-8") as file:
             task = _with_typed_text(printed, case) or as_task(case.by_goal, ())

@@ -16,7 +16,7 @@ from agentd.tomlfile import Table, load_table, suggestion
 
 SHIPPED = Path(agentd.__file__).with_name("configs") / "suite"
 ORACLES = "oracles.toml"
-_SETTING = re.compile(r"([\w-]+)\s*[\s=\xbb]\s*(.*?)\s*")
+_SETTING = re.compile(r"\s*([\w-]+)\s*[\s=\xbb]\s*(.*?)\s*")
 
 
 class Oracle(Table):
@@ -71,7 +71,17 @@ class Oracles(Table):
     games: dict[str, dict[str, Oracle]]
     defaults: dict[str, dict[str, str]] = Field({})
     """For each game, the settings that a task must leave alone."""
+    files: dict[str, dict[str, str]] = Field({})
+    """For each game, the texts that its home folder starts with, by their path."""
     unseen: tuple[str, ...] = ()
+
+    @field_validator("files")
+    @classmethod
+    def _stay_at_home(cls, files: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        for path in (Path(name) for texts in files.values() for name in texts):
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"give the path of '{path}' from the game's home folder, without '..'.")
+        return files
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,7 @@ class Case:
     oracle: Oracle
     defaults: Mapping[str, str] = field(default_factory=dict)
     is_unseen: bool = False
+    files: Mapping[str, str] = field(default_factory=dict)
     max_seconds: int = 240
 
     @property
@@ -105,7 +116,7 @@ def load_suite(folder: Path, only: Sequence[str]) -> list[Case]:
     cases, suite = [], load_table(folder / ORACLES, Oracles)
     for game, oracles in suite.games.items():
         config = load_table(path := folder / f"{game}.toml", GameConfig)
-        more = suite.defaults.get(game, {}), game in suite.unseen
+        more = suite.defaults.get(game, {}), game in suite.unseen, suite.files.get(game, {})
         cases += [_checked(Case(game, name, path, config, each, *more)) for name, each in oracles.items()]
     names = [*dict.fromkeys(case.game for case in cases), *map(str, cases)]
     for wanted in only:
