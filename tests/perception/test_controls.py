@@ -56,6 +56,18 @@ def test_a_checkbox_is_tied_to_the_label_in_its_row(x):
     ]
 
 
+def test_a_menus_boxes_keep_their_captions_beside_the_words_behind_the_menu():
+    labels = [text("Calm", 20, 20), text("Gale", 20, 50), text("Welcome aboard", 226, 50)]
+    seen = merged(labels, [small("off", 200, 20), small("on", 200, 50)])
+    assert (is_checked("Gale", seen), is_checked("Welcome aboard", seen)) == (True, None)
+
+
+def test_a_second_column_keeps_its_captions_where_one_of_them_was_not_read():
+    labels = [text("Fog", 40, 20), text("Rain", 40, 50), text("Tide", 224, 50)]
+    boxes = [small("off", 20, 20), small("off", 20, 50), small("off", 200, 20), small("on", 200, 50)]
+    assert [is_checked(name, merged(labels, boxes)) for name in ("Rain", "Tide")] == [False, True]
+
+
 def test_checkboxes_in_one_row_go_with_the_nearer_label():
     seen = merged([text("One", 40, 20), text("Two", 110, 20)], [small("on", 20, 20), small("off", 90, 20)])
     assert (is_checked("One", seen), is_checked("Two", seen)) == (True, False)

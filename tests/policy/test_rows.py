@@ -110,6 +110,18 @@ def test_a_square_of_the_board_beside_a_menus_entry_is_no_switch():
     assert Row.of(label, [label, square]).switch is None
 
 
+@pytest.mark.parametrize("length", [18, 24, 34])
+@pytest.mark.parametrize(("ground", "track", "knob"), [(255, 226, 255), (30, 90, 240), (200, 150, 40)])
+@pytest.mark.parametrize(("place", "state"), [(0, False), (1, True), (0.5, None), (None, None)])
+def test_a_toggle_is_on_if_its_knob_is_at_the_right(length, ground, track, knob, place, state):
+    seen = screen(("Fog", 100, 100))
+    seen.frame.pixels[:] = ground
+    cv2.line(seen.frame.pixels, (500, 110), (500 + length, 110), [track] * 3, 26, cv2.LINE_AA)
+    if place is not None:
+        cv2.circle(seen.frame.pixels, (500 + round(place * length), 110), 10, [knob] * 3, -1, cv2.LINE_AA)
+    assert is_checked("Fog", seen) is state
+
+
 def test_the_lit_choice_is_the_value():
     seen = screen(("Shadows", 100, 100), ("On", 300, 100), ("Off", 380, 100))
     assert is_checked("Shadows", seen) is None
@@ -172,6 +184,8 @@ def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
         ("turn off the fps counter", ["Frame rate: Off"], "inconclusive"),
         ("turn off the sound", ["Sound: On", "Sound effects: Off"], "refuted"),
         ("turn off the music and hints", ["Music: Off", "Hints: On"], "refuted"),
+        ("I'd like the fancy piece style", ["Piece style: Fancy"], "confirmed"),
+        ("I'd like the fancy piece style", ["Board style: Fancy"], "inconclusive"),
         ("set the theme to cows", ["Image theme: Cows"], "confirmed"),
     ],
 )
@@ -206,6 +220,46 @@ def test_a_ticked_entry_of_a_menu_is_the_value_of_its_heading(goal, verdict):
         replace(m, kind=Kind.CHECKBOX, state=states[m.text]) if states[m.text] else m for m in seen.marks
     )
     assert ReadBack(outcomes(goal)).note(replace(seen, marks=tuple(marks))).verdict == verdict
+
+
+def menu(*entries):
+    """Each is a label, its height on the screen, and its state if it has a box."""
+    seen = screen(*((label, 100, y) for label, y, _ in entries))
+    states = {label: state for label, _, state in entries}
+    boxed = (replace(m, kind=Kind.CHECKBOX, state=states[m.text]) if states[m.text] else m for m in seen.marks)
+    return replace(seen, marks=tuple(boxed))
+
+
+@pytest.mark.parametrize(
+    ("goal", "above", "y", "verdict"),
+    [
+        ("make the board large", "Setup", 70, "confirmed"),
+        ("set the board size to large", "Scores", 50, "confirmed"),
+        ("set the board size to large", "Text", 70, "inconclusive"),
+        ("set the board size to large", "Text:", 50, "inconclusive"),
+        ("set the font size to large", "Setup", 70, "inconclusive"),
+        ("set the speed to large", "Setup", 70, "inconclusive"),
+        ("use the large theme", "Appearance", 70, "confirmed"),
+    ],
+)
+def test_choices_without_a_heading_are_about_the_game_itself(goal, above, y, verdict):
+    seen = menu((above, y, None), ("Small (6 × 5)", 100, "off"), ("Large (20 × 15)", 130, "on"))
+    assert ReadBack(outcomes(goal)).note(seen).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict"),
+    [
+        ("animate the water", "refuted"),
+        ("highlight the playable tiles", "confirmed"),
+        ("remove the playable tiles", None),
+        ("shuffle the playable tiles", "inconclusive"),
+    ],
+)
+def test_a_command_is_read_back_from_a_checkbox_with_its_words(goal, verdict):
+    seen = menu(("Highlights", 70, None), ("Animate water", 100, "off"), ("Playable tiles", 130, "on"))
+    wishes = outcomes(goal)
+    assert (ReadBack(wishes).note(seen).verdict if wishes else None) == verdict
 
 
 def test_one_missed_reading_is_no_second_visit():

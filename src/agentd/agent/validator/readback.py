@@ -10,10 +10,10 @@ from agentd.actuation.confirming import is_way_out
 from agentd.agent.observer import Observer
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Mark, Observation
+from agentd.perception.rows.choices import ticked_entry
 from agentd.perception.rows.figures import lit_one
-from agentd.perception.rows.layout import in_front
-from agentd.perception.rows.row import Row, rows_meant
-from agentd.perception.rows.wording import DIRECTIONS, as_labelled, is_value, names, number_of, state_of
+from agentd.perception.rows.row import Row, checkboxes_named, rows_meant
+from agentd.perception.rows.wording import DIRECTIONS, as_labelled, names, number_of, state_of
 from agentd.perception.screens import is_among, same_screen, settled
 from agentd.perception.words import same_text, words
 from agentd.run.outcome import Cause, Finding, Verdict
@@ -36,6 +36,8 @@ class Wish:
     is_screen: bool = False
     whole: str = ""
     """A longer name that it may be a part of."""
+    is_a_command: bool = False
+    """Only a checkbox with just those words makes it a setting."""
 
 
 @dataclass
@@ -70,7 +72,7 @@ class ReadBack:
 
     async def judge(self, observer: Observer) -> Finding | None:
         """A verdict has to hold on two settled observations. None for a goal that is not of this kind."""
-        if not self._sightings:
+        if not self._sightings or any(w.is_a_command and not s.first for w, s in self._sightings.items()):
             return None
         since, verdict = None, None
         try:
@@ -90,7 +92,8 @@ class ReadBack:
         if wish.is_screen and (heading := self._heading(wish.subject, seen)):
             return _confirmed(f"the screen '{heading.text}' is open")
         rows = rows_meant(wish.subject, wish.value, seen, wish.whole) if wish.value else []
-        if all(row.switch for row in rows) and (entry := _ticked_entry(wish, seen)):
+        rows = checkboxes_named(wish.subject, seen) if wish.is_a_command else rows
+        if all(row.switch for row in rows) and (entry := ticked_entry(wish.subject, wish.value, seen)):
             return _confirmed(f"'{entry.text}' is ticked")
         showed = sightings.shows
         sightings.shows = bool(rows) or (showed and not sightings.has_moved)
@@ -128,27 +131,6 @@ def _asks_a_question(seen: Observation) -> bool:
     """A setting may show its new value while the game is still asking whether to keep it."""
     can_refuse = any(words(mark.text) in (["no"], ["cancel"], ["revert"]) for mark in seen.labels)
     return can_refuse and any("?" in mark.text and len(mark.text) > 2 for mark in seen.labels)
-
-
-def _ticked_entry(wish: Wish, seen: Observation) -> Mark | None:
-    """In a menu of choices: the value under the subject's heading, or both in one entry, as Three colours."""
-    if not wish.value or state_of(wish.value) or wish.value in DIRECTIONS:
-        return None
-    marks = in_front(seen)
-
-    def state(mark: Mark) -> str | None:
-        row = Row.of(mark, marks, seen.frame.pixels)
-        return row.state if row.switch else None
-
-    def is_meant(entry: Mark) -> bool:
-        if not is_value(wish.value, entry.text):
-            return names(f"{wish.value} {wish.subject}", entry.text)
-        above = [m for m in marks if m.text and m.box.y1 <= entry.box.y0 and m.box.same_column(entry.box)]
-        heading = next((m for m in sorted(above, key=lambda m: -m.box.y0) if state(m) != "off"), None)
-        return heading is not None and names(wish.subject, heading.text) and state(heading) is None
-
-    entries = [mark for mark in marks if mark.text and is_meant(mark)]
-    return entries[0] if len(entries) == 1 and state(entries[0]) == "on" else None
 
 
 def _is_right(row: Row, wish: Wish, first: str) -> bool | None:

@@ -190,7 +190,7 @@ class Validator:
         assert self._by_model
         read = None if check.glance else await self._read_back.judge(self._observer)
         if read and read.verdict is not Verdict.INCONCLUSIVE:
-            return CheckResult(check, read, read.reason)
+            return CheckResult(check, read, read.reason, holds_anywhere=read.verdict is Verdict.CONFIRMED)
         finding, can_tell = await self._by_model.judge(), self._by_model.can_tell
         if read and not can_tell:
             finding = replace(finding, reason=f"It could not be read back: {read.reason}. {finding.reason}")

@@ -6,7 +6,7 @@ from agentd.perception.observation import Kind
 
 # In heights of the control, or of the text where that is taller.
 _TOUCHING, _CLOSE, _FAR, _ABOVE = 0.3, 2.0, 30.0, 1.5
-_CLEARLY_NEARER = 2.0
+_CLEARLY_NEARER, _IN_LINE = 2.0, 0.6
 _TALLEST = 2.6
 """In heights of the text. A larger box without a sure state is a tile of the scenery."""
 
@@ -14,8 +14,9 @@ _TALLEST = 2.6
 def tied(labels: list[Element], controls: list[Element]) -> list[Element]:
     """All of them. A caption keeps its own box, and takes the kind and the state of its one control."""
     owned: dict[Element, list[Element]] = {}
-    for control in controls:
-        label = _caption(control, labels, controls) if control.kind in (Kind.CHECKBOX, Kind.SLIDER) else None
+    nearest = {c: _caption(c, labels, controls) for c in controls if c.kind in (Kind.CHECKBOX, Kind.SLIDER)}
+    for control in nearest:
+        label = _like_its_column(control, nearest, labels) or nearest[control]
         if label and (
             control.state
             or control.kind is Kind.SLIDER
@@ -64,6 +65,27 @@ def _caption(control: Element, labels: list[Element], controls: list[Element]) -
     if left >= _CLEARLY_NEARER * max(right, _TOUCHING):
         return after if _is_plain(after, box) else None
     return before if right >= _CLEARLY_NEARER * max(left, _TOUCHING) and _is_plain(before, box) else None
+
+
+def _like_its_column(
+    control: Element, nearest: dict[Element, Element | None], labels: list[Element]
+) -> Element | None:
+    """The label before it, where that stands flush with the caption of a box above or below.
+
+    The boxes at the right edge of a menu may be nearer to the words behind the menu than to their own.
+    """
+    box, taken = control.box, [label for other, label in nearest.items() if other is not control]
+    row = (label for label in labels if label.anchor.same_row(box) and label.anchor.centre.x < box.x0)
+    before = max(row, key=lambda label: label.anchor.x1, default=None)
+    if control.kind is not Kind.CHECKBOX or before is None or before in taken or not _is_plain(before, box):
+        return None
+    alike = (
+        label
+        for other, label in nearest.items()
+        if label and other.kind is Kind.CHECKBOX and taken.count(label) == 1
+        if box.iou(other.box.shift(0, box.y0 - other.box.y0)) > _IN_LINE
+    )
+    return before if any(abs(label.anchor.x0 - before.anchor.x0) <= box.height / 4 for label in alike) else None
 
 
 def _above(box: Box, labels: list[Element]) -> Element | None:

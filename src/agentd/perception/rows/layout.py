@@ -106,6 +106,21 @@ def heading_of(caption: Mark, marks: Sequence[Mark]) -> str:
     return nearest.text if nearest and nearest.box.gap_y(box) <= 2 * box.height else ""
 
 
+def section_of(caption: Mark, marks: Sequence[Mark]) -> str:
+    """For one of a column of checkboxes: the label that heads them."""
+    if caption.kind is not Kind.CHECKBOX:
+        return ""
+    last, span = caption, caption.box.union(caption.control or caption.box)
+    above = (m for m in marks if m.text and m.box.y1 <= caption.box.centre.y and m.box.same_column(span))
+    for mark in sorted(above, key=lambda m: -m.box.y1):
+        if mark.box.gap_y(last.box) > 2 * last.box.height:
+            break
+        if mark.kind is not Kind.CHECKBOX:
+            return mark.text if mark.is_plain and not split(mark.text)[1] else ""
+        last = mark
+    return ""
+
+
 def shows_a_name_and_value(mark: Mark) -> bool:
     return ":" in mark.text and bool(split(mark.text)[1]) and len(words(mark.text)) <= _LONGEST_VALUED
 

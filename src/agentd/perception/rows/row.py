@@ -8,6 +8,7 @@ from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Kind, Looks, Mark, Observation
 from agentd.perception.rows import figures, layout, wording
 from agentd.perception.rows.layout import LESS, MORE, is_glyph, symbol_of
+from agentd.perception.rows.toggles import Toggle, toggle_in
 from agentd.perception.rows.tracks import Track, bar_in, handles_in, track_through
 from agentd.perception.rows.wording import is_value, number_of, share_of, split, state_of
 from agentd.perception.screens import same_place
@@ -111,6 +112,8 @@ class Row:
         """A checkbox, or an ornament that serves as one."""
         if self.caption.kind is Kind.CHECKBOX:
             return self.caption.control or self.caption.box
+        if self._toggle:
+            return self._toggle.box
         is_stepped = self.arrows or any(symbol_of(mark) in MORE | LESS for mark in self.controls)
         if split(self.caption.text)[1] or any(mark.text for mark in self.values) or is_stepped:
             return None
@@ -168,7 +171,7 @@ class Row:
     def track(self) -> Track | None:
         box, pixels = self.caption.box, self.pixels
         first = next((mark for mark in self.values if mark.text), None)
-        if pixels is None or self.caption.kind is Kind.CHECKBOX:
+        if pixels is None or self.caption.kind is Kind.CHECKBOX or self._toggle:
             return None
         handles = [m.box for m in self.marks if m.kind is Kind.SLIDER and not m.text]
         after = [h for h in handles if h.same_row(box) and h.x0 >= box.x1]
@@ -198,6 +201,15 @@ class Row:
         return is_a_button or self.is_operable or has_phrase(self.name, "volume")
 
     @cached_property
+    def _toggle(self) -> Toggle | None:
+        box = self.caption.box
+        if self.pixels is None or split(self.caption.text)[1] or any(mark.text for mark in self.values):
+            return None
+        line = box._replace(x0=box.x1 + 2, x1=box.x1 + 2)
+        end = min(self._room_of(line)[1] - _BEFORE_A_LABEL * box.height, box.x1 + layout.REACH * box.height)
+        return toggle_in(line._replace(x1=end), self.pixels) if end > line.x0 else None
+
+    @cached_property
     def _figures(self) -> list[Box]:
         """Between the row's words and the next ones."""
         box = next((mark.box for mark in reversed(self.values) if mark.text), self.caption.box)
@@ -223,6 +235,8 @@ class Row:
         box = self.switch
         if box is None or self.pixels is None:
             return None
+        if self._toggle and self._toggle.box.shared(box):
+            return self._toggle.state
         mark = next((mark for mark in self.marks if mark.box == box), None)
         if mark and mark.state:
             return mark.state
@@ -285,10 +299,17 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
         name = split(mark.text)[0]
         if wording.names(subject, name) or wording.names(subject, mark.text):
             return True
-        is_a_part = wording.is_specific(subject) and has_phrase(subject, name)
-        return is_a_part and wording.names(subject, name, layout.heading_of(mark, seen.labels))
+        if not (wording.is_specific(subject) and has_phrase(subject, name)):
+            return False
+        headings = layout.heading_of(mark, seen.labels), layout.section_of(mark, seen.labels)
+        return any(wording.names(subject, name, heading) for heading in headings)
 
     return _rows(seen, fits)
+
+
+def checkboxes_named(command: str, seen: Observation) -> list[Row]:
+    """Those whose label is that command, as Animate water is."""
+    return [row for row in rows_named(command, seen) if row.switch and row.state]
 
 
 def rows_meant(subject: str, value: str, seen: Observation, whole: str = "") -> list[Row]:

@@ -58,7 +58,15 @@ _OTHER_NAMES = (
     ("sound effects", "sfx", "sound fx"),
     ("music", "background music", "bgm"),
     ("vsync", "vertical sync"),
+    ("theme", "skin", "appearance"),
 )
+_SCALES = {
+    "size": {"tiny", "small", "large", "big", "huge"},
+    "difficulty": {"easy", "hard", "beginner", "expert"},
+    "speed": {"slow", "fast"},
+}
+_THE_GAME = frozenset(("game", "board", "map", "level", "grid", "field"))
+_ANY_SCREEN = frozenset(("game", "setup", "options", "settings", "preferences", "menu"))
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 _SHARES = {
     **dict.fromkeys(("off", "min", "minimum", "lowest", "zero", "0"), 0.0),
@@ -70,7 +78,9 @@ _SHARES = {
 def split(label: str) -> tuple[str, str]:
     """A label's name and the value that it shows, as in "Music: On" or "Volume 60%"."""
     found = _NAME_AND_VALUE.fullmatch(label)
-    return (found[1].strip(), found[2].strip(" <>:")) if found else (label.rstrip("; "), "")
+    if found is None or found[1].count("(") > found[1].count(")"):  # as in "Large (20 × 15)"
+        return label.rstrip("; "), ""
+    return found[1].strip(), found[2].strip(" <>:")
 
 
 def state_of(value: str) -> str | None:
@@ -145,12 +155,26 @@ def is_a_grade(value: str) -> bool:
     return not _GRADES.isdisjoint(words(value))
 
 
+def goes_without_saying(subject: str, value: str) -> bool:
+    """Whether the value needs no heading: Large by itself is the size of the game, and not of its font."""
+    scale = next((name for name, grades in _SCALES.items() if not grades.isdisjoint(words(value))), None)
+    return scale is not None and {*_name(subject)} <= {scale, *_THE_GAME}
+
+
+def is_any_screen(label: str) -> bool:
+    """It names a screen, and says nothing of what is on it."""
+    return {*words(label)} <= _ANY_SCREEN
+
+
 def is_specific(subject: str) -> bool:
     return len(_name(subject)) > 1
 
 
 def as_labelled(value: str, subject: str, label: str) -> str:
-    """To turn the music off, Mute music goes on."""
+    """To turn the music off, Mute music goes on. For "the fancy piece style", Piece style goes to fancy."""
+    rest, _, last = value.rpartition(" ")
+    if rest and names(f"{last} {subject}", label):
+        value = rest
     is_negated, says_so = (bool(_NEGATED.match(" ".join(words(text)))) for text in (label, subject))
     return {"on": "off", "off": "on"}.get(state_of(value) or "", value) if is_negated != says_so else value
 

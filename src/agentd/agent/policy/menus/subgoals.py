@@ -8,6 +8,7 @@ from agentd.actuation.hazards import is_hazard
 from agentd.agent.policy.menus.sayings import SETTING, WANT, plainly
 from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
+from agentd.perception.rows.wording import is_specific
 from agentd.perception.words import words
 
 
@@ -46,6 +47,11 @@ class Subgoal:
         return self.aim is GoalKind.SEE and bool(
             re.match(r"(show|see|display) (?!me )", self.text.casefold())
         )
+
+    @property
+    def may_be_a_checkbox(self) -> bool:
+        """Games word many a checkbox as a command, such as Animate water."""
+        return self.aim is GoalKind.DO and is_specific(self.text) and not is_hazard(self.text)
 
 
 _OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
@@ -128,13 +134,17 @@ def outcomes(goal: str) -> list[Wish]:
     parts = subgoals(goal)
     means = (GoalKind.STEP, GoalKind.SEE)  # they only lead to the next part
     ends = [part for part in parts[:-1] if part.aim not in means or part.may_be_a_switch] + parts[-1:]
-    if not all(
-        part.subject and (part.aim is GoalKind.SEE or (part.changes_setting and part.value)) for part in ends
-    ):
-        return []
-    return [
-        Wish(p.subject, "on" if p.may_be_a_switch else p.value, p.aim is GoalKind.SEE, p.whole) for p in ends
-    ]
+    found = [*filter(None, map(_outcome, ends))]
+    return found if len(found) == len(ends) else []
+
+
+def _outcome(part: Subgoal) -> Wish | None:
+    if part.may_be_a_checkbox:
+        return Wish(part.text, "on", is_a_command=True)
+    if part.subject and part.aim is GoalKind.SEE:
+        return Wish(part.subject, "on" if part.may_be_a_switch else part.value, True, part.whole)
+    is_readable = part.subject and part.changes_setting and part.value
+    return Wish(part.subject, part.value, whole=part.whole) if is_readable else None
 
 
 def wishes(notes: str) -> str:

@@ -20,7 +20,7 @@ from agentd.agent.policy.search.scoring import Scorer
 from agentd.agent.policy.search.search import Forbids, Search
 from agentd.agent.policy.search.settings import Setter
 from agentd.config.intents import Verb
-from agentd.perception.rows.row import rows_named
+from agentd.perception.rows.row import checkboxes_named, rows_named
 from agentd.run.outcome import Finding
 
 
@@ -94,8 +94,11 @@ class Attempt:
 
     def has_met_a_switch(self) -> bool:
         """To show the grid is no screen to open, where a switch has that name."""
-        is_open = self.finisher is None and self.subgoal.may_be_a_switch
-        return is_open and any(row.state for row in rows_named(self.subgoal.subject, self._graph.seen))
+        subgoal, seen = self.subgoal, self._graph.seen
+        if self.finisher is None and subgoal.may_be_a_checkbox:
+            return bool(checkboxes_named(subgoal.text, seen))
+        is_open = self.finisher is None and subgoal.may_be_a_switch
+        return is_open and any(row.state for row in rows_named(subgoal.subject, seen))
 
     def is_still_to_do(self, move: Move | None) -> bool:
         """Whether that next move is plainly a part of it."""

@@ -119,7 +119,9 @@ class Search:
             control.tried = control.tried and control.leads_to is not None
 
     def note(self, move: Move) -> None:
-        self._last_click = move.mark if move.purpose is Purpose.TRAVEL else None
+        openers = [place.via.mark for place in self._graph.here.lineage() if place.via]
+        closes = move.mark is not None and is_among(move.mark, openers)  # a menu, from one of its submenus
+        self._last_click = move.mark if move.purpose is Purpose.TRAVEL and not closes else None
         if move.control and move.purpose in (Purpose.TRAVEL, Purpose.LEAVE):
             self._travelled[move.control] += 1
 

@@ -309,9 +309,9 @@ class Setter:
     def _stands_alone(self, value: Mark) -> bool:
         """With its setting out of sight, High is not another setting's value."""
         subject = self._subgoal.subject
-        if subject and (
-            is_deed(value.text) or not (opens_choices(subject) or self._names_subject(self.graph.title))
-        ):
+        is_telling = opens_choices(subject) and not wording.is_a_grade(value.text)
+        is_its_own = is_telling or wording.goes_without_saying(subject, value.text)
+        if subject and (is_deed(value.text) or not (is_its_own or self._names_subject(self.graph.title))):
             return False
         return not subject or not any(
             m.box.x1 <= value.box.x0 and m.box.same_row(value.box) for m in self._labels()
