@@ -74,6 +74,13 @@ def test_the_vote_decides_between_meanings_but_never_against_a_label(model, embe
     assert localizer.locate("Save Game", TITLE).point is None
 
 
+def test_a_tie_in_meaning_is_not_found_and_names_both(model, embedder):
+    seen = screen(("Zoom In", 100, 100), ("Zoom Out", 100, 160))
+    found = Localizer(model, embedder).locate("get a closer view", seen)
+    assert found.point is None and "'Zoom In'" in found.reason and "'Zoom Out'" in found.reason
+    assert Localizer(model, embedder).locate("leave the program", TITLE).mark.text in ("Exit", "Quit")
+
+
 @pytest.mark.parametrize(("answer", "label"), [("2", "Load Game"), ("none", None)])
 def test_a_capable_model_gets_every_mark_and_decides(model, embedder, answer, label):
     witness = Witness(model, lambda _, real: replace(real, text=answer), shortlist=None)

@@ -11,6 +11,8 @@ from agentd.perception.geometry import Box
 from agentd.perception.observation import Observation
 
 NEAREST_LABELS = 3
+TRUSTED_VOTE = 1.0
+"""The least weight at which a vote may settle a tie. That of `tiny` is no better than chance there."""
 
 
 class MarksPath:
@@ -33,6 +35,9 @@ class MarksPath:
         shortlist, weight = ranking.candidates[: self._preset.shortlist], self._preset.vote_weight
         contested = not ranking.named and sum(candidate.fits for candidate in shortlist) > 1
         votes = self._questioner.votes(description, observation, [c.mark for c in shortlist], contested)
+        if ranking.tied and weight < TRUSTED_VOTE:
+            tied = " and ".join(f"'{plain(label)}'" for label in ranking.tied)
+            return Grounding(path=self.name, reason=f"{tied} fit it equally. Quote the label that you mean")
         totals = {
             c: (c.score + weight * vote) / (1 + weight)
             for c, vote in zip(shortlist, votes, strict=True)

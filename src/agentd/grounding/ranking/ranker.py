@@ -32,6 +32,8 @@ LABEL_WORDS = 3
 PROSE_WORDS = 5
 PROSE_PENALTY = 0.15
 MAX_MEANING_SCORE = 0.9
+TIE = 0.05
+"""Of two labels whose scores are this close, the better is seldom the right one."""
 AVOIDED_OVERLAP = 0.5
 REMEMBERED = 2
 """The cache and each path ask for the same ranking. Each one that is kept holds on to its frame."""
@@ -58,6 +60,8 @@ class Ranking:
     """The description names its mark by label or place, so no vote may reorder the candidates."""
     exclusive: bool = False
     """It names a label that is missing or has failed, so no model may pick a candidate that does not fit."""
+    tied: tuple[str, ...] = ()
+    """Two labels that mean different things, and fit about equally well."""
 
 
 class Ranker:
@@ -90,7 +94,15 @@ class Ranker:
         # With one capital it may yet be a label, and a model would take a longer one for it.
         name = description.core.name
         in_longer = name[:1].isupper() and any(has_phrase(mark.text, name) for mark in observation.labels)
-        return Ranking(_in_order(candidates), "no label comes close in meaning", exclusive=in_longer)
+        ordered = _in_order(candidates)
+        return Ranking(
+            ordered, "no label comes close in meaning", exclusive=in_longer, tied=self._tied(ordered)
+        )
+
+    def _tied(self, ordered: Sequence[Candidate]) -> tuple[str, ...]:
+        near = [c.mark.text for c in ordered if c.fits and c.mark.text and c.score > ordered[0].score - TIE]
+        rivals = (x for x in near if key(x) != key(near[0]) and not self._meaning.alike(near[0], x))
+        return (near[0], rival) if (rival := next(rivals, None)) else ()
 
     def _by_name(self, description: Description, named: Named, allowed: list[Mark]) -> Ranking:
         first = _first(named, allowed)
