@@ -7,6 +7,7 @@ import cv2
 import pytest
 
 from agentd.agent.policy.menus.subgoals import outcomes
+from agentd.agent.policy.menus.ways import back_arrows
 from agentd.agent.validator.readback import ReadBack
 from agentd.grounding.tracks import on_a_track
 from agentd.perception.controls.elements import Element
@@ -122,6 +123,15 @@ def test_a_toggle_is_on_if_its_knob_is_at_the_right(length, ground, track, knob,
     assert is_checked("Fog", seen) is state
 
 
+@pytest.mark.parametrize(("y", "others", "count"), [(40, [], 1), (160, [], 0), (40, ["right"], 0)])
+def test_only_a_lone_arrow_at_the_top_leads_back(y, others, count):
+    arrows = [
+        Mark(9, Box(60, y, 80, y + 20).shift(300 * n, 0), "", Kind.ICON, looks=Looks(((symbol, 0.9),)))
+        for n, symbol in enumerate(["left", *others])
+    ]
+    assert len(back_arrows([*screen(("Fog", 100, 100), ("Tide", 100, 160)).marks, *arrows])) == count
+
+
 def test_the_lit_choice_is_the_value():
     seen = screen(("Shadows", 100, 100), ("On", 300, 100), ("Off", 380, 100))
     assert is_checked("Shadows", seen) is None
@@ -226,7 +236,9 @@ def menu(*entries):
     """Each is a label, its height on the screen, and its state if it has a box."""
     seen = screen(*((label, 100, y) for label, y, _ in entries))
     states = {label: state for label, _, state in entries}
-    boxed = (replace(m, kind=Kind.CHECKBOX, state=states[m.text]) if states[m.text] else m for m in seen.marks)
+    boxed = (
+        replace(m, kind=Kind.CHECKBOX, state=states[m.text]) if states[m.text] else m for m in seen.marks
+    )
     return replace(seen, marks=tuple(boxed))
 
 

@@ -1,12 +1,13 @@
 """The labels with which games leave a screen, keep its changes, or go on from it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agentd.actuation import confirming
 from agentd.actuation.hazards import QUITTING
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation, Scene
+from agentd.perception.rows.layout import symbol_of
 from agentd.perception.words import words
 
 # Each in the order of preference.
@@ -77,6 +78,18 @@ def way_out(mark: Mark) -> int | None:
 
 def is_way_out(mark: Mark) -> bool:
     return way_out(mark) is not None
+
+
+def back_arrows(marks: Sequence[Mark]) -> list[Mark]:
+    """One that points left, in the top left corner of those marks. A pair of arrows turns a value."""
+    labels = [mark.box for mark in marks if len(mark.text) > 1]
+    rights = [mark.box for mark in marks if symbol_of(mark) == "right"]
+    return [
+        arrow
+        for arrow in marks
+        if symbol_of(arrow) == "left" and not any(map(arrow.box.same_row, rights))
+        if all(box.y1 > arrow.box.y0 and box.x1 > arrow.box.x1 for box in labels)
+    ]
 
 
 def offers_to_quit(marks: Iterable[Mark]) -> bool:

@@ -142,7 +142,8 @@ class Scorer:
         label, prior = control.label, 0.0
         if leads_to_settings(label):
             is_general = all(map(leads_to_settings, terms(label)))  # unlike "AI Settings"
-            prior += weights.SETTINGS_HUB if self.seeks_a_setting and is_general else weights.SIGNPOST
+            is_a_hub = is_general and not control.place.is_among_settings  # there, Game Options is one page
+            prior += weights.SETTINGS_HUB if self.seeks_a_setting and is_a_hub else weights.SIGNPOST
         elif words(label)[:1] == ["new"] and self._caution.is_about_a_world():
             prior += weights.NEW_WORLD
         elif starts_play(label) and not shares_words:

@@ -38,7 +38,7 @@ _ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "on", "me", "i", "as", "is", "of"}
     "has",
     "not",
 }
-_STILL_AT_START = 0.8
+_STILL = 0.8
 _MOST_EXITS = 3
 _LABEL_WORDS = 4
 _LONG_LIST_SHARE = 0.45
@@ -191,7 +191,8 @@ class Search:
         keys = [Move(Intent(Verb.PRESS, text=self._back), Purpose.LEAVE, why)] if self._may_go_back() else []
         # A notice has no other button.
         oks = (self.click(m, Purpose.LEAVE, why) for m in marks if self._only_closes(m))
-        for group in (clicks, keys, oks):
+        arrows = (self.click(m, Purpose.LEAVE, why) for m in ways.back_arrows(marks) if here.via)
+        for group in (clicks, keys, arrows, oks):
             for move in group:
                 if move and str(move.intent) not in here.done:
                     return move
@@ -288,13 +289,18 @@ class Search:
         if graph.seen.frame.popups:
             return True
         # Start or Continue on a splash screen leads to the title screen.
-        opened = here.via is not None and not ways.is_way_on(here.via.label)
+        # A way out that has left the screen as it was, as by dismissing a banner, has not undone its opening.
+        via = next(
+            (p.via for p in here.lineage() if p.via and p.share_showing(graph.seen.labels) >= _STILL), None
+        )
+        via = here.via or via
+        opened = via is not None and not ways.is_way_on(via.label)
         if here.via and here.via.setting and not (here.choices or here.covers):
             return False  # the click has changed a value, and opened nothing
         names = [_is_a_name(mark.text) for mark in self.at_hand() if words(mark.text)]
         opened = opened or (here is not graph.root and 2 * sum(names) < len(names))  # a notice
         is_list = here.choices or here.covers
-        at_start = not is_list and graph.root.share_showing(graph.seen.labels) >= _STILL_AT_START
+        at_start = not is_list and graph.root.share_showing(graph.seen.labels) >= _STILL
         may_quit = not self.prompt() and ways.offers_to_quit(here.marks if is_list else self.at_hand())
         return opened and not at_start and not may_quit
 
