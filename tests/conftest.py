@@ -3,7 +3,7 @@ import os
 import sys
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-os.environ["AGENTD_SIGHT"] = "off"  # or a missing thing would fetch 815 MB
+os.environ["AGENTD_SIGHT"] = "off"  # or a missing thing would fetch 1.5 GB
 # Their idle threads spin, and the tests need the cores.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of some 200 processes would compile agentd anew

@@ -6,15 +6,16 @@ import threading
 import numpy as np
 import pytest
 from structlog.testing import capture_logs
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from typer.testing import CliRunner
 
 from agentd.cli.models import app
 from agentd.grounding.sight.sight import Sight, load
 from agentd.inference.imagetext import files, towers
+from agentd.inference.imagetext.vocabulary import Vocabulary
 from agentd.inference.model import CallCancelledError
 
 WIDTH, HEADS = 128, 2
+TOKENS = ["<pad>", "<eos>", "<unk>", "Gem", "em", "ge", "gem", "\u2581", "g", "e", "m"]
 RANDOM = np.random.default_rng(0)
 PICTURE = RANDOM.integers(0, 256, (224, 224, 3), np.uint8)
 
@@ -36,7 +37,7 @@ def _shapes():
     text = encoder | norm("final_layer_norm") | linear("head")
     text |= {
         "embeddings.position_embedding.weight": (8, WIDTH),
-        "embeddings.token_embedding.weight": (3, WIDTH),
+        "embeddings.token_embedding.weight": (len(TOKENS), WIDTH),
     }
     vision = encoder | norm("post_layernorm") | norm("head.layernorm") | mlp("head.mlp")
     vision |= linear("head.attention.out_proj") | {
@@ -96,14 +97,11 @@ def served(hub, monkeypatch, tmp_path):
         }
         offset += tensor.nbytes
     head = json.dumps(header).encode()
-    tokenizer = Tokenizer(models.WordLevel({"?": 0, "</s>": 1, "gem": 2}, "?"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 1)])
     hub.files = {
         "model.safetensors": len(head).to_bytes(8, "little")
         + head
         + b"".join(t.tobytes() for t in W.values()),
-        "tokenizer.json": tokenizer.to_str().encode(),
+        "tokenizer.json": json.dumps({"model": {"vocab": {t: n for n, t in enumerate(TOKENS)}}}).encode(),
     }
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
     monkeypatch.setenv("AGENTD_CACHE", str(tmp_path))
@@ -115,7 +113,7 @@ def served(hub, monkeypatch, tmp_path):
 def test_the_networks_compute_what_siglip_does(served, monkeypatch, card):
     monkeypatch.setattr(towers, "has_card", lambda: card)
     model, vision = load(), "vision_model"
-    x = W["text_model.embeddings.token_embedding.weight"][[2, 1, 1, 1, 1, 1, 1, 1]]
+    x = W["text_model.embeddings.token_embedding.weight"][[6, 1, 0, 0, 0, 0, 0, 0]]
     x = encoded(x + W["text_model.embeddings.position_embedding.weight"], "text_model")
     expected = linear(norm(x[-1], "text_model.final_layer_norm"), "text_model.head")
     assert cosine(model.words.embed("gem"), expected) > 0.995
@@ -130,6 +128,19 @@ def test_the_networks_compute_what_siglip_does(served, monkeypatch, card):
     x = linear(x[14 + 2] @ weight.T + bias, f"{vision}.head.attention.out_proj")
     expected = with_mlp(x, f"{vision}.head.layernorm", f"{vision}.head.mlp")
     assert cosine(model.pictures.embed(model.pictures.look(PICTURE)[1, 2]), expected) > 0.995
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Gem", "gem <eos> <pad> <pad>"),
+        ("me  ge", "m e \u2581 <eos>"),
+        ("eem", "e em <eos> <pad>"),
+        ("\u732b", "<unk> <eos> <pad> <pad>"),
+    ],
+)
+def test_a_text_becomes_a_fixed_number_of_tokens(text, tokens):
+    assert [TOKENS[number] for number in Vocabulary(TOKENS).encode(text, 4)] == tokens.split()
 
 
 def test_it_is_fetched_on_first_need_with_its_licence_and_only_once(served):

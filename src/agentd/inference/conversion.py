@@ -161,7 +161,7 @@ def tensors(source: Path, prefixes: tuple[str, ...]) -> Iterator[tuple[str, Tens
 def _floats(data: bytes, dtype: str) -> Tensor:
     if dtype == "BF16":  # the upper half of a float32
         return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
-    return np.frombuffer(data, {"F16": "<f2", "F32": "<f4"}[dtype]).astype(np.float32)
+    return np.frombuffer(data, {"F16": "<f2", "F32": "<f4"}[dtype]).astype(np.float32, copy=False)
 
 
 def _json(path: Path) -> Any:

@@ -20,7 +20,7 @@ from agentd.perception.controls.symbols import colours
 from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Looks, Mark, Observation
 
-# Scores, set on OpenTTD, Wesnoth, FreedroidRPG, SuperTux, Aisleriot and GNOME Chess.
+# Scores, set on other games than Freeciv and Hedgewars.
 FOUND = 0.064
 """Below this, the answer is "not found"."""
 CLOSELY_FOUND = 0.048

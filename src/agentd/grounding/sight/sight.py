@@ -38,7 +38,7 @@ class Towers(NamedTuple):
 def load(prepared: files.Prepared | None = None) -> Towers:
     prepared = prepared or files.provide()
     try:
-        words = TextTower(prepared.words, prepared.tokenizer)
+        words = TextTower(prepared.words, prepared.tokens)
         return Towers(PictureTower(prepared.pictures), words, np.load(prepared.others))
     except Exception as error:  # The libraries have no narrower base class.
         raise ModelError(

@@ -1,1 +1,1 @@
-"""SigLIP, which says how well a picture and some words go together."""
+"""SigLIP 2, which says how well a picture and some words go together."""

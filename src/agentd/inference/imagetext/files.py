@@ -1,5 +1,6 @@
 """Fetches the image-text model, and keeps it in 8 bits."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,15 +15,17 @@ from numpy.typing import NDArray
 from agentd.errors import ModelError
 from agentd.inference import checksums, hub
 from agentd.inference.imagetext.graphs import packed
+from agentd.inference.imagetext.vocabulary import latin_tokens
 from agentd.inference.weights import SOURCE_FOLDER, remove_files
 
 NAME = "siglip"
-REPOSITORY = "google/siglip-base-patch16-224"
+REPOSITORY = "google/siglip2-base-patch16-224"
 LICENCE = "Apache-2.0"
-SIZE_MB, PREPARED_MB = 815, 235
+SIZE_MB, PREPARED_MB = 1535, 275
+LARGEST_BYTE, ROWS_AT_ONCE = 127, 4096
 SOURCES = ("tokenizer.json", "model.safetensors")
 # Raise the number when the preparation or others.txt changes, so that old files are not used.
-FILES = ("pictures-v1.npz", "words-v1.npz", "others-v1.npy", "tokenizer.json")
+FILES = ("pictures-v1.npz", "words-v1.npz", "others-v1.npy", "tokens-v1.json")
 
 
 class Prepared(NamedTuple):
@@ -30,7 +33,7 @@ class Prepared(NamedTuple):
     words: Path
     others: Path
     """The embeddings of others.txt."""
-    tokenizer: Path
+    tokens: Path
 
 
 def is_switched_off() -> bool:
@@ -58,10 +61,12 @@ def prepare(source: Path, folder: Path) -> Prepared:
     from agentd.inference.imagetext.towers import TextTower
 
     files = Prepared(*(folder / name for name in FILES))
-    np.savez(files.pictures, **dict(_kept(source, "vision_model.")))  # type: ignore[arg-type]
-    np.savez(files.words, **dict(_kept(source, "text_model.")))  # type: ignore[arg-type]
-    shutil.copyfile(source / "tokenizer.json", files.tokenizer)
-    tower = TextTower(files.words, files.tokenizer)
+    numbers = latin_tokens((source / "tokenizer.json").read_bytes())
+    files.tokens.write_text(json.dumps([*numbers]), "utf-8")
+    tokens = [*numbers.values()]
+    np.savez(files.pictures, **dict(_kept(source, "vision_model.", tokens)))  # type: ignore[arg-type]
+    np.savez(files.words, **dict(_kept(source, "text_model.", tokens)))  # type: ignore[arg-type]
+    tower = TextTower(files.words, files.tokens)
     lines = resources.files(__package__).joinpath("others.txt").read_text("utf-8").splitlines()
     others = [name for line in lines if not line.startswith("#") for name in line.split(", ")]
     np.save(files.others, [tower.embed(f"a {name}") for name in others])
@@ -86,7 +91,7 @@ def _download_and_prepare(folder: Path) -> None:
     shutil.rmtree(source, ignore_errors=True)
 
 
-def _kept(source: Path, prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
+def _kept(source: Path, prefix: str, tokens: list[int]) -> Iterator[tuple[str, NDArray[Any]]]:
     from agentd.inference.conversion import tensors  # slow to import, and needed once
 
     for full_name, tensor in tensors(source, (prefix,)):
@@ -94,7 +99,9 @@ def _kept(source: Path, prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
         if "in_proj" in name:  # of the head's queries, keys and values, a plain mean needs only the last
             name, tensor = f"head.values.{name.rpartition('_')[2]}", np.split(tensor, 3)[2]
         if "token_embedding" in name:
-            yield name, tensor.astype(np.float16)
+            starts = range(0, len(tokens), ROWS_AT_ONCE)
+            parts = [packed(name, tensor[tokens[at : at + ROWS_AT_ONCE]], LARGEST_BYTE) for at in starts]
+            yield from ((key, np.concatenate([part[key] for part in parts])) for key in parts[0])
         elif tensor.ndim == 2 and "embedding" not in name:
             yield from packed(name, tensor).items()
         else:

@@ -22,9 +22,9 @@ _TYPES = {"float32": 1, "int8": 3, "int64": 7}
 _TINY = np.float32(1e-6)
 
 
-def packed(name: str, matrix: NDArray[np.float32]) -> dict[str, NDArray[Any]]:
+def packed(name: str, matrix: NDArray[np.float32], largest: int = _LARGEST_WEIGHT) -> dict[str, NDArray[Any]]:
     """In 8 bits, with a scale for each row."""
-    scale = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT + _TINY**2
+    scale = np.abs(matrix).max(axis=1) / largest + _TINY**2
     return {name: np.round(matrix / scale[:, None]).astype(np.int8), f"{name}.scale": scale}
 
 

@@ -1,15 +1,16 @@
 """Runs the prepared networks: pictures and words become vectors that are close when they go together."""
 
 import functools
+import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from agentd.inference.imagetext import graphs
+from agentd.inference.imagetext.vocabulary import Vocabulary
 from agentd.networks import Network, has_card
 
 Floats = NDArray[np.float32]
@@ -24,21 +25,18 @@ _POSITIONS, _WORDS = "embeddings.position_embedding.weight", "embeddings.token_e
 
 
 class TextTower:
-    def __init__(self, weights: Path, tokenizer: Path) -> None:
+    def __init__(self, weights: Path, tokens: Path) -> None:
         with np.load(weights) as stored:
             self._network = _opened(graphs.text_tower(stored), on_card=False)
             self._positions, self._words = stored[_POSITIONS], stored[_WORDS]
-        self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
-        self._tokenizer.enable_truncation(len(self._positions))
-        self._tokenizer.encode_special_tokens = True
+            self._scales = stored[f"{_WORDS}.scale"]
+        self._vocabulary = Vocabulary(json.loads(tokens.read_bytes()))
         self.embed = functools.lru_cache(CACHED_TEXTS)(self._embed)
 
     def _embed(self, text: str) -> Floats:
-        # The tokenizer drops a hyphen, and would join the words around it.
-        text = text[:MAX_CHARACTERS].replace("-", " ").encode(errors="replace").decode()
-        ids = self._tokenizer.encode(text).ids
-        ids += ids[-1:] * (len(self._positions) - len(ids))  # it was trained on texts padded with their end
-        return _unit(self._network.run(x=(self._words[ids] + self._positions)[None])[0, 0])
+        ids = self._vocabulary.encode(text[:MAX_CHARACTERS], len(self._positions))
+        tokens = self._words[ids] * self._scales[ids, None]
+        return _unit(self._network.run(x=(tokens + self._positions)[None])[0, 0])
 
 
 class PictureTower:

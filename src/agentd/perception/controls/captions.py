@@ -85,7 +85,9 @@ def _like_its_column(
         if label and other.kind is Kind.CHECKBOX and taken.count(label) == 1
         if box.iou(other.box.shift(0, box.y0 - other.box.y0)) > _IN_LINE
     )
-    return before if any(abs(label.anchor.x0 - before.anchor.x0) <= box.height / 4 for label in alike) else None
+    return (
+        before if any(abs(label.anchor.x0 - before.anchor.x0) <= box.height / 4 for label in alike) else None
+    )
 
 
 def _above(box: Box, labels: list[Element]) -> Element | None:
