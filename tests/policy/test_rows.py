@@ -274,6 +274,13 @@ def test_a_command_is_read_back_from_a_checkbox_with_its_words(goal, verdict):
     assert (ReadBack(wishes).note(seen).verdict if wishes else None) == verdict
 
 
+@pytest.mark.parametrize("goal", ["I'd like four colors", "set the colours to four"])
+@pytest.mark.parametrize(("last", "verdict"), [("Help", "confirmed"), ("New Game", "inconclusive")])
+def test_choices_that_end_in_new_game_are_not_yet_made(goal, last, verdict):
+    seen = menu(("Four colors", 100, "on"), ("Five colors", 130, "off"), (last, 170, None))
+    assert ReadBack(outcomes(goal)).note(seen).verdict == verdict
+
+
 def test_one_missed_reading_is_no_second_visit():
     rest = [
         (label, 100, 160 + 60 * row) for row, label in enumerate(("Hints", "Fog", "Rain", "Tide", "Back"))

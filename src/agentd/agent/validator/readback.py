@@ -10,7 +10,7 @@ from agentd.actuation.confirming import is_way_out
 from agentd.agent.observer import Observer
 from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Mark, Observation
-from agentd.perception.rows.choices import ticked_entry
+from agentd.perception.rows.choices import awaits_a_new_game, ticked_entry
 from agentd.perception.rows.figures import lit_one
 from agentd.perception.rows.row import Row, checkboxes_named, rows_meant
 from agentd.perception.rows.wording import DIRECTIONS, as_labelled, names, number_of, state_of
@@ -93,7 +93,12 @@ class ReadBack:
             return _confirmed(f"the screen '{heading.text}' is open")
         rows = rows_meant(wish.subject, wish.value, seen, wish.whole) if wish.value else []
         rows = checkboxes_named(wish.subject, seen) if wish.is_a_command else rows
-        if all(row.switch for row in rows) and (entry := ticked_entry(wish.subject, wish.value, seen)):
+        entry = ticked_entry(wish.subject, wish.value, seen) if all(row.switch for row in rows) else None
+        if (boxed := entry or next((r.caption for r in rows if r.switch), None)) and awaits_a_new_game(
+            boxed, seen
+        ):
+            return _unknown(f"'{boxed.text}' may count only once New Game has been clicked")
+        if entry:
             return _confirmed(f"'{entry.text}' is ticked")
         showed = sightings.shows
         sightings.shows = bool(rows) or (showed and not sightings.has_moved)

@@ -5,8 +5,9 @@ from agentd.perception.rows import wording
 from agentd.perception.rows.layout import in_front
 from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import DIRECTIONS, is_value, names, state_of
+from agentd.perception.words import words
 
-_SET_APART = 1.25
+_SET_APART = 1.15
 """In steps from one entry to the next. A heading stands closer to its entries."""
 
 
@@ -16,6 +17,13 @@ def ticked_entry(subject: str, value: str, seen: Observation) -> Mark | None:
         return None
     entries = [mark for mark in in_front(seen) if mark.text and _is_meant(mark, subject, value, seen)]
     return entries[0] if len(entries) == 1 and _state(entries[0], seen) == "on" else None
+
+
+def awaits_a_new_game(entry: Mark, seen: Observation) -> bool:
+    """Choices that end in New Game are a form. The game under way keeps its own, and may write them back."""
+    below = (mark for mark in _column(entry, seen) if mark.box.y0 >= entry.box.y1)
+    after = next((mark for mark in below if _state(mark, seen) is None), None)
+    return after is not None and words(after.text) == ["new", "game"]
 
 
 def _is_meant(entry: Mark, subject: str, value: str, seen: Observation) -> bool:
@@ -41,9 +49,10 @@ def _is_set_apart(heading: Mark, entry: Mark, seen: Observation) -> bool:
 
 
 def _column(entry: Mark, seen: Observation) -> list[Mark]:
-    """From the top."""
+    """From the top. A radio button may be read as an O."""
     span = entry.box.union(entry.control or entry.box)
-    return sorted((m for m in in_front(seen) if m.text and m.box.same_column(span)), key=lambda m: m.box.y0)
+    labels = (mark for mark in in_front(seen) if len(mark.text) > 1 and mark.box.same_column(span))
+    return sorted(labels, key=lambda mark: mark.box.y0)
 
 
 def _state(mark: Mark, seen: Observation) -> str | None:
