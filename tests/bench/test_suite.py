@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from agentd.bench.tasks.suite import SHIPPED, load_suite
-from agentd.errors import UsageError
+from agentd.errors import AgentdError, UsageError
 from tests.support.runs import GAME, agentd
 
 CONFIG = f"""
@@ -25,6 +25,15 @@ def test_a_success_that_the_files_deny_counts_as_false(tmp_path):
     done = agentd("bench", "tasks", "--suite", suite, "--mode", "goal", "--json", "--out", tmp_path / "out")
     total = json.loads(done.stdout)["totals"]["goal"]
     assert (total["runs"], total["successes"], total["false_successes"]) == (1, 0, 1)
+
+
+def test_a_games_first_files_must_lie_in_its_home_folder(tmp_path):
+    (tmp_path / "isle.toml").write_text(CONFIG)
+    (tmp_path / "oracles.toml").write_text(ORACLES + '\n[files.isle]\n"saves/first" = "Ada"')
+    assert load_suite(tmp_path, [])[0].files == {"saves/first": "Ada"}
+    (tmp_path / "oracles.toml").write_text(ORACLES + '\n[files.isle]\n"../first" = "Ada"')
+    with pytest.raises(AgentdError, match="home folder"):
+        load_suite(tmp_path, [])
 
 
 def test_a_task_may_not_read_the_files_that_judge_it(tmp_path):

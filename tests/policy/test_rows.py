@@ -196,6 +196,11 @@ def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
         ("turn off the music and hints", ["Music: Off", "Hints: On"], "refuted"),
         ("I'd like the fancy piece style", ["Piece style: Fancy"], "confirmed"),
         ("I'd like the fancy piece style", ["Board style: Fancy"], "inconclusive"),
+        ("give me five lives", ["Lives: 5"], "confirmed"),
+        ("give me five lives", ["Lives: 4"], "refuted"),
+        ("make the board large", ["Board size: Large"], "confirmed"),
+        ("make the board large", ["Font size: Large"], "inconclusive"),
+        ("make the font large", ["Size: Large"], "inconclusive"),
         ("set the theme to cows", ["Image theme: Cows"], "confirmed"),
     ],
 )

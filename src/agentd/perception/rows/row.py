@@ -315,13 +315,15 @@ def checkboxes_named(command: str, seen: Observation) -> list[Row]:
 def rows_meant(subject: str, value: str, seen: Observation, whole: str = "") -> list[Row]:
     """Those of that name, or of the `whole` that it is a part of.
 
-    Without one, those of a common other name, the subject's volume, or the only setting that narrows it down.
+    Without one, those of a common other name, the subject's volume or size, or the only setting that narrows it down.
     """
     if rows := (whole and rows_named(whole, seen)) or rows_named(subject, seen):
         return rows
     is_an_amount = value in wording.DIRECTIONS or share_of(value) is not None or number_of(value) is not None
     names = [subject, *wording.other_names(subject)]
-    for name in (*names[1:], *(f"{name} volume" for name in names if is_an_amount)):
+    scale = wording.scale_of(value)
+    scaled = [f"{subject} {scale}", *[scale] * wording.goes_without_saying(subject, value)] if scale else []
+    for name in (*names[1:], *(f"{name} volume" for name in names if is_an_amount), *scaled):
         if rows := rows_named(name, seen):
             return rows
     # Menu music is not "the music", nor Scroll speed "the speed". A telling value or name rules that out.

@@ -41,6 +41,7 @@ SWITCH_WORDS = frozenset(
 """They may stand before a setting's name without making it another setting."""
 DIRECTIONS = {"more": 1, "less": -1}
 """As values, they count from what the setting is now."""
+COUNTS = words("zero one two three four five six seven eight nine ten eleven twelve")
 _FILLER = frozenset(("the", "a", "an", "my", "of", "number", "mode", "game", "master", "main", "overall"))
 _GRADES = frozenset(
     ("low", "medium", "normal", "high", "ultra", "slow", "fast", "small", "large", "auto", "default")
@@ -93,6 +94,8 @@ def state_of(value: str) -> str | None:
 
 def number_of(value: str) -> float | None:
     """For a number by itself, with at most a unit."""
+    if value.casefold() in COUNTS:
+        return float(COUNTS.index(value.casefold()))
     found = _NUMBER.fullmatch(value)
     digits = re.sub(r",(?=\d{3}$)", "", found[1]) if found else None
     return float(digits.replace(",", ".").replace("−", "-")) if digits else None
@@ -157,8 +160,15 @@ def is_a_grade(value: str) -> bool:
 
 def goes_without_saying(subject: str, value: str) -> bool:
     """Whether the value needs no heading: Large by itself is the size of the game, and not of its font."""
-    scale = next((name for name, grades in _SCALES.items() if not grades.isdisjoint(words(value))), None)
+    scale = scale_of(value)
     return scale is not None and {*_name(subject)} <= {scale, *_THE_GAME}
+
+
+def scale_of(value: str) -> str | None:
+    """Large is a size, and so is 5x5."""
+    if re.fullmatch(r"\d+ ?[x×] ?\d+", value):
+        return "size"
+    return next((name for name, grades in _SCALES.items() if not grades.isdisjoint(words(value))), None)
 
 
 def is_any_screen(label: str) -> bool:
@@ -181,7 +191,8 @@ def as_labelled(value: str, subject: str, label: str) -> str:
 
 def _is_just(wanted: str, shown: str) -> bool:
     if (number := number_of(wanted)) is not None:
-        units = [_name(re.sub(r"[\d.,]|percent", "", text)) for text in (wanted, shown)]
+        figures = (text if text.casefold() not in COUNTS else "" for text in (wanted, shown))
+        units = [_name(re.sub(r"[\d.,]|percent", "", text)) for text in figures]
         return number == number_of(shown) and (not all(units) or units[0][0][0] == units[1][0][0])
     if len(words(wanted)) == len(words(shown)) == 1 and state_of(wanted):
         return state_of(wanted) == state_of(shown)

@@ -5,13 +5,18 @@ from functools import cache
 from importlib import resources
 
 from agentd.actuation.hazards import is_hazard
+from agentd.perception.rows.wording import COUNTS
 from agentd.perception.words import words
 
 WANT = r"i(?: want| need| would like|['’]d like| prefer)"
-SETTING = r"difficulty|language|resolution|theme|size|speed|quality|layout|type|skin|style|currency|font"
+SETTING = (
+    r"difficulty|language|resolution|theme|size|speed|quality|layout|type|skin|style|currency|font|colou?r"
+)
 _ENTRIES = {
     "WANT": WANT,
     "SETTING": SETTING,
+    "COUNT": "|".join((r"\d+%?", *COUNTS)),
+    "GRADE": r"tiny|small|medium|large|huge|\d+ ?[x×] ?\d+",
     "MORE": "louder|faster|bigger|larger|brighter|higher",
     "LESS": "quieter|softer|slower|smaller|darker|lower",
 }
@@ -21,7 +26,7 @@ def plainly(clause: str) -> str:
     for pattern, form in _rules():
         # "I don't want my save deleted" must not become a search for Delete save.
         if (found := pattern.fullmatch(clause)) and not (form.startswith("turn") and _names_a_deed(found)):
-            clause = found.expand(form)
+            clause = clause if is_hazard(clause.split()[0]) else found.expand(form)
     return clause
 
 

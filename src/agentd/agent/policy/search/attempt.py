@@ -92,13 +92,16 @@ class Attempt:
         prompt = self.search.prompt()
         return prompt is not None and prompt.warns and not coverage.needed(None, str(prompt))
 
-    def has_met_a_switch(self) -> bool:
-        """To show the grid is no screen to open, where a switch has that name."""
+    def switch_met(self) -> str | None:
+        """The name of a switch that does it all: Grid for "show the grid", Four colours for that number."""
         subgoal, seen = self.subgoal, self._graph.seen
-        if self.finisher is None and subgoal.may_be_a_checkbox:
-            return bool(checkboxes_named(subgoal.text, seen))
-        is_open = self.finisher is None and subgoal.may_be_a_switch
-        return is_open and any(row.state for row in rows_named(subgoal.subject, seen))
+        if self.finisher or (self.setter and self.setter.change):
+            return None
+        if subgoal.may_be_a_switch:
+            return subgoal.subject if any(row.state for row in rows_named(subgoal.subject, seen)) else None
+        is_a_choice = subgoal.aim is GoalKind.CHOOSE and subgoal.subject
+        name = f"{subgoal.value} {subgoal.subject}" if is_a_choice else subgoal.text
+        return name if (is_a_choice or subgoal.may_be_a_checkbox) and checkboxes_named(name, seen) else None
 
     def is_still_to_do(self, move: Move | None) -> bool:
         """Whether that next move is plainly a part of it."""

@@ -129,8 +129,9 @@ class Planner:
                 return self.attempt.queue.popleft()
             if (move := self._restore()) or self._abandoned:
                 return move
-            if self.attempt.has_met_a_switch():
-                self._subgoals.appendleft(replace(self.attempt.subgoal, aim=GoalKind.SWITCH, value="on"))
+            if name := self.attempt.switch_met():
+                switch = replace(self.attempt.subgoal, aim=GoalKind.SWITCH, subject=name, value="on")
+                self._subgoals.appendleft(switch)
                 self._begin()
             attempt = self.attempt
             if move := attempt.asides.move():
