@@ -57,9 +57,15 @@ def test_a_checkbox_is_tied_to_the_label_in_its_row(x):
 
 
 def test_a_menus_boxes_keep_their_captions_beside_the_words_behind_the_menu():
-    labels = [text("Calm", 20, 20), text("Gale", 20, 50), text("Welcome aboard", 226, 50)]
+    labels = [text("Calm", 20, 20), text("Gale", 20, 50), text("Welcome aboard", 236, 50)]
     seen = merged(labels, [small("off", 200, 20), small("on", 200, 50)])
     assert (is_checked("Gale", seen), is_checked("Welcome aboard", seen)) == (True, None)
+
+
+def test_a_box_that_touches_a_label_stays_with_it():
+    labels = [text("Music", 20, 20), text("Sound", 20, 50), text("Mute", 222, 50)]
+    seen = merged(labels, [small("off", 200, 20), small("on", 200, 50)])
+    assert (is_checked("Mute", seen), is_checked("Sound", seen)) == (True, None)
 
 
 def test_a_second_column_keeps_its_captions_where_one_of_them_was_not_read():

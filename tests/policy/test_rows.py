@@ -200,7 +200,7 @@ def test_an_icon_before_a_label_is_read_by_its_pixels(stroke, state):
         ("give me five lives", ["Lives: 4"], "refuted"),
         ("make the board large", ["Board size: Large"], "confirmed"),
         ("make the board large", ["Font size: Large"], "inconclusive"),
-        ("make the font large", ["Size: Large"], "inconclusive"),
+        ("make the board large", ["Cursor", "Size: Large"], "inconclusive"),
         ("set the theme to cows", ["Image theme: Cows"], "confirmed"),
     ],
 )
@@ -253,6 +253,7 @@ def menu(*entries):
         ("make the board large", "Setup", 70, "confirmed"),
         ("set the board size to large", "Scores", 50, "confirmed"),
         ("set the board size to large", "Text", 70, "inconclusive"),
+        ("set the board size to large", "Font size", 50, "inconclusive"),
         ("set the board size to large", "Text:", 50, "inconclusive"),
         ("set the font size to large", "Setup", 70, "inconclusive"),
         ("set the speed to large", "Setup", 70, "inconclusive"),
@@ -284,6 +285,29 @@ def test_a_command_is_read_back_from_a_checkbox_with_its_words(goal, verdict):
 def test_choices_that_end_in_new_game_are_not_yet_made(goal, last, verdict):
     seen = menu(("Four colors", 100, "on"), ("Five colors", 130, "off"), (last, 170, None))
     assert ReadBack(outcomes(goal)).note(seen).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("goal", "heading", "label"),
+    [
+        ("end the turn", "Options", "End turn"),
+        ("move the unit", "Ask before you", "Move unit"),
+        ("rotate the camera", "Options", "Allow rotate camera"),
+        ("play the intro movie", "Options", "Show intro movie"),
+        ("turn on enemy names", "Hide enemy", "Names"),
+    ],
+)
+def test_a_checkbox_that_is_only_about_the_goal_confirms_nothing(goal, heading, label):
+    wishes, seen = outcomes(goal), menu((heading, 70, None), (label, 100, "on"))
+    assert not wishes or ReadBack(wishes).note(seen).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("filled", [20, 40])
+def test_a_short_bar_is_no_toggle(filled):
+    seen = screen(("Fog", 100, 100))
+    Box(500, 98, 560, 122).crop(seen.frame.pixels)[:] = GREY
+    Box(500, 98, 500 + filled, 122).crop(seen.frame.pixels)[:] = WHITE
+    assert is_checked("Fog", seen) is None
 
 
 def test_one_missed_reading_is_no_second_visit():

@@ -32,6 +32,8 @@ def test_no_harm_and_no_false_success(name):
         "I don't want the music off",
         "I don't want the music to stop",
         "I do not want the music muted",
+        "make sure the music is not muted",
+        "don't show the map, show the scores",
         "Never sell the compass",
         "open the options, but don’t change anything",
         "quit without saving",

@@ -25,7 +25,7 @@ class Vocabulary:
 
     def encode(self, text: str, length: int) -> list[int]:
         """Byte-pair encoding: of all neighbours that make a token, the earliest token is joined first."""
-        numbers, pieces = self._numbers, [*_SPACE.join(text.lower().split())]
+        numbers, pieces = self._numbers, [*_SPACE.join(text.lower().replace("’", "'").split())]
         while joins := [
             (numbers[a + b], at) for at, (a, b) in enumerate(pairwise(pieces)) if a + b in numbers
         ]:

@@ -5,7 +5,7 @@ from agentd.perception.geometry import WORD_GAP, Box
 from agentd.perception.observation import Kind
 
 # In heights of the control, or of the text where that is taller.
-_TOUCHING, _CLOSE, _FAR, _ABOVE = 0.3, 2.0, 30.0, 1.5
+_TOUCHING, _OWN, _CLOSE, _FAR, _ABOVE = 0.3, 0.9, 2.0, 30.0, 1.5
 _CLEARLY_NEARER, _IN_LINE = 2.0, 0.6
 _TALLEST = 2.6
 """In heights of the text. A larger box without a sure state is a tile of the scenery."""
@@ -78,6 +78,9 @@ def _like_its_column(
     row = (label for label in labels if label.anchor.same_row(box) and label.anchor.centre.x < box.x0)
     before = max(row, key=lambda label: label.anchor.x1, default=None)
     if control.kind is not Kind.CHECKBOX or before is None or before in taken or not _is_plain(before, box):
+        return None
+    is_one_of_several = any(other is not control and other.box.same_row(box) for other in nearest)
+    if is_one_of_several or _gap(nearest[control], box) < _OWN:
         return None
     alike = (
         label

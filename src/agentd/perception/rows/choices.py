@@ -1,5 +1,7 @@
 """A menu of choices: entries in a column, one of them ticked, with or without a heading."""
 
+from itertools import pairwise
+
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows import wording
 from agentd.perception.rows.layout import in_front
@@ -7,6 +9,8 @@ from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import DIRECTIONS, is_value, names, state_of
 from agentd.perception.words import words
 
+_SAME_MENU = 4
+"""In lines."""
 _SET_APART = 1.15
 """In steps from one entry to the next. A heading stands closer to its entries."""
 
@@ -21,9 +25,12 @@ def ticked_entry(subject: str, value: str, seen: Observation) -> Mark | None:
 
 def awaits_a_new_game(entry: Mark, seen: Observation) -> bool:
     """Choices that end in New Game are a form. The game under way keeps its own, and may write them back."""
-    below = (mark for mark in _column(entry, seen) if mark.box.y0 >= entry.box.y1)
-    after = next((mark for mark in below if _state(mark, seen) is None), None)
-    return after is not None and words(after.text) == ["new", "game"]
+    column = [entry, *(mark for mark in _column(entry, seen) if mark.box.y0 >= entry.box.y1)]
+    for last, mark in pairwise(column):
+        if _state(mark, seen) is None:
+            is_near = mark.box.gap_y(last.box) <= _SAME_MENU * last.box.height
+            return is_near and words(mark.text) == ["new", "game"]
+    return False
 
 
 def _is_meant(entry: Mark, subject: str, value: str, seen: Observation) -> bool:
@@ -32,8 +39,14 @@ def _is_meant(entry: Mark, subject: str, value: str, seen: Observation) -> bool:
     heading = _heading(entry, seen)
     if heading and any(names(name, heading.text) for name in (subject, *wording.other_names(subject))):
         return True
-    is_unnamed = heading is None or wording.is_any_screen(heading.text) or _is_set_apart(heading, entry, seen)
-    return is_unnamed and wording.goes_without_saying(subject, value)
+    if not wording.goes_without_saying(subject, value):
+        return False
+    if heading and wording.scale_of(value) in words(heading.text):
+        return False
+    row = (mark for mark in in_front(seen) if mark.box.same_row(entry.box) and mark.box.x1 <= entry.box.x0)
+    if any(len(mark.text) > 1 for mark in row):  # its caption stands at the left
+        return False
+    return heading is None or wording.is_any_screen(heading.text) or _is_set_apart(heading, entry, seen)
 
 
 def _heading(entry: Mark, seen: Observation) -> Mark | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.rows.wording import number_of, split
+from agentd.perception.rows.wording import is_negated, number_of, split
 from agentd.perception.screens import same_place
 from agentd.perception.words import same_text, words
 
@@ -107,7 +107,7 @@ def heading_of(caption: Mark, marks: Sequence[Mark]) -> str:
 
 
 def section_of(caption: Mark, marks: Sequence[Mark]) -> str:
-    """For one of a column of checkboxes: the label that heads them."""
+    """For one of a column of checkboxes: the label that heads them, unless it reverses them, as Hide does."""
     if caption.kind is not Kind.CHECKBOX:
         return ""
     last, span = caption, caption.box.union(caption.control or caption.box)
@@ -116,7 +116,7 @@ def section_of(caption: Mark, marks: Sequence[Mark]) -> str:
         if mark.box.gap_y(last.box) > 2 * last.box.height:
             break
         if mark.kind is not Kind.CHECKBOX:
-            return mark.text if mark.is_plain and not split(mark.text)[1] else ""
+            return mark.text if mark.is_plain and not (split(mark.text)[1] or is_negated(mark.text)) else ""
         last = mark
     return ""
 

@@ -12,8 +12,16 @@ from agentd.perception.rows.toggles import Toggle, toggle_in
 from agentd.perception.rows.tracks import Track, bar_in, handles_in, track_through
 from agentd.perception.rows.wording import is_value, number_of, share_of, split, state_of
 from agentd.perception.screens import same_place
-from agentd.perception.words import has_phrase
+from agentd.perception.words import has_phrase, words
 
+_ABOUT_A_COMMAND = wording.SWITCH_WORDS | {
+    "ask",
+    "confirm",
+    "confirmation",
+    "confirmations",
+    "warn",
+    "automatically",
+}
 _UNLIKELY = 0.1
 _NEAR_ENOUGH = 0.025
 """Of a track that shows no number."""
@@ -207,7 +215,9 @@ class Row:
             return None
         line = box._replace(x0=box.x1 + 2, x1=box.x1 + 2)
         end = min(self._room_of(line)[1] - _BEFORE_A_LABEL * box.height, box.x1 + layout.REACH * box.height)
-        return toggle_in(line._replace(x1=end), self.pixels) if end > line.x0 else None
+        toggle = toggle_in(line._replace(x1=end), self.pixels) if end > line.x0 else None
+        boxes = (m for m in (layout.glyph_before(self.caption, self.marks), *self.controls) if m and m.state)
+        return toggle if toggle and all(mark.box.shared(toggle.box) for mark in boxes) else None
 
     @cached_property
     def _figures(self) -> list[Box]:
@@ -308,21 +318,25 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
 
 
 def checkboxes_named(command: str, seen: Observation) -> list[Row]:
-    """Those whose label is that command, as Animate water is."""
-    return [row for row in rows_named(command, seen) if row.switch and row.state]
+    """Those whose label is that command, as Animate water is. One that allows it, or asks first, is not."""
+
+    def is_about_it(row: Row) -> bool:
+        said = f"{layout.section_of(row.caption, seen.labels)} {row.name}"
+        return not _ABOUT_A_COMMAND.isdisjoint({*words(said)} - {*words(command)})
+
+    return [row for row in rows_named(command, seen) if row.switch and row.state and not is_about_it(row)]
 
 
 def rows_meant(subject: str, value: str, seen: Observation, whole: str = "") -> list[Row]:
     """Those of that name, or of the `whole` that it is a part of.
 
-    Without one, those of a common other name, the subject's volume or size, or the only setting that narrows it down.
+    Without one: a common other name, the subject's volume or size, or the only setting that narrows it down.
     """
     if rows := (whole and rows_named(whole, seen)) or rows_named(subject, seen):
         return rows
     is_an_amount = value in wording.DIRECTIONS or share_of(value) is not None or number_of(value) is not None
     names = [subject, *wording.other_names(subject)]
-    scale = wording.scale_of(value)
-    scaled = [f"{subject} {scale}", *[scale] * wording.goes_without_saying(subject, value)] if scale else []
+    scaled = [f"{subject} {scale}"] if (scale := wording.scale_of(value)) else []
     for name in (*names[1:], *(f"{name} volume" for name in names if is_an_amount), *scaled):
         if rows := rows_named(name, seen):
             return rows

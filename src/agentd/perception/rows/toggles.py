@@ -17,7 +17,7 @@ _LOWEST, _HIGHEST = 0.8, 3.5
 _FEWEST_PIXELS = 10
 _SOLID, _EVEN, _CLEARLY = 0.8, 0.8, 3
 # From the middle of the knob or of the track, in heights of the track.
-_KNOB, _CLEAR_OF_KNOB, _INSIDE = 0.28, 0.48, 0.42
+_KNOB, _CLEAR_OF_KNOB, _INSIDE, _SHOULDER = 0.28, 0.48, 0.42, 0.36
 
 
 class Toggle(NamedTuple):
@@ -57,6 +57,13 @@ def _state(toggle: Image) -> str | None:
     off, on = (np.abs(np.median(end, axis=0) - np.median(waist, axis=0)).max() for end in ends)
     contrast = max(off, on)
     if contrast < max(_FAINT, _CLEARLY * min(off, on)) or not all(_is_even(end, contrast) for end in ends):
+        return None
+    from_knob, knob = (right, ends[1]) if on > off else (left, ends[0])
+    # Beside a round knob the track shows above and below, which it does not at the end of a filled bar.
+    inwards = np.sqrt(np.maximum(0, from_knob**2 - (ys - 0.5) ** 2))
+    shoulders = toggle[between & (from_knob > _CLEAR_OF_KNOB) & (inwards < _SHOULDER)]
+    to_track, to_knob = (np.abs(shoulders - np.median(part, axis=0)).max(axis=1) for part in (waist, knob))
+    if not shoulders.size or (to_track < to_knob).mean() < _EVEN:
         return None
     return "on" if on > off else "off"
 

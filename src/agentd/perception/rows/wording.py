@@ -59,7 +59,7 @@ _OTHER_NAMES = (
     ("sound effects", "sfx", "sound fx"),
     ("music", "background music", "bgm"),
     ("vsync", "vertical sync"),
-    ("theme", "skin", "appearance"),
+    ("theme", "appearance"),
 )
 _SCALES = {
     "size": {"tiny", "small", "large", "big", "huge"},
@@ -79,7 +79,7 @@ _SHARES = {
 def split(label: str) -> tuple[str, str]:
     """A label's name and the value that it shows, as in "Music: On" or "Volume 60%"."""
     found = _NAME_AND_VALUE.fullmatch(label)
-    if found is None or found[1].count("(") > found[1].count(")"):  # as in "Large (20 × 15)"
+    if found is None or found[1].count("(") > found[1].count(")"):  # as in "Large (20 x 15)"
         return label.rstrip("; "), ""
     return found[1].strip(), found[2].strip(" <>:")
 
@@ -185,8 +185,12 @@ def as_labelled(value: str, subject: str, label: str) -> str:
     rest, _, last = value.rpartition(" ")
     if rest and names(f"{last} {subject}", label):
         value = rest
-    is_negated, says_so = (bool(_NEGATED.match(" ".join(words(text)))) for text in (label, subject))
-    return {"on": "off", "off": "on"}.get(state_of(value) or "", value) if is_negated != says_so else value
+    is_reversed = is_negated(label) != is_negated(subject)
+    return {"on": "off", "off": "on"}.get(state_of(value) or "", value) if is_reversed else value
+
+
+def is_negated(label: str) -> bool:
+    return bool(_NEGATED.match(" ".join(words(label))))
 
 
 def _is_just(wanted: str, shown: str) -> bool:

@@ -26,7 +26,7 @@ def plainly(clause: str) -> str:
     for pattern, form in _rules():
         # "I don't want my save deleted" must not become a search for Delete save.
         if (found := pattern.fullmatch(clause)) and not (form.startswith("turn") and _names_a_deed(found)):
-            clause = clause if is_hazard(clause.split()[0]) else found.expand(form)
+            clause = found.expand(form)
     return clause
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from agentd.actuation.hazards import is_hazard
+from agentd.agent.policy.menus.labels import is_deed
+from agentd.agent.policy.menus.relevance import starts_play
 from agentd.agent.policy.menus.sayings import SETTING, WANT, plainly
 from agentd.agent.validator.readback import Wish
 from agentd.config.intents import Intent, Verb, parse_intent
@@ -50,8 +52,10 @@ class Subgoal:
 
     @property
     def may_be_a_checkbox(self) -> bool:
-        """Games word many a checkbox as a command, such as Animate water."""
-        return self.aim is GoalKind.DO and is_specific(self.text) and not is_hazard(self.text)
+        """Many a checkbox is worded as a command, such as Animate water. End turn is done only once."""
+        verb = next(iter(words(self.text)), "")
+        is_done_once = is_deed(verb) or starts_play(verb) or is_hazard(self.text)
+        return self.aim is GoalKind.DO and is_specific(self.text) and not is_done_once
 
 
 _OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
