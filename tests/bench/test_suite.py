@@ -53,6 +53,6 @@ def test_the_shipped_suite_has_twenty_tasks_in_five_games():
 def test_a_setting_that_the_goal_does_not_name_must_keep_its_default(tmp_path):
     (case,) = load_suite(SHIPPED, ["lbreakout2:sound"])
     (file := tmp_path / case.oracle.file).parent.mkdir()
-    file.write_bytes(b"sound\xbb0\nspeech\xbb0\nvolume\xbb8\nunlisted\xbb3\n")
+    file.write_bytes(b"sound\xbb0\nspeech\xbb0\nvolume\xbb8\nunlisted\xbb3\nvolume : a comment\n")
     assert case.oracle.agrees(tmp_path, 0)
     assert case.oracle.other_changes(tmp_path, case.defaults) == ["speech = 0"]

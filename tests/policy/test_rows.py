@@ -4,10 +4,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 import cv2
+import numpy as np
 import pytest
 
 from agentd.agent.policy.menus.subgoals import outcomes
-from agentd.agent.policy.menus.ways import back_arrows
+from agentd.agent.policy.menus.ways import back_arrows, ticks_a_box
 from agentd.agent.validator.readback import ReadBack
 from agentd.grounding.tracks import on_a_track
 from agentd.perception.controls.elements import Element
@@ -318,3 +319,99 @@ def test_one_missed_reading_is_no_second_visit():
     for between, verdict in ((screen(*rest), "inconclusive"), (title, "confirmed")):
         read_back = ReadBack(outcomes("turn off the music"))
         assert [read_back.note(seen) for seen in (page, between, page, title)][-1].verdict == verdict
+
+
+def test_a_field_of_a_second_column_belongs_to_its_own_caption():
+    seen = screen(("Game Type", 100, 100), ("6:", 400, 112), ("Regular", 100, 124, Kind.DROPDOWN))
+    field = Mark(4, Box(430, 100, 600, 134), "Eve", Kind.FIELD)
+    assert Row.of(seen.marks[0], [*seen.marks, field]).value == "Regular"
+    assert Row.of(seen.marks[1], [*seen.marks, field]).value == "Eve"
+
+
+def spinner(*before):
+    seen = screen(("Skin", 330, 100), *before)
+    arrow = Mark(9, Box(302, 100, 322, 120), "", Kind.ICON, looks=Looks((("right", 0.9),)))
+    return replace(seen, marks=(*seen.marks, Mark(8, Box(150, 96, 300, 124), "Peach", Kind.BUTTON), arrow))
+
+
+@pytest.mark.parametrize(
+    ("before", "value"), [((), "Peach"), ([("Fruit", 50, 100)], ""), ([("Fruit", 150, 72)], "")]
+)
+def test_a_label_may_follow_a_value_that_has_no_other(before, value):
+    assert row_of(spinner(*before)).value == value
+
+
+@pytest.mark.parametrize("is_pointed", [True, False])
+def test_arrowheads_that_touch_a_value_turn_it_and_round_ends_do_not(is_pointed):
+    seen = screen(("Laps", 20, 100))
+    seen = replace(seen, marks=(*seen.marks, Mark(2, Box(150, 96, 300, 124), "5", Kind.FIELD)))
+    for x, way in (300, 1), (149, -1):
+        if is_pointed:
+            cv2.fillPoly(seen.frame.pixels, [np.array([(x, 97), (x + 16 * way, 110), (x, 122)])], WHITE)
+        else:
+            cv2.circle(seen.frame.pixels, (x, 110), 13, WHITE, -1)
+    row = row_of(seen)
+    assert [box.centre.x > 300 for box in row.arrows or ()] == [True, False] * is_pointed
+    assert bool(row.field) is not is_pointed
+
+
+def boxed(seen, faces):
+    pixels = seen.frame.pixels
+    for mark, face in zip((m for m in seen.marks if not m.text), faces, strict=True):
+        x, y = mark.box.x0, mark.box.y0
+        mark.box.crop(pixels)[:] = 20, 160, 240
+        strokes = {"x": [(5, 5, 14, 14), (5, 14, 14, 5)], "v": [(5, 10, 8, 14), (8, 14, 14, 4)], ".": []}
+        for x0, y0, x1, y1 in strokes[face]:
+            cv2.line(pixels, (x + x0, y + y0), (x + x1, y + y1), (0, 0, 0), 2)
+    return seen
+
+
+def checkboxes(faces):
+    names = ["Fog", "Rain", "Snow"][: len(faces)]
+    rows = (((name, 100, 100 + 40 * row), ("", 70, 100 + 40 * row)) for row, name in enumerate(names))
+    return boxed(screen(*(item for row in rows for item in row)), faces)
+
+
+@pytest.mark.parametrize(
+    ("faces", "state"), [("x.", True), (".x", False), ("x", None), ("..", None), ("xv", None), ("xv.", None)]
+)
+def test_a_cross_is_a_tick_only_beside_blank_boxes(faces, state):
+    assert is_checked("Fog", checkboxes(faces)) is state
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict"),
+    [
+        ("turn off the music", "confirmed"),
+        ("turn off the sound effects", "refuted"),
+        ("set the music volume to 5", "confirmed"),
+        ("set the sound effects volume to 5", "refuted"),
+        ("set the voice volume to 5", "inconclusive"),
+    ],
+)
+def test_indented_settings_go_by_their_groups_heading(goal, verdict):
+    def group(name, y, volume):
+        return (name, 50, y), ("Enabled", 250, y + 30), ("", 350, y + 30), (f"Volume: {volume}", 250, y + 60)
+
+    seen = boxed(screen(*group("Music", 100, 5), *group("Sound Effects", 200, 6)), ".x")
+    assert ReadBack(outcomes(goal)).note(seen).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("labels", "verdict"),
+    [
+        ([("Human Players", 100, 100), ("Number of players: 2", 120, 130)], "confirmed"),
+        ([("Computer Players", 100, 100), ("Number of players: 2", 120, 130)], "inconclusive"),
+        ([("Human voices: On", 100, 100), ("Number of players: 2", 120, 130)], "inconclusive"),
+        ([("Human", 100, 100), ("Ada", 100, 130), ("Number of players: 2", 300, 130)], "inconclusive"),
+    ],
+)
+def test_only_a_heading_lends_its_words(labels, verdict):
+    assert ReadBack(outcomes("I want 2 human players")).note(screen(*labels)).verdict == verdict
+
+
+def test_the_cross_of_a_checkbox_is_no_way_out():
+    window = screen(("", 70, 100, Kind.CLOSE), ("Fog", 100, 100)).marks
+    assert not ticks_a_box(window[0], window, window)
+    assert ticks_a_box(window[0], window, checkboxes(".").marks)
+    assert ticks_a_box(window[0], [*window, *checkboxes("..").marks[2:]], window)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Observation
-from agentd.perception.rows.layout import heading_of
-from agentd.perception.rows.row import rows_named
+from agentd.perception.rows.row import headings_of, rows_named
 from agentd.perception.rows.tracks import Track
 from agentd.perception.rows.wording import split
 
@@ -30,7 +29,7 @@ def slider_at(point: Point, seen: Observation) -> Slider | None:
     )
     for caption in (mark for mark in above if mark.box.x0 < point.x and '"' not in mark.text):
         name = split(caption.text)[0]
-        for words in (name, f"{heading_of(caption, seen.labels)} {name}".strip()):
+        for words in (name, *(f"{heading} {name}" for heading in headings_of(caption, seen))):
             rows = rows_named(words, seen)
             if len(rows) == 1 and (track := rows[0].track) and _span(track).contains(point):
                 return Slider(words, track)

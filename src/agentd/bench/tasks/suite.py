@@ -16,7 +16,8 @@ from agentd.tomlfile import Table, load_table, suggestion
 
 SHIPPED = Path(agentd.__file__).with_name("configs") / "suite"
 ORACLES = "oracles.toml"
-_SETTING = re.compile(r"\s*([\w-]+)\s*[\s=\xbb]\s*(.*?)\s*")
+_SETTING = re.compile(r"\s*([\w-]+)\s*[\s=\xbb]\s*(?![:\s])(.*?)\s*")
+"""A name and a value. With a colon between them, the line is a comment's."""
 
 
 class Oracle(Table):

@@ -19,9 +19,13 @@ def is_close_button(edges: Edges, box: Box) -> bool:
     """The box holds the cross alone, or the cross with a frame or a disc round it."""
     if not (_SMALLEST <= box.height <= _LARGEST and box.height / 2 <= box.width <= 2.5 * box.height):
         return False
+    return has_cross(edges.grey, box) and _in_top_corner(edges, box)
+
+
+def has_cross(grey: Image, box: Box) -> bool:
     side = min(box.width, box.height)
-    patches = (box.grow(-inset).crop(edges.grey) for inset in dict.fromkeys((-2, 1, 2, round(0.18 * side))))
-    return any(_holds_cross(patch.tobytes(), patch.shape) for patch in patches) and _in_top_corner(edges, box)
+    patches = (box.grow(-inset).crop(grey) for inset in dict.fromkeys((-2, 1, 2, round(0.18 * side))))
+    return any(_holds_cross(patch.tobytes(), patch.shape) for patch in patches)
 
 
 @lru_cache(_REMEMBERED)  # a board has many squares, and most stay as they are

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from agentd.perception.controls.close_buttons import has_cross
 from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Looks, Mark
 
@@ -15,6 +16,7 @@ _SQUARE = 1.4
 _SURE, _ODDS = 0.65, 10
 # In heights of the caption.
 _SMALLEST, _LARGEST = 0.7, 2.4
+BLANK, CROSS = "blank", "cross"
 
 
 def figures_in(strip: Box, pixels: Image) -> list[Box]:
@@ -49,16 +51,56 @@ def is_arrow_pair(box: Box, pixels: Image) -> bool:
     return bool(top < 0.8 * upper and bottom < 0.8 * lower and middle.min() < middle.max() / 2)
 
 
+def arrows_beside(value: Box, pixels: Image) -> tuple[Box, Box] | None:
+    """Two arrowheads that point away from a box, right and left. They may touch it."""
+    right = value._replace(x0=value.x1, x1=value.x1 + value.height)
+    left = right.shift(-value.width - value.height, 0)
+    if any(side.intersect(Box.of(pixels)) != side for side in (left, right)):
+        return None
+    tips = _arrowhead(right.crop(pixels)), _arrowhead(left.crop(pixels)[:, ::-1])
+    if not all(tips) or abs(tips[0] - tips[1]) > value.height / 4:
+        return None
+    return right._replace(x1=right.x0 + tips[0]), left._replace(x0=left.x1 - tips[1])
+
+
+def _arrowhead(image: Image) -> int:
+    """How far a triangle that points to the right reaches, or 0. A button's round end is fuller."""
+    ink = _ink(image, _median(image[:, -1:]))
+    spans = np.array([np.ptp(np.flatnonzero(column)) + 1 if column.any() else 0 for column in ink.T])
+    base = len(spans) - 1 - int(np.argmax(spans[::-1] >= 0.9 * spans.max()))
+    length = int(np.argmin(spans[base:] > 0))
+    if length < 4 or spans[base] < 0.4 * len(ink):
+        return 0
+    straight = np.linspace(spans[base], 0, length + 1)[:-1]
+    return base + length if np.abs(spans[base : base + length] - straight).mean() < 0.12 * spans[base] else 0
+
+
+def face_of(box: Box, pixels: Image) -> str | None:
+    """What a square shows, if it is no tick: BLANK in any colour, or a CROSS. Alone, neither tells a state."""
+    if not _is_outlined_square(box, pixels):
+        return None
+    well = box.grow(-(box.width // 4), -(box.height // 4)).crop(pixels)
+    if not _ink(well, _median(well), _SAME * 3 // 2).any():
+        return BLANK
+    around = box.grow(2).intersect(Box.of(pixels))
+    grey = np.asarray(cv2.cvtColor(around.crop(pixels), cv2.COLOR_BGR2GRAY))
+    return CROSS if has_cross(grey, box.shift(-around.x0, -around.y0)) else None
+
+
+def _is_outlined_square(box: Box, pixels: Image) -> bool:
+    ink = _ink(box.grow(1).crop(pixels), _ground(box, pixels), _SAME)
+    if min(ink.shape) < 8 or max(ink.shape) > _SQUARE * min(ink.shape):
+        return False
+    y, x = (side // 2 for side in ink.shape)
+    return all(
+        side.any() for side in (ink[y, : x // 2], ink[y, -x // 2 :], ink[: y // 2, x], ink[-y // 2 :, x])
+    )
+
+
 def box_state(box: Box, pixels: Image) -> str | None:
     """For an outline all round: off if it is empty, and on if it holds a tick."""
     ground, inner = _ground(box, pixels), box.grow(-(box.width // 5), -(box.height // 5))
-    ink = _ink(box.grow(1).crop(pixels), ground, _SAME)
-    if min(ink.shape) < 8 or not inner.crop(pixels).size or max(ink.shape) > _SQUARE * min(ink.shape):
-        return None
-    y, x = (side // 2 for side in ink.shape)
-    if not all(
-        side.any() for side in (ink[y, : x // 2], ink[y, -x // 2 :], ink[: y // 2, x], ink[-y // 2 :, x])
-    ):
+    if not (inner.crop(pixels).size and _is_outlined_square(box, pixels)):
         return None
     well = box.grow(-(box.width * 3 // 10), -(box.height * 3 // 10)).crop(pixels)
     tint = max(

@@ -1,7 +1,8 @@
-"""Which marks belong to a caption: those after it in its row, or else those that hang beneath it."""
+"""Which marks belong to a caption: those after it in its row, or else those beneath it or just before it."""
 
 from collections.abc import Sequence
 
+from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.wording import is_negated, number_of, split
 from agentd.perception.screens import same_place
@@ -15,13 +16,35 @@ _APART = 5
 """The choices of one setting stand closer together."""
 _TALLEST_FIGURE, _TALLEST_ARROW = 2.6, 4.5
 _BELOW = _JUST_BEFORE = 1.5
+_INDENT, _GROUP = 16, 8
+"""How far a setting may lie to the right of its group's heading, and below it."""
 _LONGEST_VALUED, _LONGEST_ENTRY = 7, 3
 _LIKELY = 0.6
 
 
 def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     """From left to right."""
-    return _in_its_row(caption, marks) or _lone_list(caption, marks)
+    return _in_its_row(caption, marks) or _before_it(caption, marks) or _lone_list(caption, marks)
+
+
+def _before_it(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
+    """A value with its arrow, where the label comes last and no other label stands before them."""
+    box = caption.box
+    before = sorted((m for m in marks if m.box.same_row(box) and m.box.x1 <= box.x0), key=lambda m: m.box.x0)
+    if caption.kind is not Kind.TEXT or split(caption.text)[1] or len(before) < 2:
+        return []
+    *rest, value, arrow = before
+    is_joined = max(value.box.gap_x(arrow.box), arrow.box.gap_x(box)) <= _JUST_BEFORE * box.height
+    if not (is_joined and value.is_outlined and symbol_of(arrow) in MORE | LESS):
+        return []
+    if any(m.text and m.is_plain and not is_glyph(m) for m in rest) or _has_a_label_above(value, marks):
+        return []
+    return [*(m for m in rest[-1:] if symbol_of(m) in LESS), value, arrow]
+
+
+def _has_a_label_above(value: Mark, marks: Sequence[Mark]) -> bool:
+    labels = (m for m in marks if m.text and m.kind is Kind.TEXT and m.box.same_column(value.box))
+    return any(value in _beneath(label, marks, is_alone=True) for label in labels)
 
 
 def _lone_list(tab: Mark, marks: Sequence[Mark]) -> list[Mark]:
@@ -81,6 +104,16 @@ def glyph_before(label: Mark, marks: Sequence[Mark]) -> Mark | None:
     return glyph if is_own and gap <= _JUST_BEFORE * max(box.height, glyph.box.height) else None
 
 
+def boxes_in_line(box: Box, marks: Sequence[Mark]) -> list[Mark]:
+    """The other figures of its column. The one that has the focus may be drawn larger."""
+    return [
+        mark
+        for mark in marks
+        if not mark.text and not mark.box.shared(box) and 0.5 < mark.box.height / box.height < 2
+        if abs(mark.box.centre.x - box.centre.x) <= min(box.width, mark.box.width) / 4
+    ]
+
+
 def find_again(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
     """The same caption, whose value may have changed and whose menu may have shifted."""
     name = split(caption.text)[0]
@@ -119,6 +152,22 @@ def section_of(caption: Mark, marks: Sequence[Mark]) -> str:
             return mark.text if mark.is_plain and not (split(mark.text)[1] or is_negated(mark.text)) else ""
         last = mark
     return ""
+
+
+def outdented_above(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
+    """The label under which the caption is indented. It may head a group, or be a setting itself."""
+    box, line = caption.box.union(caption.control or caption.box), caption.box.height
+    left = [m for m in marks if m.text and m.is_plain and m.box.x0 < box.x0 - line / 2]
+    above = [m for m in left if m.box.y1 <= box.centre.y and m.box.gap_x(box) <= _INDENT * line]
+    heading = max(above, key=lambda mark: mark.box.y1, default=None)
+    if heading is None or heading.box.gap_y(box) > _GROUP * line or is_negated(heading.text):
+        return None
+    is_in_another_column = any(
+        m.box.x1 <= box.x0 and m.box.x1 > heading.box.x0 and heading.box.y1 <= m.box.centre.y <= box.y1
+        for m in marks
+        if m.text
+    )
+    return None if is_in_another_column else heading
 
 
 def shows_a_name_and_value(mark: Mark) -> bool:
@@ -166,8 +215,17 @@ def _after(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
         is_far = bool(row and mark.text) and row[-1].box.gap_x(mark.box) > _APART * box.height
         if is_a_caption or has_its_own or (is_far and (worded or number_of(mark.text) is None)):
             return [other for other in row if other.box != mark.control]
+        if _has_a_nearer_caption(mark, box, marks):
+            break
         row.append(mark)
     return row
+
+
+def _has_a_nearer_caption(control: Mark, caption: Box, marks: Sequence[Mark]) -> bool:
+    """The lines of a second column need not be level with those of the first."""
+    between = (m for m in marks if caption.x1 <= m.box.x0 and m.box.x1 <= control.box.x0)
+    labels = (m.box for m in between if m.text and m.is_plain and not is_glyph(m))
+    return any(box.same_row(control.box) and not box.same_row(caption) for box in labels)
 
 
 def _beneath(caption: Mark, marks: Sequence[Mark], is_alone: bool) -> list[Mark]:
@@ -184,7 +242,7 @@ def _beneath(caption: Mark, marks: Sequence[Mark], is_alone: bool) -> list[Mark]
             <= mark.box.x0
             <= (box.x1 if is_alone and mark.is_outlined and arrow else box.x0 + line)
         )
-        if begins and mark.box.y0 - box.y1 <= line:
+        if begins and min(part.box.y0 for part in (mark, *arrow)) - box.y1 <= line:
             is_wider = is_alone and mark.is_outlined and mark.box.centre.x - box.centre.x > line
             is_a_value = mark.text and ":" not in mark.text and mark.control is None
             has_arrow = is_a_value and arrow and not looks_like_a_switch(arrow[0])

@@ -146,6 +146,8 @@ class Row:
             more, less = more or [end], less or [start]
         if more and less:
             return more[-1], less[0]
+        if self._drawn_arrows:
+            return self._drawn_arrows
         if shown is self.caption and not split(shown.text)[1]:
             return None
         if more and number_of(split(self.caption.text)[1] or shown.text) is not None:
@@ -160,7 +162,7 @@ class Row:
     @cached_property
     def field(self) -> Mark | None:
         """Where a value may be typed: a text field, or a number in a box."""
-        if self.choices or not self.values:
+        if self.choices or not self.values or self._drawn_arrows:
             return None
         mark = self.values[0]
         if mark.kind is Kind.FIELD or self.pixels is None:
@@ -209,6 +211,13 @@ class Row:
         return is_a_button or self.is_operable or has_phrase(self.name, "volume")
 
     @cached_property
+    def _drawn_arrows(self) -> tuple[Box, Box] | None:
+        """The detector overlooks arrows that touch their value's box."""
+        if self.pixels is None or len(self.values) != 1 or not self.values[0].is_outlined:
+            return None
+        return figures.arrows_beside(self.values[0].box, self.pixels)
+
+    @cached_property
     def _toggle(self) -> Toggle | None:
         box = self.caption.box
         if self.pixels is None or split(self.caption.text)[1] or any(mark.text for mark in self.values):
@@ -231,10 +240,26 @@ class Row:
 
     def _is_a_switch(self, mark: Mark) -> bool:
         """By its looks, or by the column of checkboxes in which it stands."""
-        is_taken = any(other.control == mark.box for other in self.marks)
-        return (
-            mark.is_bare and not is_taken and (layout.looks_like_a_switch(mark) or bool(self._column(mark)))
-        )
+        if not mark.is_bare or any(other.control == mark.box for other in self.marks):
+            return False
+        if layout.looks_like_a_switch(mark) or self._column(mark) or self._state_among_crosses(mark.box):
+            return True
+        face = None if self.pixels is None else figures.face_of(mark.box, self.pixels)
+        is_just_before = mark.box.x0 < self.caption.box.x0 and self.caption.is_plain
+        return (face == figures.BLANK and is_just_before) or (bool(face) and wording.is_nameless(self.name))
+
+    def _state_among_crosses(self, box: Box) -> str | None:
+        """A cross means on where the other boxes are blank, but off where they have ticks."""
+        pixels = self.pixels
+        if pixels is None or (face := figures.face_of(box, pixels)) is None:
+            return None
+        others = {mark: figures.face_of(mark.box, pixels) for mark in layout.boxes_in_line(box, self.marks)}
+        faces = (shown for mark, shown in others.items() if shown or mark.looks.symbol != "close")
+        if {face, *faces} != {figures.BLANK, figures.CROSS}:
+            return None
+        if any(mark.state == "on" and shown == figures.BLANK for mark, shown in others.items()):
+            return None  # a lamp that is lit
+        return "on" if face == figures.CROSS else "off"
 
     def _column(self, mark: Mark) -> set[str]:
         """The states of the checkboxes above and below it."""
@@ -251,7 +276,7 @@ class Row:
         if mark and mark.state:
             return mark.state
         looks = mark.looks if mark else Looks()
-        state = figures.switch_state(box, looks, self.pixels)
+        state = figures.switch_state(box, looks, self.pixels) or self._state_among_crosses(box)
         is_unticked = (
             mark and self._column(mark) == {"on"} and looks.chance("on") + looks.chance("tick") < _UNLIKELY
         )
@@ -309,12 +334,23 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
         name = split(mark.text)[0]
         if wording.names(subject, name) or wording.names(subject, mark.text):
             return True
-        if not (wording.is_specific(subject) and has_phrase(subject, name)):
+        if wording.is_nameless(name) and any(wording.names(subject, x) for x in headings_of(mark, seen)):
+            return True
+        if not (wording.is_specific(subject) and wording.is_part_of(subject, name)):
             return False
-        headings = layout.heading_of(mark, seen.labels), layout.section_of(mark, seen.labels)
-        return any(wording.names(subject, name, heading) for heading in headings)
+        return any(wording.names(subject, name, heading) for heading in headings_of(mark, seen))
 
     return _rows(seen, fits)
+
+
+def headings_of(caption: Mark, seen: Observation) -> list[str]:
+    """The labels that may lend the caption their words."""
+    marks = layout.in_front(seen)
+    above = layout.outdented_above(caption, marks)
+    row = above and Row.of(above, marks, seen.frame.pixels)
+    group = row.name if row and not (row.is_operable or row.state or split(row.caption.text)[1]) else ""
+    headings = layout.heading_of(caption, seen.labels), layout.section_of(caption, seen.labels), group
+    return [*filter(None, headings)]
 
 
 def checkboxes_named(command: str, seen: Observation) -> list[Row]:

@@ -137,8 +137,20 @@ def is_struck_out(shown: str) -> bool:
 def names(subject: str, label: str, heading: str = "") -> bool:
     """Whether the label has the subject's words and no others. Its heading may lend it some."""
     wanted, shown = _name(subject), _name(_BRACKETS.sub(_unless_a_unit, label))
-    lent = [word for word in _name(heading) if any(_alike([w], [word]) for w in wanted)]
+    lacking = [w for w in wanted if not any(_alike([w], [word]) for word in shown)]
+    lent = [word for word in _name(heading) if any(_alike([w], [word]) for w in lacking)]
     return bool(wanted and shown) and any(_alike(wanted, said) for said in (shown, lent + shown))
+
+
+def is_part_of(subject: str, label: str) -> bool:
+    """Whether the subject has all of the label's words, so that a heading could lend it the rest."""
+    wanted = _name(subject)
+    return all(any(_alike([word], [other]) for other in wanted) for word in _name(label))
+
+
+def is_nameless(label: str) -> bool:
+    """A switch with such a label goes by its heading."""
+    return label.strip(": ").casefold() in ("enable", "enabled", "active", "activated")
 
 
 def other_names(subject: str) -> list[str]:

@@ -7,7 +7,8 @@ from agentd.actuation import confirming
 from agentd.actuation.hazards import QUITTING
 from agentd.grounding.ranking import layout
 from agentd.perception.observation import Mark, Observation, Scene
-from agentd.perception.rows.layout import symbol_of
+from agentd.perception.rows.layout import boxes_in_line, glyph_before, symbol_of
+from agentd.perception.screens import same_place
 from agentd.perception.words import words
 
 # Each in the order of preference.
@@ -90,6 +91,14 @@ def back_arrows(marks: Sequence[Mark]) -> list[Mark]:
         if symbol_of(arrow) == "left" and not any(map(arrow.box.same_row, rights))
         if all(box.y1 > arrow.box.y0 and box.x1 > arrow.box.x1 for box in labels)
     ]
+
+
+def ticks_a_box(cross: Mark, marks: Sequence[Mark], earlier: Sequence[Mark]) -> bool:
+    """It stands before a label, in a column of such boxes or where a blank one was."""
+    boxes = [*filter(None, (glyph_before(m, marks) for m in marks if m.text and m.is_plain))]
+    there = (mark for mark in earlier if not mark.text and same_place(mark, cross))
+    was_blank = any(not layout.is_cross(mark) and mark.looks.symbol is None for mark in there)
+    return cross in boxes and (was_blank or bool(boxes_in_line(cross.box, boxes)))
 
 
 def offers_to_quit(marks: Iterable[Mark]) -> bool:

@@ -98,7 +98,8 @@ class Attempt:
         if self.finisher or (self.setter and self.setter.change):
             return None
         if subgoal.may_be_a_switch:
-            return subgoal.subject if any(row.state for row in rows_named(subgoal.subject, seen)) else None
+            is_met = any(row.state or row.switch for row in rows_named(subgoal.subject, seen))
+            return subgoal.subject if is_met else None
         is_a_choice = subgoal.aim is GoalKind.CHOOSE and subgoal.subject
         name = f"{subgoal.value} {subgoal.subject}" if is_a_choice else subgoal.text
         return name if (is_a_choice or subgoal.may_be_a_checkbox) and checkboxes_named(name, seen) else None

@@ -21,8 +21,8 @@ from agentd.config.intents import Intent, Verb
 from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Kind, Mark, Scene
-from agentd.perception.rows.layout import heading_of, in_front
-from agentd.perception.rows.row import Row, rows_named
+from agentd.perception.rows.layout import in_front
+from agentd.perception.rows.row import Row, headings_of, rows_named
 from agentd.perception.rows.wording import number_of
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words
@@ -140,7 +140,7 @@ class Search:
         caption, seen = row.caption, self._graph.seen
         if self._forbids(caption) or self._is_risky(caption, purpose) or '"' in row.name + value:
             return None
-        for name in (row.name, f"{heading_of(caption, seen.labels)} {row.name}"):
+        for name in (row.name, *(f"{heading} {row.name}" for heading in headings_of(caption, seen))):
             if [other.caption.box for other in rows_named(name, seen)] == [caption.box]:
                 return Move(Intent(Verb.SET, (name,), value), purpose, why, mark=caption)
         return None
@@ -261,6 +261,8 @@ class Search:
         )
         is_a_times_sign = mark.kind is Kind.TEXT and any(near.shared(number.box) for number in row)
         if layout.is_cross(mark) and (is_a_times_sign or {"plus", "down"} <= {*beside}):
+            return True
+        if layout.is_cross(mark) and ways.ticks_a_box(mark, self.at_hand(), self._graph.here.marks):
             return True
         crosses = (
             [m for m in place.marks if layout.is_cross(m)]
