@@ -75,7 +75,7 @@ def test_it_shows_the_run_and_markup_stays_text(stage, screen):
         steps=(*["click Early"] * 30, "click <script>alert</script>", *["click Late"] * 30),
         step=31,
         verdict="refuted",
-        reason="no <i>such</i> &amp; text \x1b\ud800\U0001f600",
+        reason="no <em>such</em> &amp; text \x1b\ud800\U0001f600",
         target=Target(Point(480, 265), Box(370, 244, 590, 286), 3, "<h1>Options", "refine", 0.9),
         rung=4,
         tallies={"dialog": {"marks": (12, 1), "grid": (0, 2)}},
@@ -87,7 +87,7 @@ def test_it_shows_the_run_and_markup_stays_text(stage, screen):
         panel = screen.panel()
         wait_until(lambda: screen.patch(panel, TARGET_RED))
         text = screen.read(panel).replace(" ", "")
-    for typed in ("<b>bold</b>", "<script>alert</script>", "<i>such</i>&amp;", "<h1>Options"):
+    for typed in ("<b>bold</b>", "<script>alert</script>", "<em>such</em>&amp;", "<h1>Options"):
         assert typed in text
     for fact in ("RUNNING", "refuted", "refine", "replan", "dialog", "8,100", "250ms", "F12"):
         assert fact in text
