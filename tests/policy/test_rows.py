@@ -15,6 +15,7 @@ from agentd.perception.controls.elements import Element
 from agentd.perception.controls.sliders import tracks_of
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Looks, Mark
+from agentd.perception.rows.layout import in_front
 from agentd.perception.rows.row import Row, is_checked
 from tests.grounding.screens import screen
 
@@ -415,3 +416,10 @@ def test_the_cross_of_a_checkbox_is_no_way_out():
     assert not ticks_a_box(window[0], window, window)
     assert ticks_a_box(window[0], window, checkboxes(".").marks)
     assert ticks_a_box(window[0], [*window, *checkboxes("..").marks[2:]], window)
+
+
+def test_a_notice_hides_the_screen_behind_it_and_a_tooltip_does_not():
+    popups, words = (Box(400, 80, 900, 200),), ("It will count from the next game on.", 420, 100)
+    notice = screen(("Options", 100, 100), words, ("OK", 600, 150, Kind.BUTTON), popups=popups)
+    assert [mark.id for mark in in_front(notice)] == [2, 3]
+    assert len(in_front(screen(("Options", 100, 100), words, ("Really", 420, 125), popups=popups))) == 3

@@ -99,16 +99,25 @@ def _is_outlined_square(box: Box, pixels: Image) -> bool:
 
 def box_state(box: Box, pixels: Image) -> str | None:
     """For an outline all round: off if it is empty, and on if it holds a tick."""
-    ground, inner = _ground(box, pixels), box.grow(-(box.width // 5), -(box.height // 5))
-    if not (inner.crop(pixels).size and _is_outlined_square(box, pixels)):
+    if not (_inner(box).crop(pixels).size and _is_outlined_square(box, pixels)):
         return None
+    ground = _ground(box, pixels)
     well = box.grow(-(box.width * 3 // 10), -(box.height * 3 // 10)).crop(pixels)
     tint = max(
         _SAME, int(np.abs(box.crop(pixels) - ground).max() / 4)
     )  # far less than the outline's contrast
     if not _ink(well, ground, tint).any() and not _ink(well, _median(well), _SAME).any():
         return "off"
-    return "on" if _is_a_tick(_ink(inner.crop(pixels), _median(inner.crop(pixels)))) else None
+    return "on" if has_a_tick(box, pixels) else None
+
+
+def has_a_tick(box: Box, pixels: Image) -> bool:
+    inner = _inner(box).crop(pixels)
+    return bool(inner.size) and _is_a_tick(_ink(inner, _median(inner)))
+
+
+def _inner(box: Box) -> Box:
+    return box.grow(-(box.width // 5), -(box.height // 5))
 
 
 def switch_state(box: Box, looks: Looks, pixels: Image) -> str | None:

@@ -28,18 +28,17 @@ def controls_of(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
 
 
 def _before_it(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
-    """A value with its arrow, where the label comes last and no other label stands before them."""
+    """A value with an arrow, where the label comes last and no other label stands before them."""
     box = caption.box
     before = sorted((m for m in marks if m.box.same_row(box) and m.box.x1 <= box.x0), key=lambda m: m.box.x0)
-    if caption.kind is not Kind.TEXT or split(caption.text)[1] or len(before) < 2:
+    *others, value = [mark for mark in before if mark.text and not is_glyph(mark)] or [caption]
+    if caption.kind is not Kind.TEXT or split(caption.text)[1] or not value.is_outlined:
         return []
-    *rest, value, arrow = before
-    is_joined = max(value.box.gap_x(arrow.box), arrow.box.gap_x(box)) <= _JUST_BEFORE * box.height
-    if not (is_joined and value.is_outlined and symbol_of(arrow) in MORE | LESS):
+    arrows = [m for m in before if symbol_of(m) in MORE | LESS and m.box.gap_x(value.box) <= box.height]
+    if not arrows or value.box.gap_x(box) > 2 * _JUST_BEFORE * box.height:
         return []
-    if any(m.text and m.is_plain and not is_glyph(m) for m in rest) or _has_a_label_above(value, marks):
-        return []
-    return [*(m for m in rest[-1:] if symbol_of(m) in LESS), value, arrow]
+    is_taken = any(mark.is_plain for mark in others) or _has_a_label_above(value, marks)
+    return [] if is_taken else [mark for mark in before if mark == value or mark in arrows]
 
 
 def _has_a_label_above(value: Mark, marks: Sequence[Mark]) -> bool:
@@ -86,7 +85,9 @@ def in_front(seen: Observation) -> list[Mark]:
     """The marks of the topmost menu or dialog, or else all. A tooltip hides nothing."""
     for popup in reversed(seen.frame.popups):
         marks = [mark for mark in seen.marks if popup.contains(mark.box.centre)]
-        if sum(0 < len(mark.text.split()) <= _LONGEST_ENTRY for mark in marks) > 1:
+        entries = [mark for mark in marks if 0 < len(mark.text.split()) <= _LONGEST_ENTRY]
+        is_a_notice = any(m.is_outlined for m in entries) and any(m.text and m.is_plain for m in marks)
+        if len(entries) > 1 or is_a_notice:
             return marks
     return list(seen.marks)
 

@@ -254,11 +254,12 @@ class Row:
         if pixels is None or (face := figures.face_of(box, pixels)) is None:
             return None
         others = {mark: figures.face_of(mark.box, pixels) for mark in layout.boxes_in_line(box, self.marks)}
-        faces = (shown for mark, shown in others.items() if shown or mark.looks.symbol != "close")
-        if {face, *faces} != {figures.BLANK, figures.CROSS}:
+        if not {figures.BLANK, figures.CROSS} <= {face, *others.values()}:
             return None
-        if any(mark.state == "on" and shown == figures.BLANK for mark, shown in others.items()):
-            return None  # a lamp that is lit
+        for mark in (mark for mark, shown in others.items() if shown != figures.CROSS):
+            is_a_tick = mark.looks.chance("tick") > _UNLIKELY or figures.has_a_tick(mark.box, pixels)
+            if is_a_tick or mark.state == "on":
+                return None
         return "on" if face == figures.CROSS else "off"
 
     def _column(self, mark: Mark) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agentd.agent.policy.asking import Asker
 from agentd.agent.policy.menus.graph import ScreenGraph
+from agentd.agent.policy.menus.icons import is_worded
 from agentd.agent.policy.menus.keys import keys_to_try
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search import weights
@@ -31,7 +32,8 @@ class Explorer:
     def has_a_lead(self) -> bool:
         is_at_hand = (self.setter and self.setter.showing()) or self._keys(stuck=True)
         return bool(is_at_hand) or any(
-            move.score > weights.LEAD for move in self.search.moves(self.scorer, 1)
+            move.score > weights.LEAD or (move.mark and is_worded(move.mark))  # a splash has no menu icon
+            for move in self.search.moves(self.scorer, 1)
         )
 
     def move(self) -> Move | None:

@@ -370,7 +370,7 @@ class WayBack:
 
     def move(self, why: str) -> Move | None:
         """None where there is no way."""
-        marks, heading = self._graph.seen.marks, self._graph.heading()
+        marks, heading = in_front(self._graph.seen), self._graph.heading()
         for depth, entry in enumerate(() if self._search.prompt() else self._way):
             named = [mark for mark in marks if same_text(mark.text, entry.text) and mark != heading]
             mark = next(iter([mark for mark in named if same_place(mark, entry)] or named[-1:]), None)

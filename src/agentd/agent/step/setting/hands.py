@@ -1,7 +1,7 @@
 """Sends input to the parts of one setting's row, and reads the row again after each."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import structlog
@@ -27,6 +27,7 @@ log = structlog.get_logger()
 _EFFECT_S = 1.5
 _MOST_AIMS = 3
 _HALF_THE_SCREEN = 0.5
+_SAME_BOX = 0.8
 _FEWEST_ENTRIES = 2
 _ENTRY_WORDS = 5
 _MODES = re.compile(r"\b(multi ?player|online|network|internet|lan|premium)\b", re.IGNORECASE)
@@ -150,6 +151,10 @@ class Hands:
         for marks in (in_front(seen), seen.marks):
             if caption := find_again(self._caption, marks):
                 row = Row.of(caption, marks, seen.frame.pixels)
+                if self.row and not row.controls:  # a new skin may hide what tied the value to its label
+                    boxes = [mark.box for mark in self.row.values if mark.is_outlined]
+                    there = [m for m in marks if m.text and any(m.box.iou(box) > _SAME_BOX for box in boxes)]
+                    row = replace(row, controls=there)
                 _ = row.has_control  # the pixels are looked at here, off the event loop
                 return row
         return row_in_place_of(self._caption, self.wanted, seen)
