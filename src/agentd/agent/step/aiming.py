@@ -96,10 +96,9 @@ class Aimer:
                 asked, grounding = seen, replace(found, cached=False) if own else found
             if grounding and grounding.point and grounding.literal:
                 return seen, grounding
-            if may_park and grounding:
+            if may_park and grounding and await self.park(seen):  # the labels may come only after a splash
                 may_park = False
-                if await self.park(seen):
-                    continue
+                continue
             steady = settled(since, seen) and seen.frame.time - since.frame.time >= _SETTLE_S
             if grounding and grounding.point and (steady or late):
                 return seen, grounding
