@@ -58,6 +58,15 @@ def test_a_game_whose_menus_shift_late_is_never_hurried():
     assert play(screens, steps=WARM_UP * 2).inputs == NAMES * 2
 
 
+def test_one_restless_screen_is_always_watched_and_slows_only_the_next_steps():
+    camp = {"buttons": {"Rest": "start"}, "after": [0.3, "shifted"]}
+    shifted = {"buttons": {"Buy Gems": "", "Rest": "start"}}
+    run = play(prompt_menus("camp", camp=camp, shifted=shifted), steps=[*WARM_UP, "click Rest"] * 3)
+    assert run.inputs == [*NAMES, "Rest"] * 3
+    *_, temple, rest = gaps(run)
+    assert temple < 0.6 < rest
+
+
 def after_prompt_menus(step, **screens):
     run = play(prompt_menus("camp", **screens), steps=[*WARM_UP, step], strict=True)
     return run.inputs[len(NAMES) :], run.events("verdict")[len(NAMES)]["verdict"]

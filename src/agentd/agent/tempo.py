@@ -12,7 +12,7 @@ _MARGIN_S = 0.015
 _AT_ONCE = -_MARGIN_S
 """For an answer that came whole, in one frame."""
 _TRIAL_STEPS, _WARY_STEPS = 2, 16
-_SAMPLES, _MOVES = 8, 4
+_SAMPLES, _MOVES, _RESTLESS_SCREENS = 8, 4, 256
 
 
 class Tempo:
@@ -29,6 +29,9 @@ class Tempo:
         """Whether the picture answered each move of the pointer."""
         self._is_move = False
         self._careful_steps: float = _TRIAL_STEPS
+        self._is_surprised = False
+        self._restless: deque[int] = deque(maxlen=_RESTLESS_SCREENS)
+        """The keys of the screens that have come with a surprise."""
 
     @property
     def is_prompt(self) -> bool:
@@ -65,7 +68,16 @@ class Tempo:
         self._careful_steps -= 1
 
     def note_surprise(self) -> None:
-        self._careful_steps = max(self._careful_steps, _WARY_STEPS)
+        self._careful_steps, self._is_surprised = max(self._careful_steps, _TRIAL_STEPS), True
+
+    def note_screen(self, key: int) -> None:
+        """An input is being prepared on that screen. One screen may be restless alone, as a victory's is."""
+        if self._is_surprised and key not in self._restless:
+            self._careful_steps = max(self._careful_steps, _WARY_STEPS if self._restless else 0)
+            self._restless.append(key)
+        if key in self._restless:
+            self._careful_steps = max(self._careful_steps, _TRIAL_STEPS + 1)
+        self._is_surprised = False
 
     def note_lost_click(self) -> None:
         """The game is deaf for a moment on a new screen, and nothing shows it."""
