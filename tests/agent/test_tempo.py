@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 from tests.support.fake import play
+from tests.support.fake.screens import row_of
 
 NAMES = ["Harbour", "Forest", "Castle", "Market", "Temple"]
 WARM_UP = [f"click {name}" for name in NAMES]
@@ -58,13 +59,38 @@ def test_a_game_whose_menus_shift_late_is_never_hurried():
     assert play(screens, steps=WARM_UP * 2).inputs == NAMES * 2
 
 
-def test_one_restless_screen_is_always_watched_and_slows_only_the_next_steps():
-    camp = {"buttons": {"Rest": "start"}, "after": [0.3, "shifted"]}
-    shifted = {"buttons": {"Buy Gems": "", "Rest": "start"}}
-    run = play(prompt_menus("camp", camp=camp, shifted=shifted), steps=[*WARM_UP, "click Rest"] * 3)
+def test_a_restless_screen_that_is_left_by_a_key_slows_only_the_next_steps():
+    flash = {"title": "Well done", "note": "Counting the score", "after": [0.3, "won"]}
+    won = {"title": "Victory", "buttons": {"Share": ""}, "keys": {"n": "start"}}
+    steps = [*WARM_UP, "wait 1 s", "press n", *WARM_UP]
+    run = play(prompt_menus("flash", flash=flash, won=won), steps=steps)
+    assert run.inputs == [*NAMES, "n", *NAMES]
+    assert gaps(run)[-4] > 0.6 > gaps(run)[-1]
+
+
+def test_a_menu_that_shifts_only_now_and_then_gets_the_right_click():
+    visits, camp = iter(["restless", "camp", "restless"]), {"buttons": {"Rest": "start"}}
+    screens = {"camp": camp, "restless": camp | {"after": [0.5, "shifted"]}}
+    screens["shifted"] = {"buttons": {"Buy Gems": "", "Rest": "start"}}
+    run = play(prompt_menus(lambda _: next(visits), **screens), steps=[*WARM_UP, "click Rest"] * 3)
     assert run.inputs == [*NAMES, "Rest"] * 3
-    *_, temple, rest = gaps(run)
-    assert temple < 0.6 < rest
+
+
+def test_the_pointer_leaves_a_label_that_comes_after_an_empty_screen():
+    games = []
+
+    def begin(game):
+        games.append(game)
+        game.pointer = row_of(0).centre
+
+    def menu():
+        is_hidden = games[0].pointer == row_of(0).centre and len(games[0].pictures) < 3
+        return {"buttons": {"Opt" if is_hidden else "Options": "options", "Credits": ""}}
+
+    splash = {"shown": begin, "pixels": {row_of(4): (90, 90, 90)}, "after": [1, "menu"]}
+    run = play({"start": splash, "menu": menu, "options": {"title": "Sound"}}, steps=["click Options"])
+    assert run.inputs == ["Options"]
+    assert run.game.times[0] < 3
 
 
 def after_prompt_menus(step, **screens):

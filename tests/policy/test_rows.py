@@ -336,7 +336,13 @@ def spinner(*before):
 
 
 @pytest.mark.parametrize(
-    ("before", "value"), [((), "Peach"), ([("Fruit", 50, 100)], ""), ([("Fruit", 150, 72)], "")]
+    ("before", "value"),
+    [
+        ((), "Peach"),
+        ([("Fruit", 50, 100)], ""),
+        ([("Fruit", 50, 100, Kind.BUTTON)], ""),
+        ([("Fruit", 190, 60)], ""),
+    ],
 )
 def test_a_label_may_follow_a_value_that_has_no_other(before, value):
     assert row_of(spinner(*before)).value == value
@@ -423,3 +429,31 @@ def test_a_notice_hides_the_screen_behind_it_and_a_tooltip_does_not():
     notice = screen(("Options", 100, 100), words, ("OK", 600, 150, Kind.BUTTON), popups=popups)
     assert [mark.id for mark in in_front(notice)] == [2, 3]
     assert len(in_front(screen(("Options", 100, 100), words, ("Really", 420, 125), popups=popups))) == 3
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [("Music", 100, 100), ("Calm", 260, 100), ("Volume", 140, 130), ("5", 260, 130)],
+        [("Music", 20, 100), ("Sound Effects", 250, 100), ("Volume: 5", 250, 140)],
+        [("Music", 100, 60), ("Effects", 200, 60), ("Volume: 5", 150, 140)],
+        [("Music", 100, 100), ("Effects", 100, 150, Kind.BUTTON), ("Volume: 5", 140, 200)],
+        [("Music", 100, 100), ("Effects", 140, 150), ("Volume: 5", 140, 200)],
+        [("Menu Music", 100, 100), ("Volume: 5", 140, 130)],
+    ],
+    ids=["a setting", "a side bar", "a tab", "a button between", "a heading between", "a narrower heading"],
+)
+def test_a_label_that_only_stands_further_left_heads_no_group(labels):
+    assert ReadBack(outcomes("set the music volume to 5")).note(screen(*labels)).verdict == "inconclusive"
+
+
+def test_a_cross_beside_a_lit_lamp_is_no_tick():
+    seen = checkboxes("x.")
+    seen.marks[3].box.crop(seen.frame.pixels)[:] = 40, 220, 40
+    assert (is_checked("Fog", seen), is_checked("Rain", seen)) == (None, None)
+
+
+def test_a_note_beside_a_caption_takes_no_control_from_it():
+    seen = screen(("Resolution", 100, 100), ("(needs restart)", 190, 112))
+    value = Mark(3, Box(330, 96, 500, 134), "800x600", Kind.DROPDOWN)
+    assert Row.of(seen.marks[0], [*seen.marks, value]).value == "800x600"

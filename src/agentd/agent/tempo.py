@@ -70,10 +70,11 @@ class Tempo:
     def note_surprise(self) -> None:
         self._careful_steps, self._is_surprised = max(self._careful_steps, _TRIAL_STEPS), True
 
-    def note_screen(self, key: int) -> None:
-        """An input is being prepared on that screen. One screen may be restless alone, as a victory's is."""
+    def note_screen(self, key: int, is_aimed: bool) -> None:
+        """An input is being prepared there. A screen that is left by a key, as a victory is, counts alone."""
+        if self._is_surprised and is_aimed:
+            self._careful_steps = max(self._careful_steps, _WARY_STEPS)
         if self._is_surprised and key not in self._restless:
-            self._careful_steps = max(self._careful_steps, _WARY_STEPS if self._restless else 0)
             self._restless.append(key)
         if key in self._restless:
             self._careful_steps = max(self._careful_steps, _TRIAL_STEPS + 1)

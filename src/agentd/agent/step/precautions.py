@@ -63,7 +63,7 @@ class Precautions:
     ) -> Frame:
         """`still_since` is when the picture came up, if it stood until the pointer moved."""
         observer, began = self._observer, before.frame.time if still_since is None else still_since
-        observer.tempo.note_screen(screen_key(before))
+        observer.tempo.note_screen(screen_key(before), target is not None)
         if target is None or still_since is None:
             seconds = _WATCH_S
         else:
@@ -95,7 +95,7 @@ class Precautions:
     def note_passed(self, before: Observation, target: Box | None, is_still: bool) -> None:
         """The input is about to go out."""
         self._last = before
-        self._observer.tempo.note_screen(screen_key(before))
+        self._observer.tempo.note_screen(screen_key(before), target is not None)
         if is_still and self._observer.has_acted:
             self._observer.tempo.note_calm_step()
         if is_still and target and (look := _look_of(target, before)) not in self._known:

@@ -10,7 +10,7 @@ from agentd.perception.controls.close_buttons import has_cross
 from agentd.perception.geometry import Box, Image
 from agentd.perception.observation import Looks, Mark
 
-_INK, _SAME, _LIT = 45, 22, 35
+_INK, _SAME, _LIT, _FOCUS = 45, 22, 35, 70
 """Differences in a colour's strongest channel."""
 _SQUARE = 1.4
 _SURE, _ODDS = 0.65, 10
@@ -76,7 +76,7 @@ def _arrowhead(image: Image) -> int:
 
 
 def face_of(box: Box, pixels: Image) -> str | None:
-    """What a square shows, if it is no tick: BLANK in any colour, or a CROSS. Alone, neither tells a state."""
+    """Whether a square is BLANK, in any colour, or has a CROSS. Alone, neither tells a state."""
     if not _is_outlined_square(box, pixels):
         return None
     well = box.grow(-(box.width // 4), -(box.height // 4)).crop(pixels)
@@ -85,6 +85,17 @@ def face_of(box: Box, pixels: Image) -> str | None:
     around = box.grow(2).intersect(Box.of(pixels))
     grey = np.asarray(cv2.cvtColor(around.crop(pixels), cv2.COLOR_BGR2GRAY))
     return CROSS if has_cross(grey, box.shift(-around.x0, -around.y0)) else None
+
+
+def have_one_fill(box: Box, other: Box, pixels: Image) -> bool:
+    """By the four places that the arms of a cross leave free."""
+
+    def fill(square: Box) -> NDArray[np.float64]:
+        well = square.grow(-(square.width // 4), -(square.height // 4)).crop(pixels)
+        y, x = (side // 2 for side in well.shape[:2])
+        return _median(well[[0, -1, y, y], [x, x, 0, -1]])
+
+    return bool(np.abs(fill(box) - fill(other)).max() <= _FOCUS)
 
 
 def _is_outlined_square(box: Box, pixels: Image) -> bool:

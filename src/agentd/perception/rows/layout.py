@@ -37,13 +37,10 @@ def _before_it(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     arrows = [m for m in before if symbol_of(m) in MORE | LESS and m.box.gap_x(value.box) <= box.height]
     if not arrows or value.box.gap_x(box) > 2 * _JUST_BEFORE * box.height:
         return []
-    is_taken = any(mark.is_plain for mark in others) or _has_a_label_above(value, marks)
-    return [] if is_taken else [mark for mark in before if mark == value or mark in arrows]
-
-
-def _has_a_label_above(value: Mark, marks: Sequence[Mark]) -> bool:
-    labels = (m for m in marks if m.text and m.kind is Kind.TEXT and m.box.same_column(value.box))
-    return any(value in _beneath(label, marks, is_alone=True) for label in labels)
+    rivals = [m for m in others if m.is_plain or m.box.gap_x(value.box) <= _APART * box.height]
+    over = value.box.grow(box.height, 0)._replace(y0=value.box.y0 - 3 * box.height, y1=value.box.y0)
+    rivals += [m for m in marks if m.text and m.is_plain and m.box.share_inside(over) > 0.8]
+    return [] if rivals else [mark for mark in before if mark == value or mark in arrows]
 
 
 def _lone_list(tab: Mark, marks: Sequence[Mark]) -> list[Mark]:
@@ -155,20 +152,29 @@ def section_of(caption: Mark, marks: Sequence[Mark]) -> str:
     return ""
 
 
-def outdented_above(caption: Mark, marks: Sequence[Mark]) -> Mark | None:
-    """The label under which the caption is indented. It may head a group, or be a setting itself."""
+def group_of(caption: Mark, marks: Sequence[Mark]) -> str:
+    """The heading under which it is indented: alone on its line, and with only settings in between."""
     box, line = caption.box.union(caption.control or caption.box), caption.box.height
     left = [m for m in marks if m.text and m.is_plain and m.box.x0 < box.x0 - line / 2]
     above = [m for m in left if m.box.y1 <= box.centre.y and m.box.gap_x(box) <= _INDENT * line]
     heading = max(above, key=lambda mark: mark.box.y1, default=None)
     if heading is None or heading.box.gap_y(box) > _GROUP * line or is_negated(heading.text):
-        return None
-    is_in_another_column = any(
-        m.box.x1 <= box.x0 and m.box.x1 > heading.box.x0 and heading.box.y1 <= m.box.centre.y <= box.y1
-        for m in marks
-        if m.text
-    )
-    return None if is_in_another_column else heading
+        return ""
+    end = max(mark.box.x1 for mark in (caption, *controls_of(caption, marks)))
+    span = Box(heading.box.x0, heading.box.y0, end, box.y1)
+    inside = [m for m in marks if m not in (heading, caption) and m.box.intersect(span).area]
+    if _has_a_value(heading, [heading, *inside]):
+        return ""
+    for mark in (m for m in inside if m.text and m.box.x0 < box.x1):
+        is_in_another_column = mark.box.x1 <= box.x0 and not glyph_before(mark, marks)
+        if is_in_another_column or mark.box.same_row(heading.box) or not _has_a_value(mark, marks):
+            return ""
+    return heading.text
+
+
+def _has_a_value(label: Mark, marks: Sequence[Mark]) -> bool:
+    is_boxed = label.control or glyph_before(label, marks)
+    return bool(is_boxed or split(label.text)[1] or (label.is_plain and _after(label, marks)))
 
 
 def shows_a_name_and_value(mark: Mark) -> bool:
@@ -225,8 +231,11 @@ def _after(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
 def _has_a_nearer_caption(control: Mark, caption: Box, marks: Sequence[Mark]) -> bool:
     """The lines of a second column need not be level with those of the first."""
     between = (m for m in marks if caption.x1 <= m.box.x0 and m.box.x1 <= control.box.x0)
-    labels = (m.box for m in between if m.text and m.is_plain and not is_glyph(m))
-    return any(box.same_row(control.box) and not box.same_row(caption) for box in labels)
+    labels = (m.box for m in between if m.text[:1].isalnum() and m.is_plain and not m.box.same_row(caption))
+    y = control.box.centre.y
+    return any(
+        box.same_row(control.box) and abs(box.centre.y - y) < abs(caption.centre.y - y) for box in labels
+    )
 
 
 def _beneath(caption: Mark, marks: Sequence[Mark], is_alone: bool) -> list[Mark]:

@@ -249,12 +249,13 @@ class Row:
         return (face == figures.BLANK and is_just_before) or (bool(face) and wording.is_nameless(self.name))
 
     def _state_among_crosses(self, box: Box) -> str | None:
-        """A cross means on where the other boxes are blank, but off where they have ticks."""
+        """A cross means on beside boxes that lack only the cross, but off beside ticks or lamps."""
         pixels = self.pixels
         if pixels is None or (face := figures.face_of(box, pixels)) is None:
             return None
         others = {mark: figures.face_of(mark.box, pixels) for mark in layout.boxes_in_line(box, self.marks)}
-        if not {figures.BLANK, figures.CROSS} <= {face, *others.values()}:
+        twins = (mark.box for mark, shown in others.items() if shown not in (None, face))
+        if not any(figures.have_one_fill(box, twin, pixels) for twin in twins):
             return None
         for mark in (mark for mark, shown in others.items() if shown != figures.CROSS):
             is_a_tick = mark.looks.chance("tick") > _UNLIKELY or figures.has_a_tick(mark.box, pixels)
@@ -335,21 +336,21 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
         name = split(mark.text)[0]
         if wording.names(subject, name) or wording.names(subject, mark.text):
             return True
-        if wording.is_nameless(name) and any(wording.names(subject, x) for x in headings_of(mark, seen)):
-            return True
-        if not (wording.is_specific(subject) and wording.is_part_of(subject, name)):
+        is_nameless = wording.is_nameless(name)
+        if not (is_nameless or (wording.is_specific(subject) and wording.is_part_of(subject, name))):
             return False
-        return any(wording.names(subject, name, heading) for heading in headings_of(mark, seen))
+        return any(
+            wording.names(subject, name, heading) or (is_nameless and wording.names(subject, heading))
+            for heading in headings_of(mark, seen, subject)
+        )
 
     return _rows(seen, fits)
 
 
-def headings_of(caption: Mark, seen: Observation) -> list[str]:
-    """The labels that may lend the caption their words."""
-    marks = layout.in_front(seen)
-    above = layout.outdented_above(caption, marks)
-    row = above and Row.of(above, marks, seen.frame.pixels)
-    group = row.name if row and not (row.is_operable or row.state or split(row.caption.text)[1]) else ""
+def headings_of(caption: Mark, seen: Observation, subject: str = "") -> list[str]:
+    """The labels that may lend the caption their words. The group Menu Music lends none to "music"."""
+    group = layout.group_of(caption, layout.in_front(seen))
+    group = "" if subject and not wording.is_part_of(subject, group) else group
     headings = layout.heading_of(caption, seen.labels), layout.section_of(caption, seen.labels), group
     return [*filter(None, headings)]
 
