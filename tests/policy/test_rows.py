@@ -457,3 +457,15 @@ def test_a_note_beside_a_caption_takes_no_control_from_it():
     seen = screen(("Resolution", 100, 100), ("(needs restart)", 190, 112))
     value = Mark(3, Box(330, 96, 500, 134), "800x600", Kind.DROPDOWN)
     assert Row.of(seen.marks[0], [*seen.marks, value]).value == "800x600"
+
+
+@pytest.mark.parametrize(
+    ("others", "value"),
+    [
+        ([("Keyboard", 200, 100, Kind.TAB)], ""),
+        ([("Game", 48, 100), ("Keyboard", 200, 100)], ""),
+        ([("Dark", 200, 100)], "Dark"),
+    ],
+)
+def test_the_next_tab_is_no_value(others, value):
+    assert row_of(screen(("Appearance", 100, 100), *others)).value == value

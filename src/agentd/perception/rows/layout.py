@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
-from agentd.perception.rows.wording import is_negated, number_of, split
+from agentd.perception.rows.wording import is_negated, number_of, split, state_of
 from agentd.perception.screens import same_place
 from agentd.perception.words import same_text, words
 
@@ -66,6 +66,8 @@ def _in_its_row(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
         return [m for m in row if not (m.kind is Kind.BUTTON and m.is_outlined)]
     if split(caption.text)[1]:
         return [mark for mark in row if is_glyph(mark)]
+    if len(row) == 1 and _are_tabs(caption, row[0], marks):
+        return []
     if any(
         symbol_of(mark) in MORE | LESS or looks_like_a_switch(mark) for mark in row[:2] if not row[0].text
     ):
@@ -76,6 +78,16 @@ def _in_its_row(caption: Mark, marks: Sequence[Mark]) -> list[Mark]:
     below = _beneath(caption, marks, is_alone=not row)
     is_the_next_row = any(a.is_bare and b.is_bare and a.box.same_column(b.box) for a in row for b in below)
     return row if is_the_next_row else below or row
+
+
+def _are_tabs(caption: Mark, after: Mark, marks: Sequence[Mark]) -> bool:
+    """Only the second has an outline, or the caption stands in the middle of evenly spaced words."""
+    if caption.text.endswith(":") or not after.text[:1].isalpha() or state_of(after.text):
+        return False
+    box, gap = caption.box, caption.box.gap_x(after.box)
+    before = (m for m in marks if m.text and m.is_plain and m.box.same_row(box) and m.box.x1 <= box.x0)
+    is_even = gap <= _APART * box.height and any(abs(m.box.gap_x(box) - gap) <= gap / 4 for m in before)
+    return after.kind is Kind.TAB or (after.is_plain and is_even)
 
 
 def in_front(seen: Observation) -> list[Mark]:

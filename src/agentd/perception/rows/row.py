@@ -93,6 +93,11 @@ class Row:
         return bool(self.value or self.choices or self.is_operable)
 
     @property
+    def is_plainly_a_setting(self) -> bool:
+        """Unlike two words side by side, which may be two tabs."""
+        return bool(self.is_operable or self.state or number_of(self.value) is not None)
+
+    @property
     def is_numbered(self) -> bool:
         """For a slider: a number tells its value."""
         return bool(self.track and (split(self.caption.text)[1] or self._number_beside(self.track)))
@@ -376,7 +381,11 @@ def rows_meant(subject: str, value: str, seen: Observation, whole: str = "") -> 
     names = [subject, *wording.other_names(subject)]
     scaled = [f"{subject} {scale}"] if (scale := wording.scale_of(value)) else []
     for name in (*names[1:], *(f"{name} volume" for name in names if is_an_amount), *scaled):
-        if rows := rows_named(name, seen):
+        if rows := [
+            row
+            for row in rows_named(name, seen)
+            if row.is_plainly_a_setting or row.choices or ":" in row.caption.text
+        ]:
             return rows
     # Menu music is not "the music", nor Scroll speed "the speed". A telling value or name rules that out.
     is_common = is_an_amount or wording.is_a_grade(value)
@@ -411,5 +420,5 @@ def _rows(seen: Observation, fits: Callable[[Mark], bool]) -> list[Row]:
     marks = layout.in_front(seen)
     rows = [Row.of(mark, marks, seen.frame.pixels) for mark in marks if mark.text and fits(mark)]
     # A line of help that was read in pieces looks like a caption with a value.
-    sure = [row for row in rows if row.is_operable or row.state or number_of(row.value) is not None]
+    sure = [row for row in rows if row.is_plainly_a_setting]
     return sure or [row for row in rows if row.has_control]
