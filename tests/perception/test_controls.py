@@ -8,7 +8,7 @@ from agentd.perception.controls.merging import merge
 from agentd.perception.geometry import Box
 from agentd.perception.marks import Numbering
 from agentd.perception.observation import Frame, Kind, Looks, Observation, Scene
-from agentd.perception.rows.row import is_checked
+from agentd.perception.rows.lookup import is_checked
 from tests.perception.pictures import blank
 
 

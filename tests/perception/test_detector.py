@@ -10,7 +10,7 @@ from agentd.networks import CPU, CUDA, DIRECTML, providers
 from agentd.perception.change import changed_tiles
 from agentd.perception.controls.detector import Finder, load_network
 from agentd.perception.geometry import Box
-from agentd.perception.rows.row import is_checked
+from agentd.perception.rows.lookup import is_checked
 from tests.perception.pictures import WHITE, blank, look, panel, write
 
 RED, GREEN = (40, 40, 230), (60, 200, 60)

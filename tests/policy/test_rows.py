@@ -16,7 +16,8 @@ from agentd.perception.controls.sliders import tracks_of
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Looks, Mark
 from agentd.perception.rows.layout import in_front
-from agentd.perception.rows.row import Row, is_checked
+from agentd.perception.rows.lookup import is_checked
+from agentd.perception.rows.row import Row
 from tests.grounding.screens import screen
 
 GREY, WHITE = (90, 90, 90), (240, 240, 240)

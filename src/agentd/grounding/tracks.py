@@ -4,7 +4,7 @@ import re
 
 from agentd.grounding.result import Grounding
 from agentd.perception.observation import Kind, Observation
-from agentd.perception.rows.row import rows_meant
+from agentd.perception.rows.lookup import rows_meant
 from agentd.perception.rows.wording import share_of
 
 _PLACE = re.compile(

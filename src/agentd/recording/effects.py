@@ -8,7 +8,7 @@ from agentd.agent.conditions.evaluator import ConditionEvaluator
 from agentd.config.conditions import Condition
 from agentd.perception.change import changed_tiles, touches
 from agentd.perception.observation import Kind, Mark
-from agentd.perception.rows.row import is_checked
+from agentd.perception.rows.lookup import is_checked
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text
 from agentd.recording.describing import NamedTarget

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Observation
-from agentd.perception.rows.row import headings_of, rows_named
+from agentd.perception.rows.lookup import headings_of, rows_named
 from agentd.perception.rows.tracks import Track
 from agentd.perception.rows.wording import split
 

@@ -15,7 +15,7 @@ from agentd.perception.geometry import Box, Image, Region
 from agentd.perception.grids import cells_of, parse_cell
 from agentd.perception.numbers import Number, read_number
 from agentd.perception.observation import Frame, Mark, Observation, Scene
-from agentd.perception.rows.row import is_checked
+from agentd.perception.rows.lookup import is_checked
 from agentd.perception.words import has_phrase, resembles_phrase
 
 Truth = bool | None

@@ -12,7 +12,8 @@ from agentd.game.lifecycle import GameClosedError
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows.choices import awaits_a_new_game, ticked_entry
 from agentd.perception.rows.figures import lit_one
-from agentd.perception.rows.row import Row, checkboxes_named, rows_meant
+from agentd.perception.rows.lookup import checkboxes_named, rows_meant
+from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import DIRECTIONS, as_labelled, names, number_of, state_of
 from agentd.perception.screens import is_among, same_screen, settled
 from agentd.perception.words import same_text, words

@@ -8,7 +8,7 @@ from agentd.agent.policy.menus.graph import ScreenGraph
 from agentd.agent.policy.moves import Move, Purpose
 from agentd.agent.policy.search.changes import Changes
 from agentd.agent.policy.search.search import Search
-from agentd.perception.rows.row import rows_named
+from agentd.perception.rows.lookup import rows_named
 from agentd.perception.rows.wording import split
 from agentd.perception.screens import is_among
 

@@ -20,7 +20,7 @@ from agentd.agent.policy.search.scoring import Scorer
 from agentd.agent.policy.search.search import Forbids, Search
 from agentd.agent.policy.search.settings import Setter
 from agentd.config.intents import Verb
-from agentd.perception.rows.row import checkboxes_named, rows_named
+from agentd.perception.rows.lookup import checkboxes_named, rows_named
 from agentd.run.outcome import Finding
 
 

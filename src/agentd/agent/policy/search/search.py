@@ -22,7 +22,8 @@ from agentd.grounding.ranking import layout
 from agentd.grounding.ranking.vocabulary import FUNCTION_WORDS
 from agentd.perception.observation import Kind, Mark, Scene
 from agentd.perception.rows.layout import in_front
-from agentd.perception.rows.row import Row, headings_of, rows_named
+from agentd.perception.rows.lookup import headings_of, rows_named
+from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import number_of
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import same_text, words

@@ -17,7 +17,8 @@ from agentd.agent.policy.search.search import Search
 from agentd.perception.observation import Kind, Mark
 from agentd.perception.rows import wording
 from agentd.perception.rows.layout import find_again
-from agentd.perception.rows.row import Row, row_in_place_of, rows_meant
+from agentd.perception.rows.lookup import row_in_place_of, rows_meant
+from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import DIRECTIONS, STATES, SWITCH_WORDS, number_of, split
 from agentd.perception.screens import is_among, same_place
 from agentd.perception.words import has_phrase, same_text

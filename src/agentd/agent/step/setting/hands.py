@@ -18,7 +18,8 @@ from agentd.config.intents import Intent, Verb
 from agentd.perception.geometry import Box, Point
 from agentd.perception.observation import Mark, Observation
 from agentd.perception.rows.layout import find_again, in_front
-from agentd.perception.rows.row import Row, row_in_place_of
+from agentd.perception.rows.lookup import row_in_place_of
+from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import is_in_another_case, is_value, state_of
 from agentd.perception.screens import is_among, likeness
 

@@ -16,7 +16,8 @@ from agentd.grounding.result import Grounding
 from agentd.perception.geometry import Box
 from agentd.perception.observation import Kind, Mark, Observation
 from agentd.perception.rows.layout import caption_of
-from agentd.perception.rows.row import Row, rows_named
+from agentd.perception.rows.lookup import rows_named
+from agentd.perception.rows.row import Row
 from agentd.perception.rows.wording import (
     as_labelled,
     is_in_another_case,
