@@ -83,7 +83,7 @@ def face_of(box: Box, pixels: Image) -> str | None:
     if not _ink(well, _median(well), _SAME * 3 // 2).any():
         return BLANK
     around = box.grow(2).intersect(Box.of(pixels))
-    grey = np.asarray(cv2.cvtColor(around.crop(pixels), cv2.COLOR_BGR2GRAY))
+    grey = np.asarray(cv2.cvtColor(around.crop(pixels), cv2.COLOR_BGR2GRAY), np.uint8)
     return CROSS if has_cross(grey, box.shift(-around.x0, -around.y0)) else None
 
 
