@@ -470,3 +470,17 @@ def test_a_note_beside_a_caption_takes_no_control_from_it():
 )
 def test_the_next_tab_is_no_value(others, value):
     assert row_of(screen(("Appearance", 100, 100), *others)).value == value
+
+
+@pytest.mark.parametrize(
+    ("goal", "heading", "label", "verdict"),
+    [
+        ("turn off the music", "Music", "Enabled: Off", "confirmed"),
+        ("turn off the music", "Mute music", "Enabled: Off", "inconclusive"),
+        ("set the music volume to 5", "Music", "Volume: 5", "confirmed"),
+        ("set the music volume to 5", "Menu Music", "Volume: 5", "inconclusive"),
+    ],
+)
+def test_a_shared_label_borrows_from_no_reversed_or_narrower_heading(goal, heading, label, verdict):
+    seen = screen((heading, 100, 100), (label, 100, 130), ("Voices", 100, 200), (label, 100, 230))
+    assert ReadBack(outcomes(goal)).note(seen).verdict == verdict

@@ -170,7 +170,7 @@ def group_of(caption: Mark, marks: Sequence[Mark]) -> str:
     left = [m for m in marks if m.text and m.is_plain and m.box.x0 < box.x0 - line / 2]
     above = [m for m in left if m.box.y1 <= box.centre.y and m.box.gap_x(box) <= _INDENT * line]
     heading = max(above, key=lambda mark: mark.box.y1, default=None)
-    if heading is None or heading.box.gap_y(box) > _GROUP * line or is_negated(heading.text):
+    if heading is None or heading.box.gap_y(box) > _GROUP * line:
         return ""
     end = max(mark.box.x1 for mark in (caption, *controls_of(caption, marks)))
     span = Box(heading.box.x0, heading.box.y0, end, box.y1)

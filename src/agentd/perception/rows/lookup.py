@@ -38,11 +38,12 @@ def rows_named(subject: str, seen: Observation) -> list[Row]:
 
 
 def headings_of(caption: Mark, seen: Observation, subject: str = "") -> list[str]:
-    """The labels that may lend the caption their words. The group Menu Music lends none to "music"."""
-    group = layout.group_of(caption, layout.in_front(seen))
-    group = "" if subject and not wording.is_part_of(subject, group) else group
-    headings = layout.heading_of(caption, seen.labels), layout.section_of(caption, seen.labels), group
-    return [*filter(None, headings)]
+    """The labels that may lend the caption their words. Menu Music and Mute Music lend none to "music"."""
+    above = layout.heading_of(caption, seen.labels), layout.group_of(caption, layout.in_front(seen))
+    lending = [
+        x for x in above if not wording.is_negated(x) and (not subject or wording.is_part_of(subject, x))
+    ]
+    return [*filter(None, (*lending, layout.section_of(caption, seen.labels)))]
 
 
 def checkboxes_named(command: str, seen: Observation) -> list[Row]:

@@ -152,7 +152,7 @@ class Hands:
         for marks in (in_front(seen), seen.marks):
             if caption := find_again(self._caption, marks):
                 row = Row.of(caption, marks, seen.frame.pixels)
-                if self.row and not row.controls:  # a new skin may hide what tied the value to its label
+                if self.row and not row.controls:  # its arrows may be missed on one reading
                     boxes = [mark.box for mark in self.row.values if mark.is_outlined]
                     there = [m for m in marks if m.text and any(m.box.iou(box) > _SAME_BOX for box in boxes)]
                     row = replace(row, controls=there)
