@@ -17,8 +17,8 @@ from agentd.perception.capture import Camera
 from agentd.perception.windows import GameWindow, Match, find_window, open_desktop
 
 FILE = Path(__file__).parents[1] / "docs" / "images" / "steering.webp"
-LEARNING_S, SECONDS, RATE = 20, 8, 20
-WIDTH, CAPTION, MOST_BYTES = 640, 28, 1_500_000
+LEARNING_S, SECONDS, RATE = 20, 6, 15
+WIDTH, CAPTION, MOST_BYTES = 640, 28, 900_000
 
 
 def film(game, goal):
